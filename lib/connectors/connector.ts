@@ -1,0 +1,145 @@
+import type * as z from 'zod';
+import type { ErrorInfo } from '../model/errors.js';
+import { describeIssues } from '../model/input.js';
+import type { Json, JsonObject } from '../model/json.js';
+import { splitOptions, type Task, type TaskOptions } from '../model/task.js';
+
+/** What every call to a connector is given. */
+export interface Call<Credentials> {
+  /** The task's secret, parsed by the connector's `credentials` schema. */
+  credentials: Credentials;
+  /** Aborts when the function is nearly out of time. Pass it to every request. */
+  signal: AbortSignal;
+  /** The time in epoch milliseconds. */
+  now(): number;
+}
+
+/** A call about one attempt of a task. */
+export interface AttemptCall<Credentials> extends Call<Credentials> {
+  /** The attempt's idempotency key, a UUID: the same across crashes, new for each attempt. */
+  key: string;
+  /** When the attempt's intent was stored, in epoch milliseconds. No job of this attempt is older. */
+  since: number;
+  /** The task's `timeoutSeconds`. */
+  timeoutSeconds: number;
+}
+
+/** A job at the vendor. */
+export interface JobRef {
+  id: string;
+  /** The vendor's page for the job. */
+  url?: string;
+  /** What is known from the start. It stays in the task's output on every path. */
+  output?: JsonObject;
+}
+
+/** A job with what was stored about it. */
+export interface Job<Request> {
+  id: string;
+  request: Request;
+  /** The last `memo` that `status` returned. */
+  memo?: Json;
+}
+
+/** Other work holds the resource, and this call started nothing. */
+export interface Busy {
+  kind: 'busy';
+  /** The job in the way, if the vendor shows it. When it belongs to another task, Relatch waits, whatever `action` is. */
+  job?: JobRef;
+  action: 'wait' | 'attach' | 'fail';
+  /** The task's error under `fail`, or once the wait has run out. */
+  error: ErrorInfo;
+}
+
+export type Prepared<Request> = { kind: 'ready'; request: Request } | Busy;
+
+export type Submitted =
+  /** `existing` says whether a resend met a job that was already there, where the vendor shows that. */
+  | { kind: 'started'; job: JobRef; existing?: boolean }
+  /** The vendor refused the request, and no job exists under this key. It counts as a failed attempt. */
+  | { kind: 'rejected'; error: ErrorInfo }
+  /** A job had this key, and the vendor has forgotten it. */
+  | { kind: 'lost'; message: string }
+  | Busy;
+
+export type JobStatus =
+  /** Also for a status that the connector does not know. */
+  | { state: 'active'; url?: string; output?: JsonObject; memo?: Json }
+  | { state: 'succeeded'; url?: string; output?: JsonObject }
+  | { state: 'failed' | 'cancelled'; url?: string; output?: JsonObject; error: ErrorInfo }
+  /** The vendor definitely has no such job. When in doubt, throw. */
+  | { state: 'lost'; message: string };
+
+/**
+ * How to run one kind of job. A connector never sleeps, never repeats a call that may have taken effect, and knows
+ * nothing of the store. Whatever it throws means "no answer"; a `ConnectorError` can say more.
+ */
+export interface ConnectorDefinition<Options, Request, Credentials> {
+  /** Stored with every job, so it must never change. */
+  name: string;
+  /**
+   * The name of the secret used when a task names none.
+   * @default the connector's name
+   */
+  vendor?: string;
+  /** Checks a task's options: when the dag is defined, with templates unfilled, and again once they are filled. */
+  options: z.ZodType<Options, Options>;
+  /**
+   * Checks the secret.
+   * @default the connector needs no secret
+   */
+  credentials?: z.ZodType<Credentials>;
+  /**
+   * The options that hold SQL, where templates become literals.
+   * @default none
+   */
+  sqlFields?: readonly string[];
+  /**
+   * How long after a submit its job can still come to show in `find`.
+   * @default 60
+   */
+  lagSeconds?: number;
+  /** For a vendor with no key or tag: the resource on which tasks take turns to submit, and within which ids are claimed. */
+  turn?(options: Options): string;
+  /** Builds the exact request. It is stored as JSON before the first send, so it must hold no secret. */
+  prepare(options: Options, call: AttemptCall<Credentials>): Promise<Prepared<Request>>;
+  /** Sends the request once. Without `find`, the vendor must start at most one job for each key. */
+  submit(request: Request, call: AttemptCall<Credentials> & { resend: boolean }): Promise<Submitted>;
+  status(job: Job<Request>, call: AttemptCall<Credentials>): Promise<JobStatus>;
+  /** Asks the vendor to stop the job. Relatch has just seen it active, and confirms the end with `status`. */
+  cancel(job: Job<Request>, call: AttemptCall<Credentials>): Promise<void>;
+  /** The jobs that this request may have started, oldest first. An empty list must prove that there is none yet. */
+  find?(request: Request, call: AttemptCall<Credentials>): Promise<JobRef[]>;
+  /** The request that repairs a failed job in place of starting a new one, if the task asks for it and the job allows it. */
+  repair?(failed: Job<Request>, options: Options, call: AttemptCall<Credentials>): Promise<Request | undefined>;
+  /** Tests the credentials without starting a job, and throws if they do not work. `tasks` holds options without templates. */
+  check?(call: Call<Credentials>, tasks: Options[]): Promise<void>;
+}
+
+export interface Connector<Options = unknown, Request = unknown, Credentials = unknown>
+  extends ConnectorDefinition<Options, Request, Credentials> {
+  /** Makes a task for a dag. */
+  task<const After extends string = never>(options: Options & TaskOptions<After>): Task<NoInfer<After>>;
+}
+
+/** Gives a connector its typed `task` factory. */
+export function defineConnector<Options, Request, Credentials = undefined>(
+  definition: ConnectorDefinition<Options, Request, Credentials>,
+): Connector<Options, Request, Credentials> {
+  return {
+    ...definition,
+    task(given) {
+      const { after, settings, rest } = splitOptions(given);
+      const parsed = definition.options.safeParse(rest);
+      return {
+        connector: definition.name,
+        vendor: definition.credentials && (definition.vendor ?? definition.name),
+        after,
+        settings,
+        options: parsed.success ? JSON.parse(JSON.stringify(parsed.data)) : {},
+        sqlFields: definition.sqlFields ?? [],
+        problem: parsed.success ? undefined : describeIssues(parsed.error),
+      };
+    },
+  };
+}

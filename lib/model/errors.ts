@@ -1,0 +1,48 @@
+/** How an error appears in a task, a reply or an alert. */
+export interface ErrorInfo {
+  name: string;
+  message: string;
+}
+
+/** Every reason for which a request is refused, and whether it was bad input or met other work. */
+export const REFUSALS = {
+  InvalidDag: 'input',
+  InvalidInput: 'input',
+  InvalidDate: 'input',
+  InvalidParams: 'input',
+  InvalidTemplate: 'input',
+  LimitExceeded: 'input',
+  UnknownDag: 'input',
+  UnknownTask: 'input',
+  UnknownRun: 'input',
+  UnknownBackfill: 'input',
+  NotDeployed: 'input',
+  AlreadyRunningBackfill: 'conflict',
+  BackfillEnded: 'conflict',
+  RunInProgress: 'conflict',
+  ParamsDiffer: 'conflict',
+  NewerFormat: 'conflict',
+} as const;
+
+export type RefusalName = keyof typeof REFUSALS;
+
+/** A request that Relatch will not carry out. Trying it again unchanged does not help. */
+export class Refusal extends Error {
+  constructor(
+    override readonly name: RefusalName,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+export function isRefusalName(name: string): name is RefusalName {
+  return Object.hasOwn(REFUSALS, name);
+}
+
+export function errorInfo(error: unknown): ErrorInfo {
+  return error instanceof Error
+    ? { name: error.name, message: error.message }
+    : { name: 'Error', message: String(error) };
+}
