@@ -1,0 +1,162 @@
+import { isInteger, parse, stringify } from 'lossless-json';
+import * as z from 'zod';
+import { describeIssues } from '../model/input.js';
+import { LIMITS } from '../model/limits.js';
+import { ConnectorError } from './connector-error.js';
+import { statusError, transportError } from './http-errors.js';
+
+const TIMEOUT_MS = 20_000;
+
+export interface HttpRequest {
+  /** The vendor's name as messages show it. */
+  vendor: string;
+  method: 'GET' | 'POST' | 'DELETE';
+  url: string;
+  /** Entries that are `undefined` are left out. */
+  query?: Record<string, string | number | boolean | undefined>;
+  headers?: Record<string, string>;
+  /** A JSON body. A `bigint` is written as a number with all its digits. */
+  json?: unknown;
+  form?: Record<string, string>;
+}
+
+/** A whole number in a reply, as decimal text with all its digits. */
+export const int64 = z.union([z.int(), z.bigint(), z.string().regex(/^-?\d+$/)]).transform(String);
+
+/** Parses JSON. An integer that a `number` would round becomes a `bigint`. */
+export function parseJson(text: string): unknown {
+  return parse(text, null, (digits) =>
+    isInteger(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits),
+  );
+}
+
+export function stringifyJson(value: unknown): string {
+  return stringify(value) ?? 'null';
+}
+
+export function basicAuthorization(user: string, password: string): string {
+  return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
+}
+
+/** An answer of any status. */
+export class Reply {
+  /** The JSON body, or `undefined` if it is empty or not JSON. */
+  readonly body: unknown;
+
+  constructor(
+    private readonly vendor: string,
+    /** The method and URL, without user, password or query. */
+    private readonly target: string,
+    readonly status: number,
+    text: string,
+    private readonly retryAfterSeconds: number | undefined,
+  ) {
+    try {
+      this.body = parseJson(text);
+    } catch {
+      this.body = undefined;
+    }
+  }
+
+  get ok(): boolean {
+    return this.status >= 200 && this.status < 300;
+  }
+
+  /** The body if it fits the schema, whatever the status: for telling a vendor's refusal from a gateway's. */
+  match<T>(schema: z.ZodType<T>): T | undefined {
+    return schema.safeParse(this.body).data;
+  }
+
+  /** The body of a 2xx reply. Anything else throws. */
+  parse<T>(schema: z.ZodType<T>): T {
+    if (!this.ok) throw this.error();
+    const parsed = schema.safeParse(this.body);
+    if (parsed.success) return parsed.data;
+    throw this.error(this.body === undefined ? undefined : describeIssues(parsed.error));
+  }
+
+  /** This reply as "no answer". `detail` is the vendor's own explanation, where it is known to hold no secret. */
+  error(detail?: string): ConnectorError {
+    const { vendor, target, status, retryAfterSeconds } = this;
+    return statusError({ vendor, target, status, retryAfterSeconds, isJson: this.body !== undefined, detail });
+  }
+}
+
+/** Sends one request, once. It throws a `ConnectorError` only when no whole reply came. */
+export async function send(request: HttpRequest, call: { signal: AbortSignal; now(): number }): Promise<Reply> {
+  const { vendor, method } = request;
+  const url = urlOf(request);
+  const target = `${method} ${url.origin}${url.pathname}`;
+  const headers = headersOf(request);
+  const body =
+    request.json === undefined ? request.form && new URLSearchParams(request.form) : stringifyJson(request.json);
+  if (call.signal.aborted) {
+    throw new ConnectorError('VendorUnavailable', `No time was left to send ${target}.`, { noEffect: true });
+  }
+
+  // Node 20 can collect an `AbortSignal.timeout` that only `AbortSignal.any` refers to, and it then never fires.
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), TIMEOUT_MS);
+  const signal = AbortSignal.any([call.signal, timeout.signal]);
+  try {
+    const response = await fetch(url, { method, headers, body, signal, redirect: 'manual' });
+    const text = await readCapped(response, `${vendor}'s reply to ${target}`);
+    return new Reply(vendor, target, response.status, text, retryAfter(response.headers, call.now()));
+  } catch (error) {
+    throw error instanceof ConnectorError ? error : transportError(vendor, target, error, signal.aborted);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function urlOf({ vendor, url: given, query = {} }: HttpRequest): URL {
+  const url = URL.canParse(given) ? new URL(given) : undefined;
+  if (!url || url.username || url.password) {
+    throw new ConnectorError('WrongUrl', `The url in the ${vendor} secret must be a URL without a user or password.`, {
+      persistence: 'lasting',
+      noEffect: true,
+    });
+  }
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== undefined) url.searchParams.set(name, String(value));
+  }
+  return url;
+}
+
+function headersOf({ vendor, headers = {}, json }: HttpRequest): Record<string, string> {
+  // Checked here because the error that `fetch` would throw quotes the value.
+  if (Object.values(headers).some((value) => /[^\x20-\x7e]/.test(value))) {
+    throw new ConnectorError(
+      'CredentialsRefused',
+      `The ${vendor} secret holds a line break or another character that cannot be sent. Paste it again.`,
+      { persistence: 'lasting', noEffect: true },
+    );
+  }
+  return {
+    accept: 'application/json',
+    'user-agent': 'relatch',
+    ...(json !== undefined && { 'content-type': 'application/json' }),
+    ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
+  };
+}
+
+async function readCapped(response: Response, subject: string): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of response.body ?? []) {
+    bytes += chunk.byteLength;
+    if (bytes > LIMITS.vendorReplyBytes) {
+      throw new ConnectorError('ReplyTooLarge', `${subject} is over the limit of ${LIMITS.vendorReplyBytes} bytes.`, {
+        persistence: 'doubtful',
+      });
+    }
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+function retryAfter(headers: Headers, now: number): number | undefined {
+  const value = headers.get('retry-after') ?? '';
+  const seconds = /^\d+$/.test(value) ? Number(value) : Math.ceil((Date.parse(value) - now) / 1000);
+  return seconds >= 0 ? seconds : undefined;
+}
