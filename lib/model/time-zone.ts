@@ -36,6 +36,8 @@ const CURRENT_NAMES: Record<string, string> = {
 
 /** The IANA name of a zone that was typed in any letter case. */
 export function checkTimeZone(name: string): string {
+  // Spares most handlers the first use of Intl, which takes tens of milliseconds.
+  if (name === 'UTC') return name;
   const typed = name.trim().replace(/\s+/g, '_');
   const refuse = (reason: string) =>
     new Refusal(
@@ -47,7 +49,7 @@ export function checkTimeZone(name: string): string {
   if (/^(?!UTC|GMT)[A-Z]{1,2}[ESD]T$/i.test(typed)) throw refuse('is an abbreviation, not a place');
   let resolved: string;
   try {
-    resolved = new Intl.DateTimeFormat('en-US', { timeZone: typed }).resolvedOptions().timeZone;
+    resolved = zoneNamed(typed).format.resolvedOptions().timeZone;
   } catch {
     throw refuse('is not known');
   }

@@ -1,0 +1,70 @@
+import { dateRefusal, readDate, type TypedDate } from './dates-text.js';
+import { Refusal } from './errors.js';
+import { DAY, formatInstant, LAST_INSTANT, SECOND } from './time.js';
+import { instantOf, wallTime } from './time-zone.js';
+import { timetable } from './timetable.js';
+
+const CHOICES_SHOWN = 6;
+
+/** Whole seconds, both ends included. */
+export interface Range {
+  from: number;
+  to: number;
+}
+
+/** A run's logical date. A bare date is that day's only tick, or its midnight if the dag has no schedule. */
+export function resolveDate(text: string, dag: { schedule?: string; timeZone: string }): number {
+  const typed = readDate(text);
+  const { from, to } = span(text, typed, dag.timeZone);
+  if (typed.time !== undefined || dag.schedule === undefined) return from;
+
+  const table = timetable(dag.schedule, dag.timeZone);
+  const [tick, ...others] = table.between(from, to);
+  const list = (ticks: number[]) => ticks.map((each) => formatInZone(each, dag.timeZone)).join(', ');
+  if (tick === undefined) {
+    const nearest = [table.previous(from), table.next(to)].filter((each) => each !== undefined);
+    throw dateRefusal(text, `has no tick of the schedule "${dag.schedule}". Give a time; nearest: ${list(nearest)}.`);
+  }
+  if (others.length === 0) return tick;
+  const ticks = [tick, ...others];
+  const choices =
+    ticks.length > CHOICES_SHOWN
+      ? `${list(ticks.slice(0, CHOICES_SHOWN - 1))} ... ${list(ticks.slice(-1))}`
+      : list(ticks);
+  throw dateRefusal(text, `has ${ticks.length} ticks of the schedule "${dag.schedule}". Give one of: ${choices}.`);
+}
+
+/** The two ends of a range. A bare date stands for its whole day. */
+export function resolveRange(from: string, to: string, timeZone: string): Range {
+  const range = { from: parseInstant(from, timeZone), to: span(to, readDate(to), timeZone).to };
+  if (range.from > range.to) {
+    throw new Refusal(
+      'InvalidDate',
+      `"from" (${formatInZone(range.from, timeZone)}) is after "to" (${formatInZone(range.to, timeZone)}). Give the earlier date as "from".`,
+    );
+  }
+  return range;
+}
+
+/** An instant, to the whole second. A bare date is its day's first instant. */
+export function parseInstant(text: string, timeZone: string): number {
+  return span(text, readDate(text), timeZone).from;
+}
+
+/** The one instant of a date with a time, or the whole day of a bare date. */
+function span(text: string, { midnight, time, zone }: TypedDate, timeZone: string): Range {
+  const at = (wall: number) => (typeof zone === 'number' ? wall - zone : instantOf(wall, zone ?? timeZone));
+  const from = at(midnight + (time ?? 0));
+  const to = time === undefined ? at(midnight + DAY) - SECOND : from;
+  if (from > to) throw dateRefusal(text, `does not exist: ${zone ?? timeZone} skipped that day.`);
+  if (to < 0 || from > LAST_INSTANT) throw dateRefusal(text, 'is outside the years 1970 to 9999 in UTC.');
+  return { from: Math.max(from, 0), to: Math.min(to, LAST_INSTANT) };
+}
+
+/** Local time with its offset, which can be typed back and tells the two passes of a repeated hour apart. */
+function formatInZone(ms: number, timeZone: string): string {
+  const offset = wallTime(ms, timeZone) - ms;
+  if (offset === 0) return formatInstant(ms);
+  const size = formatInstant(Math.abs(offset)).slice(11, 16);
+  return formatInstant(ms + offset).replace('Z', `${offset < 0 ? '-' : '+'}${size}`);
+}
