@@ -51,7 +51,8 @@ export interface Busy {
   error: ErrorInfo;
 }
 
-export type Prepared<Request> = { kind: 'ready'; request: Request } | Busy;
+/** A busy reply has a request too, because `status` needs one if the task attaches to the job in the way. */
+export type Prepared<Request> = ({ kind: 'ready' } | Busy) & { request: Request };
 
 export type Submitted =
   /** `existing` says whether a resend met a job that was already there, where the vendor shows that. */

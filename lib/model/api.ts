@@ -1,0 +1,63 @@
+import * as z from 'zod';
+import { graphSchema, jsonObject } from './records.js';
+
+// What the client asks of the deployed functions, which it finds by these names.
+
+export function functionName(name: string, role: 'control' | 'job' | 'recovery'): string {
+  return `${name}-${role}`;
+}
+
+export function dagMachineName(name: string, dag: string): string {
+  return `${name}-dag-${dag}`;
+}
+
+/** Requests to the control function. A refusal comes back as the function's error. */
+export const controlRequests = [
+  /** Answered with a `Deployment`. */
+  z.object({ op: z.literal('describe') }),
+  /** A dag machine's `pause`, `resume` or `mark` input, carried out without an execution. */
+  z.object({ op: z.literal('act'), dag: z.string(), input: z.unknown() }),
+  /** Stores a cancel request. The run closes once its jobs are over. */
+  z.object({ op: z.literal('cancel'), dag: z.string(), logicalDate: z.string() }),
+  /**
+   * The backfill machine's input, carried out without an execution; a repeat of `requestId` creates nothing more.
+   * Answered with the backfill's record, which for a dry run is planned and not stored.
+   */
+  z.object({ op: z.literal('backfill'), requestId: z.string(), input: z.unknown() }),
+] as const;
+export type ControlRequest = z.input<(typeof controlRequests)[number]>;
+
+export const deploymentSchema = z.object({
+  name: z.string(),
+  table: z.string(),
+  /** A state machine's ARN is this followed by its name. */
+  machineArnPrefix: z.string(),
+  dags: z.array(
+    z.object({
+      id: z.string(),
+      schedule: z.string().optional(),
+      timeZone: z.string(),
+      params: jsonObject,
+      maxActiveRuns: z.number(),
+      catchup: z.boolean(),
+      startDate: z.number().optional(),
+      /** Whether the dag is paused while it has no stored state. */
+      startPaused: z.boolean().optional(),
+      tasks: z.array(graphSchema.element.extend({ connector: z.string() })),
+    }),
+  ),
+});
+export type Deployment = z.output<typeof deploymentSchema>;
+
+/** A request to the job function, which has the secrets and the network that tasks have. */
+export const checkRequest = z.object({ op: z.literal('check') });
+
+export const credentialChecksSchema = z.array(
+  z.object({
+    credentials: z.string(),
+    connector: z.string(),
+    /** Null if the credentials work. */
+    error: z.object({ name: z.string(), message: z.string() }).nullable(),
+  }),
+);
+export type CredentialChecks = z.output<typeof credentialChecksSchema>;

@@ -1,0 +1,112 @@
+import { resolveRange } from './dates.js';
+import { Refusal } from './errors.js';
+import type { BackfillRequest } from './inputs.js';
+import type { JsonObject } from './json.js';
+import { LIMITS } from './limits.js';
+import { checkTaskId, type Dag } from './manifest.js';
+import { differingParams, resolveParams } from './params.js';
+import type { BackfillPlan, BackfillRecord, DateOutcome, RunRecord } from './records.js';
+import { isOver } from './run.js';
+import { formatInstant } from './time.js';
+import { timetable } from './timetable.js';
+
+/** Checks a request whole and gives the backfill that it describes. A dry run shows the same one. */
+export function planBackfill(dag: Dag, request: BackfillRequest, id: string, now: number): BackfillRecord {
+  const skip = [...new Set(request.skip)];
+  for (const task of skip) checkTaskId(dag.id, dag.tasks, task);
+  const ordered = dag.tasks.find((task) => task.settings.dependsOnPast && !skip.includes(task.id));
+  if (request.backwards && ordered) {
+    throw new Refusal(
+      'InvalidInput',
+      `Task "${ordered.id}" of dag "${dag.id}" has dependsOnPast, so its dates cannot run backwards.`,
+    );
+  }
+  return {
+    dag: dag.id,
+    id,
+    state: request.paused ? 'paused' : 'running',
+    cancelling: false,
+    params: resolveParams(dag, request.params),
+    plan: planOf(dag, request, now),
+    reprocess: request.reprocess ?? 'none',
+    maxActiveRuns: request.maxActiveRuns ?? dag.maxActiveRuns,
+    skip,
+    cursor: { position: 0 },
+    active: [],
+    counts: { succeeded: 0, failed: 0, cancelled: 0, skipped: 0 },
+    launches: 0,
+    createdAt: now,
+  };
+}
+
+function planOf({ id, schedule, timeZone }: Dag, request: BackfillRequest, now: number): BackfillPlan {
+  if (schedule === undefined) {
+    throw new Refusal('InvalidInput', `Dag "${id}" has no schedule, so it has no dates to backfill. Run each by date.`);
+  }
+  const { from, to } = resolveRange(request.from, request.to, timeZone);
+  const range = `${formatInstant(from)} to ${formatInstant(to)}`;
+  if (from > now) throw new Refusal('InvalidDate', `The range ${range} lies wholly in the future.`);
+  const ticks = timetable(schedule, timeZone);
+  let [first, last, total] = [0, 0, 0];
+  for (const tick of ticks.between(from, Math.min(to, now))) {
+    if (total === 0) first = tick;
+    last = tick;
+    if (++total > LIMITS.backfillDates) {
+      throw new Refusal(
+        'LimitExceeded',
+        `The range ${range} has more than ${LIMITS.backfillDates} dates, the limit of a backfill. Split it.`,
+      );
+    }
+  }
+  if (total === 0) {
+    throw new Refusal('InvalidDate', `The schedule "${schedule}" of dag "${id}" has no past tick from ${range}.`);
+  }
+  const trimmed = (ticks.next(last) ?? Number.POSITIVE_INFINITY) <= to;
+  return { schedule, timeZone, first, last, backwards: request.backwards ?? false, total, trimmed };
+}
+
+/** The plan's ticks in running order, from the start or after the given one. */
+export function ticksOf(plan: BackfillPlan, after?: number): Generator<number> {
+  const from = after === undefined || plan.backwards ? plan.first : after + 1;
+  const to = after === undefined || !plan.backwards ? plan.last : after - 1;
+  return timetable(plan.schedule, plan.timeZone).between(from, to, plan.backwards);
+}
+
+export type DateAction = 'run' | 'continue' | 'rerun' | NonNullable<DateOutcome['reason']>;
+
+/** What a backfill does with a date, given the run that the date already has. */
+export function dateAction(
+  defaults: JsonObject,
+  backfill: BackfillRecord,
+  existing: RunRecord | undefined,
+): DateAction {
+  if (!existing) return 'run';
+  if (!isOver(existing.state)) return 'in_flight';
+  if (backfill.reprocess === 'completed') return 'rerun';
+  if (backfill.reprocess === 'none' || existing.state === 'succeeded') return 'already_exists';
+  return differingParams(existing.params, backfill.params, defaults).length > 0 ? 'rerun' : 'continue';
+}
+
+export function isSkip(action: DateAction): action is 'in_flight' | 'already_exists' {
+  return action === 'in_flight' || action === 'already_exists';
+}
+
+export function isActive(backfill: BackfillRecord): boolean {
+  return backfill.state === 'running' || backfill.state === 'paused';
+}
+
+export function withOutcome(backfill: BackfillRecord, { position, state }: DateOutcome): BackfillRecord {
+  return {
+    ...backfill,
+    active: backfill.active.filter((date) => date.position !== position),
+    counts: { ...backfill.counts, [state]: backfill.counts[state] + 1 },
+  };
+}
+
+/** Ends the backfill if every date has an outcome. */
+export function endedIfDone(backfill: BackfillRecord, now: number): BackfillRecord {
+  const { active, cancelling, cursor, plan, counts } = backfill;
+  if (active.length > 0 || (!cancelling && cursor.position < plan.total)) return backfill;
+  const outcome = counts.failed + counts.cancelled > 0 ? 'failed' : 'succeeded';
+  return { ...backfill, state: cancelling ? 'cancelled' : outcome, endedAt: now };
+}

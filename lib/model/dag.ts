@@ -1,0 +1,178 @@
+import * as z from 'zod';
+import { parseInstant } from './dates.js';
+import { Refusal } from './errors.js';
+import { ancestorsOf, sortGraph } from './graph.js';
+import { listingKeys, parseOrRefuse } from './input.js';
+import { type JsonObject, jsonBytes } from './json.js';
+import { LIMITS } from './limits.js';
+import { type Dag, type TaskSpec, WAIT_FOR_JOB } from './manifest.js';
+import { checkParamsSize } from './params.js';
+import { settingsSchema, settingsShape, type Task, type TaskDefaults } from './task.js';
+import { checkTemplates } from './template.js';
+import { checkTimeZone } from './time.js';
+import { timetable } from './timetable.js';
+
+export interface DagOptions<Id extends string = string> {
+  /** The tasks, by id. */
+  tasks: Record<Id, Task<NoInfer<Id>>>;
+  /**
+   * Five-field cron, a preset such as `@daily`, or EventBridge's `cron(...)`.
+   * @default none: the dag runs only when started by hand
+   */
+  schedule?: string;
+  /**
+   * The IANA zone of the schedule, of `ds` and of dates typed without an offset.
+   * @default 'UTC'
+   */
+  timeZone?: string;
+  /**
+   * The params that a run accepts, each with its default. A value given later must have the default's type.
+   * @default none
+   */
+  params?: JsonObject;
+  /**
+   * Options for every task that does not set its own.
+   * @default none
+   */
+  defaults?: TaskDefaults;
+  /**
+   * How many runs may be active at once; further ones queue. A backfill's runs are counted apart.
+   * @default 1
+   */
+  maxActiveRuns?: number;
+  /**
+   * Run every missed tick since `startDate`, not just the latest.
+   * @default false
+   */
+  catchup?: boolean;
+  /**
+   * No tick before this is scheduled. Backfills and starts by hand may go further back.
+   * @default the first deployment
+   */
+  startDate?: string | Date;
+  /**
+   * Hold the schedule from the first deployment until `resume`.
+   * @default the construct's `startPaused`
+   */
+  startPaused?: boolean;
+}
+
+const NAME = new RegExp(`^[A-Za-z0-9][\\w-]{0,${LIMITS.nameLength - 1}}$`);
+
+const optionsShape = {
+  tasks: z.custom<Record<string, unknown>>(
+    (tasks) => typeof tasks === 'object' && tasks !== null && !Array.isArray(tasks),
+    'give an object of tasks by id, such as { load: airbyteSync(...) }',
+  ),
+  schedule: z.string().optional(),
+  timeZone: z.string().default('UTC'),
+  params: z.record(z.string().regex(/^\w[\w-]*$/), z.json()).default({}),
+  defaults: z.strictObject(settingsShape, listingKeys(Object.keys(settingsShape))).optional(),
+  maxActiveRuns: z.int().min(1).max(LIMITS.activeRuns).default(1),
+  catchup: z.boolean().default(false),
+  startDate: z.union([z.string(), z.date()]).optional(),
+  startPaused: z.boolean().optional(),
+};
+const optionsSchema = z.strictObject(optionsShape, listingKeys(Object.keys(optionsShape)));
+
+/** Defines a dag, and refuses at once anything in it that could not run. */
+export function dag<Id extends string>(id: string, options: DagOptions<Id>): Dag {
+  checkName('dag', id);
+  const subject = `Dag "${id}"`;
+  const given = parseOrRefuse(optionsSchema, options, 'InvalidDag', subject);
+  const { schedule, params, maxActiveRuns, catchup, startDate, startPaused } = given;
+  checkParamsSize(id, params);
+  const timeZone = within(subject, () => checkTimeZone(given.timeZone));
+  if (schedule !== undefined) within(subject, () => timetable(schedule, timeZone));
+  return {
+    id,
+    schedule,
+    timeZone,
+    params,
+    maxActiveRuns,
+    catchup,
+    startDate:
+      typeof startDate === 'string'
+        ? within(`${subject}, startDate`, () => parseInstant(startDate, timeZone))
+        : startDate?.getTime(),
+    startPaused,
+    tasks: checkTasks(subject, options.tasks, options.defaults ?? {}, params),
+  };
+}
+
+function within<T>(subject: string, check: () => T): T {
+  try {
+    return check();
+  } catch (error) {
+    throw error instanceof Refusal ? new Refusal(error.name, `${subject}: ${error.message}`) : error;
+  }
+}
+
+function checkName(kind: string, name: string): void {
+  if (typeof name === 'string' && NAME.test(name)) return;
+  throw new Refusal(
+    'InvalidDag',
+    `"${name}" cannot name a ${kind}. Use up to ${LIMITS.nameLength} letters, digits, "_" and "-", starting with a letter or digit.`,
+  );
+}
+
+function checkCount(subject: string, what: string, count: number, limit: number): void {
+  if (count > limit) throw new Refusal('LimitExceeded', `${subject} has ${count} ${what}; the limit is ${limit}.`);
+}
+
+function checkTasks(subject: string, tasks: Record<string, Task>, defaults: TaskDefaults, params: JsonObject) {
+  const ids = Object.keys(tasks);
+  if (ids.length === 0) throw new Refusal('InvalidDag', `${subject} has no tasks. Add at least one to \`tasks\`.`);
+  checkCount(subject, 'tasks', ids.length, LIMITS.tasksPerDag);
+  const about = (id: string) => `${subject}, task "${id}"`;
+  const specs = Object.entries(tasks).map(([id, task]) => within(about(id), () => specOf(id, task, defaults, ids)));
+  checkCount(subject, 'dependencies', specs.flatMap(({ after }) => after).length, LIMITS.edgesPerDag);
+
+  const order = sortGraph(specs);
+  if ('cycle' in order) {
+    const cycle = order.cycle.join(' after ');
+    throw new Refusal('InvalidDag', `${subject} has a cycle: ${cycle}. Remove one of these from its \`after\`.`);
+  }
+  const ancestors = ancestorsOf(order.sorted);
+  return order.sorted.map((spec) =>
+    within(about(spec.id), (): TaskSpec => {
+      if (spec.connector === WAIT_FOR_JOB) checkWaitForJob(spec, specs);
+      const upstream = [...(ancestors.get(spec.id) ?? [])];
+      return { ...spec, uses: checkTemplates(spec.options, spec.sqlFields, { params, upstream }) };
+    }),
+  );
+}
+
+type UncheckedSpec = Omit<TaskSpec, 'uses'>;
+
+function specOf(id: string, task: Task, defaults: TaskDefaults, ids: string[]): UncheckedSpec {
+  checkName('task', id);
+  if (typeof task?.connector !== 'string') {
+    throw new Refusal('InvalidDag', 'This is not a task. Make it with a function such as airbyteSync({ ... }).');
+  }
+  if (task.problem) throw new Refusal('InvalidDag', task.problem);
+  checkCount('It', 'bytes of SQL and other options', jsonBytes(task.options), LIMITS.taskBytes);
+  const after = parseOrRefuse(z.array(z.string(), 'give a list of task ids'), task.after, 'InvalidDag', 'after');
+  const unknown = after.find((upstream) => !ids.includes(upstream));
+  if (unknown !== undefined) {
+    throw new Refusal('InvalidDag', `It follows "${unknown}", which is not a task. The tasks are ${ids.join(', ')}.`);
+  }
+  const settings = parseOrRefuse(settingsSchema, { ...defaults, ...task.settings }, 'InvalidDag', 'Bad option');
+  if (task.settings.triggerRule === 'one_failed' && after.length === 0) {
+    throw new Refusal('InvalidDag', "With triggerRule 'one_failed' it needs tasks in `after`, or it could never run.");
+  }
+  return {
+    id,
+    after: [...new Set(after)],
+    connector: task.connector,
+    settings: { ...settings, credentials: task.vendor && (settings.credentials ?? task.vendor) },
+    options: task.options,
+    sqlFields: task.sqlFields,
+  };
+}
+
+function checkWaitForJob(spec: UncheckedSpec, specs: UncheckedSpec[]): void {
+  const target = specs.find(({ id }) => id === spec.options.task);
+  if (target?.settings.wait === false) return;
+  throw new Refusal('InvalidDag', `It waits for the job of "${spec.options.task}", so give that task \`wait: false\`.`);
+}

@@ -1,0 +1,26 @@
+import type { RunRecord, TaskRecord } from './records.js';
+import { isOver, isSettled, taskStateIn } from './run.js';
+import type { TriggerRule } from './task.js';
+
+export type Gate = 'open' | 'wait' | 'skipped' | 'upstream_failed';
+
+/** What the task's direct upstream tasks allow. */
+export function upstreamGate(run: RunRecord, rule: TriggerRule, upstream: (TaskRecord | undefined)[]): Gate {
+  if (!upstream.every((task) => isSettled(run, task))) return 'wait';
+  const failed = upstream.some(({ state }) => state !== 'succeeded' && state !== 'skipped');
+  if (rule === 'all_done') return 'open';
+  if (rule === 'one_failed') return failed ? 'open' : 'skipped';
+  if (failed) return 'upstream_failed';
+  return upstream.some(({ state, leftOut }) => state === 'skipped' && !leftOut) ? 'skipped' : 'open';
+}
+
+/**
+ * What the same task in the previous run allows. Waiting for a run that holds no slot could deadlock, since this run
+ * may hold the slot that it needs.
+ */
+export function pastGate(taskId: string, previous: RunRecord | undefined, task: TaskRecord | undefined): Gate {
+  if (!previous?.graph.some(({ id }) => id === taskId)) return 'open';
+  const state = taskStateIn(previous, task);
+  if (state === 'succeeded' || state === 'skipped') return 'open';
+  return previous.state === 'running' && !isOver(state) ? 'wait' : 'upstream_failed';
+}

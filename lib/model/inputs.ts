@@ -1,0 +1,93 @@
+import * as z from 'zod';
+import { listingKeys, parseOrRefuse } from './input.js';
+import { LIMITS } from './limits.js';
+import { jsonObject, REPROCESS } from './records.js';
+
+// What people type into the console. The CLI and the web page send the same shapes.
+
+/** `Comment` is what the console fills in for a new execution. */
+function consoleInput<Shape extends z.ZodRawShape>(shape: Shape, keys: string[]) {
+  return z.strictObject({ Comment: z.unknown().optional(), ...shape }, listingKeys(keys));
+}
+
+const name = z.string().trim().min(1);
+/** People type 20260301 without quotes. */
+const date = z.union([z.string(), z.int().transform(String)], 'give a date, such as "2026-03-01"');
+
+const DAG_KEYS = ['date', 'params', 'rerun', 'rerunFrom', 'action', 'task', 'state'];
+
+const startSchema = consoleInput(
+  {
+    action: z.undefined().optional(),
+    date: date.optional(),
+    params: jsonObject.optional(),
+    rerun: z.boolean().optional(),
+    rerunFrom: name.optional(),
+    /** Set by Scheduler. */
+    tick: z.string().optional(),
+    /** The name of the execution that Relatch started with this input. */
+    handoff: z.string().optional(),
+  },
+  DAG_KEYS,
+)
+  .refine(({ rerun, rerunFrom }) => !(rerun && rerunFrom), 'give rerun or rerunFrom, not both')
+  .refine(({ date, rerun, rerunFrom }) => date !== undefined || !(rerun || rerunFrom), 'a rerun needs a date');
+
+const dagInputSchema = z.discriminatedUnion(
+  'action',
+  [
+    startSchema,
+    consoleInput({ action: z.enum(['pause', 'resume']) }, ['action']),
+    consoleInput({ action: z.literal('mark'), date, task: name, state: z.enum(['succeeded', 'failed']) }, [
+      'action',
+      'date',
+      'task',
+      'state',
+    ]),
+  ],
+  'give a JSON object; its action, if any, is pause, resume or mark',
+);
+
+export type DagInput = z.output<typeof dagInputSchema>;
+export type StartInput = z.output<typeof startSchema>;
+
+export function parseDagInput(input: unknown): DagInput {
+  return parseOrRefuse(dagInputSchema, input, 'InvalidInput', 'Bad input');
+}
+
+const createShape = {
+  dag: name,
+  from: date,
+  to: date,
+  reprocess: z.enum(REPROCESS).optional(),
+  maxActiveRuns: z.int().min(1).max(LIMITS.activeRuns).optional(),
+  backwards: z.boolean().optional(),
+  params: jsonObject.optional(),
+  skip: z.union([z.array(name), name.transform((task) => [task])], 'give a list of task ids').optional(),
+  dryRun: z.boolean().optional(),
+  paused: z.boolean().optional(),
+};
+
+const createSchema = consoleInput({ action: z.undefined().optional(), ...createShape }, [
+  ...Object.keys(createShape),
+  'action',
+]);
+
+const backfillInputSchema = z.discriminatedUnion(
+  'action',
+  [
+    createSchema,
+    consoleInput({ dag: name, action: z.enum(['show', 'pause', 'resume', 'cancel']), handoff: z.string().optional() }, [
+      'dag',
+      'action',
+    ]),
+  ],
+  'give a JSON object; its action, if any, is show, pause, resume or cancel',
+);
+
+export type BackfillInput = z.output<typeof backfillInputSchema>;
+export type BackfillRequest = z.output<typeof createSchema>;
+
+export function parseBackfillInput(input: unknown): BackfillInput {
+  return parseOrRefuse(backfillInputSchema, input, 'InvalidInput', 'Bad input');
+}

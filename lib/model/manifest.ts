@@ -1,0 +1,53 @@
+import { Refusal } from './errors.js';
+import type { GraphNode } from './graph.js';
+import type { JsonObject } from './json.js';
+import type { TaskSettings } from './task.js';
+
+/** The connector name of `waitForJob`, which borrows the connector of the task that it waits for. */
+export const WAIT_FOR_JOB = 'wait-for-job';
+
+export interface TaskSpec extends GraphNode {
+  connector: string;
+  settings: TaskSettings;
+  options: JsonObject;
+  sqlFields: readonly string[];
+  /** The vars and upstream tasks that its templates name. */
+  uses: { vars: string[]; tasks: string[] };
+}
+
+/** A checked dag: plain data, with every default filled in and its tasks upstream first. */
+export interface Dag {
+  readonly id: string;
+  readonly schedule?: string;
+  readonly timeZone: string;
+  readonly params: JsonObject;
+  readonly maxActiveRuns: number;
+  readonly catchup: boolean;
+  /** In epoch milliseconds. */
+  readonly startDate?: number;
+  readonly startPaused?: boolean;
+  readonly tasks: readonly TaskSpec[];
+}
+
+/** The data file that is deployed beside the handlers. */
+export interface Manifest {
+  name: string;
+  dags: Dag[];
+}
+
+export function findDag<Known extends { id: string }>(dags: readonly Known[], id: string): Known {
+  const found = dags.find((dag) => dag.id === id);
+  if (found) return found;
+  throw new Refusal('UnknownDag', `There is no dag "${id}". The dags are ${dags.map((dag) => dag.id).join(', ')}.`);
+}
+
+export function checkTaskId(dag: string, graph: readonly GraphNode[], task: string): void {
+  if (graph.some(({ id }) => id === task)) return;
+  const ids = graph.map(({ id }) => id).join(', ');
+  throw new Refusal('UnknownTask', `Dag "${dag}" has no task "${task}". Its tasks are ${ids}.`);
+}
+
+/** The form that a credential's or var's name takes in an environment variable. */
+export function environmentName(name: string): string {
+  return name.toUpperCase().replaceAll('-', '_');
+}

@@ -1,0 +1,232 @@
+import * as z from 'zod';
+import type { Json, JsonObject } from './json.js';
+import { settingsSchema } from './task.js';
+
+// Everything that is stored, at format version 1. Times are epoch milliseconds; logical dates are UTC instants as text.
+
+// These come out of JSON.parse, so they are JSON already and need no walk.
+const json = z.custom<Json>();
+export const jsonObject = z.custom<JsonObject>(
+  (value) => typeof value === 'object' && value !== null && !Array.isArray(value),
+  'expected a JSON object',
+);
+const errorInfo = z.object({ name: z.string(), message: z.string() });
+export const graphSchema = z.array(z.object({ id: z.string(), after: z.array(z.string()) }));
+
+export const RUN_STATES = ['pending', 'running', 'succeeded', 'failed', 'cancelled'] as const;
+export const TASK_STATES = [...RUN_STATES, 'skipped', 'upstream_failed'] as const;
+export type RunState = (typeof RUN_STATES)[number];
+export type TaskState = (typeof TASK_STATES)[number];
+
+const decision = z.enum([
+  'submitted',
+  'adopted',
+  'attached',
+  'reconnected',
+  'already_succeeded',
+  'resubmitted',
+  'repaired',
+  'marked',
+]);
+export type Decision = z.output<typeof decision>;
+
+/** All that is needed to reach a job again, even after its task has left the dag. */
+const address = z.object({
+  key: z.string(),
+  generation: z.number(),
+  connector: z.string(),
+  credentials: z.string().optional(),
+  turn: z.string().optional(),
+  request: json,
+  since: z.number(),
+  timeoutSeconds: z.number(),
+});
+export type Address = z.output<typeof address>;
+
+const intent = address.extend({
+  decision,
+  /** Made by the one invocation that may send now. */
+  token: z.string(),
+  sendBy: z.number(),
+  /** When the earliest send that may have started a job was made. */
+  sentAt: z.number(),
+  /** An earlier send may have started a job, whatever becomes of this one. */
+  inDoubt: z.boolean(),
+  holdsTurn: z.boolean(),
+});
+export type Intent = z.output<typeof intent>;
+
+const pastAttempt = z.object({
+  number: z.number(),
+  decision,
+  jobId: z.string().optional(),
+  url: z.string().optional(),
+  startedAt: z.number(),
+  endedAt: z.number().optional(),
+  /** Absent while the job may be running. `abandoned` is the user's choice to move on without an answer. */
+  outcome: z.enum(['succeeded', 'failed', 'cancelled', 'lost', 'abandoned']).optional(),
+  error: errorInfo.optional(),
+});
+export type PastAttempt = z.output<typeof pastAttempt>;
+
+const attempt = pastAttempt.extend({
+  ...address.shape,
+  memo: json.optional(),
+  /** Somebody else started the job, so it is never cancelled. */
+  attached: z.boolean().optional(),
+  /** For `waitForJob`: the task whose job this is. */
+  startedBy: z.string().optional(),
+});
+export type Attempt = z.output<typeof attempt>;
+
+export const taskSchema = z.object({
+  dag: z.string(),
+  logicalDate: z.string(),
+  task: z.string(),
+  generation: z.number(),
+  startId: z.string(),
+  owner: z.string(),
+  execution: z.string().optional(),
+  settings: settingsSchema,
+  state: z.enum(TASK_STATES),
+  decision: decision.optional(),
+  /** Skipped by a backfill or a deployment, not by a trigger rule, so its downstream tasks still run. */
+  leftOut: z.boolean().optional(),
+  pastGate: z.boolean().optional(),
+  retriesUsed: z.number(),
+  /** The job is from an earlier start and has not been seen active in this one, so its failure spends no retry. */
+  inherited: z.boolean().optional(),
+  /** The task ended as `OutcomeUnknown`, and the vendor has not answered since. */
+  unanswered: z.boolean().optional(),
+  notBefore: z.number().optional(),
+  blocked: z.object({ since: z.number(), error: errorInfo }).optional(),
+  trouble: z.object({ since: z.number(), doubtfulSince: z.number().optional(), error: errorInfo }).optional(),
+  cancel: z.object({ reason: z.enum(['stop', 'timeout']), since: z.number() }).optional(),
+  intent: intent.optional(),
+  attempt: attempt.optional(),
+  earlier: z.array(pastAttempt),
+  /** The task's recent durations in seconds, copied here so that a poll need not read them. */
+  durations: z.array(z.number()),
+  output: jsonObject.optional(),
+  error: errorInfo.optional(),
+});
+export type TaskRecord = z.output<typeof taskSchema>;
+
+const execution = z.object({
+  arn: z.string(),
+  redrive: z.number(),
+  since: z.number(),
+  /** Relatch chose this name and wrote it before calling StartExecution, so it may not exist yet. */
+  launched: z.boolean().optional(),
+});
+export type Execution = z.output<typeof execution>;
+
+export const runSchema = z.object({
+  dag: z.string(),
+  logicalDate: z.string(),
+  state: z.enum(RUN_STATES),
+  params: jsonObject,
+  graph: graphSchema,
+  skip: z.array(z.string()),
+  /** The latest generation; `rerun` applies it to every task and `rerunFrom` to some. */
+  generation: z.number(),
+  rerunAt: z.number(),
+  taskRerunAt: z.record(z.string(), z.number()),
+  start: z.object({ id: z.string(), by: z.enum(['person', 'schedule', 'backfill']), at: z.number() }),
+  execution: execution.optional(),
+  restarts: z.number(),
+  stop: z.object({ id: z.string(), at: z.number() }).optional(),
+  backfill: z.object({ id: z.string(), position: z.number() }).optional(),
+  endedAt: z.number().optional(),
+  /** Kept once the run is closed, so that a list of runs reads no tasks. */
+  taskStates: z.record(z.string(), z.enum(TASK_STATES)).optional(),
+  error: errorInfo.optional(),
+});
+export type RunRecord = z.output<typeof runSchema>;
+export type Start = RunRecord['start'];
+
+export const dagStateSchema = z.object({
+  dag: z.string(),
+  paused: z.boolean(),
+  /** The logical dates that hold a slot. */
+  active: z.array(z.string()),
+  queued: z.number(),
+  /** Every tick up to here has been dealt with. */
+  highWater: z.number(),
+  /** What the mark was set for, so that a deployment that changes it is noticed. */
+  schedule: z.string(),
+  catchupFrom: z.number().optional(),
+});
+export type DagState = z.output<typeof dagStateSchema>;
+
+export const queueEntrySchema = z.object({ dag: z.string(), logicalDate: z.string(), scheduled: z.boolean() });
+export type QueueEntry = z.output<typeof queueEntrySchema>;
+
+export const REPROCESS = ['none', 'failed', 'completed'] as const;
+export type Reprocess = (typeof REPROCESS)[number];
+
+export const backfillSchema = z.object({
+  dag: z.string(),
+  id: z.string(),
+  state: z.enum(['running', 'paused', 'succeeded', 'failed', 'cancelled']),
+  cancelling: z.boolean(),
+  /** The rule that yields the dates; `first` and `last` are ticks. */
+  plan: z.object({
+    schedule: z.string(),
+    timeZone: z.string(),
+    first: z.number(),
+    last: z.number(),
+    backwards: z.boolean(),
+    total: z.number(),
+    trimmed: z.boolean(),
+  }),
+  reprocess: z.enum(REPROCESS),
+  maxActiveRuns: z.number(),
+  params: jsonObject,
+  skip: z.array(z.string()),
+  /** How many dates have had their turn, and the last of them. */
+  cursor: z.object({ position: z.number(), tick: z.number().optional() }),
+  active: z.array(z.object({ position: z.number(), logicalDate: z.string() })),
+  counts: z.object({ succeeded: z.number(), failed: z.number(), cancelled: z.number(), skipped: z.number() }),
+  execution: execution.optional(),
+  launches: z.number(),
+  createdAt: z.number(),
+  endedAt: z.number().optional(),
+});
+export type BackfillRecord = z.output<typeof backfillSchema>;
+export type BackfillPlan = BackfillRecord['plan'];
+
+export const backfillLockSchema = z.object({ dag: z.string(), id: z.string(), held: z.boolean() });
+
+export const dateOutcomeSchema = z.object({
+  dag: z.string(),
+  id: z.string(),
+  position: z.number(),
+  state: z.enum(['succeeded', 'failed', 'cancelled', 'skipped']),
+  reason: z.enum(['in_flight', 'already_exists']).optional(),
+});
+export type DateOutcome = z.output<typeof dateOutcomeSchema>;
+
+/** The task that holds a turn, or that has claimed a job. */
+export const holderSchema = z.object({
+  turn: z.string(),
+  jobId: z.string().optional(),
+  key: z.string(),
+  dag: z.string(),
+  logicalDate: z.string(),
+  task: z.string(),
+});
+
+export const durationsSchema = z.object({ dag: z.string(), task: z.string(), seconds: z.array(z.number()) });
+
+export const alertSchema = z.object({ id: z.string(), at: z.number(), subject: z.string(), message: z.string() });
+export type AlertRecord = z.output<typeof alertSchema>;
+
+export interface RunKey {
+  dag: string;
+  logicalDate: string;
+}
+
+export interface TaskKey extends RunKey {
+  task: string;
+}

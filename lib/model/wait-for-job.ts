@@ -1,0 +1,25 @@
+import * as z from 'zod';
+import { describeIssues, listingKeys } from './input.js';
+import { WAIT_FOR_JOB } from './manifest.js';
+import { splitOptions, type Task, type TaskOptions } from './task.js';
+
+export interface WaitForJobOptions<Id extends string = string> extends Omit<TaskOptions<Id>, 'wait' | 'credentials'> {
+  /** An earlier task that has `wait: false`. It need not be repeated in `after`. */
+  task: Id;
+}
+
+const schema = z.strictObject({ task: z.string() }, listingKeys(['task']));
+
+/** Follows the job that an earlier task started with `wait: false`, and ends as that job does. */
+export function waitForJob<const Id extends string>(options: WaitForJobOptions<Id>): Task<NoInfer<Id>> {
+  const { after, settings, rest } = splitOptions(options);
+  const { error } = schema.safeParse(rest);
+  return {
+    connector: WAIT_FOR_JOB,
+    after: error ? after : [options.task, ...after],
+    settings: { ...settings, wait: true },
+    options: error ? {} : { task: options.task },
+    sqlFields: [],
+    problem: error && describeIssues(error),
+  };
+}

@@ -1,0 +1,34 @@
+import { type DagState, dagStateSchema, type QueueEntry, queueEntrySchema, type RunRecord } from '../model/records.js';
+import { type Change, put } from './changes.js';
+import type { Stored, Table } from './table.js';
+
+export type StoredDagState = Stored<DagState>;
+
+const keyOf = (dag: string) => ({ pk: `dag#${dag}`, sk: 'state' });
+
+export function getDagState(table: Table, dag: string): Promise<StoredDagState | undefined> {
+  return table.get(dagStateSchema, keyOf(dag));
+}
+
+export function putDagState(state: DagState, before: StoredDagState | undefined): Change {
+  return put(keyOf(state.dag), state, before);
+}
+
+// Scheduled runs queue apart from those started by hand, because a pause holds only them.
+const queueOf = (dag: string, scheduled: boolean) => `queue#${dag}#${scheduled ? 'schedule' : 'hand'}`;
+
+export async function firstQueued(table: Table, dag: string, scheduled: boolean): Promise<QueueEntry | undefined> {
+  return (await table.list(queueEntrySchema, queueOf(dag, scheduled), { limit: 1 }))[0];
+}
+
+/** Keeps a run's place in the queue in step with its record: it has one exactly while it is pending. */
+export function queueChanges(run: RunRecord, before: RunRecord | undefined): Change[] {
+  const { dag, logicalDate } = run;
+  const lane = (of?: RunRecord) => (of?.state === 'pending' ? of.start.by === 'schedule' : undefined);
+  const key = (scheduled: boolean) => ({ pk: queueOf(dag, scheduled), sk: logicalDate });
+  const [was, is] = [lane(before), lane(run)];
+  const changes: Change[] = [];
+  if (was !== undefined && was !== is) changes.push({ kind: 'remove', key: key(was) });
+  if (is !== undefined && was !== is) changes.push(put(key(is), { dag, logicalDate, scheduled: is }, undefined));
+  return changes;
+}

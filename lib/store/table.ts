@@ -1,0 +1,160 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as pause } from 'node:timers/promises';
+import { type DynamoDBClient, TransactionCanceledException } from '@aws-sdk/client-dynamodb';
+import {
+  DynamoDBDocumentClient,
+  GetCommand,
+  PutCommand,
+  QueryCommand,
+  type QueryCommandInput,
+  TransactWriteCommand,
+} from '@aws-sdk/lib-dynamodb';
+import * as z from 'zod';
+import { Refusal } from '../model/errors.js';
+import { type Change, conditionOf } from './changes.js';
+
+export const FORMAT_VERSION = 1;
+export const OPEN_INDEX = 'open';
+
+export interface Key {
+  pk: string;
+  sk: string;
+}
+
+/** A record with the revision that it was read at, which a write to it must name. */
+export type Stored<T> = T & { readonly rev: string };
+
+export interface Range {
+  /** Both ends are included. */
+  from?: string;
+  to?: string;
+  backwards?: boolean;
+  limit?: number;
+}
+
+const itemSchema = z.object({ rev: z.string(), data: z.string() });
+const openSchema = z.object({ pk: z.string(), sk: z.string(), owner: z.string().optional() });
+
+const CONFLICT_TRIES = 8;
+const PASSING_REASONS = ['None', 'TransactionConflict', 'ThrottlingError', 'ProvisionedThroughputExceeded'];
+
+/** Consistent reads and conditional writes. A record is kept as JSON text, so users' numbers and keys stay as they are. */
+export class Table {
+  private readonly client: DynamoDBDocumentClient;
+
+  constructor(
+    client: DynamoDBClient,
+    private readonly name: string,
+  ) {
+    this.client = DynamoDBDocumentClient.from(client, { marshallOptions: { removeUndefinedValues: true } });
+  }
+
+  async get<T>(schema: z.ZodType<T>, key: Key): Promise<Stored<T> | undefined> {
+    const { Item } = await this.client.send(new GetCommand({ TableName: this.name, Key: key, ConsistentRead: true }));
+    return Item && decode(schema, Item);
+  }
+
+  async list<T>(schema: z.ZodType<T>, pk: string, range: Range = {}): Promise<Stored<T>[]> {
+    const { from = ' ', to = '~', backwards, limit } = range;
+    const query = {
+      KeyConditionExpression: 'pk = :pk AND sk BETWEEN :from AND :to',
+      ExpressionAttributeValues: { ':pk': pk, ':from': from, ':to': to },
+      ScanIndexForward: !backwards,
+      ConsistentRead: true,
+    };
+    return this.query(query, (item) => decode(schema, item), limit);
+  }
+
+  /** The keys of unfinished work of one kind. The index lags, so read each item before acting on it. */
+  listOpen(kind: 'run' | 'backfill'): Promise<(Key & { owner?: string })[]> {
+    const query = {
+      IndexName: OPEN_INDEX,
+      KeyConditionExpression: '#open = :kind',
+      ExpressionAttributeNames: { '#open': 'open' },
+      ExpressionAttributeValues: { ':kind': kind },
+    };
+    return this.query(query, (item) => openSchema.parse(item));
+  }
+
+  /** Makes all the changes or none. Gives the new revision, or undefined if any item is no longer as it was read. */
+  async commit(changes: Change[]): Promise<string | undefined> {
+    const rev = randomUUID();
+    for (let tries = 1; ; tries++) {
+      try {
+        await this.write(changes, rev);
+        return rev;
+      } catch (error) {
+        const verdict = verdictOn(error);
+        if (verdict === 'stale') return undefined;
+        if (verdict === 'fault' || tries === CONFLICT_TRIES) throw error;
+        // The SDK retries neither a conflict between transactions nor throttling inside one.
+        await pause(Math.random() * 5 * 2 ** tries);
+      }
+    }
+  }
+
+  private write(changes: Change[], rev: string): Promise<unknown> {
+    const actions = changes.map((change) => {
+      const common = { TableName: this.name, ...conditionOf(change, rev) };
+      if (change.kind === 'check') return { ConditionCheck: { ...common, Key: change.key } };
+      if (change.kind === 'remove') return { Delete: { ...common, Key: change.key } };
+      const data = JSON.stringify({ ...change.record, rev: undefined });
+      return { Put: { ...common, Item: { ...change.key, ...change.marks, version: FORMAT_VERSION, rev, data } } };
+    });
+    const single = actions.length === 1 ? actions[0]?.Put : undefined;
+    return single
+      ? this.client.send(new PutCommand(single))
+      : this.client.send(new TransactWriteCommand({ TransactItems: actions }));
+  }
+
+  private async query<T>(
+    input: Omit<QueryCommandInput, 'TableName'>,
+    parse: (item: Record<string, unknown>) => T,
+    limit?: number,
+  ): Promise<T[]> {
+    const found: T[] = [];
+    let start: QueryCommandInput['ExclusiveStartKey'];
+    do {
+      const Limit = limit === undefined ? undefined : limit - found.length;
+      const page = await this.client.send(
+        new QueryCommand({ ...input, TableName: this.name, ExclusiveStartKey: start, Limit }),
+      );
+      for (const item of page.Items ?? []) found.push(parse(item));
+      start = page.LastEvaluatedKey;
+    } while (start && found.length !== limit);
+    return found;
+  }
+}
+
+function decode<T>(schema: z.ZodType<T>, item: Record<string, unknown>): Stored<T> {
+  if (typeof item.version === 'number' && item.version > FORMAT_VERSION) {
+    throw new Refusal(
+      'NewerFormat',
+      `Item ${item.pk} ${item.sk} has format version ${item.version}, and this release of Relatch reads up to ${FORMAT_VERSION}. Upgrade Relatch.`,
+    );
+  }
+  const { rev, data } = itemSchema.parse(item);
+  return { ...schema.parse(JSON.parse(data)), rev };
+}
+
+function verdictOn(error: unknown): 'stale' | 'passing' | 'fault' {
+  if (error instanceof TransactionCanceledException) {
+    const reasons = (error.CancellationReasons ?? []).map(({ Code }) => Code ?? 'None');
+    if (reasons.includes('ConditionalCheckFailed')) return 'stale';
+    return reasons.every((reason) => PASSING_REASONS.includes(reason)) ? 'passing' : 'fault';
+  }
+  const name = error instanceof Error ? error.name : '';
+  if (name === 'ConditionalCheckFailedException') return 'stale';
+  return name === 'TransactionConflictException' ? 'passing' : 'fault';
+}
+
+const CONTENTION_TRIES = 100;
+
+/** Reads, decides and commits again for as long as `round` gives undefined, which means that another writer came first. */
+export async function untilCommitted<T>(round: () => Promise<T | undefined>): Promise<T> {
+  for (let tries = 0; tries < CONTENTION_TRIES; tries++) {
+    const result = await round();
+    if (result !== undefined) return result;
+  }
+  throw new Error(`Lost ${CONTENTION_TRIES} races in a row for the same items.`);
+}

@@ -1,0 +1,57 @@
+import { dateAction } from '../model/backfill.js';
+import {
+  type BackfillDocument,
+  backfillDocument,
+  dryRunDocument,
+  type RunDocument,
+  runDocument,
+} from '../model/documents.js';
+import { Refusal } from '../model/errors.js';
+import type { JsonObject } from '../model/json.js';
+import type { BackfillRecord, RunKey, RunRecord } from '../model/records.js';
+import { formatInstant } from '../model/time.js';
+import { getLatestBackfill, listDateOutcomes, type StoredBackfill } from './backfills.js';
+import { getRun, listRuns, type StoredRun } from './runs.js';
+import type { Table } from './table.js';
+import { listTasks } from './tasks.js';
+
+// Reads that the handlers and the client share.
+
+export async function requireRun(table: Table, key: RunKey): Promise<StoredRun> {
+  const run = await getRun(table, key);
+  if (run) return run;
+  throw new Refusal(
+    'UnknownRun',
+    `Dag "${key.dag}" has no run for ${key.logicalDate}. To list its runs: relatch runs ${key.dag}`,
+  );
+}
+
+export async function requireBackfill(table: Table, dag: string): Promise<StoredBackfill> {
+  const backfill = await getLatestBackfill(table, dag);
+  if (backfill) return backfill;
+  throw new Refusal('UnknownBackfill', `Dag "${dag}" has never had a backfill.`);
+}
+
+export async function viewRun(table: Table, run: RunRecord): Promise<RunDocument> {
+  return runDocument(run, await listTasks(table, run));
+}
+
+export async function viewBackfill(table: Table, backfill: BackfillRecord): Promise<BackfillDocument> {
+  return backfillDocument(backfill, await listDateOutcomes(table, backfill, backfill.cursor.position));
+}
+
+const PAGE = 1000;
+
+/** What a planned backfill would do with each date. It writes nothing. */
+export async function viewDryRun(table: Table, defaults: JsonObject, planned: BackfillRecord) {
+  const actionFor = (run?: RunRecord) => dateAction(defaults, planned, run);
+  const actions = new Map<string, ReturnType<typeof actionFor>>();
+  for (let from: number | undefined = planned.plan.first; from !== undefined && from <= planned.plan.last; ) {
+    const range = { from: formatInstant(from), to: formatInstant(planned.plan.last), limit: PAGE };
+    const page: RunRecord[] = await listRuns(table, planned.dag, range);
+    for (const run of page) actions.set(run.logicalDate, actionFor(run));
+    const last = page[PAGE - 1];
+    from = last && Date.parse(last.logicalDate) + 1000;
+  }
+  return dryRunDocument(planned, (date) => actions.get(date) ?? actionFor());
+}
