@@ -27,7 +27,8 @@ const DATE_FORMS = [
   /^(?<either>\d\d?)[-/.](?<other>\d\d?)[-/.](?<year>\d{4})(?![\d:])/,
 ];
 const TIME_FORMS = [
-  /^(?<hour>\d\d?)(?<mark>[:.])(?<minute>\d\d?)(\k<mark>(?<second>\d\d?)([.,]\d+)?)?(?![\d:.])/,
+  /^(?<hour>\d\d?):(?<minute>\d\d?)(:(?<second>\d\d?)([.,]\d+)?)?(?![\d:.])/,
+  /^(?<hour>\d\d?)\.(?<minute>\d\d)(\.(?<second>\d\d))?(?![\d:.])/,
   /^(?<hour>\d\d)-(?<minute>\d\d)-(?<second>\d\d)(?![\d:.])/,
   /^(?<hour>\d\d)(?<minute>\d\d)((?<second>\d\d)([.,]\d+)?)?(?![\d:.])/,
   /^(?<hour>\d\d?)(?![\d:.-])/,
@@ -84,6 +85,7 @@ function firstMatch(forms: readonly RegExp[], text: string): { parts: Parts; res
 function whyUnreadable(tidy: string): string {
   if (tidy === '') return 'is empty.';
   if (/^\d\d?[-/.](\d\d?|[a-z]{3})[-/.]\d\d?(?!\d)/.test(tidy)) return 'is ambiguous: it has no four-digit year.';
+  if (/^\d{5,}-/.test(tidy)) return 'is outside the years 1970 to 9999.';
   if (/^\d{4}[-/.]\d\d?$/.test(tidy)) return 'has no day.';
   if (/^\d+(\.\d+)?$/.test(tidy)) return 'is a number, not a calendar date.';
   return 'cannot be read.';

@@ -49,7 +49,7 @@ export function learnDuration(
 
 /** Seconds of lateness that cost as much as a status call. People notice them more on a short job. */
 function latenessWorthACall(typicalSeconds: number): number {
-  return Math.min(Math.max(typicalSeconds / 25, 0.5), 10);
+  return Math.min(Math.max(typicalSeconds / 60, 0.3), 2.75);
 }
 
 /**

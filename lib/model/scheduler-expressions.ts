@@ -48,9 +48,14 @@ function dayFields(rule: DayRule): { date?: string; weekday?: string } {
   }
 }
 
-/** Plain values and rising ranges, which every cron reads alike. Scheduler has no steps in its day-of-week field. */
+/** Only forms that Scheduler documents: no range that wraps around, and no step in the day-of-week field. */
 function writeValues(values: readonly number[], field: Field): string {
   if (values.length === field.max - field.min + 1) return '*';
+  const [first = 0, second = 0] = values;
+  const step = second - first;
+  const stepsToTheEnd =
+    values.every((value, index) => value === first + index * step) && first + values.length * step > field.max;
+  if (values.length > 3 && step > 1 && stepsToTheEnd && field !== FIELDS.eventBridgeWeekday) return `${first}/${step}`;
   const starts = values.filter((value) => !values.includes(value - 1));
   const ends = values.filter((value) => !values.includes(value + 1));
   return starts.map((start, index) => (start === ends[index] ? start : `${start}-${ends[index]}`)).join(',');
