@@ -1,0 +1,229 @@
+import { randomUUID } from 'node:crypto';
+import {
+  type ControlRequest,
+  type CredentialChecks,
+  credentialChecksSchema,
+  type Deployment,
+  deploymentSchema,
+} from '../model/api.js';
+import { isActive } from '../model/backfill.js';
+import { parseInstant, resolveDate } from '../model/dates.js';
+import { type BackfillDocument, type BackfillSummary, backfillSummary, type RunDocument } from '../model/documents.js';
+import { Refusal } from '../model/errors.js';
+import type { BackfillRequest } from '../model/inputs.js';
+import { findDag } from '../model/manifest.js';
+import { type BackfillRecord, backfillSchema, type RunKey } from '../model/records.js';
+import { isOver } from '../model/run.js';
+import { formatInstant, MINUTE } from '../model/time.js';
+import { getBackfill, getLatestBackfill } from '../store/backfills.js';
+import { getDagState } from '../store/dags.js';
+import { getRun } from '../store/runs.js';
+import type { Table } from '../store/table.js';
+import { requireBackfill, requireRun, viewBackfill, viewDryRun, viewRun } from '../store/views.js';
+import { Aws, type AwsConfig } from './aws.js';
+import { type DagSummary, type DeployedDag, type RunsPage, readDagSummary, readRunsPage } from './listings.js';
+import { type FollowOptions, type PollOptions, poll } from './poll.js';
+import { isAccepted, planStart, type RunRequest, type RunStart } from './start.js';
+
+export type { AwsConfig, DagSummary, FollowOptions, RunRequest, RunStart, RunsPage };
+export type NewBackfill = Omit<BackfillRequest, 'action' | 'dryRun' | 'Comment'>;
+
+/** A page that stays open sees a new deployment's dags after this long. */
+const DESCRIPTION_LIFETIME = MINUTE;
+
+/**
+ * One deployed Relatch, or the embedded engine if `config` has its endpoint. Dates are taken as people type them.
+ * A method throws a `Refusal` for a request that will not be carried out, and an `AccessError` if AWS keeps it out.
+ */
+export class RelatchClient {
+  private readonly aws: Aws;
+  private described?: { deployment: Deployment; at: number };
+
+  constructor(
+    readonly name: string,
+    config: AwsConfig = {},
+  ) {
+    this.aws = new Aws(name, config);
+  }
+
+  region(): Promise<string> {
+    return this.aws.region();
+  }
+
+  async deployment(): Promise<Deployment> {
+    if (!this.described || Date.now() - this.described.at > DESCRIPTION_LIFETIME) {
+      this.described = { deployment: deploymentSchema.parse(await this.control({ op: 'describe' })), at: Date.now() };
+    }
+    return this.described.deployment;
+  }
+
+  async dags(): Promise<DagSummary[]> {
+    const { dags } = await this.deployment();
+    return this.read((table) => Promise.all(dags.map((dag) => readDagSummary(table, dag, Date.now()))));
+  }
+
+  async dag(dag: string): Promise<DagSummary> {
+    const found = await this.findDag(dag);
+    return this.read((table) => readDagSummary(table, found, Date.now()));
+  }
+
+  async setPaused(dag: string, paused: boolean): Promise<void> {
+    await this.control({ op: 'act', dag, input: { action: paused ? 'pause' : 'resume' } });
+  }
+
+  /** The latest `limit` runs (default 25), or those before a date. */
+  async runs(dag: string, { limit = 25, before }: { limit?: number; before?: string } = {}): Promise<RunsPage> {
+    const { timeZone } = await this.findDag(dag);
+    const end = before === undefined ? undefined : formatInstant(parseInstant(before, timeZone));
+    return this.read((table) => readRunsPage(table, dag, limit, end));
+  }
+
+  async run(dag: string, date: string): Promise<RunDocument> {
+    return this.readRun(await this.runKey(dag, date));
+  }
+
+  /** Checks a request and names its execution. It starts nothing. */
+  async planStart(dag: string, request: RunRequest = {}): Promise<RunStart> {
+    return planStart(await this.deployment(), dag, request, Date.now());
+  }
+
+  /** Starts or continues a run, and returns once the start has been accepted. Safe to repeat with the same `start`. */
+  async startRun(start: RunStart, options: PollOptions = {}): Promise<RunDocument> {
+    await this.aws.startExecution(start.machineArn, start.executionName, start.input);
+    return poll(async () => {
+      const execution = await this.aws.describeExecution(start.executionArn);
+      const run = await this.read((table) => getRun(table, start));
+      return isAccepted(start, execution, run) ? this.readRun(start) : undefined;
+    }, options);
+  }
+
+  /** Waits until the run is over and the given execution, which still has its alert to send then, has closed. */
+  followRun(run: RunKey & { executionArn?: string }, options: FollowOptions<RunDocument> = {}): Promise<RunDocument> {
+    return poll(async () => {
+      const document = await this.readRun(run);
+      options.onProgress?.(document);
+      if (!isOver(document.state)) return undefined;
+      // DescribeExecution has a small quota for the whole account, so it is not asked while the run goes on.
+      const execution = run.executionArn ? await this.aws.describeExecution(run.executionArn) : undefined;
+      return execution?.status === 'RUNNING' ? undefined : document;
+    }, options);
+  }
+
+  /** Stores a cancel request. The run closes once its jobs are over. */
+  async cancelRun(dag: string, date: string): Promise<RunDocument> {
+    const key = await this.runKey(dag, date);
+    await this.control({ op: 'cancel', ...key });
+    return this.readRun(key);
+  }
+
+  async mark(dag: string, date: string, task: string, state: 'succeeded' | 'failed'): Promise<RunDocument> {
+    const key = await this.runKey(dag, date);
+    await this.control({ op: 'act', dag, input: { action: 'mark', date: key.logicalDate, task, state } });
+    return this.readRun(key);
+  }
+
+  /** The logical dates that hold the dag's slots, each with whether its execution has died. */
+  async slots(dag: string): Promise<{ logicalDate: string; dead: boolean }[]> {
+    const state = await this.read((table) => getDagState(table, dag));
+    const slot = async (logicalDate: string) => {
+      const run = await this.read((table) => getRun(table, { dag, logicalDate }));
+      return { logicalDate, dead: await this.isDead(run?.execution?.arn) };
+    };
+    return Promise.all((state?.active ?? []).map(slot));
+  }
+
+  async isDead(executionArn: string | null | undefined): Promise<boolean> {
+    const execution = executionArn ? await this.aws.describeExecution(executionArn) : undefined;
+    return execution !== undefined && execution.status !== 'RUNNING' && execution.status !== 'SUCCEEDED';
+  }
+
+  /** A repeat with the same `requestId` creates nothing more. */
+  async createBackfill(request: NewBackfill, requestId: string = randomUUID()): Promise<BackfillSummary> {
+    return backfillSummary(await this.sendBackfill(request, requestId));
+  }
+
+  /** What a backfill would do with each date. It writes nothing. */
+  async previewBackfill(request: NewBackfill): Promise<BackfillDocument> {
+    const planned = await this.sendBackfill({ ...request, dryRun: true });
+    const { params } = await this.findDag(planned.dag);
+    return this.read((table) => viewDryRun(table, params, planned));
+  }
+
+  /** A cancelled backfill ends once its runs have closed. */
+  async changeBackfill(dag: string, action: 'pause' | 'resume' | 'cancel'): Promise<BackfillSummary> {
+    return backfillSummary(await this.sendBackfill({ dag, action }));
+  }
+
+  /** The active backfill, else the latest, without its dates: two small reads. Null if there never was one. */
+  async backfillSummary(dag: string): Promise<BackfillSummary | null> {
+    await this.findDag(dag);
+    const backfill = await this.read((table) => getLatestBackfill(table, dag));
+    return backfill ? backfillSummary(backfill) : null;
+  }
+
+  /** A backfill with all its dates. Without `id`: the active one, else the latest. */
+  async backfill(dag: string, id?: string | null): Promise<BackfillDocument> {
+    await this.findDag(dag);
+    return this.read(async (table) => viewBackfill(table, await readBackfill(table, dag, id)));
+  }
+
+  /** Waits until the backfill has ended, or is paused with no cancel under way. */
+  followBackfill(
+    { dag, id }: Pick<BackfillSummary, 'dag' | 'id'>,
+    options: FollowOptions<BackfillSummary> = {},
+  ): Promise<BackfillDocument> {
+    const look = async (table: Table) => {
+      const backfill = await readBackfill(table, dag, id);
+      options.onProgress?.(backfillSummary(backfill));
+      const resting = backfill.state === 'paused' && !backfill.cancelling;
+      return resting || !isActive(backfill) ? viewBackfill(table, backfill) : undefined;
+    };
+    return poll(() => this.read(look), options);
+  }
+
+  /** Tries all the credentials that the dags use, from where tasks run. It starts no job. */
+  async checkCredentials(): Promise<CredentialChecks> {
+    return credentialChecksSchema.parse(await this.aws.invoke('job', { op: 'check' }));
+  }
+
+  /** Does now what the sweeper would do at its next turn. */
+  async sweep(): Promise<void> {
+    await this.aws.invoke('recovery', { op: 'sweep' });
+  }
+
+  close(): void {
+    this.aws.close();
+  }
+
+  private control(request: ControlRequest): Promise<unknown> {
+    return this.aws.invoke('control', request);
+  }
+
+  private async sendBackfill(input: object, requestId: string = randomUUID()): Promise<BackfillRecord> {
+    return backfillSchema.parse(await this.control({ op: 'backfill', requestId, input }));
+  }
+
+  /** The table outlives every deployment, so even an old description names it. */
+  private async read<T>(reads: (table: Table) => Promise<T>): Promise<T> {
+    const { table } = this.described?.deployment ?? (await this.deployment());
+    return this.aws.read(table, reads);
+  }
+
+  private readRun({ dag, logicalDate }: RunKey): Promise<RunDocument> {
+    return this.read(async (table) => viewRun(table, await requireRun(table, { dag, logicalDate })));
+  }
+
+  private async findDag(dag: string): Promise<DeployedDag> {
+    return findDag((await this.deployment()).dags, dag);
+  }
+
+  private async runKey(dag: string, date: string): Promise<RunKey> {
+    return { dag, logicalDate: formatInstant(resolveDate(date, await this.findDag(dag))) };
+  }
+}
+
+async function readBackfill(table: Table, dag: string, id?: string | null): Promise<BackfillRecord> {
+  const backfill = id ? await getBackfill(table, { dag, id }) : await requireBackfill(table, dag);
+  if (backfill) return backfill;
+  throw new Refusal('UnknownBackfill', `Dag "${dag}" has no backfill ${id}.`);
+}

@@ -1,0 +1,59 @@
+import { randomUUID } from 'node:crypto';
+import { type Deployment, dagMachineName } from '../model/api.js';
+import { resolveDate } from '../model/dates.js';
+import { isRefusalName } from '../model/errors.js';
+import { parseDagInput } from '../model/inputs.js';
+import { checkTaskId, findDag } from '../model/manifest.js';
+import { resolveParams } from '../model/params.js';
+import type { RunKey, RunRecord } from '../model/records.js';
+import type { StartRequest } from '../model/run.js';
+import { formatInstant } from '../model/time.js';
+import type { ExecutionStatus } from './aws.js';
+import { DeploymentFault, functionError } from './errors.js';
+
+export interface RunRequest extends StartRequest {
+  /** As a person types it. Default: the present instant. */
+  date?: string;
+}
+
+/** A checked request to start a run. Sending it twice starts one execution. */
+export interface RunStart extends RunKey {
+  machineArn: string;
+  executionName: string;
+  executionArn: string;
+  input: RunRequest;
+}
+
+export function planStart(deployment: Deployment, dagId: string, request: RunRequest, now: number): RunStart {
+  const dag = findDag(deployment.dags, dagId);
+  const { date, params, rerun, rerunFrom } = request;
+  parseDagInput({ date, params, rerun, rerunFrom });
+  resolveParams(dag, params);
+  if (rerunFrom !== undefined) checkTaskId(dag.id, dag.tasks, rerunFrom);
+  const logicalDate = formatInstant(date === undefined ? now : resolveDate(date, dag));
+  const machineArn = deployment.machineArnPrefix + dagMachineName(deployment.name, dag.id);
+  const executionName = `${logicalDate.replaceAll(':', '')}-${randomUUID()}`;
+  return {
+    dag: dag.id,
+    logicalDate,
+    machineArn,
+    executionName,
+    executionArn: `${machineArn.replace(':stateMachine:', ':execution:')}:${executionName}`,
+    input: { date: logicalDate, params, rerun, rerunFrom },
+  };
+}
+
+/** Whether a start has taken effect. Throws if it never will. `run` must be read after `execution`. */
+export function isAccepted(start: RunStart, execution: ExecutionStatus | undefined, run: RunRecord | undefined) {
+  if (run?.execution?.arn === start.executionArn) return true;
+  if (!execution || execution.status === 'RUNNING') return false;
+  const { status, error = status, cause = '' } = execution;
+  if (isRefusalName(error)) throw functionError(start.machineArn, cause);
+  if (status === 'SUCCEEDED' || error === 'RunFailed') return true;
+  // The execution died or was stopped. A run from before it must not pass for its result.
+  if (run && run.start.at >= execution.startedAt) return true;
+  throw new DeploymentFault(
+    'StartFailed',
+    `The execution ${start.executionArn} ended with ${error} before it had started the run. ${cause}`.trim(),
+  );
+}
