@@ -64,3 +64,10 @@ export function sqlPositions(texts: readonly string[]): SqlPosition[] {
   }
   return positions;
 }
+
+/** The tokens of `sql`, without its comments and the semicolons at either end. */
+export function sqlTokens(sql: string): string[] {
+  const tokens = [...sql.matchAll(TOKEN)].filter(({ groups }) => !groups?.comment).map(([token]) => token);
+  const isCode = (token: string) => token !== ';';
+  return tokens.slice(tokens.findIndex(isCode), tokens.findLastIndex(isCode) + 1);
+}

@@ -1,0 +1,99 @@
+import { createHash, createPublicKey, type KeyObject } from 'node:crypto';
+import * as z from 'zod';
+import type { Call } from '../connector.js';
+import { ConnectorError } from '../connector-error.js';
+import { basicAuthorization, type HttpRequest, type Reply, send } from '../http.js';
+import { readToken, withToken } from '../token.js';
+import type { Auth, SnowflakeCredentials } from './credentials.js';
+
+export type SnowflakeCall = Call<SnowflakeCredentials>;
+
+const vendor = 'Snowflake';
+const JWT_LIFE_SECONDS = 59 * 60;
+
+export const handleSchema = z.string().regex(/^[\w-]{1,48}$/);
+
+/** The fields that tell Snowflake's own answer from a gateway's. */
+export const answerSchema = z.object({
+  code: z.string(),
+  message: z.string().default(''),
+  sqlState: z.string().nullish(),
+  statementHandle: handleSchema.optional().catch(undefined),
+});
+export type Answer = z.output<typeof answerSchema>;
+
+export function describeAnswer({ code, sqlState, message }: Answer): string {
+  return `${code}${sqlState ? ` (${sqlState})` : ''}: ${message}`;
+}
+
+/** A reply that does not answer the question, with Snowflake's explanation if it gave one. */
+export function noAnswer(reply: Reply): ConnectorError {
+  const answer = reply.match(answerSchema);
+  return reply.error(answer && describeAnswer(answer));
+}
+
+/** One authenticated request to `/api/v2/statements` or a path below it. */
+export async function statements(
+  { path = '', ...request }: Pick<HttpRequest, 'method' | 'query' | 'json'> & { path?: string },
+  call: SnowflakeCall,
+): Promise<Reply> {
+  const { url, auth } = call.credentials;
+  const reply = await withBearer(call, (token) => {
+    const headers = { authorization: `Bearer ${token}`, 'x-snowflake-authorization-token-type': auth.type };
+    return send({ vendor, url: `${url}/api/v2/statements${path}`, headers, ...request }, call);
+  });
+  if (reply.status !== 401) return reply;
+  const code = reply.match(z.object({ code: z.string().regex(/^\d{6}$/) }))?.code;
+  throw new ConnectorError(
+    'CredentialsRefused',
+    `Snowflake refused the credentials (401${code ? `, code ${code}` : ''}). ${whatToCheck(auth)}`,
+    { persistence: 'lasting', noEffect: true },
+  );
+}
+
+async function withBearer(call: SnowflakeCall, use: (token: string) => Promise<Reply>): Promise<Reply> {
+  const { url, auth, account } = call.credentials;
+  switch (auth.type) {
+    case 'PROGRAMMATIC_ACCESS_TOKEN':
+      return use(auth.token);
+    case 'KEYPAIR_JWT':
+      // Signed for each request, since Snowflake can refuse a JWT that was issued a minute ago.
+      return use(await signJwt(`${account.name}.${auth.user}`, auth.key, call.now()));
+    case 'OAUTH': {
+      const request: HttpRequest = {
+        vendor,
+        method: 'POST',
+        url: `${url}/oauth/token-request`,
+        headers: { authorization: basicAuthorization(auth.clientId, auth.clientSecret) },
+        form: { grant_type: 'refresh_token', refresh_token: auth.refreshToken },
+      };
+      const obtain = async () =>
+        readToken(await send(request, call), vendor, 'clientId, clientSecret and refreshToken (which expires)');
+      return withToken({ credentials: { url, auth }, obtain }, call, use);
+    }
+  }
+}
+
+async function signJwt(subject: string, key: KeyObject, now: number): Promise<string> {
+  const { SignJWT } = await import('jose/jwt/sign');
+  const iat = Math.floor(now / 1000);
+  return new SignJWT({ iss: `${subject}.${fingerprint(key)}`, sub: subject, iat, exp: iat + JWT_LIFE_SECONDS })
+    .setProtectedHeader({ alg: 'RS256', typ: 'JWT' })
+    .sign(key);
+}
+
+function fingerprint(key: KeyObject): string {
+  const publicKey = createPublicKey(key).export({ type: 'spki', format: 'der' });
+  return `SHA256:${createHash('sha256').update(publicKey).digest('base64')}`;
+}
+
+function whatToCheck(auth: Auth): string {
+  switch (auth.type) {
+    case 'KEYPAIR_JWT':
+      return `Check "account" in the secret, that "user" is the LOGIN_NAME, and that DESC USER shows the public key's fingerprint ${fingerprint(auth.key)}.`;
+    case 'PROGRAMMATIC_ACCESS_TOKEN':
+      return 'Check that "token" in the secret has not expired, and that its user has a network policy that admits this address.';
+    case 'OAUTH':
+      return 'Check that the security integration is enabled and allows the role.';
+  }
+}

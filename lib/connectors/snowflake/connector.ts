@@ -1,0 +1,65 @@
+import { defineConnector, type JobRef } from '../connector.js';
+import { answerSchema, describeAnswer, noAnswer, statements } from './api.js';
+import { credentialsSchema, type SnowflakeCredentials } from './credentials.js';
+import { NOT_FOUND } from './handle.js';
+import { findBatches, LAG_SECONDS, searchHistory } from './history.js';
+import { optionsSchema, type SnowflakeSqlOptions } from './options.js';
+import { buildRequest, type StatementRequest, sessionContext } from './request.js';
+import { batchStatus } from './status.js';
+
+export type { SnowflakeBinding, SnowflakeSqlOptions } from './options.js';
+
+/** Runs a batch of SQL through Snowflake's SQL API. The job is the batch's statement handle. */
+export const snowflakeConnector = defineConnector<SnowflakeSqlOptions, StatementRequest, SnowflakeCredentials>({
+  name: 'snowflake',
+  options: optionsSchema,
+  credentials: credentialsSchema,
+  sqlFields: ['sql'],
+  lagSeconds: LAG_SECONDS,
+
+  async prepare(options, call) {
+    return { kind: 'ready', request: buildRequest(options, call.credentials.context, call) };
+  },
+
+  async submit(request, call) {
+    const query = { requestId: call.key, async: true, retry: call.resend || undefined };
+    const reply = await statements({ method: 'POST', query, json: request }, call);
+    const answer = reply.match(answerSchema);
+    if (!answer) throw noAnswer(reply);
+    if (reply.status === 422 && answer.code === NOT_FOUND) return { kind: 'lost', message: describeAnswer(answer) };
+    // A statement that has already failed (422) or timed out (408) is a job too, and `status` reports its error.
+    if (answer.statementHandle && [200, 202, 408, 422].includes(reply.status)) {
+      return { kind: 'started', job: jobRef(answer.statementHandle, call.credentials) };
+    }
+    if (reply.status !== 400 && reply.status !== 422) throw noAnswer(reply);
+    return { kind: 'rejected', error: { name: 'SnowflakeRequestRejected', message: describeAnswer(answer) } };
+  },
+
+  status: batchStatus,
+
+  async cancel(job, call) {
+    const reply = await statements({ method: 'POST', path: `/${encodeURIComponent(job.id)}/cancel`, json: {} }, call);
+    // A statement that has just ended can be "not found".
+    if (!reply.match(answerSchema) || ![200, 202, 404, 422].includes(reply.status)) throw noAnswer(reply);
+  },
+
+  async find(request, call) {
+    const handles = await findBatches(request, call.since, call);
+    return handles.map((handle) => jobRef(handle, call.credentials));
+  },
+
+  async check(call, tasks) {
+    const contexts = (tasks.length > 0 ? tasks : [{}]).map((task) => sessionContext(task, call.credentials.context));
+    const distinct = new Map(
+      contexts.map((each) => [JSON.stringify([each.role, each.warehouse, each.database]), each]),
+    );
+    for (const context of distinct.values()) {
+      await searchHistory({ column: 'query_tag', value: 'relatch:check' }, context, call.now(), call);
+    }
+  },
+});
+
+function jobRef(id: string, { account }: SnowflakeCredentials): JobRef {
+  const url = account.snowsight && `${account.snowsight}/#/compute/history/queries/${id}/detail`;
+  return { id, ...(url && { url }), output: { queryIds: [id] } };
+}

@@ -1,0 +1,104 @@
+import * as z from 'zod';
+import { listingKeys } from '../../model/input.js';
+import { sqlTokens } from '../../model/sql-positions.js';
+
+const BINDING_TYPES = [
+  'FIXED',
+  'REAL',
+  'DECFLOAT',
+  'TEXT',
+  'BINARY',
+  'BOOLEAN',
+  'DATE',
+  'TIME',
+  'TIMESTAMP_TZ',
+  'TIMESTAMP_LTZ',
+  'TIMESTAMP_NTZ',
+] as const;
+
+/** A value for a `?`: a plain value, or Snowflake's own form with its type. */
+export type SnowflakeBinding =
+  string | number | boolean | null | { type: (typeof BINDING_TYPES)[number]; value: string | null };
+
+export interface SnowflakeSqlOptions {
+  /** One statement or many, sent as written in one request. A batch is not atomic without `BEGIN` and `COMMIT`. */
+  sql: string;
+  /**
+   * How many statements `sql` must hold. With any other number, Snowflake runs none of them.
+   * @default any number
+   */
+  statementCount?: number;
+  /**
+   * The values for the `?` marks of a single statement: a list, or an object keyed by position from `"1"`.
+   * @default none
+   */
+  bindings?: SnowflakeBinding[] | Record<string, SnowflakeBinding>;
+  /**
+   * The warehouse to run on. Names are read as in SQL: upper-cased unless in double quotes.
+   * @default the secret's `warehouse`, else the user's default
+   */
+  warehouse?: string;
+  /**
+   * The session's database.
+   * @default the secret's `database`, else the user's default
+   */
+  database?: string;
+  /**
+   * The session's schema.
+   * @default the secret's `schema`, else the user's default
+   */
+  schema?: string;
+  /**
+   * The role to run as.
+   * @default the secret's `role`, else the user's default
+   */
+  role?: string;
+}
+
+const binding = z.union([
+  z.string(),
+  z.number(),
+  z.boolean(),
+  z.null(),
+  z.strictObject({ type: z.enum(BINDING_TYPES), value: z.string().nullable() }),
+]);
+const name = z.string().trim().min(1, 'is empty').optional();
+
+const shape = {
+  sql: z
+    .string("give the SQL as one string; join a list of statements with ';\\n'")
+    .refine((sql) => !isFileName(sql.trim()), "is a file name. Give the file's text: readFileSync(path, 'utf8')")
+    .refine((sql) => sqlTokens(sql).length > 0, 'holds no statement'),
+  statementCount: z.int().min(0).optional(),
+  bindings: z
+    .union(
+      [z.array(binding), z.record(z.string(), binding)],
+      `give a list of strings, numbers, booleans, nulls or { type, value } with a string value and a type among ${BINDING_TYPES.join(', ')}`,
+    )
+    .refine(
+      (given) => Array.isArray(given) || Object.keys(given).every((key, index) => key === String(index + 1)),
+      'the keys are positions, "1", "2" and so on, with none left out',
+    )
+    .optional(),
+  warehouse: name,
+  database: name,
+  schema: name,
+  role: name,
+};
+
+export const optionsSchema: z.ZodType<SnowflakeSqlOptions, SnowflakeSqlOptions> = z
+  .strictObject(shape, listingKeys(Object.keys(shape)))
+  .refine((options) => Object.keys(options.bindings ?? {}).length === 0 || isOneStatement(options), {
+    path: ['bindings'],
+    error:
+      'Snowflake takes bindings only with a single statement. Use {{ params.NAME }} in the SQL, or give each statement its own task. For one scripting block, set statementCount: 1',
+  });
+
+function isOneStatement({ sql, statementCount }: SnowflakeSqlOptions): boolean {
+  return statementCount ? statementCount === 1 : !sqlTokens(sql).includes(';');
+}
+
+function isFileName(text: string): boolean {
+  if (!/\.sql(?:\.j2|\.jinja2?)?$/i.test(text)) return false;
+  return /^(?:\.{0,2}\/[^*/]|[A-Za-z]:\\)/.test(text) || !/\s/.test(text.replace(/\{\{[^{}]*\}\}/g, ''));
+}

@@ -1,0 +1,65 @@
+import type { AttemptCall, Job, JobStatus } from '../connector.js';
+import { ConnectorError } from '../connector-error.js';
+import { progressSchema, readBatch, startProgress } from './batch.js';
+import type { SnowflakeCredentials } from './credentials.js';
+import { askHandle, ended } from './handle.js';
+import { type HistoryRow, LAG_SECONDS, searchHistory } from './history.js';
+import type { StatementRequest } from './request.js';
+
+type Attempt = AttemptCall<SnowflakeCredentials>;
+
+export async function batchStatus(job: Job<StatementRequest>, call: Attempt): Promise<JobStatus> {
+  const progress = progressSchema.safeParse(job.memo).data;
+  if (progress) return readBatch(job.id, progress, call);
+
+  const batch = await askHandle(job.id, call);
+  const output = { queryIds: [job.id] };
+  switch (batch.state) {
+    case 'active':
+    case 'failed':
+    case 'cancelled':
+      return { ...batch, output };
+    case 'succeeded':
+      return readBatch(job.id, startProgress(job.id, batch.result, batch.partial), call);
+  }
+
+  const recorded = await askHistory(job, call);
+  if ('row' in recorded) return { ...statusOf(recorded.row), output: outputOf(recorded.row) };
+  if (batch.state === 'tooLarge') {
+    // An endless reply could be a gateway's, so it is not taken for a result without history's word.
+    throw new ConnectorError(
+      'ReplyTooLarge',
+      `Snowflake's reply about statement ${job.id} is too large to read. ${recorded.reason}`,
+      { persistence: recorded.lasting ? 'final' : 'passing' },
+    );
+  }
+  const message = `Snowflake no longer knows statement ${job.id}, which may have run. ${recorded.reason}`;
+  if (batch.certain || call.now() - call.since > 2 * LAG_SECONDS * 1000) return { state: 'lost', message };
+  throw new ConnectorError('VendorUnavailable', `Asking about the new statement ${job.id} gave a bare 404.`);
+}
+
+async function askHistory(
+  { id, request }: Job<StatementRequest>,
+  call: Attempt,
+): Promise<{ row: HistoryRow } | { reason: string; lasting: boolean }> {
+  try {
+    const { rows, gap } = await searchHistory({ column: 'query_id', value: id }, request, call.since, call);
+    if (rows[0]) return { row: rows[0] };
+    const reason = gap === 'fullPage' ? 'Query history is too crowded to show it.' : 'Query history does not show it.';
+    return { reason, lasting: gap !== undefined };
+  } catch (error) {
+    if (error instanceof ConnectorError && error.persistence === 'final')
+      return { reason: error.message, lasting: true };
+    throw error;
+  }
+}
+
+function statusOf({ status, errorCode, errorMessage }: HistoryRow): Exclude<JobStatus, { state: 'lost' }> {
+  if (status === 'SUCCESS') return { state: 'succeeded' };
+  return status.startsWith('FAILED') ? ended({ code: errorCode, message: errorMessage }) : { state: 'active' };
+}
+
+/** History has the outcome, but neither children nor rows. */
+function outputOf({ id, status }: HistoryRow) {
+  return { queryIds: [id], ...(status === 'SUCCESS' && { statements: [], rows: [], truncated: true }) };
+}
