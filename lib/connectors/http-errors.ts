@@ -84,3 +84,10 @@ export function transportError(vendor: string, target: string, error: unknown, t
   }
   return new ConnectorError('VendorUnavailable', `The connection to ${vendor} broke during ${target} (${code}).`);
 }
+
+/** For a look-up that follows a submit: that the look-up had no effect says nothing about the submit. */
+export function rethrowInDoubt(error: unknown): never {
+  if (!(error instanceof ConnectorError)) throw error;
+  const { name, message, persistence, retryAfterSeconds } = error;
+  throw new ConnectorError(name, message, { persistence, retryAfterSeconds });
+}

@@ -1,9 +1,11 @@
-import { isInteger, parse, stringify } from 'lossless-json';
 import * as z from 'zod';
 import { describeIssues } from '../model/input.js';
 import { LIMITS } from '../model/limits.js';
 import { ConnectorError } from './connector-error.js';
 import { statusError, transportError } from './http-errors.js';
+import { parseJson, stringifyJson } from './http-json.js';
+
+export { parseJson, stringifyJson };
 
 const TIMEOUT_MS = 20_000;
 
@@ -22,17 +24,6 @@ export interface HttpRequest {
 
 /** A whole number in a reply, as decimal text with all its digits. */
 export const int64 = z.union([z.int(), z.bigint(), z.string().regex(/^-?\d+$/)]).transform(String);
-
-/** Parses JSON. An integer that a `number` would round becomes a `bigint`. */
-export function parseJson(text: string): unknown {
-  return parse(text, null, (digits) =>
-    isInteger(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits),
-  );
-}
-
-export function stringifyJson(value: unknown): string {
-  return stringify(value) ?? 'null';
-}
 
 export function basicAuthorization(user: string, password: string): string {
   return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;

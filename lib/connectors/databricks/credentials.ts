@@ -1,0 +1,23 @@
+import * as z from 'zod';
+import { isLoopback, pastedSecret, pastedToken, pastedUrl, signInProblem } from '../http-input.js';
+
+export interface DatabricksCredentials {
+  /** The workspace's origin. */
+  url: string;
+  token?: string;
+  clientId?: string;
+  clientSecret?: string;
+}
+
+export const credentialsSchema: z.ZodType<DatabricksCredentials> = pastedSecret({
+  url: pastedUrl
+    .refine((url) => !url.hostname.startsWith('accounts.'), "give the workspace's address, not the account console's")
+    .transform((url) => (isLoopback(url) ? url.origin : `https://${url.host}`)),
+  token: pastedToken.optional(),
+  clientId: z.string().trim().optional(),
+  clientSecret: z.string().trim().optional(),
+}).superRefine((secret, context) => {
+  const problem = signInProblem(secret, [['token'], ['clientId', 'clientSecret']]);
+  if (problem) context.addIssue(problem);
+  else if (!secret.token && !secret.clientId) context.addIssue('give token, or clientId and clientSecret');
+});

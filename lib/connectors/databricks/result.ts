@@ -1,0 +1,67 @@
+import * as z from 'zod';
+import type { ErrorInfo } from '../../model/errors.js';
+import { type JsonObject, jsonBytes } from '../../model/json.js';
+import { bodyOf, type DatabricksCall, get, refusalOf } from './api.js';
+import { latestTasks, type Progress, type Run, type RunTask } from './run.js';
+import { errorNameOf, failedItself, messageOf, resultsOf, verdictOf } from './verdict.js';
+
+const NOTEBOOKS_READ = 10;
+/** For all results together. The last one appears twice, and both must fit a task's output. */
+const RESULT_BYTES = 12 * 1024;
+const ERRORS_READ = 3;
+const ERROR_BYTES = 450;
+
+const outputSchema = z.object({
+  notebook_output: z.object({ result: z.string().optional(), truncated: z.boolean().optional() }).optional(),
+  error: z.string().optional(),
+});
+
+/** An outage throws, so that the result is asked for again. A refusal would only be repeated. */
+async function readOutput(call: DatabricksCall, task: RunTask): Promise<z.output<typeof outputSchema>> {
+  if (!task.run_id) return {};
+  const reply = await get(call, 'runs/get-output', { run_id: task.run_id });
+  return reply.status !== 409 && refusalOf(reply) ? {} : bodyOf(reply, outputSchema);
+}
+
+/** What the run's notebooks gave to `dbutils.notebook.exit`. */
+export async function notebookResults(call: DatabricksCall, run: Run): Promise<JsonObject> {
+  const notebooks = latestTasks(run).filter((task) => task.notebook_task && verdictOf(task) === 'succeeded');
+  const read = notebooks.slice(-NOTEBOOKS_READ);
+  const results: [string, string][] = [];
+  let truncated = read.length < notebooks.length;
+  for (const task of read) {
+    const notebook = (await readOutput(call, task)).notebook_output;
+    if (notebook?.result === undefined) continue;
+    const kept = clip(notebook.result, RESULT_BYTES / read.length);
+    truncated ||= notebook.truncated === true || kept !== notebook.result;
+    results.push([task.task_key, kept]);
+  }
+  const last = results.at(-1);
+  return { ...(last && { result: last[1], results: Object.fromEntries(results) }), ...(truncated && { truncated }) };
+}
+
+/** The run's own message only says that some task failed, so this adds what those tasks said. */
+export async function failureOf(call: DatabricksCall, run: Run, ending: Progress): Promise<ErrorInfo> {
+  const result = resultsOf(ending)[0] ?? ending.state?.life_cycle_state ?? 'TERMINATED';
+  const parts = [`Databricks run ${run.run_id} ended as ${result}.`, clip(messageOf(ending), ERROR_BYTES)];
+  const failed = latestTasks(run).filter(failedItself);
+  for (const task of failed.slice(0, ERRORS_READ)) {
+    // The failure is known, and is not held back for want of its details.
+    const output = await readOutput(call, task).catch(() => undefined);
+    parts.push(`Task ${task.task_key}: ${clip(output?.error || messageOf(task) || 'no message', ERROR_BYTES)}`);
+  }
+  if (failed.length > ERRORS_READ) parts.push(`${failed.length - ERRORS_READ} more failed.`);
+  return { name: errorNameOf(ending), message: parts.filter(Boolean).join(' ') };
+}
+
+/** The start of a text that fits so many bytes as JSON, cut between characters. */
+function clip(text: string, bytes: number): string {
+  let used = 0;
+  let length = 0;
+  for (const character of text) {
+    used += jsonBytes(character) - '""'.length;
+    if (used > bytes) break;
+    length += character.length;
+  }
+  return text.slice(0, length);
+}
