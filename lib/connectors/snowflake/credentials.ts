@@ -1,7 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import * as z from 'zod';
 import { errorInfo } from '../../model/errors.js';
-import { listingKeys } from '../../model/input.js';
+import { pastedSecret, pastedToken, pastedUrl } from '../http-input.js';
 import { type Account, parseAccount } from './account.js';
 import { parsePrivateKey } from './private-key.js';
 
@@ -26,48 +26,48 @@ export interface SnowflakeCredentials {
 
 const SHAPES = 'give "user" and "privateKey", or "token", or "clientId", "clientSecret" and "refreshToken"';
 
-/** A field left blank in a secret editor counts as absent. */
-const optional = z
-  .string()
-  .nullish()
-  .transform((text) => text?.trim() || undefined);
+const optional = z.string().trim().optional();
 
-const shape = {
+const secretSchema = pastedSecret({
   account: z.string('give the account identifier, such as myorg-myaccount').trim(),
   user: optional,
   privateKey: optional,
-  passphrase: z.string().nullish(),
-  token: optional,
+  passphrase: z.string().optional(),
+  token: pastedToken.optional(),
   clientId: optional,
   clientSecret: optional,
   refreshToken: optional,
-  url: optional,
+  url: pastedUrl
+    .refine((url) => url.hostname !== 'app.snowflake.com', "is Snowsight's address, not the API's. Leave it out")
+    .transform((url) => url.origin + url.pathname.replace(/\/(?:api\/v2|console)\b.*|\/$/, ''))
+    .optional(),
   warehouse: optional,
   database: optional,
   schema: optional,
   role: optional,
-};
-
-const secretSchema = z.strictObject(
-  { ...shape, password: z.never(`Snowflake's SQL API takes no password; ${SHAPES}`).optional() },
-  listingKeys(Object.keys(shape)),
-);
-
-export const credentialsSchema: z.ZodType<SnowflakeCredentials> = secretSchema.transform((secret, context) => {
-  const read = <T>(path: string[], parse: () => T): T | undefined => {
-    try {
-      return parse();
-    } catch (error) {
-      context.addIssue({ code: 'custom', path, message: errorInfo(error).message });
-      return undefined;
-    }
-  };
-  const { warehouse, database, schema, role, url: givenUrl } = secret;
-  const account = read(['account'], () => parseAccount(secret.account));
-  const url = givenUrl ? read(['url'], () => parseUrl(givenUrl)) : account?.origin;
-  const auth = read(secret.privateKey ? ['privateKey'] : [], () => parseAuth(secret));
-  return account && url && auth ? { account, url, auth, context: { warehouse, database, schema, role } } : z.NEVER;
 });
+
+const withoutPassword = z
+  .unknown()
+  .refine((secret) => !Object.hasOwn(Object(secret), 'password'), `Snowflake's SQL API takes no password; ${SHAPES}`);
+
+export const credentialsSchema: z.ZodType<SnowflakeCredentials> = withoutPassword
+  .pipe(secretSchema)
+  .transform((secret, context) => {
+    const read = <T>(path: string[], parse: () => T): T | undefined => {
+      try {
+        return parse();
+      } catch (error) {
+        context.addIssue({ code: 'custom', path, message: errorInfo(error).message });
+        return undefined;
+      }
+    };
+    const { warehouse, database, schema, role } = secret;
+    const account = read(['account'], () => parseAccount(secret.account));
+    const url = secret.url ?? account?.origin;
+    const auth = read(secret.privateKey ? ['privateKey'] : [], () => parseAuth(secret));
+    return account && url && auth ? { account, url, auth, context: { warehouse, database, schema, role } } : z.NEVER;
+  });
 
 function parseAuth(secret: z.output<typeof secretSchema>): Auth {
   const { user, privateKey, passphrase, token, clientId, clientSecret, refreshToken } = secret;
@@ -76,19 +76,9 @@ function parseAuth(secret: z.output<typeof secretSchema>): Auth {
   }
   if (privateKey) {
     if (!user) throw new Error('needs "user", the login name of the key\'s owner');
-    return { type: 'KEYPAIR_JWT', user: user.toUpperCase(), key: parsePrivateKey(privateKey, passphrase || undefined) };
+    return { type: 'KEYPAIR_JWT', user: user.toUpperCase(), key: parsePrivateKey(privateKey, passphrase) };
   }
-  if (token) return { type: 'PROGRAMMATIC_ACCESS_TOKEN', token: token.replace(/^Bearer\s+/i, '') };
+  if (token) return { type: 'PROGRAMMATIC_ACCESS_TOKEN', token };
   if (clientId && clientSecret && refreshToken) return { type: 'OAUTH', clientId, clientSecret, refreshToken };
   throw new Error(SHAPES);
-}
-
-function parseUrl(given: string): string {
-  const text = given.includes('://') ? given : `https://${given}`;
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || !['http:', 'https:'].includes(url.protocol) || url.username || url.password) {
-    throw new Error('give an address such as https://myorg-myaccount.snowflakecomputing.com, or leave it out');
-  }
-  if (url.hostname === 'app.snowflake.com') throw new Error("is Snowsight's address, not the API's. Leave it out");
-  return url.origin + url.pathname.replace(/\/(?:api\/v2|console)\b.*|\/$/, '');
 }

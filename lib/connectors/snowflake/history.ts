@@ -125,7 +125,7 @@ async function readPage(
     timeout: SEARCH_TIMEOUT_SECONDS,
     warehouse,
     role,
-    parameters: { query_tag: 'relatch-history', use_cached_result: false },
+    parameters: { query_tag: 'relatch-history', use_cached_result: 'false' },
   };
   let reply = await statements({ method: 'POST', json }, call);
   const handle = reply.status === 202 && reply.match(answerSchema)?.statementHandle;

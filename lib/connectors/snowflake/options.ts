@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { listingKeys } from '../../model/input.js';
 import { sqlTokens } from '../../model/sql-positions.js';
+import { strictKeys } from '../http-input.js';
 
 const BINDING_TYPES = [
   'FIXED',
@@ -86,13 +86,14 @@ const shape = {
   role: name,
 };
 
-export const optionsSchema: z.ZodType<SnowflakeSqlOptions, SnowflakeSqlOptions> = z
-  .strictObject(shape, listingKeys(Object.keys(shape)))
-  .refine((options) => Object.keys(options.bindings ?? {}).length === 0 || isOneStatement(options), {
+export const optionsSchema: z.ZodType<SnowflakeSqlOptions, SnowflakeSqlOptions> = strictKeys(shape).refine(
+  (options) => Object.keys(options.bindings ?? {}).length === 0 || isOneStatement(options),
+  {
     path: ['bindings'],
     error:
       'Snowflake takes bindings only with a single statement. Use {{ params.NAME }} in the SQL, or give each statement its own task. For one scripting block, set statementCount: 1',
-  });
+  },
+);
 
 function isOneStatement({ sql, statementCount }: SnowflakeSqlOptions): boolean {
   return statementCount ? statementCount === 1 : !sqlTokens(sql).includes(';');

@@ -1,0 +1,181 @@
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { checkTemplates, renderOptions } from '../../lib/model/template.js';
+
+const ESCAPES = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', 0: '\0' };
+
+/** Snowflake's lexical rules, a character at a time. It shares nothing with the code that it judges. */
+function tokenize(sql) {
+  const tokens = [];
+  let at = 0;
+  const take = (mark) => {
+    if (!sql.startsWith(mark, at)) return false;
+    at += mark.length;
+    return true;
+  };
+  const until = (...marks) => {
+    let text = '';
+    while (at < sql.length && !marks.some(take)) text += sql[at++];
+    return text;
+  };
+  const escaped = () => {
+    const code = /^(?:[0-7]{3}|x[\da-f]{2}|u[\da-f]{4})/i.exec(sql.slice(at))?.[0];
+    if (code && take(code)) {
+      return String.fromCharCode(/^\d/.test(code) ? Number.parseInt(code, 8) : Number.parseInt(code.slice(1), 16));
+    }
+    const character = sql[at++] ?? '';
+    return ESCAPES[character] ?? character;
+  };
+  const quoted = (quote) => {
+    let text = '';
+    while (at < sql.length) {
+      if (take(quote + quote)) text += quote;
+      else if (take(quote)) return text;
+      else text += quote === "'" && take('\\') ? escaped() : sql[at++];
+    }
+    return `${text} (open)`;
+  };
+  while (at < sql.length) {
+    if (take('--') || take('//')) until('\n', '\r');
+    else if (take('/*')) until('*/');
+    else if (take('$$')) tokens.push(['block', until('$$')]);
+    else if (take("'")) tokens.push(['string', quoted("'")]);
+    else if (take('"')) tokens.push(['name', quoted('"')]);
+    else {
+      const text = /^[\w$]+/.exec(sql.slice(at))?.[0] ?? sql[at];
+      at += text.length;
+      if (text.trim()) tokens.push(['code', text]);
+    }
+  }
+  return tokens;
+}
+
+const MARKS = [
+  "'",
+  "''",
+  '"',
+  '\\',
+  '\\\\',
+  "\\'",
+  '$$',
+  '$',
+  '--',
+  '//',
+  '/*',
+  '*/',
+  '*',
+  '/',
+  '-',
+  ';',
+  '\n',
+  '\r',
+  ' ',
+];
+const hostile = fc
+  .array(
+    fc.oneof(
+      fc.constantFrom(...MARKS, '{{ vars.v }}', '{{', '}}', '{%', '$&', '\0', '\u2028', '41', 'x', ' OR 1=1', '😀'),
+      fc.string({ unit: 'binary', maxLength: 2 }),
+    ),
+    { maxLength: 8 },
+  )
+  .map((parts) => parts.join(''));
+const SOURCES = ['{{ params.p }}', '{{ vars.v }}', '{{ tasks.t.output.o }}'];
+const template = fc
+  .array(
+    fc.constantFrom(...MARKS, ...SOURCES, ...SOURCES, ' ', ' ', "'", 'a', '1', ',', '(', '.', '\\x', '\\u0', '\\1'),
+    {
+      minLength: 3,
+      maxLength: 12,
+    },
+  )
+  .map((parts) => `SELECT ${parts.join('')}`);
+
+const base = { dagId: 'd', taskId: 't', timeZone: 'UTC', logicalDate: 0, intervalStart: 0 };
+const render = (options, value) =>
+  renderOptions(options, ['sql'], {
+    ...base,
+    params: { p: value },
+    vars: { v: value },
+    tasks: { t: { output: { o: value } } },
+  });
+const settings = { seed: 20260301, numRuns: 1000 };
+
+function accepted(sql) {
+  try {
+    checkTemplates({ sql }, ['sql'], { params: { p: '' }, upstream: ['t'] });
+    return sql.includes('{{');
+  } catch (error) {
+    expect(error.name).toBe('InvalidTemplate');
+    return false;
+  }
+}
+
+it('changes only the content of a string or a quoted name, wherever an accepted template stands', () => {
+  const seen = { string: 0, name: 0, none: 0 };
+  fc.assert(
+    fc.property(template, hostile, (sql, value) => {
+      fc.pre(accepted(sql));
+      const harmless = tokenize(render({ sql }, 'MARKER').sql);
+      const holders = harmless.filter(([, text]) => text.includes('MARKER')).map(([kind]) => kind);
+      expect(holders.filter((kind) => kind !== 'string' && kind !== 'name')).toEqual([]);
+      if (holders.includes('name') && (value.trim() === '' || /\p{Cc}/u.test(value.trim()))) {
+        expect(() => render({ sql }, value)).toThrow('names an object');
+        return;
+      }
+      seen[holders[0] ?? 'none'] += 1;
+      const expected = harmless.map(([kind, text]) => [kind, text.split('MARKER').join(value)]);
+      expect(tokenize(render({ sql }, value).sql)).toEqual(expected);
+    }),
+    { ...settings, numRuns: 5000 },
+  );
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(100);
+});
+
+it('writes a hostile value as one literal, and as one name under identifier', () => {
+  fc.assert(
+    fc.property(hostile, (value) => {
+      expect(tokenize(render({ sql: 'f {{ params.p }};' }, value).sql)).toEqual([
+        ['code', 'f'],
+        ['string', value],
+        ['code', ';'],
+      ]);
+      const name = `1${value.replace(/\p{Cc}/gu, '')}1`;
+      expect(tokenize(render({ sql: '{{ params.p | identifier }};' }, name).sql)).toEqual([
+        ['name', name],
+        ['code', ';'],
+      ]);
+    }),
+    settings,
+  );
+});
+
+it('keeps a list or an object whole in SQL', () => {
+  fc.assert(
+    fc.property(fc.oneof(fc.array(hostile), fc.dictionary(hostile, hostile, { noNullPrototype: true })), (value) => {
+      const tokens = tokenize(render({ sql: 'SELECT {{ params.p }}' }, value).sql).map(([, text]) => text);
+      expect(tokens).toEqual(['SELECT', 'PARSE_JSON', '(', JSON.stringify(value), ')']);
+    }),
+    { ...settings, numRuns: 200 },
+  );
+});
+
+it('never lets a negative number start a comment', () => {
+  fc.assert(
+    fc.property(fc.double({ noNaN: true, noDefaultInfinity: true }), (value) => {
+      const code = tokenize(render({ sql: 'SELECT 1-{{ params.p }};' }, value).sql).map(([, text]) => text);
+      expect(code.join('').replace(/[()]/g, '')).toBe(`SELECT1-${value};`);
+    }),
+    settings,
+  );
+});
+
+it('carries a hostile value into JSON unchanged, and never fills it again', () => {
+  fc.assert(
+    fc.property(hostile, (value) => {
+      const sent = JSON.stringify(render({ body: { list: ['{{ params.p }}', '"{{ vars.v }}\\'] } }, value));
+      expect(JSON.parse(sent)).toEqual({ body: { list: [value, `"${value}\\`] } });
+    }),
+    settings,
+  );
+});
