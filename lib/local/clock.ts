@@ -13,7 +13,7 @@ export interface Clock {
   holdForReply(): Cancel;
 }
 
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+export const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 const nothingHeld = (): Cancel => () => {};
 
 export const realClock: Clock = {

@@ -1,12 +1,13 @@
+import { assemble } from './assemble.js';
 import type { Interceptor } from './calls.js';
 import type { Clock } from './clock.js';
 import type { Counters, DeadLetter, LogEntry, TopicMessage } from './records.js';
-import { assemble } from './assemble.js';
 import type { ExecutionSummary } from './states/execution.js';
 import type { NotRun, ResolvedResource } from './template/deployment.js';
 
 export type { Call, Caller, Interceptor } from './calls.js';
 export { AwsError, ConnectionReset, EngineError, StateDirInUse, TemplateError, UnresolvedVariable } from './errors.js';
+export { type Permission, permissionsFor, policiesOf } from './permissions.js';
 export type { Counters, DeadLetter, ExecutionSummary, LogEntry, NotRun, ResolvedResource, TopicMessage };
 
 export interface EngineOptions {

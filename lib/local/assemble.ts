@@ -1,0 +1,140 @@
+import { errorInfo } from '../model/errors.js';
+import { type AwsRequest, type Caller, Switchboard } from './calls.js';
+import { realClock } from './clock.js';
+import type { Context } from './context.js';
+import { Dynamo } from './dynamo/dynamo.js';
+import type { Engine, EngineOptions } from './engine.js';
+import { AwsError, ConnectionReset } from './errors.js';
+import { announce } from './events/rules.js';
+import { Scheduler } from './events/scheduler.js';
+import { Functions } from './lambda/functions.js';
+import { Counters, count, type DeadLetter, keep, type LogEntry, type TopicMessage } from './records.js';
+import { Scope } from './scope.js';
+import { listen } from './server.js';
+import { getSecret, readPublication } from './small-services.js';
+import { answerStates } from './states/api.js';
+import { StepFunctions } from './states/step-functions.js';
+import { Storage } from './storage.js';
+import { type Deployment, loadDeployment } from './template/deployment.js';
+import { createWire } from './wire.js';
+
+/** Connects the engine's parts. */
+export async function assemble(options: EngineOptions): Promise<Engine> {
+  const { clock = realClock, secrets = () => undefined, environment = () => undefined } = options;
+  let deployment = loadDeployment(options.assemblyDir, options.name, environment);
+  const { name, region, account } = deployment;
+  const storage = await Storage.open(options.stateDir, clock);
+  const scope = new Scope(clock);
+  const logs: LogEntry[] = [];
+  const messages: TopicMessage[] = [];
+  const deadLetters: DeadLetter[] = [];
+  const errors: unknown[] = [];
+
+  const context: Context = {
+    scope,
+    region,
+    account,
+    random: options.random ?? Math.random,
+    counters: new Counters(),
+    switchboard: new Switchboard(scope, options.intercept, (error) => context.report(error)),
+    callAws(request, origin) {
+      const forward = () => serve(request, origin.caller);
+      return origin.caller.kind === 'client' ? forward() : context.switchboard.place(request, origin, forward);
+    },
+    log(line) {
+      const entry = { time: clock.now(), ...line };
+      keep(logs, entry);
+      options.onLog?.(entry);
+    },
+    deadLetter: (letter) => keep(deadLetters, { time: clock.now(), ...letter }),
+    report(error) {
+      keep(errors, error);
+      context.log({ source: 'engine', line: (error as Error | undefined)?.stack ?? errorInfo(error).message });
+    },
+  };
+  const dynamo = new Dynamo(context, storage);
+  const functions = new Functions(context);
+  const scheduler = new Scheduler(context, functions, options.schedules ?? (() => false));
+  const states = new StepFunctions(context, storage, functions, (execution) =>
+    announce(context, functions, deployment.rules, execution),
+  );
+  const wire = createWire(context, functions);
+
+  async function serve({ service, action, input }: AwsRequest, caller: Caller): Promise<unknown> {
+    if (scope.closed) throw new ConnectionReset();
+    const operation = `${service}:${action}`;
+    count(context.counters.calls, operation);
+    if (service === 'dynamodb') return dynamo.handle(action, input);
+    if (service === 'states') return answerStates(states, action, input);
+    if (operation === 'secretsmanager:GetSecretValue') return getSecret(input, caller, secrets);
+    if (operation === 'sns:Publish') return keep(messages, readPublication(input, clock.now()));
+    throw new AwsError('UnknownOperationException', `The local engine has no ${operation}.`);
+  }
+
+  // Until the first deployment is in place, a request waits rather than meeting an engine with nothing in it.
+  let open = () => {};
+  const ready = new Promise<void>((resolve) => {
+    open = resolve;
+  });
+  const server = await listen(options.port ?? 0, (request, origin) => ready.then(() => wire(request, origin))).catch(
+    async (error) => {
+      await storage.close();
+      throw error;
+    },
+  );
+  const { endpoint } = server;
+
+  async function install(next: Deployment): Promise<void> {
+    await dynamo.deploy(next.tables);
+    deployment = next;
+    functions.deploy(next.functions, { endpoint, wire });
+    states.deploy(next.machines);
+    scheduler.deploy(next.schedules);
+  }
+
+  let closing: Promise<void> | undefined;
+  function close(): Promise<void> {
+    scope.close();
+    closing ??= server.close().then(() => storage.close());
+    return closing;
+  }
+
+  try {
+    await states.restore();
+    await install(deployment);
+    storage.advertise(endpoint);
+    open();
+  } catch (error) {
+    await close();
+    throw error;
+  }
+
+  return {
+    name,
+    endpoint,
+    region,
+    account,
+    clientConfig: { endpoint, region, credentials: { accessKeyId: 'local', secretAccessKey: 'local' } },
+    get notRun() {
+      return deployment.notRun;
+    },
+    get resources() {
+      return deployment.resources;
+    },
+    get intercept() {
+      return context.switchboard.interceptor;
+    },
+    set intercept(interceptor) {
+      context.switchboard.interceptor = interceptor;
+    },
+    messages,
+    deadLetters,
+    logs,
+    errors,
+    counters: context.counters,
+    executions: () => states.executions().map(({ summary }) => ({ ...summary })),
+    deploy: async (assemblyDir) => install(loadDeployment(assemblyDir, name, environment)),
+    failExecution: (executionArn) => states.crash(executionArn),
+    close,
+  };
+}

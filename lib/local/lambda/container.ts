@@ -1,0 +1,194 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { errorInfo } from '../../model/errors.js';
+import type { Json } from '../../model/json.js';
+import type { Origin } from '../calls.js';
+import { type Cancel, LONGEST_TIMEOUT_MS } from '../clock.js';
+import type { Context } from '../context.js';
+import { ConnectionReset } from '../errors.js';
+import { Activity, type Scope } from '../scope.js';
+import type { FunctionSpec } from '../template/deployment.js';
+import type { Wire } from '../wire.js';
+import { createSandbox, type Host } from './sandbox.js';
+import { vendorFetch } from './vendor-fetch.js';
+
+export interface InvokeResult {
+  /** The handler's result or, if it failed, `{errorType, errorMessage, trace}`. */
+  payload: Json;
+  failed: boolean;
+}
+
+/** How a function reaches AWS. */
+export interface Uplink {
+  endpoint: string;
+  wire: Wire;
+}
+
+interface Invocation {
+  id: string;
+  scope: Scope;
+  activity: Activity;
+  origin: Origin;
+  crash(errorType: string, message: string): void;
+}
+
+type Handler = (event: Json, context: object) => unknown;
+
+export const SYNC_PAYLOAD_BYTES = 6 * 1024 * 1024;
+
+const failure = (errorType: string, errorMessage: string, trace: string[] = []): InvokeResult => ({
+  payload: { errorType, errorMessage, trace },
+  failed: true,
+});
+
+function thrown(error: unknown): InvokeResult {
+  const { name, message } = errorInfo(error);
+  return failure(name, message, error instanceof Error ? error.stack?.split('\n') : []);
+}
+
+/** Nothing is inherited from the engine's process, so a user's own AWS profile and keys stay out of reach. */
+function environmentOf(spec: FunctionSpec, region: string, endpoint: string): Record<string, string> {
+  return {
+    TZ: ':UTC',
+    ...spec.variables,
+    LAMBDA_TASK_ROOT: spec.codeDir,
+    AWS_LAMBDA_FUNCTION_NAME: spec.name,
+    AWS_LAMBDA_FUNCTION_VERSION: '$LATEST',
+    AWS_LAMBDA_FUNCTION_MEMORY_SIZE: String(spec.memoryMb),
+    AWS_LAMBDA_INITIALIZATION_TYPE: 'on-demand',
+    AWS_REGION: region,
+    AWS_DEFAULT_REGION: region,
+    AWS_ACCESS_KEY_ID: 'local',
+    AWS_SECRET_ACCESS_KEY: 'local',
+    AWS_ENDPOINT_URL: endpoint,
+    AWS_CONFIG_FILE: join(spec.codeDir, 'no-aws-config'),
+    AWS_SHARED_CREDENTIALS_FILE: join(spec.codeDir, 'no-aws-credentials'),
+    AWS_EC2_METADATA_DISABLED: 'true',
+    AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
+  };
+}
+
+/** One copy of a function's code. As on Lambda, it serves one invocation at a time and is not reused after a crash. */
+export class Container {
+  dead = false;
+  #handler: Handler | undefined;
+  #current: Invocation | undefined;
+
+  constructor(
+    private readonly context: Context,
+    private readonly spec: FunctionSpec,
+    private readonly uplink: Uplink,
+  ) {}
+
+  invoke(event: Json): Promise<InvokeResult> {
+    const { spec } = this;
+    const id = randomUUID();
+    const scope = this.context.scope.child();
+    const activity = new Activity(scope.clock);
+    scope.defer(() => {
+      this.#current = undefined;
+      activity.end();
+    });
+    return new Promise((resolve) => {
+      const finish = (result: InvokeResult) => {
+        if (scope.closed) return;
+        if (result.failed) this.#write(`Invoke Error ${JSON.stringify(result.payload)}\n`);
+        scope.close();
+        resolve(result);
+      };
+      const crash = (errorType: string, message: string) => {
+        if (scope.closed) return;
+        this.dead = true;
+        finish(failure(errorType, `RequestId: ${id} Error: ${message}`));
+      };
+      const kill = () => crash('Runtime.ExitError', 'Runtime exited with error: signal: killed');
+      if (scope.closed) return;
+      this.#current = { id, scope, activity, crash, origin: { caller: { ...spec.caller, invocationId: id }, kill } };
+      const timeoutMs = spec.timeoutSeconds * 1000;
+      const deadline = scope.clock.now() + timeoutMs;
+      scope.after(timeoutMs, () => crash('Sandbox.Timedout', `Task timed out after ${spec.timeoutSeconds}.00 seconds`));
+      this.#run(event, {
+        awsRequestId: id,
+        functionName: spec.name,
+        functionVersion: '$LATEST',
+        invokedFunctionArn: spec.arn,
+        memoryLimitInMB: String(spec.memoryMb),
+        getRemainingTimeInMillis: () => Math.max(0, deadline - scope.clock.now()),
+      }).then(finish, (error) => finish(thrown(error)));
+    });
+  }
+
+  async #run(event: Json, lambdaContext: object): Promise<InvokeResult> {
+    this.#handler ??= this.#load();
+    const text = JSON.stringify(await this.#handler(JSON.parse(JSON.stringify(event)), lambdaContext)) ?? 'null';
+    if (Buffer.byteLength(text) <= SYNC_PAYLOAD_BYTES) return { payload: JSON.parse(text), failed: false };
+    return failure('Function.ResponseSizeTooLarge', 'Response payload size exceeded maximum allowed payload size.');
+  }
+
+  #load(): Handler {
+    const [file, name = ''] = this.spec.handler.split('.');
+    const entry = join(this.spec.codeDir, `${file}.js`);
+    const handler = (createSandbox(this.#host(), entry)(entry) as Record<string, unknown>)[name];
+    if (typeof handler === 'function') return handler as Handler;
+    throw Object.assign(new Error(`${this.spec.handler} is not exported`), { name: 'Runtime.HandlerNotFound' });
+  }
+
+  #host(): Host {
+    const { context, uplink } = this;
+    return {
+      env: environmentOf(this.spec, context.region, uplink.endpoint),
+      endpoint: uplink.endpoint,
+      now: () => context.scope.clock.now(),
+      random: context.random,
+      timer: (ms, fire, awaited) => this.#timer(ms, fire, awaited),
+      callAws: (request) => this.#call((origin) => uplink.wire(request, origin)),
+      fetch: (input, init) => this.#call((origin) => vendorFetch(context, origin, input, init)),
+      assertRunning: () => {
+        if (!this.#current) throw new ConnectionReset();
+      },
+      write: (text) => this.#write(text),
+      exit: (reason) => this.#current?.crash('Runtime.ExitError', `Runtime exited with error: ${reason}`),
+    };
+  }
+
+  /** A dead container's code cannot be stopped, but it is left waiting for ever at its next call or timer. */
+  #call<T>(send: (origin: Origin) => Promise<T>): Promise<T> {
+    const invocation = this.#current;
+    return new Promise((resolve, reject) => {
+      if (!invocation) return this.dead || this.context.scope.closed ? undefined : reject(new ConnectionReset());
+      invocation.activity.waitFor(send(invocation.origin)).then(
+        (value) => this.dead || resolve(value),
+        (error) => this.dead || reject(error),
+      );
+    });
+  }
+
+  /**
+   * Fires by the engine's clock or by real time, whichever is first. So a back-off costs a simulation no real time,
+   * and a test that awaits an invocation without moving its virtual clock does not hang.
+   */
+  #timer(ms: number, fire: () => void, awaited: boolean): Cancel {
+    const invocation = this.#current;
+    if (!invocation) return () => {};
+    const life = invocation.scope.child();
+    const ring = () => {
+      life.close();
+      try {
+        fire();
+      } catch (error) {
+        invocation.crash('Runtime.ExitError', `Uncaught exception: ${errorInfo(error).message}`);
+      }
+    };
+    const real = setTimeout(ring, Math.min(ms, LONGEST_TIMEOUT_MS));
+    life.defer(() => clearTimeout(real));
+    life.after(ms, ring);
+    if (awaited) life.defer(invocation.activity.pause());
+    return () => life.close();
+  }
+
+  #write(text: string): void {
+    if (!this.#current) return;
+    this.context.counters.logBytes += Buffer.byteLength(text);
+    this.context.log({ source: this.spec.name, invocationId: this.#current.id, line: text.trimEnd() });
+  }
+}

@@ -1,0 +1,75 @@
+import { errorInfo } from '../../model/errors.js';
+import { type Json, type JsonObject, jsonBytes } from '../../model/json.js';
+import type { Origin } from '../calls.js';
+import type { Context } from '../context.js';
+import { AwsError } from '../errors.js';
+import { count } from '../records.js';
+import type { FunctionSpec } from '../template/deployment.js';
+import { Container, type InvokeResult, SYNC_PAYLOAD_BYTES, type Uplink } from './container.js';
+import { Pool } from './pool.js';
+
+const ASYNC_PAYLOAD_BYTES = 1024 * 1024;
+const MINUTE_MS = 60_000;
+
+function checkSize(event: Json, limit: number): void {
+  if (jsonBytes(event) <= limit) return;
+  throw new AwsError('RequestTooLargeException', `Request must be smaller than ${limit} bytes`, { status: 413 });
+}
+
+/** Lambda. */
+export class Functions {
+  #deployed: { spec: FunctionSpec; pool: Pool }[] = [];
+
+  constructor(private readonly context: Context) {}
+
+  /** Invocations under way finish on the old code. */
+  deploy(specs: FunctionSpec[], uplink: Uplink): void {
+    const { context } = this;
+    this.#deployed = specs.map((spec) => ({
+      spec,
+      pool: new Pool(context.scope, () => new Container(context, spec, uplink)),
+    }));
+  }
+
+  async invoke(nameOrArn: string, payload: Json, origin: Origin): Promise<InvokeResult> {
+    const { name, arn } = this.#find(nameOrArn).spec;
+    checkSize(payload, SYNC_PAYLOAD_BYTES);
+    const call = { kind: 'invoke', functionName: name, functionArn: arn, payload } as const;
+    return this.context.switchboard.place(call, origin, async () => {
+      count(this.context.counters.invocations, name);
+      return this.#find(name).pool.invoke(payload);
+    });
+  }
+
+  /** An asynchronous invocation: it is accepted at once, and Lambda itself retries it. */
+  async enqueue(nameOrArn: string, payload: Json, { caller }: Origin): Promise<void> {
+    const { spec } = this.#find(nameOrArn);
+    checkSize(payload, ASYNC_PAYLOAD_BYTES);
+    this.#work(spec, payload, { caller }).catch(this.context.report);
+  }
+
+  async #work({ name, onFailure }: FunctionSpec, body: Json, origin: Origin): Promise<void> {
+    const { scope } = this.context;
+    const expiry = scope.clock.now() + onFailure.maxAgeSeconds * 1000;
+    for (let attempt = 1; ; attempt++) {
+      const error = await this.invoke(name, body, origin).then(
+        // An interceptor that drops the invocation gives no result.
+        (result?: InvokeResult) => (result?.failed ? String((result.payload as JsonObject).errorType) : undefined),
+        (refusal) => errorInfo(refusal).name,
+      );
+      if (error === undefined) return;
+      const pause = attempt * MINUTE_MS;
+      if (attempt > onFailure.retries || scope.clock.now() + pause > expiry) {
+        if (onFailure.queueArn) this.context.deadLetter({ queueArn: onFailure.queueArn, source: name, body, error });
+        return;
+      }
+      await scope.sleep(pause);
+    }
+  }
+
+  #find(nameOrArn: string) {
+    const found = this.#deployed.find(({ spec }) => spec.name === nameOrArn || spec.arn === nameOrArn);
+    if (found) return found;
+    throw new AwsError('ResourceNotFoundException', `Function not found: ${nameOrArn}`, { status: 404 });
+  }
+}

@@ -1,0 +1,58 @@
+import { readFileSync } from 'node:fs';
+import { createRequire, isBuiltin } from 'node:module';
+import { dirname } from 'node:path';
+import { constants, Script } from 'node:vm';
+
+type Factory = (...globals: unknown[]) => (...commonJs: unknown[]) => void;
+
+const CACHED_SCRIPTS = 32;
+/** By source text, so that every container, engine and deployment in a process shares one compilation. */
+const factories = new Map<string, Factory>();
+
+function compile(file: string, globalNames: string[]): Factory {
+  const source = readFileSync(file, 'utf8');
+  let factory = factories.get(source);
+  if (!factory) {
+    // A bundle may keep the SDK's `import("node:http")`, which would bypass the sandbox's `require`.
+    const body = source.replace(/\bimport\((["']node:[\w/]+["'])\)/g, 'Promise.resolve(require($1))');
+    const wrapped = `(${globalNames}) => function (exports, require, module, __filename, __dirname) {${body}\n}`;
+    const importModuleDynamically = constants.USE_MAIN_CONTEXT_DEFAULT_LOADER;
+    factory = new Script(wrapped, { filename: file, importModuleDynamically }).runInThisContext() as Factory;
+    if (factories.size >= CACHED_SCRIPTS) factories.clear();
+    factories.set(source, factory);
+  }
+  return factory;
+}
+
+/**
+ * A CommonJS loader with a module cache of its own, whose modules see `globals` in place of the process's and
+ * `builtins` in place of Node's. It keeps functions apart; it is no defence against hostile code.
+ */
+export function createLoader(globals: Record<string, unknown>, builtins: Record<string, unknown>) {
+  const modules = new Map<string, { exports: unknown }>();
+
+  function load(file: string): unknown {
+    let module = modules.get(file);
+    if (module) return module.exports;
+    module = { exports: file.endsWith('.json') ? JSON.parse(readFileSync(file, 'utf8')) : {} };
+    modules.set(file, module);
+    if (!file.endsWith('.json')) {
+      const run = compile(file, Object.keys(globals))(...Object.values(globals));
+      run.call(module.exports, module.exports, requireFrom(file), module, file, dirname(file));
+    }
+    return module.exports;
+  }
+
+  function requireFrom(parent: string | URL) {
+    const native = createRequire(parent);
+    const sandboxed = (id: string): unknown => {
+      if (!isBuiltin(id)) return load(native.resolve(id));
+      const name = id.replace(/^node:/, '');
+      if (name === 'module') return { ...native(id), createRequire: requireFrom };
+      return builtins[name] ?? native(id);
+    };
+    return Object.assign(sandboxed, { resolve: native.resolve });
+  }
+
+  return requireFrom;
+}

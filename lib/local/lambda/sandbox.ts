@@ -1,0 +1,101 @@
+import { Console } from 'node:console';
+import http from 'node:http';
+import https from 'node:https';
+import { Writable } from 'node:stream';
+import type { Cancel } from '../clock.js';
+import type { WireReply, WireRequest } from '../wire.js';
+import { DirectRequest } from './direct-request.js';
+import { createLoader } from './modules.js';
+
+/** What a function's code is given in place of the outside world. */
+export interface Host {
+  env: Record<string, string>;
+  endpoint: string;
+  now(): number;
+  random(): number;
+  /** `awaited` says that the invocation may have nothing to do until the timer fires. */
+  timer(ms: number, fire: () => void, awaited: boolean): Cancel;
+  callAws(request: WireRequest): Promise<WireReply>;
+  fetch: typeof fetch;
+  /** Throws unless an invocation is under way. */
+  assertRunning(): void;
+  write(text: string): void;
+  exit(reason: string): void;
+}
+
+class Timeout {
+  constructor(readonly cancel: Cancel) {}
+  ref = () => this;
+  unref = () => this;
+}
+
+/** `target` with some of its properties replaced. */
+function overlay<T extends object>(target: T, replaced: Record<PropertyKey, unknown>, traps?: ProxyHandler<T>): T {
+  return new Proxy(target, {
+    get: (_, key) => (Object.hasOwn(replaced, key) ? replaced[key] : Reflect.get(target, key)),
+    set: (_, key, value) => Reflect.set(Object.hasOwn(replaced, key) ? replaced : target, key, value),
+    ...traps,
+  });
+}
+
+function guarded(client: typeof http | typeof https, host: Host) {
+  const enginePort = new URL(host.endpoint).port;
+  const open =
+    (method: 'request' | 'get') =>
+    (...args: [http.RequestOptions, (response: unknown) => void]) => {
+      const [options, onResponse] = args;
+      if (options.host === '127.0.0.1' && String(options.port) === enginePort) {
+        return new DirectRequest(options, host.callAws).once('response', onResponse);
+      }
+      host.assertRunning();
+      return client[method](...args);
+    };
+  return { ...client, request: open('request'), get: open('get') };
+}
+
+/** A `require` whose modules live in `host`'s world: its environment, time, network and log. */
+export function createSandbox(host: Host, entryFile: string): (id: string) => unknown {
+  const output = new Writable({
+    decodeStrings: false,
+    write(chunk, _encoding, done) {
+      host.write(String(chunk));
+      done();
+    },
+  });
+  const timeoutSignal = (ms: number): AbortSignal => {
+    const controller = new AbortController();
+    const expire = () => controller.abort(new DOMException('The operation was aborted due to timeout', 'TimeoutError'));
+    host.timer(ms, expire, false);
+    return controller.signal;
+  };
+  const globals: Record<string, unknown> = {
+    process: overlay(process, {
+      env: host.env,
+      stdout: output,
+      stderr: output,
+      cwd: () => host.env.LAMBDA_TASK_ROOT,
+      emitWarning: (warning: unknown) => host.write(`Warning: ${warning}\n`),
+      exit(code = 0) {
+        host.exit(`exit status ${code}`);
+        throw new Error('The function has exited.');
+      },
+    }),
+    console: new Console({ stdout: output, stderr: output }),
+    fetch: host.fetch,
+    Date: overlay(
+      Date,
+      { now: host.now },
+      { construct: (_, args, subclass) => Reflect.construct(Date, args.length > 0 ? args : [host.now()], subclass) },
+    ),
+    Math: Object.create(Math, { random: { value: host.random } }),
+    AbortSignal: overlay(AbortSignal, { timeout: timeoutSignal }),
+    setTimeout: (callback: (...args: unknown[]) => void, ms = 0, ...args: unknown[]) =>
+      new Timeout(host.timer(ms, () => callback(...args), true)),
+    clearTimeout: (timer?: Timeout | NodeJS.Timeout) =>
+      timer instanceof Timeout ? timer.cancel() : clearTimeout(timer),
+  };
+  globals.globalThis = overlay(globalThis, globals);
+  globals.global = globals.globalThis;
+  const builtins = { process: globals.process, http: guarded(http, host), https: guarded(https, host) };
+  return createLoader(globals, builtins)(entryFile);
+}

@@ -1,0 +1,57 @@
+import type { JsonObject } from '../model/json.js';
+import type { AwsRequest, Call } from './calls.js';
+import type { Engine } from './engine.js';
+
+export interface Permission {
+  action: string;
+  resource: string;
+}
+
+const TRANSACTION_ACTIONS: Record<string, string> = {
+  Put: 'PutItem',
+  Update: 'UpdateItem',
+  Delete: 'DeleteItem',
+  ConditionCheck: 'ConditionCheckItem',
+};
+
+function tableAccess({ action, input }: AwsRequest): [action: string, path: string][] {
+  if (action === 'TransactWriteItems') {
+    return (input.TransactItems as Record<string, JsonObject>[])
+      .flatMap((item) => Object.entries(item))
+      .map(([kind, { TableName }]) => [TRANSACTION_ACTIONS[kind] ?? kind, `${TableName}`]);
+  }
+  if (input.RequestItems) return Object.keys(input.RequestItems).map((table) => [action, table]);
+  return [[action, input.IndexName ? `${input.TableName}/index/${input.IndexName}` : `${input.TableName}`]];
+}
+
+/** What IAM would have to allow the caller for this call. A fetch, an event and a tick need nothing themselves. */
+export function permissionsFor(call: Call, { region, account }: Pick<Engine, 'region' | 'account'>): Permission[] {
+  if (call.kind === 'invoke') return [{ action: 'lambda:InvokeFunction', resource: call.functionArn }];
+  if (call.kind !== 'aws') return [];
+  const { service, input } = call;
+  const arn = (path: string) => `arn:aws:${service}:${region}:${account}:${path}`;
+  if (service === 'dynamodb') {
+    return tableAccess(call).map(([action, path]) => ({
+      action: `dynamodb:${action}`,
+      resource: arn(`table/${path}`),
+    }));
+  }
+  const target = String(input.executionArn ?? input.stateMachineArn ?? input.TopicArn ?? input.SecretId ?? '*');
+  // A secret's ARN is its name and six random characters.
+  const secret = target.startsWith('arn:') ? target : arn(`secret:${target}-local0`);
+  return [{ action: `${service}:${call.action}`, resource: service === 'secretsmanager' ? secret : target }];
+}
+
+/** The policy documents that the template attaches to a role. AWS's own managed policies are not among them. */
+export function policiesOf(roleLogicalId: string, { resources }: Pick<Engine, 'resources'>): JsonObject[] {
+  const role = resources.find(({ logicalId }) => logicalId === roleLogicalId);
+  if (!role) throw new Error(`${roleLogicalId} is not one of Relatch's resources.`);
+  const list = (value: unknown) => (value ?? []) as unknown[];
+  const attached = resources.filter(
+    ({ arn, properties }) =>
+      list(properties.Roles).includes(role.name) || list(role.properties.ManagedPolicyArns).includes(arn),
+  );
+  return [...list(role.properties.Policies), ...attached.map(({ properties }) => properties)].map(
+    (policy) => (policy as { PolicyDocument: JsonObject }).PolicyDocument,
+  );
+}

@@ -1,0 +1,64 @@
+import type { Json, JsonObject } from '../../model/json.js';
+import type { Scope } from '../scope.js';
+import type { MachineSpec } from '../template/deployment.js';
+
+export type ExecutionStatus = 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'TIMED_OUT' | 'ABORTED';
+
+/** As DescribeExecution gives it, with dates in epoch milliseconds. */
+export interface ExecutionSummary {
+  executionArn: string;
+  stateMachineArn: string;
+  name: string;
+  status: ExecutionStatus;
+  input: string;
+  output?: string;
+  error?: string;
+  cause?: string;
+  startDate: number;
+  stopDate?: number;
+  redriveCount: number;
+  redriveDate?: number;
+  /** How many events its history has had. */
+  events: number;
+}
+
+/** How far a machine or a branch has come. A redrive goes on from here. */
+export interface Position {
+  /** The state in progress; none once the branch has ended. */
+  state: string | undefined;
+  /** That state's input, or the branch's output. */
+  data: Json;
+  branches?: Position[];
+}
+
+export interface HistoryEvent {
+  id: number;
+  time: number;
+  type: string;
+  details: JsonObject | undefined;
+}
+
+export interface Execution {
+  summary: ExecutionSummary;
+  /** The machine as it was at the start. Both are dropped when no redrive is possible. */
+  resume?: { machine: MachineSpec; position: Position };
+  /** Open while it runs. */
+  scope?: Scope;
+  /** Those of its events that are still held. */
+  history: HistoryEvent[];
+}
+
+export const HISTORY_EVENTS = 25_000;
+const DAY_MS = 86_400_000;
+export const RETENTION_MS = 90 * DAY_MS;
+export const LONGEST_EXECUTION_MS = 365 * DAY_MS;
+
+/** Why an execution cannot be redriven, if it cannot. */
+export function redriveObstacle({ summary, resume }: Execution, now: number): string | undefined {
+  const { status, stopDate = now, startDate, events } = summary;
+  if (status === 'RUNNING' || status === 'SUCCEEDED') return `Execution is ${status} and cannot be redriven.`;
+  if (now - stopDate > 14 * DAY_MS) return 'Execution redrivable period exceeded.';
+  if (now - startDate > LONGEST_EXECUTION_MS) return 'Execution has exceeded the max execution time.';
+  if (events >= HISTORY_EVENTS - 1) return 'Execution history event limit exceeded.';
+  return resume ? undefined : 'The local engine stopped during this execution. Start it again instead.';
+}

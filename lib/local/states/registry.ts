@@ -1,0 +1,103 @@
+import { createHash } from 'node:crypto';
+import type { Write } from '../dynamo/dynalite.js';
+import type { Storage } from '../storage.js';
+import type { MachineSpec } from '../template/deployment.js';
+import { type Execution, type ExecutionSummary, type Position, RETENTION_MS } from './execution.js';
+
+interface Stored {
+  summary: ExecutionSummary;
+  resume?: { machineKey: string; position: Position };
+}
+
+/** Closed executions keep their histories in memory until, together, they hold more events than this. */
+const HELD_EVENTS = 100_000;
+
+const keyOf = ({ summary }: Execution) => `execution~${summary.executionArn}`;
+
+/** Every execution of the last 90 days. With a state folder they are on disk too, without their histories. */
+export class Registry {
+  readonly byArn = new Map<string, Execution>();
+  /** In the order in which they closed. */
+  readonly #closed = new Set<Execution>();
+  readonly #withHistory = new Map<Execution, number>();
+  #heldEvents = 0;
+
+  constructor(private readonly storage: Storage) {}
+
+  /** Loads what an earlier engine left. What it was running has died with it. */
+  async restore(now: number): Promise<void> {
+    const { level } = this.storage;
+    const executions: Execution[] = [];
+    for await (const value of level.values({ gt: 'execution~', lt: 'execution~\xff' })) {
+      const { summary, resume } = value as Stored;
+      const machine = resume && (level.getSync(resume.machineKey) as MachineSpec);
+      executions.push({ summary, history: [], resume: machine && { machine, position: resume.position } });
+    }
+    for (const execution of executions.sort((a, b) => a.summary.startDate - b.summary.startDate)) {
+      const { summary } = execution;
+      this.byArn.set(summary.executionArn, execution);
+      if (summary.status !== 'RUNNING') continue;
+      const cause = 'The local engine stopped while this execution was running.';
+      Object.assign(summary, { status: 'FAILED', stopDate: now, error: 'States.Runtime', cause });
+      await this.#save(execution);
+    }
+    executions.sort((a, b) => (a.summary.stopDate ?? 0) - (b.summary.stopDate ?? 0));
+    for (const execution of executions) this.#closed.add(execution);
+    await this.#commit(() => [], this.#expire(now));
+  }
+
+  /** Takes note of a start or a redrive, and resolves once that would outlive a kill. */
+  opened(execution: Execution): Promise<void> {
+    this.byArn.set(execution.summary.executionArn, execution);
+    this.#closed.delete(execution);
+    this.#uncount(execution);
+    return this.#save(execution);
+  }
+
+  closed(execution: Execution, now: number): Promise<void> {
+    this.#closed.add(execution);
+    this.#withHistory.set(execution, execution.history.length);
+    this.#heldEvents += execution.history.length;
+    for (const oldest of this.#withHistory.keys()) {
+      if (this.#heldEvents <= HELD_EVENTS) break;
+      this.#uncount(oldest);
+      oldest.history = [];
+    }
+    return this.#save(execution, this.#expire(now));
+  }
+
+  #uncount(execution: Execution): void {
+    this.#heldEvents -= this.#withHistory.get(execution) ?? 0;
+    this.#withHistory.delete(execution);
+  }
+
+  #expire(now: number): Execution[] {
+    const expired: Execution[] = [];
+    for (const execution of this.#closed) {
+      if (now - (execution.summary.stopDate ?? now) < RETENTION_MS) break;
+      this.#closed.delete(execution);
+      this.byArn.delete(execution.summary.executionArn);
+      expired.push(execution);
+    }
+    return expired;
+  }
+
+  #save(execution: Execution, expired: Execution[] = []): Promise<void> {
+    return this.#commit(() => {
+      const { summary, resume } = execution;
+      const key = keyOf(execution);
+      if (!resume || summary.status === 'RUNNING') return [{ type: 'put', key, value: { summary } satisfies Stored }];
+      const machineKey = `machine~${createHash('sha256').update(JSON.stringify(resume.machine)).digest('hex')}`;
+      return [
+        { type: 'put', key: machineKey, value: resume.machine },
+        { type: 'put', key, value: { summary, resume: { machineKey, position: resume.position } } satisfies Stored },
+      ];
+    }, expired);
+  }
+
+  async #commit(writes: () => Write[], expired: Execution[]): Promise<void> {
+    if (!this.storage.dir) return;
+    const deletions = expired.map((execution): Write => ({ type: 'del', key: keyOf(execution) }));
+    await this.storage.turn((level) => level.batch([...writes(), ...deletions]));
+  }
+}

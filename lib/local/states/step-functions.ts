@@ -1,0 +1,210 @@
+import { randomUUID } from 'node:crypto';
+import { errorInfo } from '../../model/errors.js';
+import type { Json, JsonObject } from '../../model/json.js';
+import type { Context } from '../context.js';
+import { AwsError } from '../errors.js';
+import type { Functions } from '../lambda/functions.js';
+import { count } from '../records.js';
+import { parseJson } from '../request.js';
+import type { Storage } from '../storage.js';
+import type { MachineSpec } from '../template/deployment.js';
+import { type Definition, parseDefinition } from './definition.js';
+import {
+  type Execution,
+  type ExecutionStatus,
+  type ExecutionSummary,
+  HISTORY_EVENTS,
+  LONGEST_EXECUTION_MS,
+  redriveObstacle,
+} from './execution.js';
+import { StateFailure } from './failure.js';
+import { Registry } from './registry.js';
+import { runTask } from './tasks.js';
+import { type Walk, walkFrom } from './walker.js';
+
+type Ending = { output?: string; error?: string; cause?: string };
+
+const LAST_EVENT = {
+  SUCCEEDED: 'ExecutionSucceeded',
+  FAILED: 'ExecutionFailed',
+  TIMED_OUT: 'ExecutionTimedOut',
+  ABORTED: 'ExecutionAborted',
+};
+
+const iso = (ms: number) => new Date(ms).toISOString();
+
+/** The life of executions: start, stop, redrive and end. */
+export class StepFunctions {
+  machines: MachineSpec[] = [];
+  readonly #registry: Registry;
+  readonly #definitions = new WeakMap<MachineSpec, Definition>();
+
+  constructor(
+    private readonly context: Context,
+    storage: Storage,
+    private readonly functions: Functions,
+    private readonly onStatus: (execution: ExecutionSummary) => void,
+  ) {
+    this.#registry = new Registry(storage);
+  }
+
+  now(): number {
+    return this.context.scope.clock.now();
+  }
+
+  restore(): Promise<void> {
+    return this.#registry.restore(this.now());
+  }
+
+  deploy(machines: MachineSpec[]): void {
+    this.machines = machines;
+    const arns = new Set(machines.map(({ arn }) => arn));
+    for (const execution of this.executions()) {
+      if (!arns.has(execution.summary.stateMachineArn)) this.stop(execution, { cause: 'Its machine was deleted.' });
+    }
+  }
+
+  executions(): Execution[] {
+    return [...this.#registry.byArn.values()];
+  }
+
+  execution(arn: string): Execution {
+    const execution = this.#registry.byArn.get(arn);
+    if (!execution) throw new AwsError('ExecutionDoesNotExist', `Execution Does Not Exist: '${arn}'`);
+    return execution;
+  }
+
+  machine(arn: string): MachineSpec {
+    const machine = this.machines.find((each) => each.arn === arn);
+    if (!machine) throw new AwsError('StateMachineDoesNotExist', `State Machine Does Not Exist: '${arn}'`);
+    return machine;
+  }
+
+  async start(stateMachineArn: string, input: string, name: string = randomUUID()): Promise<ExecutionSummary> {
+    const machine = this.machine(stateMachineArn);
+    if (machine.problem) throw new AwsError('ValidationException', machine.problem);
+    const data = parseJson<Json>(input, 'InvalidExecutionInput');
+    const executionArn = `${stateMachineArn.replace(':stateMachine:', ':execution:')}:${name}`;
+    const earlier = this.#registry.byArn.get(executionArn)?.summary;
+    if (earlier?.status === 'RUNNING' && earlier.input === input) return earlier;
+    if (earlier) throw new AwsError('ExecutionAlreadyExists', `Execution Already Exists: '${executionArn}'`);
+
+    const startDate = this.now();
+    const execution: Execution = {
+      summary: { executionArn, stateMachineArn, name, status: 'RUNNING', input, startDate, redriveCount: 0, events: 0 },
+      resume: { machine, position: { state: this.#definition(machine).startAt, data } },
+      history: [],
+    };
+    count(this.context.counters.executions, machine.name);
+    this.#record(execution, 'ExecutionStarted', { input, roleArn: machine.roleArn });
+    await this.#launch(execution);
+    return execution.summary;
+  }
+
+  async redrive(execution: Execution): Promise<void> {
+    const { summary } = execution;
+    this.machine(summary.stateMachineArn);
+    const obstacle = redriveObstacle(execution, this.now());
+    if (obstacle) throw new AwsError('ExecutionNotRedrivable', obstacle);
+    const redriveCount = summary.redriveCount + 1;
+    Object.assign(summary, { status: 'RUNNING', redriveCount, redriveDate: this.now() });
+    Object.assign(summary, { stopDate: undefined, error: undefined, cause: undefined });
+    this.#record(execution, 'ExecutionRedriven', { redriveCount });
+    await this.#launch(execution);
+  }
+
+  stop(execution: Execution, ending: Ending): void {
+    this.#end(execution, 'ABORTED', ending);
+  }
+
+  crash(arn: string): void {
+    this.#end(this.execution(arn), 'FAILED', { error: 'States.Runtime', cause: 'An internal error occurred.' });
+  }
+
+  #definition(machine: MachineSpec): Definition {
+    const definition = this.#definitions.get(machine) ?? parseDefinition(machine.definition, machine.name);
+    this.#definitions.set(machine, definition);
+    return definition;
+  }
+
+  async #launch(execution: Execution): Promise<void> {
+    const { machine, position } = execution.resume as NonNullable<Execution['resume']>;
+    const scope = this.context.scope.child();
+    execution.scope = scope;
+    const saved = this.#registry.opened(execution);
+    this.onStatus(execution.summary);
+    await saved;
+    const walk = this.#walk(execution, machine);
+    const { timeoutSeconds } = walk.definition;
+    const timeoutMs = timeoutSeconds ? timeoutSeconds * 1000 : LONGEST_EXECUTION_MS;
+    scope.after(timeoutMs, () => this.#end(execution, 'TIMED_OUT', { error: 'States.Timeout' }));
+    walkFrom(walk, position, scope).then(
+      (output) => scope.closed || this.#end(execution, 'SUCCEEDED', { output: JSON.stringify(output) }),
+      (failure) => {
+        if (scope.closed) return;
+        if (failure instanceof StateFailure) return this.#end(execution, 'FAILED', { ...failure });
+        this.context.report(failure);
+        this.#end(execution, 'FAILED', { error: 'States.Runtime', cause: errorInfo(failure).message });
+      },
+    );
+  }
+
+  #walk(execution: Execution, machine: MachineSpec): Walk {
+    const { context, functions } = this;
+    const { executionArn, name, input, startDate, redriveCount, redriveDate } = execution.summary;
+    const origin = { caller: { ...machine.caller, executionArn } };
+    const services = { context, functions, origin, whenClosed: (arn: string) => this.#whenClosed(arn) };
+    return {
+      definition: this.#definition(machine),
+      context: {
+        Execution: {
+          Id: executionArn,
+          Name: name,
+          Input: JSON.parse(input),
+          RoleArn: machine.roleArn,
+          StartTime: iso(startDate),
+          RedriveCount: redriveCount,
+          ...(redriveDate === undefined ? {} : { RedriveTime: iso(redriveDate) }),
+        },
+        StateMachine: { Id: machine.arn, Name: machine.name },
+      },
+      random: context.random,
+      record: (type, details) => {
+        if (execution.summary.events < HISTORY_EVENTS - 1) return this.#record(execution, type, details);
+        const cause = `The execution reached the maximum number of history events (${HISTORY_EVENTS}).`;
+        this.#end(execution, 'FAILED', { error: 'States.Runtime', cause });
+      },
+      countTransition(type) {
+        const tally = context.counters.transitions[machine.name] ?? {};
+        context.counters.transitions[machine.name] = tally;
+        count(tally, type);
+      },
+      runTask: (task) => runTask(task, services),
+    };
+  }
+
+  #whenClosed(arn: string): Promise<ExecutionSummary> {
+    const { scope, summary } = this.execution(arn);
+    return new Promise((resolve) => {
+      const tell = () => resolve({ ...summary });
+      if (scope) scope.defer(tell);
+      else tell();
+    });
+  }
+
+  #record(execution: Execution, type: string, details?: JsonObject): void {
+    execution.history.push({ id: ++execution.summary.events, time: this.now(), type, details });
+  }
+
+  #end(execution: Execution, status: Exclude<ExecutionStatus, 'RUNNING'>, ending: Ending): void {
+    const { scope, summary } = execution;
+    if (!scope || this.context.scope.closed) return;
+    Object.assign(summary, ending, { status, stopDate: this.now() });
+    this.#record(execution, LAST_EVENT[status], ending);
+    execution.scope = undefined;
+    if (status === 'SUCCEEDED') execution.resume = undefined;
+    this.#registry.closed(execution, this.now()).catch(this.context.report);
+    this.onStatus(summary);
+    scope.close();
+  }
+}

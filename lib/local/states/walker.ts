@@ -1,0 +1,158 @@
+import type { Json, JsonObject } from '../../model/json.js';
+import type { Scope } from '../scope.js';
+import type { Definition, Retrier, State, StateOf } from './definition.js';
+import { choiceOf, type ExecutionContext, inputOf, optionsOf, outputOf } from './evaluate.js';
+import type { Position } from './execution.js';
+import { payloadText, retryDelayMs, StateFailure } from './failure.js';
+
+/** Adds an event to the history. It throws `Stopped` once its branch is over, so nothing happens after that. */
+export type Recorder = (type: string, details?: JsonObject) => void;
+
+export class Stopped {}
+
+export interface TaskRun {
+  name: string;
+  resource: string;
+  input: Json;
+  timeoutSeconds: number | undefined;
+  scope: Scope;
+  record: Recorder;
+}
+
+/** One execution's surroundings. */
+export interface Walk {
+  definition: Definition;
+  context: ExecutionContext;
+  random(): number;
+  record: Recorder;
+  countTransition(type: State['Type']): void;
+  runTask(task: TaskRun): Promise<Json>;
+}
+
+interface Visit {
+  walk: Walk;
+  name: string;
+  position: Position;
+  scope: Scope;
+  record: Recorder;
+  context: ExecutionContext;
+}
+
+interface Exit {
+  output: Json;
+  text: string;
+  next: string | undefined;
+}
+
+/** Takes a machine or a branch from `position` to its end, keeping `position` current. */
+export async function walkFrom(walk: Walk, position: Position, scope: Scope): Promise<Json> {
+  const record: Recorder = (type, details) => {
+    if (!scope.closed) walk.record(type, details);
+    if (scope.closed) throw new Stopped();
+  };
+  let input = JSON.stringify(position.data);
+  while (position.state !== undefined) {
+    const name = position.state;
+    const state = walk.definition.states.get(name) as State;
+    record(`${state.Type}StateEntered`, { name, input });
+    const { output, text, next } = await withRetries(state, { walk, name, position, scope, record });
+    record(`${state.Type}StateExited`, { name, output: text });
+    Object.assign(position, { state: next, data: output, branches: undefined });
+    input = text;
+  }
+  return position.data;
+}
+
+async function withRetries(state: State, visit: Omit<Visit, 'context'>): Promise<Exit> {
+  const { walk, name, position, scope } = visit;
+  const EnteredTime = new Date(scope.clock.now()).toISOString();
+  const retries = new Map<Retrier, number>();
+  for (let RetryCount = 0; ; RetryCount++) {
+    const context = { ...walk.context, State: { Name: name, EnteredTime, RetryCount } };
+    walk.countTransition(state.Type);
+    try {
+      const { output, next } = await attempt(state, { ...visit, context });
+      return { output, next, text: payloadText(output, name) };
+    } catch (failure) {
+      if (!(failure instanceof StateFailure) || !('Retry' in state) || scope.closed) throw failure;
+      if (failure.error === 'States.DataLimitExceeded') position.branches = undefined;
+      const retrier = state.Retry.find(({ ErrorEquals }) => failure.matches(ErrorEquals));
+      const soFar = (retrier && retries.get(retrier)) ?? 0;
+      if (retrier && soFar < retrier.MaxAttempts) {
+        retries.set(retrier, soFar + 1);
+        await scope.sleep(retryDelayMs(retrier, soFar, walk.random));
+        position.branches = undefined;
+        continue;
+      }
+      const catcher = state.Catch.find(({ ErrorEquals }) => failure.matches(ErrorEquals));
+      if (!catcher) throw failure;
+      const caught = { Error: failure.error ?? null, Cause: failure.cause ?? null };
+      const output = await outputOf(catcher)(position.data, context, caught);
+      return { output, next: catcher.Next, text: payloadText(output, name) };
+    }
+  }
+}
+
+async function attempt(state: State, visit: Visit): Promise<Omit<Exit, 'text'>> {
+  const { walk, name, position, scope, record, context } = visit;
+  const input = await inputOf(state)(position.data, context);
+  let result = input;
+  let next = 'Next' in state ? state.Next : undefined;
+  switch (state.Type) {
+    case 'Task': {
+      const { TimeoutSeconds } = (await optionsOf(state)(position.data, context)) as { TimeoutSeconds?: number };
+      payloadText(input, name);
+      const { Resource: resource } = state;
+      result = await walk.runTask({ name, resource, input, timeoutSeconds: TimeoutSeconds, scope, record });
+      break;
+    }
+    case 'Parallel':
+      result = await runBranches(input, visit);
+      break;
+    case 'Pass':
+      if (state.Result !== undefined) result = state.Result;
+      break;
+    case 'Wait':
+      await wait(state, input, visit);
+      break;
+    case 'Choice':
+      next = String(await choiceOf(state)(input, context));
+      break;
+    case 'Fail': {
+      const { Error: error, Cause: cause } = (await optionsOf(state)(input, context)) as Record<string, unknown>;
+      if (isText(error) && isText(cause)) throw new StateFailure(error, cause);
+      throw new StateFailure('States.Runtime', `The Error and Cause of '${name}' must be strings.`);
+    }
+  }
+  return { output: await outputOf(state)(position.data, context, result), next };
+}
+
+const isText = (value: unknown) => value === undefined || typeof value === 'string';
+
+async function wait(state: StateOf<'Wait'>, input: Json, { name, scope, context }: Visit): Promise<void> {
+  const { Seconds, Timestamp } = (await optionsOf(state)(input, context)) as JsonObject;
+  const isSeconds = typeof Seconds === 'number' && Number.isInteger(Seconds) && Seconds >= 0;
+  const ms = isSeconds ? Seconds * 1000 : Date.parse(String(Timestamp)) - scope.clock.now();
+  if (Number.isNaN(ms)) {
+    const value = JSON.stringify(Seconds ?? Timestamp);
+    throw new StateFailure('States.Runtime', `'${name}' cannot wait for ${value}: it needs whole seconds or a time.`);
+  }
+  if (ms > 0) await scope.sleep(ms);
+}
+
+async function runBranches(data: Json, { walk, name, position, scope, record }: Visit): Promise<Json> {
+  record('ParallelStateStarted');
+  // After a redrive these are already there, and the branches that had ended return at once.
+  position.branches ??= (walk.definition.branches.get(name) ?? []).map((state) => ({ state, data }));
+  const together = scope.child();
+  try {
+    const outputs = await Promise.all(position.branches.map((branch) => walkFrom(walk, branch, together)));
+    record('ParallelStateSucceeded');
+    return outputs;
+  } catch (failure) {
+    record('ParallelStateFailed');
+    throw failure;
+  } finally {
+    together.close();
+  }
+}

@@ -1,0 +1,95 @@
+import { randomUUID } from 'node:crypto';
+import { type Json, type JsonObject, own } from '../model/json.js';
+import type { Origin, Service } from './calls.js';
+import type { Context } from './context.js';
+import { AwsError, ConnectionReset } from './errors.js';
+import type { Functions } from './lambda/functions.js';
+import { parseJson } from './request.js';
+
+export interface WireRequest {
+  path: string;
+  /** Names are in lower case. */
+  headers: Record<string, unknown>;
+  body: string;
+}
+
+export interface WireReply {
+  status: number;
+  headers: Record<string, string>;
+  body: string;
+}
+
+/** Answers one HTTP request of an AWS SDK. It rejects only to break the connection. */
+export type Wire = (request: WireRequest, origin: Origin) => Promise<WireReply>;
+
+const JSON_SERVICES: Record<string, Service> = {
+  DynamoDB_20120810: 'dynamodb',
+  AWSStepFunctions: 'states',
+  secretsmanager: 'secretsmanager',
+};
+
+const INVOKE_PATH = /^\/2015-03-31\/functions\/([^/]+)\/invocations$/;
+
+function reply(status: number, type: string, body: string, headers: Record<string, string> = {}): WireReply {
+  return { status, body, headers: { 'content-type': type, 'x-amzn-requestid': randomUUID(), ...headers } };
+}
+
+const json = (status: number, body: unknown, headers?: Record<string, string>): WireReply =>
+  reply(status, 'application/x-amz-json-1.0', JSON.stringify(body ?? {}), headers);
+
+export const jsonError = ({ status, name, message, fields }: AwsError): WireReply =>
+  json(status, { __type: name, message, ...fields }, { 'x-amzn-errortype': name });
+
+const escapeXml = (text: string): string => text.replace(/[<>&]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+
+function xmlError({ status, name, message }: AwsError): WireReply {
+  const error = `<Type>Sender</Type><Code>${escapeXml(name)}</Code><Message>${escapeXml(message)}</Message>`;
+  return reply(status, 'text/xml', `<ErrorResponse><Error>${error}</Error></ErrorResponse>`);
+}
+
+export function createWire(context: Context, functions: Functions): Wire {
+  async function answerJson({ headers, body }: WireRequest, origin: Origin): Promise<WireReply> {
+    const [prefix = '', action = ''] = String(headers['x-amz-target']).split('.');
+    const service = own(JSON_SERVICES, prefix);
+    if (!service) throw new AwsError('UnknownOperationException', 'The local engine does not serve this request.');
+    const input = parseJson<JsonObject | null>(body, 'SerializationException') ?? {};
+    return json(200, await context.callAws({ kind: 'aws', service, action, input }, origin));
+  }
+
+  async function answerSns({ body }: WireRequest, origin: Origin): Promise<WireReply> {
+    const { Action: action = '', Version: _, ...input } = Object.fromEntries(new URLSearchParams(body));
+    await context.callAws({ kind: 'aws', service: 'sns', action, input }, origin);
+    const result = `<PublishResult><MessageId>${randomUUID()}</MessageId></PublishResult>`;
+    return reply(200, 'text/xml', `<PublishResponse>${result}</PublishResponse>`);
+  }
+
+  async function answerInvoke({ path, headers, body }: WireRequest, origin: Origin): Promise<WireReply> {
+    const name = (INVOKE_PATH.exec(path)?.[1] ?? '').replaceAll('%3A', ':');
+    const event = parseJson<Json>(body || '{}', 'InvalidRequestContentException');
+    const type = headers['x-amz-invocation-type'] ?? 'RequestResponse';
+    if (type === 'Event') {
+      await functions.enqueue(name, event, origin);
+      return reply(202, 'application/json', '');
+    }
+    if (type !== 'RequestResponse') {
+      throw new AwsError('InvalidParameterValueException', `The local engine has no ${type} invocations.`);
+    }
+    const { payload, failed } = await functions.invoke(name, event, origin);
+    const marks: Record<string, string> = failed ? { 'x-amz-function-error': 'Unhandled' } : {};
+    return reply(200, 'application/json', JSON.stringify(payload), marks);
+  }
+
+  return async (request, origin) => {
+    const isForm = String(request.headers['content-type']).startsWith('application/x-www-form-urlencoded');
+    const refuse = isForm ? xmlError : jsonError;
+    try {
+      if (INVOKE_PATH.test(request.path)) return await answerInvoke(request, origin);
+      return await (isForm ? answerSns : answerJson)(request, origin);
+    } catch (error) {
+      if (error instanceof ConnectionReset) throw error;
+      if (error instanceof AwsError) return refuse(error);
+      context.report(error);
+      return refuse(new AwsError('InternalFailure', 'The local engine failed; its log says why.', { status: 500 }));
+    }
+  };
+}
