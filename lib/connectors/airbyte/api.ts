@@ -64,6 +64,10 @@ export function errorOf(reply: Reply): ConnectorError {
     const message = `Airbyte could not complete the request: it answered ${reply.status}${detail ? ` (${detail})` : ''}.`;
     return new ConnectorError('VendorUnavailable', message);
   }
+  if (problem?.title === 'resource-not-found') {
+    const message = 'Airbyte no longer has the connection. Check connectionId, and the url in the Airbyte secret.';
+    return new ConnectorError('UnknownConnection', message, { persistence: 'lasting', noEffect: true });
+  }
   return reply.error(detail);
 }
 
