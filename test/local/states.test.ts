@@ -1,0 +1,254 @@
+import { describe, expect, test } from 'vitest';
+import { realClock } from '../../lib/local/clock.js';
+import { AwsError } from '../../lib/local/engine.js';
+import { assembly, boot, machine, machineArn, START, work } from './fixture/app.js';
+
+const main = (states: object, more?: object) => ({ Main: machine('main', states, more) });
+const branch = (States: object) => ({ StartAt: Object.keys(States)[0], States });
+const waiting = (Seconds: number) => ({ Type: 'Wait', Seconds, End: true });
+const child = (more: object = { End: true }) => ({
+  Type: 'Task',
+  Resource: 'arn:aws:states:::states:startExecution.sync:2',
+  Parameters: { StateMachineArn: machineArn('child'), 'Input.$': '$' },
+  ...more,
+});
+
+describe('data', () => {
+  test('a branch sees the context of its execution, and falsy results are kept', async () => {
+    const Parameters = { 'input.$': '$$.Execution.Input', 'at.$': '$$.Execution.StartTime', 'no.$': '$.no' };
+    const { run } = await boot(
+      main({
+        Set: { Type: 'Pass', Result: false, ResultPath: '$.no', Next: 'Nothing' },
+        Nothing: { Type: 'Pass', Result: null, ResultPath: '$.nothing', Next: 'Ignored' },
+        Ignored: work([], { ResultPath: null, Next: 'Both: at once' }),
+        'Both: at once': {
+          Type: 'Parallel',
+          Branches: [branch({ A: { Type: 'Pass', Parameters, End: true } }), branch({ B: { Type: 'Succeed' } })],
+          ResultSelector: { 'a.$': '$[0]', 'b.$': '$[1]', 'id.$': "States.Format('{}!', $$.StateMachine.Name)" },
+          ResultPath: '$',
+          End: true,
+        },
+      }),
+    );
+    expect((await run({ x: 1 })).result).toEqual({
+      a: { input: { x: 1 }, at: '2026-03-01T00:00:00.000Z', no: false },
+      b: { x: 1, no: false, nothing: null },
+      id: 'main!',
+    });
+  });
+
+  test('a Choice can test that a field is absent', async () => {
+    const { run } = await boot(
+      main({
+        Has: { Type: 'Choice', Choices: [{ Variable: '$.x', IsPresent: false, Next: 'No' }], Default: 'Yes' },
+        No: { Type: 'Fail', Error: 'Absent', CausePath: '$.why' },
+        Yes: { Type: 'Succeed' },
+      }),
+    );
+    expect(await run({ why: 'because' })).toMatchObject({ status: 'FAILED', error: 'Absent', cause: 'because' });
+    expect(await run({ x: 0 })).toMatchObject({ status: 'SUCCEEDED', result: { x: 0 } });
+  });
+
+  test('a bad path and a fractional wait fail the execution past any Catch', async () => {
+    const Catch = [{ ErrorEquals: ['States.ALL'], Next: 'Caught' }];
+    const { run } = await boot(
+      main({
+        Pause: { Type: 'Wait', SecondsPath: '$.s', Next: 'Work' },
+        Work: work([], { Parameters: { 'steps.$': '$.missing' }, Catch, End: true }),
+        Caught: { Type: 'Succeed' },
+      }),
+    );
+    expect(await run({ s: 1.5 })).toMatchObject({ error: 'States.Runtime', cause: expect.stringContaining('1.5') });
+    expect(await run({ s: 0 })).toMatchObject({ error: 'States.Runtime', cause: expect.stringContaining('missing') });
+  });
+
+  test('a result over 256 KiB fails its state', async () => {
+    const { run } = await boot(main({ Work: work([], { Parameters: { 'steps.$': '$' }, End: true }) }));
+    expect((await run([['big', 262_140]])).status).toBe('SUCCEEDED');
+    expect((await run([['big', 262_141]])).error).toBe('States.DataLimitExceeded');
+  });
+});
+
+describe('errors and time', () => {
+  test('retries back off up to their cap, count as transitions, and end in the Catch', async () => {
+    const Retry = [
+      { ErrorEquals: ['Other'], MaxAttempts: 0 },
+      { ErrorEquals: ['NotYet'], IntervalSeconds: 10, MaxAttempts: 3, MaxDelaySeconds: 25 },
+    ];
+    const Catch = [{ ErrorEquals: ['States.ALL'], ResultPath: '$.caught', Next: 'Caught' }];
+    const { run, clock, engine } = await boot(
+      main({ Work: work([['failUntil', ['a', 99]]], { Retry, Catch, End: true }), Caught: { Type: 'Succeed' } }),
+    );
+    const { caught } = (await run()).result;
+    expect(caught.Error).toBe('NotYet');
+    expect(JSON.parse(caught.Cause)).toEqual({
+      errorType: 'NotYet',
+      errorMessage: 'not yet',
+      trace: expect.any(Array),
+    });
+    expect(clock.now() - START).toBe(55_000);
+    expect(engine.counters.transitions).toEqual({ main: { Task: 4, Succeed: 1 } });
+  });
+
+  test('a throttled invocation has the name that Step Functions gives it', async () => {
+    const intercept = () => Promise.reject(new AwsError('TooManyRequestsException', 'Rate exceeded', { status: 429 }));
+    const { run } = await boot(main({ Work: work([]) }), { intercept });
+    expect((await run()).error).toBe('Lambda.TooManyRequestsException');
+  });
+
+  test('a Task times out while its function runs on', async () => {
+    const steps = [
+      ['sleep', 20_000],
+      ['add', 'late'],
+    ];
+    const { run, clock, counted } = await boot(main({ Work: work(steps, { TimeoutSeconds: 5, End: true }) }));
+    expect(await run()).toMatchObject({ error: 'States.Timeout', stopDate: new Date(START + 5000) });
+    await clock.advance(20_000);
+    expect(await counted('late')).toBe(1);
+  });
+
+  test('a machine times out', async () => {
+    const { run } = await boot(main({ Pause: waiting(100) }, { TimeoutSeconds: 10 }));
+    expect((await run()).status).toBe('TIMED_OUT');
+  });
+
+  test('a Wait takes real time on the real clock', async () => {
+    const { start, describe } = await boot(main({ Pause: waiting(1) }), { clock: realClock });
+    const arn = await start();
+    await expect.poll(async () => (await describe(arn)).status, { timeout: 30_000 }).toBe('SUCCEEDED');
+    const { startDate, stopDate } = await describe(arn);
+    expect(stopDate.getTime() - startDate.getTime()).toBeGreaterThanOrEqual(999);
+  });
+
+  test('a poll costs nine events, and the 25,000th ends the execution for good', async () => {
+    const { run, engine, sfn } = await boot(
+      main({
+        Pause: { Type: 'Wait', Seconds: 10, Next: 'Poll' },
+        Poll: work([], { ResultPath: null, Next: 'Done?' }),
+        'Done?': { Type: 'Choice', Choices: [{ Variable: '$.x', IsPresent: true, Next: 'Poll' }], Default: 'Pause' },
+      }),
+    );
+    const { executionArn, cause } = await run();
+    expect(cause).toContain('25000');
+    expect(engine.counters.invocations.worker).toBe(2778);
+    const { events } = await sfn.getExecutionHistory({ executionArn, reverseOrder: true, maxResults: 1 });
+    expect(events).toMatchObject([{ id: 25_000, type: 'ExecutionFailed' }]);
+    await expect(sfn.redriveExecution({ executionArn })).rejects.toMatchObject({ name: 'ExecutionNotRedrivable' });
+  });
+});
+
+describe('names', () => {
+  test('a name is one execution until 90 days after it closes', async () => {
+    const { start, finish, engine, clock, run } = await boot(main({ Pause: waiting(60) }));
+    const arns = await Promise.all(Array.from({ length: 20 }, () => start({ a: 1 }, 'one')));
+    expect(engine.executions()).toHaveLength(1);
+    await expect(start({ a: 2 }, 'one')).rejects.toMatchObject({ name: 'ExecutionAlreadyExists' });
+    await finish(arns[0]);
+    await expect(start({ a: 1 }, 'one')).rejects.toMatchObject({ name: 'ExecutionAlreadyExists' });
+    await clock.advance(90 * 86_400_000);
+    await run();
+    expect(await start({ a: 2 }, 'one')).toBe(arns[0]);
+  });
+
+  test('what AWS refuses to start is refused', async () => {
+    const { start, sfn } = await boot(main({ Pause: waiting(60) }));
+    await expect(start({}, '2026-03-01T00:00:00Z')).rejects.toMatchObject({ name: 'InvalidName' });
+    await expect(start({}, 'x'.repeat(81))).rejects.toMatchObject({ name: 'ValidationException' });
+    await expect(start('x'.repeat(262_144))).rejects.toMatchObject({ name: 'ValidationException' });
+    await expect(sfn.startExecution({ stateMachineArn: machineArn('main'), input: '{' })).rejects.toMatchObject({
+      name: 'InvalidExecutionInput',
+    });
+    await expect(sfn.startExecution({ stateMachineArn: machineArn('nope') })).rejects.toMatchObject({
+      name: 'StateMachineDoesNotExist',
+    });
+  });
+
+  test('executions are listed newest first, in pages', async () => {
+    const { start, sfn } = await boot(main({ Pause: waiting(60) }));
+    for (const name of ['a', 'b']) await start({}, name);
+    await sfn.stopExecution({ executionArn: await start({}, 'c') });
+    const request = { stateMachineArn: machineArn('main'), statusFilter: 'RUNNING', maxResults: 1 } as const;
+    const first = await sfn.listExecutions(request);
+    const second = await sfn.listExecutions({ ...request, nextToken: first.nextToken });
+    expect([...first.executions, ...second.executions].map(({ name }) => name)).toEqual(['b', 'a']);
+    expect(second.nextToken).toBeUndefined();
+  });
+});
+
+describe('children', () => {
+  const family = { ...main({ Run: child() }), Child: machine('child', { Pause: waiting(60) }) };
+
+  test("a child's output is JSON, and its Task costs six events", async () => {
+    const { run, engine } = await boot(family);
+    expect((await run({ a: 1 })).result).toMatchObject({ Status: 'SUCCEEDED', Output: { a: 1 } });
+    expect(engine.executions().map(({ events }) => events)).toEqual([8, 4]);
+  });
+
+  test("a child's failure is States.TaskFailed with its own error in the cause", async () => {
+    const { run } = await boot({ ...family, Child: machine('child', { No: { Type: 'Fail', Error: 'Mine' } }) });
+    const { error, cause } = await run();
+    expect([error, JSON.parse(cause).Error]).toEqual(['States.TaskFailed', 'Mine']);
+  });
+
+  test.each(['ABORTED', 'FAILED'])('a parent that ends as %s aborts its child and is announced', async (status) => {
+    const { start, clock, sfn, engine, heard } = await boot(family);
+    const executionArn = await start();
+    await clock.advance(1000);
+    if (status === 'FAILED') engine.failExecution(executionArn);
+    else await sfn.stopExecution({ executionArn });
+    await clock.settle();
+    expect(engine.executions().map((each) => each.status)).toEqual([status, 'ABORTED']);
+    expect(heard()).toMatchObject([{ source: 'aws.states', detail: { executionArn, status, redriveCount: 0 } }]);
+  });
+});
+
+describe('redrive and redeploy', () => {
+  test('a redrive resumes only the unfinished branches, on the original definition', async () => {
+    const { run, sfn, finish, counted, engine } = await boot(
+      main({
+        Before: work([['add', 'before']], { Next: 'All' }),
+        All: {
+          Type: 'Parallel',
+          Branches: [
+            branch({ Quick: work([['add', 'quick']]) }),
+            branch({ Pause: { Type: 'Wait', Seconds: 5, Next: 'Flaky' }, Flaky: work([['failUntil', ['flaky', 2]]]) }),
+            branch({ Long: { Type: 'Wait', Seconds: 50, Next: 'Slow' }, Slow: work([['add', 'slow']]) }),
+          ],
+          ResultSelector: { 'all.$': '$', 'redrives.$': '$$.Execution.RedriveCount' },
+          End: true,
+        },
+      }),
+    );
+    const { executionArn, status } = await run();
+    expect([status, await counted('slow')]).toEqual(['FAILED', 0]);
+    await engine.deploy(assembly(main({ New: { Type: 'Succeed' } })));
+    await sfn.redriveExecution({ executionArn });
+    const redriven = await finish(executionArn);
+    expect(redriven).toMatchObject({ redriveCount: 1, result: { all: [[1], ['passed'], [1]], redrives: 1 } });
+    expect([redriven.error, await counted('before')]).toEqual([undefined, 1]);
+    await expect(sfn.redriveExecution({ executionArn })).rejects.toMatchObject({ name: 'ExecutionNotRedrivable' });
+  });
+
+  test('a Fail state fails again, and after 14 days there is no redrive', async () => {
+    const { run, sfn, finish, clock } = await boot(main({ No: { Type: 'Fail', Error: 'Mine' } }));
+    const { executionArn } = await run();
+    await sfn.redriveExecution({ executionArn });
+    expect(await finish(executionArn)).toMatchObject({ error: 'Mine', redriveCount: 1 });
+    await clock.advance(15 * 86_400_000);
+    await expect(sfn.redriveExecution({ executionArn })).rejects.toMatchObject({ name: 'ExecutionNotRedrivable' });
+  });
+
+  test('a running execution keeps its definition and calls the new code', async () => {
+    const { start, finish, engine, run } = await boot(
+      main({ Pause: { Type: 'Wait', Seconds: 5, Next: 'Work' }, Work: work([['env', 'WHO']]) }),
+    );
+    const arn = await start();
+    await engine.deploy(
+      assembly(main({ New: { Type: 'Pass', Result: 'new', End: true } }), (worker) => {
+        worker.Environment.Variables.WHO = 'second';
+      }),
+    );
+    expect((await finish(arn)).result).toEqual(['second']);
+    expect((await run()).result).toBe('new');
+  });
+});
