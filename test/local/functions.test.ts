@@ -1,10 +1,13 @@
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { VirtualClock } from '../../lib/local/clock.js';
 import { AwsError, ConnectionReset, permissionsFor, policiesOf } from '../../lib/local/engine.js';
-import { boot, machine, machineArn, ours, QUEUE, START, WORKER, work } from './fixture/app.js';
+import { assembly, boot, machine, machineArn, ours, QUEUE, START, WORKER, work } from './fixture/app.js';
 
 const running = (steps: unknown[], more?: object) => ({ Main: machine('main', { Work: work(steps, more) }) });
 
@@ -218,6 +221,26 @@ describe('a schedule', () => {
     const { engine } = await boot(scheduled(expression), { clock, schedules: () => true });
     await clock.advance(hours * 3_600_000);
     expect(engine.executions().map(({ input }) => input)).toEqual(ticks.map((tick) => `"2026-${tick}:00Z"`));
+  });
+
+  test('and all that it started end with the engine, which has printed nothing', async () => {
+    const branch = (name: string, state: object) => ({ StartAt: name, States: { [name]: state } });
+    const Branches = [
+      branch('Pause', { Type: 'Wait', Seconds: 600, End: true }),
+      branch(
+        'Work',
+        work([
+          ['add', 'a'],
+          ['log', 'asleep'],
+          ['sleep', 600_000],
+        ]),
+      ),
+    ];
+    const Main = machine('main', { Both: { Type: 'Parallel', Branches, End: true } });
+    const args = [join(import.meta.dirname, 'fixture/closer.ts'), assembly({ ...scheduled('rate(1 hour)'), Main })];
+    const env = { ...process.env, AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: undefined };
+    const ended = await promisify(execFile)(process.execPath, ['--import', 'tsx', ...args], { env, timeout: 60_000 });
+    expect(ended).toEqual({ stdout: '', stderr: '' });
   });
 
   test('does not fire unless asked to', async () => {
