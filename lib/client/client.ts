@@ -16,7 +16,6 @@ import { type BackfillRecord, backfillSchema, type RunKey } from '../model/recor
 import { isOver } from '../model/run.js';
 import { formatInstant, MINUTE } from '../model/time.js';
 import { getBackfill, getLatestBackfill } from '../store/backfills.js';
-import { getDagState } from '../store/dags.js';
 import { getRun } from '../store/runs.js';
 import type { Table } from '../store/table.js';
 import { requireBackfill, requireRun, viewBackfill, viewDryRun, viewRun } from '../store/views.js';
@@ -122,16 +121,7 @@ export class RelatchClient {
     return this.readRun(key);
   }
 
-  /** The logical dates that hold the dag's slots, each with whether its execution has died. */
-  async slots(dag: string): Promise<{ logicalDate: string; dead: boolean }[]> {
-    const state = await this.read((table) => getDagState(table, dag));
-    const slot = async (logicalDate: string) => {
-      const run = await this.read((table) => getRun(table, { dag, logicalDate }));
-      return { logicalDate, dead: await this.isDead(run?.execution?.arn) };
-    };
-    return Promise.all((state?.active ?? []).map(slot));
-  }
-
+  /** Whether an execution ended without having finished its work. */
   async isDead(executionArn: string | null | undefined): Promise<boolean> {
     const execution = executionArn ? await this.aws.describeExecution(executionArn) : undefined;
     return execution !== undefined && execution.status !== 'RUNNING' && execution.status !== 'SUCCEEDED';

@@ -1,0 +1,32 @@
+import { InvalidArgumentError } from 'commander';
+import { errorInfo, Refusal } from '../model/errors.js';
+import type { JsonObject } from '../model/json.js';
+import { jsonObject } from '../model/records.js';
+
+export function paramsArgument(text: string): JsonObject {
+  try {
+    const parsed = jsonObject.safeParse(JSON.parse(text));
+    if (parsed.success) return parsed.data;
+  } catch (error) {
+    const cause = /[“”‘’]/.test(text) ? 'it has curly quotes' : errorInfo(error).message;
+    throw paramsRefusal(`is not JSON (${cause})`);
+  }
+  throw paramsRefusal('is not a JSON object');
+}
+
+function paramsRefusal(problem: string): Refusal {
+  return new Refusal('InvalidParams', `--params ${problem}. Write it like this: --params '{"region": "emea"}'`);
+}
+
+export function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    const number = /^\s*\d+\s*$/.test(text) ? Number(text) : Number.NaN;
+    if (number >= least && number <= most) return number;
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+/** A repeatable option, each of whose values may be a list with commas. No task's id has one. */
+export function collectIds(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(',').map((id) => id.trim())];
+}

@@ -1,0 +1,124 @@
+import { randomUUID } from 'node:crypto';
+import type { NewBackfill, RelatchClient } from '../../client/client.js';
+import type { BackfillDocument, BackfillSummary } from '../../model/documents.js';
+import { errorInfo, Refusal } from '../../model/errors.js';
+import { backfillProgress, backfillText, type Reading } from '../backfill-text.js';
+import { EXIT } from '../errors.js';
+import type { Connection, Session } from '../session.js';
+
+type CreateOptions = Omit<NewBackfill, 'dag'> & { dryRun?: boolean; detach?: boolean };
+
+export async function create(session: Session, dag: string, options: CreateOptions): Promise<void> {
+  const { dryRun, detach, ...rest } = options;
+  const request = { dag, ...rest };
+  if (dryRun) {
+    const preview = await session.connected(({ client }) => client.previewBackfill(request));
+    return session.output.result(preview, backfillText(preview));
+  }
+  const requestId = randomUUID();
+  await session.connected(async (connection) => {
+    const created = await connection.client.createBackfill(request, requestId).catch(async (error: unknown) => {
+      throw await withResumeHint(session, connection, dag, error);
+    });
+    await carryOn(session, connection, created, detach);
+  });
+}
+
+export async function resume(session: Session, dag: string, { detach }: { detach?: boolean }): Promise<void> {
+  let resumed: BackfillSummary | undefined;
+  await session.connected(async (connection) => {
+    resumed ??= await connection.client.changeBackfill(dag, 'resume');
+    await carryOn(session, connection, resumed, detach);
+  });
+}
+
+export async function pause(session: Session, dag: string): Promise<void> {
+  const document = await session.connected(async ({ client }) => {
+    const { id } = await client.changeBackfill(dag, 'pause');
+    return client.backfill(dag, id);
+  });
+  report(session, document);
+}
+
+export async function cancel(session: Session, dag: string): Promise<void> {
+  const document = await session.connected(async (connection) => {
+    const requested = await connection.client.changeBackfill(dag, 'cancel');
+    session.onInterrupt = `The cancel request is stored. To wait for it: ${session.command('backfill', 'cancel', dag)}`;
+    return follow(session, connection, requested);
+  });
+  report(session, document);
+}
+
+export async function show(session: Session, dag: string): Promise<void> {
+  await session.connected(async ({ client, recovers }) => {
+    const document = await client.backfill(dag);
+    const interrupted = !recovers && (await isInterrupted(client, document));
+    session.output.result(document, backfillText(document));
+    if (interrupted) session.output.note(interruptedHint(session, dag));
+  });
+}
+
+async function carryOn(session: Session, connection: Connection, backfill: BackfillSummary, detach = false) {
+  const { client } = connection;
+  const { dag, id } = backfill;
+  const resuming = session.command('backfill', 'resume', dag);
+  const cancelling = session.command('backfill', 'cancel', dag);
+  session.onInterrupt = `Any jobs that were started are still running.\n  To reconnect: ${resuming}\n  To cancel:    ${cancelling}`;
+  if (detach) {
+    const document = await client.backfill(dag, id);
+    report(session, document);
+    if (document.state === 'running') session.noteDetached(connection, resuming);
+    return;
+  }
+  if (backfill.note) session.output.note(backfill.note);
+  if (connection.isTakeover) await takeOver(client, backfill);
+  const document = await follow(session, connection, backfill);
+  report(session, document);
+  if (document.state === 'failed' || document.state === 'cancelled') session.exitCode = EXIT.failed;
+}
+
+/** The backfill's execution died with the engine before this one. A pause made meanwhile stands. */
+async function takeOver(client: RelatchClient, { dag, id }: BackfillSummary): Promise<void> {
+  const latest = await client.backfillSummary(dag);
+  if (latest?.id !== id) return;
+  if (latest.cancelling) await client.changeBackfill(dag, 'cancel');
+  else if (latest.state === 'running') await client.changeBackfill(dag, 'resume');
+}
+
+function follow(session: Session, { client, waiting }: Connection, followed: BackfillSummary) {
+  let first: Reading | undefined;
+  const onProgress = (backfill: BackfillSummary) => {
+    const latest = { backfill, at: Date.now() };
+    first ??= latest;
+    session.output.progress([backfillProgress(first, latest)]);
+  };
+  return client.followBackfill(followed, { ...waiting, onProgress });
+}
+
+function report(session: Session, document: BackfillDocument): void {
+  const { dag, state, dates } = document;
+  const { output } = session;
+  output.result(
+    document,
+    backfillText(document, (date) => date.state === 'failed'),
+  );
+  const failed = dates.find((date) => date.state === 'failed');
+  if (failed) output.note(`To see why a date failed: ${session.command('show', dag, failed.logicalDate)}`);
+  if (state === 'paused') output.note(`To go on: ${session.command('backfill', 'resume', dag)}`);
+}
+
+async function withResumeHint(session: Session, { client, recovers }: Connection, dag: string, error: unknown) {
+  const { name, message } = errorInfo(error);
+  if (name !== 'AlreadyRunningBackfill' || recovers) return error;
+  const active = await client.backfillSummary(dag);
+  if (!active || !(await isInterrupted(client, active))) return error;
+  return new Refusal(name, `${message} ${interruptedHint(session, dag)}`);
+}
+
+async function isInterrupted(client: RelatchClient, { state, execution }: BackfillSummary): Promise<boolean> {
+  return state === 'running' && client.isDead(execution);
+}
+
+function interruptedHint(session: Session, dag: string): string {
+  return `The backfill was interrupted. To go on with it: ${session.command('backfill', 'resume', dag)}`;
+}

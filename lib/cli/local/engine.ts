@@ -1,0 +1,135 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as pause } from 'node:timers/promises';
+import { RelatchClient } from '../../client/client.js';
+import type { Engine, EngineOptions } from '../../local/engine.js';
+import { EngineError, StateDirInUse } from '../../local/errors.js';
+import type { RunDocument } from '../../model/documents.js';
+import { Refusal } from '../../model/errors.js';
+import { formatInstant } from '../../model/time.js';
+import { CommandError, EXIT } from '../errors.js';
+import type { Output } from '../output.js';
+import type { Connection, GlobalOptions } from '../session.js';
+import { findApp, noApp, synthesize } from './app.js';
+import { credentialsVariable, variableOverride } from './environment.js';
+import { type Notice, StateFolder } from './state-folder.js';
+
+/** How `dev` serves a folder. Any other command's engine fires no schedule, so it starts nothing unasked. */
+export interface Serving {
+  ticks: boolean;
+}
+
+export interface LocalEngine extends Pick<Connection, 'client' | 'recovers' | 'explainFailure'> {
+  endpoint: string;
+  /** False if another command serves it. */
+  isOwn: boolean;
+  close(): Promise<void>;
+}
+
+const LOOK_PAUSE = 200;
+
+/** Starts the engine on the state folder, or attaches to the one that already serves it. */
+export async function openEngine(options: GlobalOptions, output: Output, serving?: Serving): Promise<LocalEngine> {
+  const path = options.state ?? '.relatch';
+  // A command in the wrong folder leaves nothing there. One that can attach needs no app.
+  if (!existsSync(path) && !findApp(options.app)) throw noApp();
+  const folder = new StateFolder(path);
+  for (; ; await pause(LOOK_PAUSE)) {
+    const unlock = await folder.lock();
+    if (unlock) {
+      try {
+        return serve(await start(folder, options, output, serving), folder, output, { serving, unlock });
+      } catch (error) {
+        await unlock();
+        if (!(error instanceof EngineError)) throw error;
+        throw new CommandError(error.name, error.message, error instanceof StateDirInUse ? EXIT.conflict : EXIT.input);
+      }
+    }
+    const guest = await folder.join();
+    if (!guest) continue;
+    try {
+      checkAttachable(guest.notice, folder, options, serving);
+    } catch (error) {
+      guest.leave();
+      throw error;
+    }
+    output.note(`Using the local engine that already serves ${folder.path}.`);
+    return connect(guest.notice, false, async () => guest.leave());
+  }
+}
+
+function checkAttachable(notice: Notice, { path }: StateFolder, { name }: GlobalOptions, serving?: Serving): void {
+  if (serving) {
+    const message = `Another command serves ${path}, at ${notice.endpoint}. End it, or choose another folder with --state.`;
+    throw new CommandError('StateDirInUse', message, EXIT.conflict);
+  }
+  if (name !== undefined && name !== notice.name) {
+    const message = `The engine that serves ${path} runs "${notice.name}", not "${name}". Choose another folder with --state.`;
+    throw new Refusal('NotDeployed', message);
+  }
+}
+
+async function start(folder: StateFolder, options: GlobalOptions, output: Output, serving?: Serving): Promise<Engine> {
+  const [assemblyDir, { startEngine }] = await Promise.all([
+    synthesize(options.app, folder.assemblyDir, output),
+    import('../../local/engine.js'),
+  ]);
+  const secrets: EngineOptions['secrets'] = (id) => {
+    const variable = credentialsVariable(id);
+    const value = (variable && process.env[variable]) || undefined;
+    if (variable && !value) output.note(`${variable} is not set. The local engine reads credentials from it, as JSON.`);
+    return value;
+  };
+  return startEngine({
+    assemblyDir,
+    name: options.name,
+    stateDir: folder.path,
+    secrets,
+    environment: (variable) => variableOverride(variable, process.env),
+    schedules: (schedule) => serving !== undefined && (serving.ticks || isSweep(schedule)),
+    onLog: ({ time, source, line }) => folder.log(`${formatInstant(time)} ${source} ${line}`),
+  });
+}
+
+/** The target is checked too, because a dag's own name may end in "-sweep". */
+function isSweep({ name, target }: { name: string; target: string }): boolean {
+  return name.endsWith('-sweep') && target === name.replace(/sweep$/, 'recovery');
+}
+
+function serve(
+  engine: Engine,
+  folder: StateFolder,
+  output: Output,
+  { serving, unlock }: { serving: Serving | undefined; unlock: () => Promise<void> },
+): LocalEngine {
+  const { name, endpoint, region, notRun } = engine;
+  const notice = { name, endpoint, region, recovers: serving !== undefined };
+  folder.announce(notice);
+  const connection = connect(notice, true, async () => {
+    if (!serving) await folder.waitForGuests();
+    await engine.close();
+    await unlock();
+  });
+
+  // Of all that the engine leaves out, only a state machine can be a task's job.
+  const machines = notRun.filter(({ type }) => type === 'AWS::StepFunctions::StateMachine');
+  const noteMachines = () => {
+    const names = machines.map(({ stack, logicalId }) => `${stack}/${logicalId}`).join(', ');
+    if (names) output.note(`The local engine does not run these state machines of the app: ${names}.`);
+  };
+  if (serving) noteMachines();
+  const explainFailure = async (run: RunDocument) => {
+    const { tasks } = await connection.client.dag(run.dag);
+    if (tasks.some(({ id, connector }) => connector === 'step-function' && run.tasks[id]?.error)) noteMachines();
+  };
+  return { ...connection, explainFailure };
+}
+
+function connect({ name, endpoint, region, recovers }: Notice, isOwn: boolean, release: () => Promise<void>) {
+  const credentials = { accessKeyId: 'local', secretAccessKey: 'local' };
+  const client = new RelatchClient(name, { endpoint, region, credentials });
+  const close = () => {
+    client.close();
+    return release();
+  };
+  return { client, endpoint, recovers, isOwn, close };
+}

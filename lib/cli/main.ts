@@ -1,0 +1,44 @@
+import { CommanderError } from 'commander';
+import { errorInfo } from '../model/errors.js';
+import { EXIT, exitCodeOf } from './errors.js';
+import { Output } from './output.js';
+import { buildProgram } from './program.js';
+import { Session } from './session.js';
+
+/** Runs a command line and gives its exit code. The caller then exits, which is all that Ctrl-C needs. */
+export async function main(args: string[]): Promise<number> {
+  // Read ahead of the parser, whose own complaints are documents too.
+  const output = new Output(args.includes('--json'), process.stdout, process.stderr);
+  const session = new Session({}, output);
+
+  // To the run this is a crash like any other, and a crash cancels nothing.
+  const interrupted = new Promise<number>((resolve) => {
+    const interrupt = () => {
+      const { onInterrupt } = session;
+      if (typeof onInterrupt === 'function') return onInterrupt();
+      output.error('Interrupted', onInterrupt);
+      resolve(EXIT.interrupted);
+    };
+    process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+  });
+  return Promise.race([interrupted, execute(session, args)]);
+}
+
+async function execute(session: Session, args: string[]): Promise<number> {
+  try {
+    await buildProgram(session).parseAsync(args, { from: 'user' });
+    return session.exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError) return reportUsage(session.output, error);
+    const { name, message } = errorInfo(error);
+    session.output.error(name, message || 'no reason was given');
+    if (process.env.RELATCH_DEBUG && error instanceof Error) session.output.note(error.stack ?? '');
+    return exitCodeOf(error);
+  }
+}
+
+function reportUsage(output: Output, { exitCode, code, message }: CommanderError): number {
+  if (exitCode === 0) return EXIT.done;
+  output.error('InvalidInput', code === 'commander.help' ? 'Give a command.' : message.replace(/^error: /, ''));
+  return EXIT.input;
+}

@@ -1,0 +1,117 @@
+import { Argument, Command, Option } from 'commander';
+import { LIMITS } from '../model/limits.js';
+import { REPROCESS } from '../model/records.js';
+import { collectIds, paramsArgument, wholeNumber } from './arguments.js';
+import * as backfills from './commands/backfills.js';
+import * as dags from './commands/dags.js';
+import { init } from './commands/init.js';
+import * as runs from './commands/runs.js';
+import { dev, ui } from './commands/serve.js';
+import { ownPackage } from './own-package.js';
+import type { Session } from './session.js';
+
+const EXIT_CODES =
+  '\nExit codes: 0 done, 1 the work that was followed failed or was cancelled, 2 bad input, 3 conflict.';
+
+const trimmed = (text: string) => text.trim();
+const paramsOption = () =>
+  new Option('--params <json>', "values for the dag's params, as a JSON object").argParser(paramsArgument);
+const detachOption = () => new Option('--detach', 'return once it has started, without following it');
+const portOption = () =>
+  new Option('--port <n>', "the web page's port (default: a free one)").argParser(wholeNumber(0, 65_535));
+
+function onDag(parent: Command, name: string, description: string): Command {
+  return parent.command(name).description(description).argument('<dag>', "the dag's id", trimmed);
+}
+
+function onRun(parent: Command, name: string, description: string): Command {
+  return onDag(parent, name, description).argument('<date>', "the run's logical date");
+}
+
+export function buildProgram(session: Session): Command {
+  const program = new Command('relatch')
+    .description('Durable Airbyte, Snowflake and Databricks jobs on AWS Step Functions')
+    .version(ownPackage().version)
+    .option('--local', 'run the app on the embedded engine, against your real vendors')
+    .option('--app <cmd>', "with --local: the app's command, or a cloud assembly (default: from cdk.json)")
+    .option('--state <dir>', "with --local: the engine's state folder (default: .relatch)")
+    .option('--name <name>', 'which Relatch (default: RELATCH_NAME, else relatch)', trimmed)
+    .option('--json', 'print one JSON document; progress goes to standard error')
+    .addHelpText('after', EXIT_CODES)
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: () => {} })
+    .exitOverride()
+    .hook('preAction', (root) => void Object.assign(session.options, root.opts()));
+
+  program
+    .command('dags')
+    .description('list the dags')
+    .action(() => dags.dags(session));
+  addRunCommands(program, session);
+  onDag(program, 'pause', "hold a dag's schedule").action((dag) => dags.setPaused(session, dag, true));
+  onDag(program, 'resume', "let a dag's schedule go on").action((dag) => dags.setPaused(session, dag, false));
+  addBackfillCommands(program.command('backfill').description('run a dag over a range of past dates'), session);
+  program
+    .command('credentials')
+    .description("work with the vendors' credentials")
+    .command('check')
+    .description('try all the credentials that the dags use, without starting a job')
+    .action(() => dags.checkCredentials(session));
+  program
+    .command('init')
+    .description('write an app with one dag and its test into this folder')
+    .action(() => init(session));
+  program
+    .command('dev')
+    .description('run the local engine in the foreground, with the web page')
+    .addOption(portOption())
+    .option('--schedules', "fire the dags' schedules too, which starts real jobs")
+    .action((options) => dev(session, options));
+  program
+    .command('ui')
+    .description('serve the web page for a deployed stack')
+    .addOption(portOption())
+    .action((options) => ui(session, options));
+  return program;
+}
+
+function addRunCommands(program: Command, session: Session): void {
+  onDag(program, 'run', 'start or continue a run, and follow it')
+    .option('--date <date>', 'the logical date (default: this instant)')
+    .addOption(paramsOption())
+    .addOption(new Option('--rerun', 'start every task afresh').conflicts('rerunFrom'))
+    .option('--rerun-from <task>', 'start this task and those after it afresh', trimmed)
+    .addOption(detachOption())
+    .action((dag, options) => runs.run(session, dag, options));
+  onDag(program, 'runs', "list a dag's runs, newest first")
+    .option('--limit <n>', 'how many (default: 25)', wholeNumber(1, 1000))
+    .option('--before <date>', 'only runs before this date')
+    .action((dag, options) => runs.runs(session, dag, options));
+  onRun(program, 'show', 'show a run and its tasks').action((dag, date) => runs.show(session, dag, date));
+  onRun(program, 'cancel', 'stop a run and cancel its jobs').action((dag, date) => runs.cancel(session, dag, date));
+  onRun(program, 'mark', 'settle a task that you dealt with by hand')
+    .argument('<task>', "the task's id", trimmed)
+    .addArgument(new Argument('<state>', 'its outcome').choices(['succeeded', 'failed']))
+    .action((dag, date, task, state) => runs.mark(session, dag, date, task, state));
+}
+
+function addBackfillCommands(backfill: Command, session: Session): void {
+  onDag(backfill, 'create', 'create a backfill, and follow it')
+    .requiredOption('--from <date>', 'the first date')
+    .requiredOption('--to <date>', 'the last date, which is included')
+    .addOption(new Option('--reprocess <which>', 'existing runs to run again (default: none)').choices(REPROCESS))
+    .option('--max-active-runs <n>', "runs at once (default: the dag's figure)", wholeNumber(1, LIMITS.activeRuns))
+    .option('--backwards', 'run the latest date first')
+    .addOption(paramsOption())
+    .option('--skip <task>', 'leave a task out; may be repeated', collectIds)
+    .option('--dry-run', 'show what each date would do, and write nothing')
+    .option('--paused', 'create it paused')
+    .addOption(detachOption())
+    .action((dag, options) => backfills.create(session, dag, options));
+  onDag(backfill, 'show', 'show the active backfill, else the latest').action((dag) => backfills.show(session, dag));
+  onDag(backfill, 'pause', 'start no more of its runs').action((dag) => backfills.pause(session, dag));
+  onDag(backfill, 'resume', 'go on with a paused or interrupted backfill, and follow it')
+    .addOption(detachOption())
+    .action((dag, options) => backfills.resume(session, dag, options));
+  onDag(backfill, 'cancel', 'stop its runs and cancel their jobs').action((dag) => backfills.cancel(session, dag));
+}

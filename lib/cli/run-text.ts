@@ -1,0 +1,79 @@
+import type { DagSummary, RunsPage } from '../client/client.js';
+import type { RunDocument, TaskDocument } from '../model/documents.js';
+import type { ErrorInfo } from '../model/errors.js';
+import type { ProgressLine } from './output.js';
+import { columns, countEach, duration, indented, tally } from './text.js';
+
+const OUTPUT_SHOWN = 200;
+
+const errorText = ({ name, message }: ErrorInfo) => `${name}: ${message}`;
+
+function took({ startedAt, endedAt }: { startedAt: string; endedAt: string | null }): string {
+  return endedAt ? duration(Date.parse(endedAt) - Date.parse(startedAt)) : '';
+}
+
+function runState(run: RunDocument): string {
+  if (run.stopping) return 'stopping';
+  return run.state === 'pending' ? 'pending, queued behind other runs' : run.state;
+}
+
+function taskRow(id: string, task: TaskDocument): string[] {
+  const attempt = task.attempts.at(-1)?.number ?? 0;
+  const facts = [task.jobId && `job ${task.jobId}`, task.decision, attempt > 1 && `attempt ${attempt}`];
+  return [`  ${id}`, task.state.padEnd('succeeded'.length), facts.filter(Boolean).join(', ')];
+}
+
+function taskDetails({ url, output, error, waitingOn }: TaskDocument): string[] {
+  const json = output && Object.keys(output).length > 0 ? JSON.stringify(output) : '';
+  const details = [
+    url,
+    json.length > OUTPUT_SHOWN ? `${json.slice(0, OUTPUT_SHOWN)}... (--json gives all of it)` : json,
+    error && errorText(error),
+    waitingOn && `Waiting: ${waitingOn.message}`,
+  ];
+  return details.flatMap((detail) => (detail ? [indented(detail, 4)] : []));
+}
+
+export function runText(run: RunDocument): string {
+  const tasks = Object.entries(run.tasks);
+  const rows = columns(tasks.map(([id, task]) => taskRow(id, task)));
+  return [
+    `${run.dag} ${run.logicalDate}: ${runState(run)}${run.endedAt ? ` after ${took(run)}` : ''}`,
+    ...(Object.keys(run.params).length > 0 ? [`  params ${JSON.stringify(run.params)}`] : []),
+    ...(run.error ? [indented(errorText(run.error), 2)] : []),
+    ...tasks.flatMap(([, task], index) => [rows[index], ...taskDetails(task)]),
+  ].join('\n');
+}
+
+export function runProgress(run: RunDocument): ProgressLine[] {
+  const tasks = Object.entries(run.tasks);
+  const rows = tasks.map(([id, task]) => [...taskRow(id, task), task.waitingOn?.message ?? '']);
+  const head = `${run.dag} ${run.logicalDate}: ${runState(run)}`;
+  return [
+    { text: `${head} (${tally(countEach(tasks.map(([, { state }]) => state)))})`, change: head },
+    ...columns(rows).map((text, index) => ({ text, change: rows[index]?.join() })),
+  ];
+}
+
+export function runsText({ dag, runs }: RunsPage): string {
+  if (runs.length === 0) return `No runs of ${dag}.`;
+  const rows = runs.map((run) => [
+    run.logicalDate,
+    run.state,
+    run.startedBy,
+    took(run),
+    tally(countEach(Object.values(run.taskStates))),
+  ]);
+  return columns([['DATE', 'STATE', 'STARTED BY', 'TOOK', 'TASKS'], ...rows]).join('\n');
+}
+
+export function dagsText(dags: DagSummary[]): string {
+  const rows = dags.map(({ id, schedule, timeZone, paused, nextTick, tasks, recent: [latest] }) => [
+    id,
+    schedule ? `${schedule} (${timeZone})` : 'none',
+    paused ? 'paused' : (nextTick ?? ''),
+    String(tasks.length),
+    latest ? `${latest.logicalDate} ${latest.state}` : 'none',
+  ]);
+  return columns([['DAG', 'SCHEDULE', 'NEXT TICK', 'TASKS', 'LATEST RUN'], ...rows]).join('\n');
+}

@@ -1,0 +1,96 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import { RelatchClient } from '../client/client.js';
+import { isNetworkError } from '../client/errors.js';
+import type { PollOptions } from '../client/poll.js';
+import type { RunDocument } from '../model/documents.js';
+import { errorInfo, Refusal } from '../model/errors.js';
+import { EXIT } from './errors.js';
+import type { LocalEngine, Serving } from './local/engine.js';
+import type { Output } from './output.js';
+import { shellWord } from './text.js';
+
+export interface GlobalOptions {
+  local?: boolean;
+  app?: string;
+  state?: string;
+  name?: string;
+}
+
+export interface Connection {
+  client: RelatchClient;
+  /** Whether work goes on, and dead executions are restarted, with no command following them. */
+  recovers: boolean;
+  /** Whether this command has lost an engine before this one. */
+  isTakeover: boolean;
+  waiting: PollOptions;
+  /** Adds what only this process knows about a run's failure. */
+  explainFailure?: (run: RunDocument) => Promise<void>;
+}
+
+const RETRY_PAUSE = 100;
+
+/** One invocation of the command line. */
+export class Session {
+  exitCode: number = EXIT.done;
+  /** What to say on Ctrl-C, or what to do about it in place of exiting. */
+  onInterrupt: string | (() => void) = 'The command did not finish.';
+
+  constructor(
+    readonly options: GlobalOptions,
+    readonly output: Output,
+  ) {}
+
+  /** A command to paste, which reaches the same Relatch as this one. */
+  command(...words: string[]): string {
+    const { local, app, state, name } = this.options;
+    const flags = Object.entries({ app, state, name }).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []));
+    return ['relatch', ...(local && words[0] !== 'dev' ? ['--local'] : []), ...flags, ...words]
+      .map(shellWord)
+      .join(' ');
+  }
+
+  noteDetached({ recovers }: Connection, reconnect: string): void {
+    const stalls = `Nothing goes on from here without an engine: run "${this.command('dev')}", or follow it`;
+    this.output.note(`${recovers ? 'To follow it' : stalls}: ${reconnect}`);
+  }
+
+  /** Calls `work`, and calls it again if it was using another command's engine and that command ends first. */
+  async connected<T>(work: (connection: Connection) => Promise<T>): Promise<T> {
+    if (!this.options.local) return this.deployed(work);
+    for (let isTakeover = false; ; isTakeover = true) {
+      const engine = await this.localEngine();
+      const onTrouble = (error: unknown) => {
+        if (isNetworkError(error)) throw error;
+      };
+      try {
+        return await work({ ...engine, isTakeover, waiting: { onTrouble } });
+      } catch (error) {
+        if (engine.isOwn || !isNetworkError(error)) throw error;
+        this.output.note('The command that served the engine has ended; carrying on without it.');
+      } finally {
+        await engine.close();
+      }
+      await pause(RETRY_PAUSE);
+    }
+  }
+
+  async localEngine(serving?: Serving): Promise<LocalEngine> {
+    const { openEngine } = await import('./local/engine.js');
+    return openEngine(this.options, this.output, serving);
+  }
+
+  private async deployed<T>(work: (connection: Connection) => Promise<T>): Promise<T> {
+    if (this.options.app !== undefined || this.options.state !== undefined) {
+      throw new Refusal('InvalidInput', '--app and --state are for the local engine. Add --local, or leave them out.');
+    }
+    const client = new RelatchClient(this.options.name ?? (process.env.RELATCH_NAME?.trim() || 'relatch'));
+    const onTrouble = (error: unknown) => this.output.note(`AWS did not answer (${errorInfo(error).name}); trying on.`);
+    try {
+      const [, , , region, account] = (await client.deployment()).machineArnPrefix.split(':');
+      this.output.note(`Using the deployed Relatch "${client.name}" in ${region}, account ${account}.`);
+      return await work({ client, recovers: true, isTakeover: false, waiting: { onTrouble } });
+    } finally {
+      client.close();
+    }
+  }
+}

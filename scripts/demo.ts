@@ -1,0 +1,75 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
+import { synthesize } from '../lib/cli/local/app.js';
+import { Output } from '../lib/cli/output.js';
+import { AirbyteStandIn } from '../lib/testing/airbyte.js';
+import { DatabricksStandIn } from '../lib/testing/databricks.js';
+import { SnowflakeStandIn } from '../lib/testing/snowflake.js';
+
+// Runs the example app, kills it in the middle of a sync, runs it again, and asks the vendors what they saw.
+
+const RUN = ['run', 'orders', '--date', '2026-03-01'];
+
+const airbyte = await AirbyteStandIn.start({ plan: () => ({ seconds: Number.POSITIVE_INFINITY }) });
+const vendors = {
+  Airbyte: airbyte,
+  Snowflake: await SnowflakeStandIn.start(),
+  Databricks: await DatabricksStandIn.start(),
+};
+const credentials = Object.entries(vendors).map(([name, vendor]) => [
+  `RELATCH_CREDENTIALS_${name.toUpperCase()}`,
+  JSON.stringify(vendor.credentials),
+]);
+const scratch = await mkdtemp(join(tmpdir(), 'relatch-demo-'));
+
+function step(text: string): void {
+  console.log(`\n== ${text}`);
+}
+
+function relatch(app: string) {
+  console.log(`$ relatch --local ${RUN.join(' ')}`);
+  const args = ['dist/bin/relatch.js', '--local', '--app', app, '--state', join(scratch, 'state'), ...RUN];
+  const env = { ...process.env, ...Object.fromEntries(credentials) };
+  const child = spawn(process.execPath, args, { stdio: 'inherit', env });
+  return { child, exited: once(child, 'exit') };
+}
+
+/** A status call shows that the command knows the sync's id. The pause lets it print what it has learnt. */
+async function untilSyncIsPolled(child: ChildProcess): Promise<void> {
+  const before = airbyte.count('status');
+  while (airbyte.count('status') === before) {
+    if (child.exitCode !== null) throw new Error('The command ended before it had asked about the sync.');
+    await pause(50);
+  }
+  await pause(1000);
+}
+
+try {
+  step('Synthesizing bin/app.ts. The embedded engine will play AWS, and stand-ins on loopback the three vendors.');
+  const app = await synthesize(undefined, join(scratch, 'cdk.out'), new Output(false, process.stdout, process.stderr));
+
+  step('Starting a run.');
+  const first = relatch(app);
+  await untilSyncIsPolled(first.child);
+  first.child.kill('SIGKILL');
+  await first.exited;
+  step(`Killed it with kill -9. At Airbyte, ${airbyte.jobs.map((job) => `job ${job.id} is ${job.state}`).join(', ')}.`);
+
+  step('Starting the same run again.');
+  const second = relatch(app);
+  await untilSyncIsPolled(second.child);
+  for (const { id } of airbyte.jobs) airbyte.finish(id);
+  const [code] = await second.exited;
+
+  step("The vendors' own counts of the jobs that they started:");
+  for (const [name, { jobs }] of Object.entries(vendors)) console.log(`${name.padEnd(11)} ${jobs.length}`);
+  const oneEach = Object.values(vendors).every(({ jobs }) => jobs.length === 1);
+  process.exitCode = code === 0 && oneEach ? 0 : 1;
+} finally {
+  await Promise.all(Object.values(vendors).map((vendor) => vendor.close()));
+  await rm(scratch, { recursive: true, force: true });
+}

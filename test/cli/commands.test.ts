@@ -1,0 +1,133 @@
+import { ListStateMachinesCommand, SFNClient } from '@aws-sdk/client-sfn';
+import { expect, test } from 'vitest';
+import { RelatchClient } from '../../lib/client/client.js';
+import { spawnCli, until } from './support/command.js';
+import { endless, localProjects } from './support/local.js';
+
+const project = localProjects();
+
+async function withDev() {
+  const made = await project();
+  made.env.RELATCH_VAR_BUCKET = 'local-bucket';
+  const dev = made.start('dev --json');
+  await until(() => dev.seen.stdout.endsWith('\n'));
+  return { ...made, dev, ...JSON.parse(dev.seen.stdout) };
+}
+
+test('a failed run exits with 1, and can be marked, continued and repeated from a task', async () => {
+  const { relatch, databricks } = await withDev();
+  databricks.plan = () => ({ outcome: 'failed' });
+  const failed = await relatch('run daily --date 2026/03/01 --params {"region":"apac"}');
+  expect(failed.code).toBe(1);
+  expect(failed.stdout).toMatch(/daily 2026-03-01T05:00:00Z: failed.*first +failed +job \d+.*second +upstream_failed/s);
+  expect(failed.stderr).toMatch(/To continue it: .* run daily --date 2026-03-01T05:00:00Z/);
+  expect(failed.stderr).not.toContain('Warning');
+  expect(databricks.jobs[0].request).toMatchObject({ job_parameters: { region: 'apac', bucket: 'local-bucket' } });
+
+  const differing = await relatch('run daily --date 2026-03-01 --params {"region":"emea"} --json');
+  expect([differing.code, differing.json.error.name]).toEqual([3, 'ParamsDiffer']);
+
+  const marked = await relatch('mark daily 2026-03-01 first succeeded --json');
+  expect(marked.json.tasks.first).toMatchObject({ state: 'succeeded', decision: 'marked' });
+  databricks.plan = () => ({});
+  expect((await relatch('run daily --date 2026-03-01')).code).toBe(0);
+  expect(databricks.jobs).toHaveLength(2);
+  const repeated = await relatch('run daily --date 2026-03-01 --rerun-from second --json');
+  expect(repeated.json).toMatchObject({ state: 'succeeded', params: { region: 'apac' } });
+  expect(databricks.jobs).toHaveLength(3);
+});
+
+test('a backfill is previewed, created paused, resumed with a progress bar, and its runs listed in pages', async () => {
+  const { relatch, databricks } = await withDev();
+  const create = 'backfill create daily --from 2026-03-01 --to 2026-03-03 --backwards --skip second --json';
+  const preview = await relatch(create, '--dry-run');
+  expect(preview.json.dates.map(({ logicalDate }) => logicalDate.slice(8, 10))).toEqual(['03', '02', '01']);
+
+  const paused = await relatch(create, '--paused');
+  expect(paused.code).toBe(0);
+  expect(paused.json).toMatchObject({ state: 'paused', total: 3, counts: { pending: 3 } });
+  expect(databricks.jobs).toHaveLength(0);
+
+  const resumed = await relatch('backfill resume daily');
+  expect(resumed.stderr).toMatch(/\[#{20}\] 3\/3 +3 succeeded/);
+  expect(databricks.jobs).toHaveLength(3);
+
+  const page = await relatch('runs daily --limit 2 --json');
+  expect(page.json.runs.map(({ taskStates }) => taskStates)).toEqual(
+    Array(2).fill({ first: 'succeeded', second: 'skipped' }),
+  );
+  const rest = await relatch('runs daily --json --before', page.json.next);
+  expect(rest.json).toMatchObject({ runs: [{ logicalDate: '2026-03-01T05:00:00Z' }], next: null });
+});
+
+test('pausing a backfill ends its follower with 0, and cancelling it stops its jobs', async () => {
+  const { start, relatch, databricks } = await withDev();
+  databricks.plan = endless;
+  const follower = start('backfill create daily --from 2026-03-01 --to 2026-03-03 --json');
+  await until(() => databricks.count('status') > 0);
+  await relatch('backfill pause daily');
+  const followed = await follower.ended;
+  expect([followed.code, followed.json.state]).toEqual([0, 'paused']);
+
+  const cancelled = await relatch('backfill cancel daily --json');
+  expect(cancelled.code).toBe(0);
+  expect(cancelled.json.dates.map(({ state }) => state)).toEqual(Array(3).fill('cancelled'));
+  expect(databricks.jobs.map(({ state }) => state)).toEqual(['cancelled']);
+});
+
+test('a detached run says that it needs an engine, and dev then finishes it', async () => {
+  const { start, relatch, databricks } = await project();
+  const submit = databricks.fault('submit', { kind: 'stall', when: 'after' });
+  const detached = await relatch('run daily --date 2026-03-01 --detach --json');
+  expect([detached.code, detached.json.state]).toEqual([0, 'running']);
+  expect(detached.stderr).toMatch(/Nothing goes on .* dev/);
+  await submit.release();
+
+  const dev = start('dev');
+  await until(() => databricks.jobs.length === 2);
+  expect((await dev.kill('SIGINT')).code).toBe(0);
+});
+
+test('dev serves the page and the AWS protocols, to which the commands for a deployed stack can be pointed', async () => {
+  const { relatch, endpoint, url } = await withDev();
+  expect((await fetch(url)).status).toBe(200);
+  const { stateMachines } = await new SFNClient({ endpoint }).send(new ListStateMachinesCommand({}));
+  expect(stateMachines.map(({ name }) => name)).toContain('relatch-dag-daily');
+  expect((await relatch('dev')).code).toBe(3);
+
+  const deployed = (line, env = {}) => spawnCli(line.split(' '), { env: { AWS_ENDPOINT_URL: endpoint, ...env } }).ended;
+  expect((await deployed('pause daily')).stderr).toContain('Using the deployed Relatch "relatch" in us-east-1');
+  const { dags } = (await deployed('dags --json')).json;
+  expect(dags.find(({ id }) => id === 'daily')).toMatchObject({ paused: true, schedule: '0 6 * * *' });
+
+  const missing = await deployed('dags', { RELATCH_NAME: 'other' });
+  expect(missing.code).toBe(2);
+  expect(missing.stderr).toMatch(/NotDeployed: .*"other".* us-east-1 .*cdk deploy/);
+});
+
+test('fifty concurrent starts of one run make one job', async () => {
+  const { endpoint, airbyte } = await withDev();
+  const client = new RelatchClient('relatch', { endpoint });
+  await client.deployment();
+  const startAndFollow = async () => {
+    const start = await client.planStart('sync', { date: '2026-03-01' });
+    await client.startRun(start);
+    return (await client.followRun(start)).state;
+  };
+  expect(await Promise.all(Array.from({ length: 50 }, startAndFollow))).toEqual(Array(50).fill('succeeded'));
+  expect(airbyte.jobs).toHaveLength(1);
+});
+
+test('credentials check explains each failure, starts no job and shows no secret', async () => {
+  const { relatch, env, airbyte, snowflake, databricks } = await project();
+  env.RELATCH_CREDENTIALS_AIRBYTE = JSON.stringify({ ...airbyte.credentials, clientSecret: 'not-the-secret' });
+  delete env.RELATCH_CREDENTIALS_SNOWFLAKE;
+
+  const { code, stdout, stderr } = await relatch('credentials check');
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/^airbyte .* failed\n {2}\w+: /m);
+  expect(stdout).toMatch(/^databricks .* ok$/m);
+  expect(stderr).toContain('RELATCH_CREDENTIALS_SNOWFLAKE is not set');
+  expect(stdout + stderr).not.toContain('not-the-secret');
+  expect([...airbyte.jobs, ...snowflake.jobs, ...databricks.jobs]).toEqual([]);
+});

@@ -1,0 +1,36 @@
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { AirbyteStandIn } from '../../../lib/testing/airbyte.js';
+import { DatabricksStandIn } from '../../../lib/testing/databricks.js';
+import { SnowflakeStandIn } from '../../../lib/testing/snowflake.js';
+import { scratchFolder, spawnCli } from './command.js';
+
+export const endless = () => ({ seconds: Number.POSITIVE_INFINITY });
+
+/** Synthesizes the test app once for a file, and gives what makes each test its own vendors and state folder. */
+export function localProjects() {
+  const app = mkdtempSync(join(tmpdir(), 'relatch-app-'));
+  beforeAll(() => {
+    execFileSync(process.execPath, ['test/cli/support/app.mjs'], { env: { ...process.env, CDK_OUTDIR: app } });
+  });
+  afterAll(() => rmSync(app, { recursive: true }));
+
+  return async () => {
+    const vendors = {
+      airbyte: await AirbyteStandIn.start(),
+      snowflake: await SnowflakeStandIn.start({ auth: 'token' }),
+      databricks: await DatabricksStandIn.start(),
+    };
+    const env = {};
+    for (const [name, vendor] of Object.entries(vendors)) {
+      env[`RELATCH_CREDENTIALS_${name.toUpperCase()}`] = JSON.stringify(vendor.credentials);
+      onTestFinished(() => vendor.close());
+    }
+    const flags = ['--local', '--app', app, '--state', scratchFolder()];
+    const start = (line, ...more) => spawnCli([...flags, ...line.split(' '), ...more], { env });
+    return { ...vendors, env, start, relatch: (line, ...more) => start(line, ...more).ended };
+  };
+}
