@@ -1,11 +1,6 @@
-/**
- * Whether asking again can help.
- * - `passing`: an outage, such as a 429, a 5xx, a reset or a timeout.
- * - `doubtful`: an outage or a wrong URL, such as a refused connection or a web page where JSON was due.
- * - `lasting`: nothing changes until a person acts, as with refused credentials.
- * - `final`: the vendor can never answer this question with these rights, so waiting is pointless.
- */
-export type Persistence = 'passing' | 'doubtful' | 'lasting' | 'final';
+import type { Persistence } from '../model/answers.js';
+
+export type { Persistence };
 
 export interface ConnectorErrorOptions extends ErrorOptions {
   /** @default 'passing' */
@@ -27,6 +22,11 @@ export class ConnectorError extends Error {
   readonly persistence: Persistence;
   readonly noEffect: boolean;
   readonly retryAfterSeconds: number | undefined;
+
+  /** A user's connector is bundled apart, with its own copy of this class. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return typeof value === 'object' && value !== null && 'persistence' in value && 'noEffect' in value;
+  }
 
   constructor(
     override readonly name: string,

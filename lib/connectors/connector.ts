@@ -1,8 +1,10 @@
 import type * as z from 'zod';
-import type { ErrorInfo } from '../model/errors.js';
+import type { Busy, JobRef, JobStatus, Submitted } from '../model/answers.js';
 import { describeIssues } from '../model/input.js';
-import type { Json, JsonObject } from '../model/json.js';
+import type { Json } from '../model/json.js';
 import { splitOptions, type Task, type TaskOptions } from '../model/task.js';
+
+export type { Busy, JobRef, JobStatus, Submitted };
 
 /** What every call to a connector is given. */
 export interface Call<Credentials> {
@@ -24,15 +26,6 @@ export interface AttemptCall<Credentials> extends Call<Credentials> {
   timeoutSeconds: number;
 }
 
-/** A job at the vendor. */
-export interface JobRef {
-  id: string;
-  /** The vendor's page for the job. */
-  url?: string;
-  /** What is known from the start. It stays in the task's output on every path. */
-  output?: JsonObject;
-}
-
 /** A job with what was stored about it. */
 export interface Job<Request> {
   id: string;
@@ -41,35 +34,8 @@ export interface Job<Request> {
   memo?: Json;
 }
 
-/** Other work holds the resource, and this call started nothing. */
-export interface Busy {
-  kind: 'busy';
-  /** The job in the way, if the vendor shows it. When it belongs to another task, Relatch waits, whatever `action` is. */
-  job?: JobRef;
-  action: 'wait' | 'attach' | 'fail';
-  /** The task's error under `fail`, or once the wait has run out. */
-  error: ErrorInfo;
-}
-
 /** A busy reply has a request too, because `status` needs one if the task attaches to the job in the way. */
 export type Prepared<Request> = ({ kind: 'ready' } | Busy) & { request: Request };
-
-export type Submitted =
-  /** `existing` says whether a resend met a job that was already there, where the vendor shows that. */
-  | { kind: 'started'; job: JobRef; existing?: boolean }
-  /** The vendor refused the request, and no job exists under this key. It counts as a failed attempt. */
-  | { kind: 'rejected'; error: ErrorInfo }
-  /** A job had this key, and the vendor has forgotten it. */
-  | { kind: 'lost'; message: string }
-  | Busy;
-
-export type JobStatus =
-  /** Also for a status that the connector does not know. */
-  | { state: 'active'; url?: string; output?: JsonObject; memo?: Json }
-  | { state: 'succeeded'; url?: string; output?: JsonObject }
-  | { state: 'failed' | 'cancelled'; url?: string; output?: JsonObject; error: ErrorInfo }
-  /** The vendor definitely has no such job. When in doubt, throw. */
-  | { state: 'lost'; message: string };
 
 /**
  * How to run one kind of job. A connector never sleeps, never repeats a call that may have taken effect, and knows

@@ -34,7 +34,6 @@ export function planBackfill(dag: Dag, request: BackfillRequest, id: string, now
     cursor: { position: 0 },
     active: [],
     counts: { succeeded: 0, failed: 0, cancelled: 0, skipped: 0 },
-    launches: 0,
     createdAt: now,
   };
 }

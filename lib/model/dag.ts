@@ -7,10 +7,10 @@ import { type JsonObject, jsonBytes } from './json.js';
 import { LIMITS } from './limits.js';
 import { type Dag, type TaskSpec, WAIT_FOR_JOB } from './manifest.js';
 import { checkParamsSize } from './params.js';
+import { schedulerExpressions } from './scheduler-expressions.js';
 import { settingsSchema, settingsShape, type Task, type TaskDefaults } from './task.js';
 import { checkTemplates } from './template.js';
 import { checkTimeZone } from './time.js';
-import { timetable } from './timetable.js';
 
 export interface DagOptions<Id extends string = string> {
   /** The tasks, by id. */
@@ -59,6 +59,16 @@ export interface DagOptions<Id extends string = string> {
 
 const NAME = new RegExp(`^[A-Za-z0-9][\\w-]{0,${LIMITS.nameLength - 1}}$`);
 
+const CDK_TOKEN = /[$#]\{Token\[/;
+
+export function tokenRefusal(dag: string): Refusal {
+  return new Refusal(
+    'InvalidDag',
+    `Dag "${dag}" holds a CDK token, whose value is known only at deployment. ` +
+      "Pass it in the construct's `vars`, and write {{ vars.NAME }} in the task.",
+  );
+}
+
 const optionsShape = {
   tasks: z.custom<Record<string, unknown>>(
     (tasks) => typeof tasks === 'object' && tasks !== null && !Array.isArray(tasks),
@@ -79,11 +89,12 @@ const optionsSchema = z.strictObject(optionsShape, listingKeys(Object.keys(optio
 export function dag<Id extends string>(id: string, options: DagOptions<Id>): Dag {
   checkName('dag', id);
   const subject = `Dag "${id}"`;
+  if (CDK_TOKEN.test(JSON.stringify(options) ?? '')) throw tokenRefusal(id);
   const given = parseOrRefuse(optionsSchema, options, 'InvalidDag', subject);
   const { schedule, params, maxActiveRuns, catchup, startDate, startPaused } = given;
   checkParamsSize(id, params);
   const timeZone = within(subject, () => checkTimeZone(given.timeZone));
-  if (schedule !== undefined) within(subject, () => timetable(schedule, timeZone));
+  if (schedule !== undefined) within(subject, () => schedulerExpressions(schedule));
   return {
     id,
     schedule,

@@ -223,3 +223,13 @@ export function dryRunDocument(backfill: BackfillRecord, actionOf: (date: string
   const counts = { ...summary.counts, pending: summary.total - skipped, skipped };
   return { ...summary, id: null, state: 'pending', dryRun: true, counts, dates };
 }
+
+const DATE_BYTES = 100;
+
+/** The document with as many dates as fit an execution's output or failure cause. */
+export function fitBackfillDocument({ dates, ...summary }: BackfillDocument, bytes: number): object {
+  const room = Math.max(0, Math.floor((bytes - jsonBytes(summary)) / DATE_BYTES) - 1);
+  if (dates.length <= room) return { ...summary, dates };
+  const truncated = `These are the first ${room} dates. The relatch command lists them all.`;
+  return { ...summary, dates: dates.slice(0, room), truncated };
+}

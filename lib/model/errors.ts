@@ -18,7 +18,6 @@ export const REFUSALS = {
   UnknownBackfill: 'input',
   NotDeployed: 'input',
   AlreadyRunningBackfill: 'conflict',
-  BackfillEnded: 'conflict',
   RunInProgress: 'conflict',
   ParamsDiffer: 'conflict',
   NewerFormat: 'conflict',
@@ -36,6 +35,18 @@ export class Refusal extends Error {
     super(message, options);
   }
 }
+
+/** Ends an execution whose work failed. Redrive re-enters the state that threw it, which a Fail state would not allow. */
+export class WorkFailed extends Error {
+  constructor(
+    override readonly name: (typeof WORK_FAILURES)[number],
+    document: object,
+  ) {
+    super(JSON.stringify(document));
+  }
+}
+
+export const WORK_FAILURES = ['RunFailed', 'BackfillFailed'] as const;
 
 export function isRefusalName(name: string): name is RefusalName {
   return Object.hasOwn(REFUSALS, name);

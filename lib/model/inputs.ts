@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Refusal } from './errors.js';
 import { listingKeys, parseOrRefuse } from './input.js';
 import { LIMITS } from './limits.js';
 import { jsonObject, REPROCESS } from './records.js';
@@ -49,10 +50,16 @@ const dagInputSchema = z.discriminatedUnion(
 );
 
 export type DagInput = z.output<typeof dagInputSchema>;
-export type StartInput = z.output<typeof startSchema>;
+export type ActionInput = Exclude<DagInput, z.output<typeof startSchema>>;
 
 export function parseDagInput(input: unknown): DagInput {
   return parseOrRefuse(dagInputSchema, input, 'InvalidInput', 'Bad input');
+}
+
+export function parseAction(given: unknown): ActionInput {
+  const input = parseDagInput(given);
+  if (input.action === undefined) throw new Refusal('InvalidInput', 'Bad input: give an action.');
+  return input;
 }
 
 const createShape = {

@@ -4,6 +4,8 @@ const KIB = 1024;
 export const LIMITS = {
   nameLength: 48,
   dags: 100,
+  /** What all dags may take of a template, which holds 1 MB. A task takes about 1 KB and a dag 6 KB more. */
+  definitionBytes: 930_000,
   tasksPerDag: 200,
   edgesPerDag: 2000,
   /** A task's options, SQL included, both as written and with templates filled in. */

@@ -33,7 +33,12 @@ export interface Dag {
 export interface Manifest {
   name: string;
   dags: Dag[];
+  /** Whether the user's own connectors are deployed too. */
+  hasConnectors: boolean;
 }
+
+export const MANIFEST_FILE = 'dags.json';
+export const CONNECTORS_FILE = 'connectors.js';
 
 export function findDag<Known extends { id: string }>(dags: readonly Known[], id: string): Known {
   const found = dags.find((dag) => dag.id === id);

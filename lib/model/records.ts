@@ -52,6 +52,7 @@ const intent = address.extend({
   sentAt: z.number(),
   /** An earlier send may have started a job, whatever becomes of this one. */
   inDoubt: z.boolean(),
+  resent: z.boolean(),
   holdsTurn: z.boolean(),
 });
 export type Intent = z.output<typeof intent>;
@@ -136,7 +137,7 @@ export const runSchema = z.object({
   execution: execution.optional(),
   restarts: z.number(),
   stop: z.object({ id: z.string(), at: z.number() }).optional(),
-  backfill: z.object({ id: z.string(), position: z.number() }).optional(),
+  backfill: z.object({ id: z.string() }).optional(),
   endedAt: z.number().optional(),
   /** Kept once the run is closed, so that a list of runs reads no tasks. */
   taskStates: z.record(z.string(), z.enum(TASK_STATES)).optional(),
@@ -189,7 +190,6 @@ export const backfillSchema = z.object({
   active: z.array(z.object({ position: z.number(), logicalDate: z.string() })),
   counts: z.object({ succeeded: z.number(), failed: z.number(), cancelled: z.number(), skipped: z.number() }),
   execution: execution.optional(),
-  launches: z.number(),
   createdAt: z.number(),
   endedAt: z.number().optional(),
 });

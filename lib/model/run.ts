@@ -93,7 +93,7 @@ export function startedRun(
   };
 }
 
-export function checkSameParams(dag: Dag, run: RunRecord, request: StartRequest): void {
+function checkSameParams(dag: Dag, run: RunRecord, request: StartRequest): void {
   const differing = differingParams(run.params, request.params ?? {}, dag.params);
   if (differing.length === 0) return;
   throw new Refusal(

@@ -12,9 +12,7 @@ import {
 import * as z from 'zod';
 import { Refusal } from '../model/errors.js';
 import { type Change, conditionOf } from './changes.js';
-
-export const FORMAT_VERSION = 1;
-export const OPEN_INDEX = 'open';
+import { FORMAT_VERSION, OPEN_INDEX } from './format.js';
 
 export interface Key {
   pk: string;

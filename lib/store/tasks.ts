@@ -17,6 +17,15 @@ export function listTasks(table: Table, key: RunKey): Promise<StoredTask[]> {
   return table.list(taskSchema, partitionOf(key));
 }
 
+const FEW = 4;
+
+/** The named tasks of a run, in order. */
+export async function getTasks(table: Table, run: RunKey, ids: string[]): Promise<(StoredTask | undefined)[]> {
+  if (ids.length <= FEW) return Promise.all(ids.map((task) => getTask(table, { ...run, task })));
+  const tasks = await listTasks(table, run);
+  return ids.map((id) => tasks.find(({ task }) => task === id));
+}
+
 /** A task's record, with the turn and the claim that must change with it. */
 export function putTask(task: TaskRecord, before: StoredTask | undefined): Change[] {
   return [put(keyOf(task), task, before), ...turnChanges(task, before)];

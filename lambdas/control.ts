@@ -1,0 +1,41 @@
+import * as z from 'zod';
+import { controlRequests, deploymentSchema } from '../lib/model/api.js';
+import { parseAction, parseBackfillInput } from '../lib/model/inputs.js';
+import { findDag } from '../lib/model/manifest.js';
+import { machineCalls } from '../lib/model/payloads.js';
+import { variable } from '../lib/runtime/aws/base.js';
+import { controlContext } from '../lib/runtime/aws/control.js';
+import { backfillCommand } from '../lib/runtime/backfill/commands.js';
+import { commandBackfill, followBackfill } from '../lib/runtime/backfill/machine.js';
+import { act } from '../lib/runtime/run/actions.js';
+import { beginRun, finishRun } from '../lib/runtime/run/machine.js';
+import { cancelRun, closeIfStopped } from '../lib/runtime/run/stop.js';
+
+const eventSchema = z.discriminatedUnion('op', [...machineCalls, ...controlRequests]);
+const context = controlContext();
+
+export async function handler(given: unknown): Promise<object> {
+  const event = eventSchema.parse(given);
+  switch (event.op) {
+    case 'begin':
+      return beginRun(context, event, event.input, event.startedAt);
+    case 'finish':
+      return finishRun(context, event, event.run);
+    case 'stopped':
+      return { stillCancelling: (await closeIfStopped(context, event.run)).length };
+    case 'command':
+      return commandBackfill(context, event.input, event.caller);
+    case 'follow':
+      return followBackfill(context, event.backfill, event.caller);
+    case 'describe': {
+      const where = { table: variable('RELATCH_TABLE'), machineArnPrefix: variable('RELATCH_MACHINES') };
+      return deploymentSchema.parse({ ...context.manifest, ...where });
+    }
+    case 'act':
+      return act(context, findDag(context.manifest.dags, event.dag), parseAction(event.input));
+    case 'cancel':
+      return cancelRun(context, event).then(() => ({}));
+    case 'backfill':
+      return backfillCommand(context, parseBackfillInput(event.input), event.requestId);
+  }
+}

@@ -1,0 +1,16 @@
+import * as z from 'zod';
+import { checkRequest } from '../lib/model/api.js';
+import { BOUNDS } from '../lib/model/job/bounds.js';
+import { stepCall } from '../lib/model/payloads.js';
+import { jobContext } from '../lib/runtime/aws/job.js';
+import { checkCredentials } from '../lib/runtime/job/check.js';
+import { stepTask } from '../lib/runtime/job/step.js';
+
+const eventSchema = z.discriminatedUnion('op', [stepCall, checkRequest]);
+const wired = jobContext();
+
+export async function handler(given: unknown): Promise<object> {
+  const event = eventSchema.parse(given);
+  const context = { ...wired, signal: AbortSignal.timeout(BOUNDS.vendorCalls) };
+  return event.op === 'check' ? checkCredentials(context) : stepTask(context, event.state, event.caller.arn);
+}

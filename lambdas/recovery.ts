@@ -1,0 +1,11 @@
+import { recoveryCall } from '../lib/model/payloads.js';
+import { controlContext } from '../lib/runtime/aws/control.js';
+import { onExecutionEnded, sweep, sweepTicks } from '../lib/runtime/sweep.js';
+
+const context = controlContext();
+
+export async function handler(given: unknown): Promise<void> {
+  const event = recoveryCall.parse(given);
+  if (event.op === undefined) return onExecutionEnded(context, event.detail.executionArn);
+  return event.op === 'sweep' ? sweep(context) : sweepTicks(context);
+}

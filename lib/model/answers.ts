@@ -1,0 +1,57 @@
+import type { ErrorInfo } from './errors.js';
+import type { Json, JsonObject } from './json.js';
+
+// What a vendor can say, in the terms of the job rule.
+
+/** A job at the vendor. */
+export interface JobRef {
+  id: string;
+  /** The vendor's page for the job. */
+  url?: string;
+  /** What is known from the start. It stays in the task's output on every path. */
+  output?: JsonObject;
+}
+
+/** Other work holds the resource, and this call started nothing. */
+export interface Busy {
+  kind: 'busy';
+  /** The job in the way, if the vendor shows it. When it belongs to another task, Relatch waits, whatever `action` is. */
+  job?: JobRef;
+  action: 'wait' | 'attach' | 'fail';
+  /** The task's error under `fail`, or once the wait has run out. */
+  error: ErrorInfo;
+}
+
+export type Submitted =
+  /** `existing` says whether a resend met a job that was already there, where the vendor shows that. */
+  | { kind: 'started'; job: JobRef; existing?: boolean }
+  /** The vendor refused the request, and no job exists under this key. It counts as a failed attempt. */
+  | { kind: 'rejected'; error: ErrorInfo }
+  /** A job had this key, and the vendor has forgotten it. */
+  | { kind: 'lost'; message: string }
+  | Busy;
+
+export type JobStatus =
+  /** Also for a status that the connector does not know. */
+  | { state: 'active'; url?: string; output?: JsonObject; memo?: Json }
+  | { state: 'succeeded'; url?: string; output?: JsonObject }
+  | { state: 'failed' | 'cancelled'; url?: string; output?: JsonObject; error: ErrorInfo }
+  /** The vendor definitely has no such job. When in doubt, throw. */
+  | { state: 'lost'; message: string };
+
+/**
+ * Whether asking again can help.
+ * - `passing`: an outage, such as a 429, a 5xx, a reset or a timeout.
+ * - `doubtful`: an outage or a wrong URL, such as a refused connection or a web page where JSON was due.
+ * - `lasting`: nothing changes until a person acts, as with refused credentials.
+ * - `final`: the vendor can never answer this question with these rights, so waiting is pointless.
+ */
+export type Persistence = 'passing' | 'doubtful' | 'lasting' | 'final';
+
+export interface NoAnswer {
+  error: ErrorInfo;
+  persistence: Persistence;
+  /** The submit surely started nothing. */
+  noEffect: boolean;
+  retryAfterSeconds?: number;
+}

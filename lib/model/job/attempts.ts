@@ -1,0 +1,138 @@
+import type { JobRef } from '../answers.js';
+import type { ErrorInfo } from '../errors.js';
+import { type JsonObject, jsonBytes } from '../json.js';
+import { LIMITS } from '../limits.js';
+import type { Address, Attempt, Decision, PastAttempt, TaskRecord } from '../records.js';
+import { SECOND } from '../time.js';
+
+// The edits that the job rule makes to a task's record.
+
+export type LiveAttempt = Attempt & { jobId: string };
+
+/** The task's job, unless it is known to be over. */
+export function liveJob({ attempt }: TaskRecord): LiveAttempt | undefined {
+  return attempt?.jobId !== undefined && !attempt.outcome ? { ...attempt, jobId: attempt.jobId } : undefined;
+}
+
+export function mayHaveJob(task: TaskRecord): boolean {
+  return task.intent !== undefined || liveJob(task) !== undefined;
+}
+
+/** It is from before a rerun, so it only has to be over. */
+export function isStale(task: TaskRecord, { generation }: Address): boolean {
+  return generation < task.generation;
+}
+
+export function deadlineOf(attempt: Attempt): number {
+  return attempt.startedAt + attempt.timeoutSeconds * SECOND;
+}
+
+export function addressOf(from: Address): Address {
+  const { key, generation, connector, credentials, turn, request, since, timeoutSeconds } = from;
+  return { key, generation, connector, credentials, turn, request, since, timeoutSeconds };
+}
+
+export function capError({ name, message }: ErrorInfo, length: number = LIMITS.errorLength): ErrorInfo {
+  return { name: name.slice(0, 100), message: message.length > length ? `${message.slice(0, length - 1)}…` : message };
+}
+
+/** Keeps the fields that fit, in order. */
+function capOutput(output: JsonObject): JsonObject {
+  if (jsonBytes(output) <= LIMITS.outputBytes) return output;
+  let room = LIMITS.outputBytes - jsonBytes({ truncated: true });
+  const kept = Object.entries(output).filter((field) => {
+    const bytes = jsonBytes(field);
+    if (bytes > room) return false;
+    room -= bytes;
+    return true;
+  });
+  return { ...Object.fromEntries(kept), truncated: true };
+}
+
+/** Adds what the vendor has shown of the present job. */
+export function withNews(task: TaskRecord, { url, output }: Pick<JobRef, 'url' | 'output'>): TaskRecord {
+  const { attempt } = task;
+  if (!attempt) return task;
+  return {
+    ...task,
+    attempt: url && url.length <= LIMITS.errorLength ? { ...attempt, url } : attempt,
+    output: output && !isStale(task, attempt) ? capOutput({ ...task.output, ...output }) : task.output,
+  };
+}
+
+function past({ number, decision, jobId, url, startedAt, endedAt, outcome, error }: Attempt): PastAttempt {
+  return { number, decision, jobId, url, startedAt, endedAt, outcome, error: error && capError(error, 500) };
+}
+
+/** Makes this the task's present attempt, in place of any intent. */
+export function withAttempt(task: TaskRecord, attempt: Omit<Attempt, 'number'>): TaskRecord {
+  return {
+    ...task,
+    decision: isStale(task, attempt) ? task.decision : attempt.decision,
+    intent: undefined,
+    attempt: { ...attempt, number: (task.attempt?.number ?? 0) + 1 },
+    earlier: task.attempt ? [...task.earlier, past(task.attempt)].slice(-LIMITS.attemptsKept) : task.earlier,
+    output: undefined,
+    trouble: undefined,
+    blocked: undefined,
+  };
+}
+
+export function withJob(task: TaskRecord, address: Address, job: JobRef, decision: Decision, startedAt: number) {
+  return withNews(withAttempt(task, { ...addressOf(address), decision, startedAt, jobId: job.id }), job);
+}
+
+/** Moves on from a job whose outcome is not known, because the user asked to. */
+export function abandoned(task: TaskRecord, now: number): TaskRecord {
+  const job = liveJob(task);
+  return {
+    ...task,
+    intent: undefined,
+    attempt: job ? { ...job, outcome: 'abandoned', endedAt: now } : task.attempt,
+    unanswered: undefined,
+    inherited: undefined,
+    trouble: undefined,
+    cancel: task.cancel?.reason === 'stop' ? task.cancel : undefined,
+  };
+}
+
+/** Ends the task without an answer. Its id or intent stays for a later start to ask about; its turn is freed. */
+export function withUnknownOutcome(task: TaskRecord, why: string): TaskRecord {
+  const { dag, logicalDate } = task;
+  const subject = task.intent ? 'whether the submit started a job' : `how job ${task.attempt?.jobId} ended`;
+  const fix = `Start the run again to ask once more, or settle it: relatch mark ${dag} ${logicalDate} ${task.task} succeeded|failed`;
+  const cause = capError({ name: '', message: why }, 1400).message;
+  return {
+    ...task,
+    state: 'failed',
+    error: { name: 'OutcomeUnknown', message: `Relatch cannot tell ${subject}. ${cause} ${fix}` },
+    intent: task.intent && { ...task.intent, holdsTurn: false },
+    unanswered: true,
+    trouble: undefined,
+  };
+}
+
+/** Ends the present attempt, and the task with it unless another attempt is due. */
+export function withOutcome(
+  task: TaskRecord,
+  outcome: NonNullable<Attempt['outcome']>,
+  cause: ErrorInfo | undefined,
+  now: number,
+): TaskRecord {
+  if (!task.attempt) return task;
+  const error = cause && capError(cause);
+  const stopping = task.cancel?.reason === 'stop';
+  const ended: TaskRecord = {
+    ...abandoned(task, now),
+    attempt: { ...task.attempt, outcome, error, endedAt: now },
+  };
+  if (isStale(task, task.attempt)) return ended;
+  if (outcome === 'succeeded') return { ...ended, state: 'succeeded', decision: task.decision ?? 'already_succeeded' };
+  if (task.inherited && !stopping) return ended;
+
+  const { retries, retryDelaySeconds } = task.settings;
+  const failed = { ...ended, decision: task.decision ?? 'reconnected' };
+  if (stopping) return { ...failed, state: outcome === 'failed' ? 'failed' : 'cancelled', error };
+  if (task.retriesUsed >= retries) return { ...failed, state: 'failed', error };
+  return { ...failed, retriesUsed: task.retriesUsed + 1, notBefore: now + retryDelaySeconds * SECOND };
+}

@@ -1,0 +1,22 @@
+import { HOUR, MINUTE, SECOND } from '../time.js';
+
+/** How long each kind of wait may last, in milliseconds. */
+export const BOUNDS = {
+  /** Between winning a send and making it. */
+  send: 10 * SECOND,
+  /** The job function's timeout, after which an invocation can send nothing. */
+  invocation: 60 * SECOND,
+  /** For all of an invocation's vendor calls, which leaves it time to store what they said. */
+  vendorCalls: 50 * SECOND,
+  /** For a vendor that is down, unless a job is known to be running: then it has until the job's deadline. */
+  outage: HOUR,
+  /** For what may be a wrong URL. */
+  doubt: 20 * SECOND,
+  /** For a cancel to be confirmed. */
+  cancel: 15 * MINUTE,
+} as const;
+
+/** Seconds until the next look at something that began at `since`: a fifth of the time waited, from 1 s to a minute. */
+export function backOff(since: number, now: number): number {
+  return Math.min(60, Math.max(1, Math.round((now - since) / SECOND / 5)));
+}

@@ -1,0 +1,97 @@
+import type { RunRecord, TaskRecord } from '../records.js';
+import { generationOf, isOver, ownerOf } from '../run.js';
+import type { TaskSettings } from '../task.js';
+import { abandoned, liveJob, mayHaveJob } from './attempts.js';
+
+// How a task's record passes to a new owner: another start, a restart after a crash, a stop or a person's mark.
+
+function fresh(run: RunRecord, task: string, settings: TaskSettings, stored?: TaskRecord): TaskRecord {
+  return {
+    dag: run.dag,
+    logicalDate: run.logicalDate,
+    task,
+    generation: generationOf(run, task),
+    startId: run.start.id,
+    owner: ownerOf(run) ?? 'nobody',
+    settings,
+    state: 'pending',
+    retriesUsed: 0,
+    intent: stored?.intent,
+    attempt: stored?.attempt,
+    earlier: stored?.earlier ?? [],
+    durations: stored?.durations ?? [],
+  };
+}
+
+/** A task with `wait: false` succeeds before its job does, and runs again once that job is known to have failed. */
+function staysSucceeded(stored: TaskRecord, settings: TaskSettings): boolean {
+  if (stored.state !== 'succeeded') return false;
+  if (stored.decision === 'marked') return true;
+  return settings.durable && (stored.attempt?.outcome ?? 'succeeded') === 'succeeded';
+}
+
+/** The task as the run's present owner finds it. What applies once for each start is applied here. */
+export function enteredTask(
+  run: RunRecord,
+  taskId: string,
+  stored: TaskRecord | undefined,
+  settings: TaskSettings,
+  now: number,
+): TaskRecord {
+  const entered = fresh(run, taskId, settings, stored);
+  if (!stored) return entered;
+  const { owner, startId } = entered;
+
+  if (stored.startId === startId) {
+    if (stored.owner === owner || isOver(stored.state)) return stored;
+    const decision = liveJob(stored) ? undefined : stored.decision;
+    return { ...stored, owner, decision, trouble: undefined, cancel: undefined };
+  }
+
+  const rerun = stored.generation < entered.generation;
+  if (!rerun && staysSucceeded(stored, settings)) {
+    return { ...stored, owner, startId, decision: stored.decision === 'marked' ? 'marked' : 'already_succeeded' };
+  }
+  if (!settings.durable) return abandoned(entered, now);
+  if (!mayHaveJob(stored)) return entered;
+  const output = rerun ? undefined : stored.output;
+  return { ...entered, state: 'running', inherited: true, unanswered: stored.unanswered, output };
+}
+
+/** Whether a stop cancels this task's job. `waitForJob` leaves that to the task that started it. */
+export function stopCancels(task: TaskRecord): boolean {
+  const job = liveJob(task);
+  return task.settings.cancelOnStop && !job?.attached && !job?.startedBy;
+}
+
+/** Whether a stopping run must still deal with this task before it closes. */
+export function holdsUpStop(run: RunRecord, task: TaskRecord): boolean {
+  if (task.owner === ownerOf(run)) return !isOver(task.state);
+  return task.intent !== undefined || (liveJob(task) !== undefined && stopCancels(task));
+}
+
+export function stoppingTask(run: RunRecord, stored: TaskRecord, now: number): TaskRecord {
+  const { owner, startId, generation } = fresh(run, stored.task, stored.settings);
+  if (stored.owner === owner || !holdsUpStop(run, stored)) return stored;
+  const cancel = { reason: 'stop', since: now } as const;
+  return { ...stored, owner, startId, generation, state: 'running', cancel, error: undefined, trouble: undefined };
+}
+
+export function markedTask(
+  run: RunRecord,
+  taskId: string,
+  stored: TaskRecord | undefined,
+  settings: TaskSettings,
+  state: 'succeeded' | 'failed',
+  now: number,
+): TaskRecord {
+  const base = abandoned(fresh(run, taskId, settings, stored), now);
+  return {
+    ...base,
+    state,
+    decision: 'marked',
+    execution: stored?.execution,
+    output: stored?.generation === base.generation ? stored.output : undefined,
+    error: state === 'failed' ? { name: 'MarkedFailed', message: 'A person marked this task as failed.' } : undefined,
+  };
+}

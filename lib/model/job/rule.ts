@@ -1,0 +1,135 @@
+import type { JobStatus, NoAnswer } from '../answers.js';
+import type { Gate } from '../gate.js';
+import { jsonBytes } from '../json.js';
+import { LIMITS } from '../limits.js';
+import type { Intent, TaskRecord } from '../records.js';
+import { SECOND } from '../time.js';
+import {
+  abandoned,
+  capError,
+  deadlineOf,
+  isStale,
+  type LiveAttempt,
+  liveJob,
+  withNews,
+  withOutcome,
+  withUnknownOutcome,
+} from './attempts.js';
+import { BOUNDS, backOff } from './bounds.js';
+import { stopCancels } from './entry.js';
+
+// The job rule: a task starts a new job only if it never started one, or the last one is known to be over without
+// success. `nextStep` says what to ask, given what is stored; the `on…` functions say what each answer leads to.
+
+/** A record to store, and what follows once it is stored. With nothing, the next step follows at once. */
+export interface Move {
+  task: TaskRecord;
+  /** Seconds, or `poll` for the polling policy's choice. */
+  wait?: number | 'poll';
+  call?: 'send' | 'cancel';
+}
+
+export type Step =
+  | { do: 'store'; move: Move }
+  | { do: 'settle'; intent: Intent }
+  | { do: 'ask'; job: LiveAttempt }
+  | { do: 'gate' }
+  | { do: 'begin' };
+
+/** For a task that is not over. */
+export function nextStep(task: TaskRecord, now: number): Step {
+  const store = (change: Partial<TaskRecord>, wait?: number): Step => ({
+    do: 'store',
+    move: { task: { ...task, ...change }, wait },
+  });
+  if (task.intent) return { do: 'settle', intent: task.intent };
+
+  const job = liveJob(task);
+  if (task.cancel?.reason === 'stop' && !(job && stopCancels(task))) return store({ state: 'cancelled' });
+  if (job) {
+    if (task.cancel) return { do: 'ask', job };
+    if (!task.settings.wait && task.decision && !isStale(task, job)) return store({ state: 'succeeded' });
+    return now < deadlineOf(job) ? { do: 'ask', job } : store({ cancel: { reason: 'timeout', since: now } });
+  }
+
+  if (!task.pastGate) return { do: 'gate' };
+  if (task.notBefore !== undefined && now < task.notBefore) return store({}, (task.notBefore - now) / SECOND);
+  if (task.trouble && now - task.trouble.since >= BOUNDS.outage) {
+    return store({ state: 'failed', error: task.trouble.error, trouble: undefined });
+  }
+  return { do: 'begin' };
+}
+
+export function onGate(task: TaskRecord, gate: Gate, leftOut: boolean, waitingSince: number, now: number): Move {
+  if (gate === 'wait') return { task: { ...task, state: 'pending' }, wait: backOff(waitingSince, now) };
+  if (gate !== 'open') return { task: { ...task, state: gate } };
+  return { task: leftOut ? { ...task, state: 'skipped', leftOut } : { ...task, state: 'running', pastGate: true } };
+}
+
+export function onStatus(before: TaskRecord, job: LiveAttempt, status: JobStatus, now: number): Move {
+  if (status.state === 'lost') {
+    const giveUp = before.settings.ifLost === 'fail' && !isStale(before, job);
+    const error = { name: 'JobLost', message: status.message };
+    return { task: giveUp ? withUnknownOutcome(before, status.message) : withOutcome(before, 'lost', error, now) };
+  }
+  const task = withNews(before, status);
+  const timedOut = {
+    name: 'TaskTimedOut',
+    message: `Job ${job.jobId} was not over after timeoutSeconds (${job.timeoutSeconds}).`,
+  };
+  if (status.state === 'succeeded') return { task: withOutcome(task, 'succeeded', undefined, now) };
+  if (status.state !== 'active') {
+    const error = status.state === 'cancelled' && task.cancel?.reason === 'timeout' ? timedOut : status.error;
+    return { task: withOutcome(task, status.state, error, now) };
+  }
+
+  const memo = status.memo !== undefined && jsonBytes(status.memo) <= LIMITS.outputBytes ? status.memo : job.memo;
+  const active: TaskRecord = {
+    ...task,
+    attempt: task.attempt && { ...task.attempt, memo },
+    decision: task.decision ?? (isStale(task, job) ? undefined : 'reconnected'),
+    inherited: undefined,
+    unanswered: undefined,
+  };
+  if (!task.cancel)
+    return {
+      task: { ...active, trouble: undefined },
+      wait: task.settings.wait || isStale(task, job) ? 'poll' : undefined,
+    };
+  if (job.attached) return { task: withOutcome(active, 'abandoned', timedOut, now) };
+  return { task: active, call: 'cancel' };
+}
+
+/** The vendor took the cancel. Only a status can say that the job is over. */
+export function onCancelSent(task: TaskRecord, now: number): Move {
+  const since = task.cancel?.since ?? now;
+  if (now - since < BOUNDS.cancel) return { task, wait: backOff(since, now) };
+  return { task: withUnknownOutcome(task, 'It was still running 15 minutes after it was first cancelled.') };
+}
+
+/** No answer never leads to a submit. It leads to a wait, and every wait is bounded. */
+export function onNoAnswer(before: TaskRecord, failure: NoAnswer, now: number): Move {
+  const { persistence } = failure;
+  const error = capError(failure.error);
+  const since = before.trouble?.since ?? now;
+  const doubtfulSince = persistence === 'doubtful' ? (before.trouble?.doubtfulSince ?? now) : undefined;
+  // Messages often differ by a request id. Keeping the first of a kind spares a write for each poll of an outage.
+  const shown = before.trouble?.error.name === error.name ? before.trouble.error : error;
+  const task = { ...before, trouble: { since, doubtfulSince, error: shown } };
+  const waiting = { task, wait: Math.max(backOff(since, now), Math.min(failure.retryAfterSeconds ?? 0, 900)) };
+  const waited = now - since;
+
+  const open = task.intent ?? liveJob(task);
+  if (!open) {
+    const hopeless = doubtfulSince === undefined ? persistence !== 'passing' : now - doubtfulSince >= BOUNDS.doubt;
+    return hopeless ? { task: { ...task, state: 'failed', error, trouble: undefined } } : waiting;
+  }
+  if (task.unanswered && isStale(task, open) && (persistence === 'final' || waited >= BOUNDS.doubt)) {
+    return { task: abandoned(task, now) };
+  }
+  const expired =
+    persistence === 'final' ||
+    (task.cancel !== undefined && now - task.cancel.since >= BOUNDS.cancel) ||
+    ((task.intent !== undefined || persistence === 'lasting') && waited >= BOUNDS.outage);
+  return expired ? { task: withUnknownOutcome(task, `${error.name}: ${error.message}`) } : waiting;
+}

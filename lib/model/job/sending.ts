@@ -1,0 +1,138 @@
+import type { Busy, JobRef, NoAnswer, Submitted } from '../answers.js';
+import type { ErrorInfo } from '../errors.js';
+import type { Address, Decision, Intent, TaskRecord } from '../records.js';
+import { SECOND } from '../time.js';
+import { addressOf, capError, isStale, withAttempt, withJob, withOutcome, withUnknownOutcome } from './attempts.js';
+import { BOUNDS, backOff } from './bounds.js';
+import { stopCancels } from './entry.js';
+import { type Move, onNoAnswer } from './rule.js';
+
+// The part of the job rule between "no job" and "a job with an id".
+
+/** Whether a new attempt follows one that failed, as opposed to none, a rerun or `durable: false`. */
+export function followsFailure(task: TaskRecord): boolean {
+  const { attempt } = task;
+  if (!attempt || isStale(task, attempt)) return false;
+  return task.retriesUsed > 0 || (task.settings.durable && attempt.outcome !== 'succeeded');
+}
+
+export function firstSend(task: TaskRecord, address: Address, repair: boolean, token: string, now: number): Move {
+  const intent: Intent = {
+    ...address,
+    decision: repair ? 'repaired' : decisionFor(task),
+    token,
+    sendBy: now + BOUNDS.send,
+    sentAt: now,
+    inDoubt: false,
+    resent: false,
+    holdsTurn: address.turn !== undefined,
+  };
+  return { task: { ...task, intent }, call: 'send' };
+}
+
+function decisionFor(task: TaskRecord): Decision {
+  return followsFailure(task) ? 'resubmitted' : 'submitted';
+}
+
+/** For a vendor whose key is a guarantee, sending again is the look-up. */
+export function resend(task: TaskRecord, intent: Intent, token: string, now: number): Move {
+  if (task.cancel && !stopCancels(task)) return { task: { ...task, state: 'cancelled' } };
+  return {
+    task: { ...task, intent: { ...intent, token, sendBy: now + BOUNDS.send, inDoubt: true, resent: true } },
+    call: 'send',
+  };
+}
+
+/** No send of this intent can start a job that shows after this time. */
+export function tooLateAt(intent: Intent, lagSeconds = 60): number {
+  return intent.sendBy + BOUNDS.invocation + lagSeconds * SECOND;
+}
+
+export function adopted(task: TaskRecord, intent: Intent, job: JobRef): TaskRecord {
+  return withJob(task, intent, job, 'adopted', intent.sentAt);
+}
+
+/** Drops an intent that is known to have started nothing. */
+export function withdrawn(task: TaskRecord): TaskRecord {
+  return { ...task, intent: undefined, inherited: undefined, unanswered: undefined };
+}
+
+/** The vendor showed no such job. `tooLate` must hold for the time when it was asked, not when it answered. */
+export function onNotFound(task: TaskRecord, intent: Intent, tooLate: boolean, token: string, now: number): Move {
+  if (!tooLate) return { task, wait: backOff(intent.sentAt, now) };
+  const lostTurn = intent.turn !== undefined && !intent.holdsTurn;
+  const outlasted = task.trouble !== undefined && now - task.trouble.since >= BOUNDS.outage;
+  if (task.cancel || isStale(task, intent) || lostTurn || outlasted) return { task: withdrawn(task) };
+  const again = { ...intent, token, sendBy: now + BOUNDS.send, sentAt: now, resent: true };
+  return { task: { ...withdrawn(task), intent: again }, call: 'send' };
+}
+
+/** An attempt that ended before it had a job. */
+function withoutJob(task: TaskRecord, address: Address, outcome: 'failed' | 'lost', error: ErrorInfo, now: number) {
+  const attempt = { ...addressOf(address), decision: task.intent?.decision ?? decisionFor(task), startedAt: now };
+  return withOutcome(withAttempt(task, attempt), outcome, error, now);
+}
+
+/**
+ * The reply to the send that `sent` won. The record may have moved on since. A job's id is worth storing whoever owns
+ * the task now; any other reply speaks for this send alone, so it counts only if no later one has been won.
+ */
+export function onSubmitted(task: TaskRecord, sent: Intent, reply: Submitted | NoAnswer, now: number): Move {
+  const { intent } = task;
+  if (intent?.key !== sent.key) return { task };
+  if ('kind' in reply && reply.kind === 'started') {
+    if (!(reply.existing ?? sent.inDoubt)) {
+      return { task: withJob({ ...task, inherited: undefined }, intent, reply.job, intent.decision, now) };
+    }
+    const repair = intent.decision === 'repaired';
+    return { task: withJob(task, intent, reply.job, repair ? 'repaired' : 'adopted', intent.sentAt) };
+  }
+  if (intent.token !== sent.token) return { task, wait: 1 };
+  if (!('kind' in reply)) return onUnansweredSend(task, intent, reply, now);
+
+  if (reply.kind === 'rejected') {
+    return { task: withoutJob({ ...task, inherited: undefined }, intent, 'failed', reply.error, now) };
+  }
+  if (reply.kind === 'lost') {
+    if (task.settings.ifLost === 'fail' && !isStale(task, intent)) {
+      return { task: withUnknownOutcome(task, reply.message) };
+    }
+    return { task: withoutJob(task, intent, 'lost', { name: 'JobLost', message: reply.message }, now) };
+  }
+  if (intent.inDoubt) return onNoAnswer(task, { error: reply.error, persistence: 'passing', noEffect: true }, now);
+  // The job in the way may be another task's, which only the next look at the claims can tell.
+  const action = reply.action === 'fail' && !reply.job && task.blocked ? 'fail' : 'wait';
+  return onBusy(withdrawn(task), intent, { ...reply, action }, now);
+}
+
+function onUnansweredSend(task: TaskRecord, intent: Intent, failure: NoAnswer, now: number): Move {
+  if (failure.noEffect && !intent.inDoubt) return onNoAnswer(withdrawn(task), failure, now);
+  const move = onNoAnswer(task, failure, now);
+  // However long the trouble has lasted, this send is new, and gets its look-up before the task gives up.
+  return move.task.state === 'failed' && !intent.inDoubt ? { task, wait: 1 } : move;
+}
+
+/** Other work holds the resource. A wait for it is bounded by the task's timeout. */
+export function onBusy(task: TaskRecord, address: Address, busy: Omit<Busy, 'kind'>, now: number): Move {
+  if (busy.action === 'attach' && busy.job) {
+    const attached = withJob(task, address, busy.job, 'attached', now);
+    return { task: { ...attached, attempt: attached.attempt && { ...attached.attempt, attached: true } } };
+  }
+  const blocked = task.blocked ?? { since: now, error: capError(busy.error) };
+  const left = (blocked.since - now) / SECOND + task.settings.timeoutSeconds;
+  if (busy.action === 'fail' || left <= 0) return { task: withoutJob(task, address, 'failed', busy.error, now) };
+  return { task: { ...task, blocked, trouble: undefined }, wait: Math.min(left, backOff(blocked.since, now)) };
+}
+
+/** `waitForJob` takes up the job of an earlier task, under its own timeout. */
+export function watching(task: TaskRecord, starter: TaskRecord | undefined, now: number): Move {
+  const job = starter?.attempt;
+  if (!starter || job?.jobId === undefined || isStale(starter, job)) {
+    const message = 'The task that it waits for has started no job in this run.';
+    return { task: { ...task, state: 'failed', error: { name: 'NoJobToWaitFor', message } } };
+  }
+  const own = { generation: task.generation, turn: undefined, timeoutSeconds: task.settings.timeoutSeconds };
+  const { jobId, url, attached } = job;
+  const attempt = { ...addressOf(job), ...own, jobId, url, attached, startedBy: starter.task, startedAt: now };
+  return { task: { ...withAttempt(task, { ...attempt, decision: 'attached' }), output: starter.output } };
+}

@@ -1,0 +1,59 @@
+import * as z from 'zod';
+import { graphSchema } from './records.js';
+
+// What executions carry, at format version 1. A running execution calls the newest code with its old definition,
+// so a field may be added here but never required, renamed or removed.
+
+/** A run, and the owner in whose name the execution acts. */
+export const runRefSchema = z.object({ dag: z.string(), logicalDate: z.string(), owner: z.string() });
+export type RunRef = z.output<typeof runRefSchema>;
+
+/** The job machine's state. */
+export const jobStateSchema = z.object({
+  run: runRefSchema,
+  task: z.string(),
+  steps: z.number().default(0),
+  /** When this execution took its first step. */
+  since: z.number().optional(),
+  /** When the job was last seen active. */
+  activeAt: z.number().optional(),
+});
+export type JobState = z.output<typeof jobStateSchema>;
+
+/** The calling execution, from the context object. */
+export const callerSchema = z.object({ arn: z.string(), redrive: z.number().default(0) });
+export type Caller = z.output<typeof callerSchema>;
+
+/** The graph is the one that the execution's definition was made from, which a deployment may since have changed. */
+const dagCall = z.object({ dag: z.string(), graph: graphSchema, caller: callerSchema });
+export type DagCall = z.output<typeof dagCall>;
+
+export const backfillStateSchema = z.object({ dag: z.string(), id: z.string(), steps: z.number() });
+export type BackfillState = z.output<typeof backfillStateSchema>;
+
+export const stepCall = z.object({ op: z.literal('step'), state: jobStateSchema, caller: callerSchema });
+
+export const machineCalls = [
+  dagCall.extend({ op: z.literal('begin'), input: z.unknown(), startedAt: z.string() }),
+  dagCall.extend({ op: z.literal('finish'), run: runRefSchema }),
+  z.object({ op: z.literal('stopped'), run: runRefSchema }),
+  z.object({ op: z.literal('command'), input: z.unknown(), caller: callerSchema }),
+  z.object({ op: z.literal('follow'), backfill: backfillStateSchema, caller: callerSchema }),
+] as const;
+
+export const recoveryCall = z.discriminatedUnion('op', [
+  z.object({ op: z.enum(['sweep', 'ticks']) }),
+  z.object({ op: z.undefined().optional(), detail: z.object({ executionArn: z.string() }) }),
+]);
+
+/** A poll takes 9 history events, so this leaves over a quarter of an execution's 25,000 for retries. */
+export const STEPS_PER_EXECUTION = 2000;
+
+/** What fits an execution's output, and its failure cause once Lambda has escaped it and added a trace. */
+export const OUTPUT_BYTES = 200_000;
+export const CAUSE_BYTES = 20_000;
+
+/** The job machine's and the backfill machine's names. */
+export function machineName(name: string, kind: 'job' | 'backfill'): string {
+  return `${name}-${kind}`;
+}

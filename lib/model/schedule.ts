@@ -1,0 +1,46 @@
+import type { Dag } from './manifest.js';
+import type { DagState, RunRecord } from './records.js';
+import { MINUTE } from './time.js';
+import { timetable } from './timetable.js';
+
+/** The stored state of a dag, or its first, brought in line with the dag as it is deployed now. */
+export function currentDagState(dag: Dag, stored: DagState | undefined, now: number): DagState {
+  const schedule = `${dag.schedule ?? ''} ${dag.timeZone}`;
+  const catchupFrom = dag.catchup ? dag.startDate : undefined;
+  const first = { dag: dag.id, paused: dag.startPaused ?? false, active: [], queued: 0, highWater: now, schedule };
+  const state: DagState = stored ?? first;
+  let { highWater } = state;
+  // A new schedule has past ticks that nobody missed.
+  if (schedule !== state.schedule && !dag.catchup) highWater = now;
+  if (catchupFrom !== undefined && catchupFrom !== state.catchupFrom) highWater = catchupFrom - 1;
+  return { ...state, schedule, catchupFrom, highWater };
+}
+
+/** The dag's slots and queue once a run has gone from `before` to `run`. A backfill's runs take neither. */
+export function withRun(state: DagState, run: RunRecord, before: RunRecord | undefined): DagState {
+  const others = state.active.filter((date) => date !== run.logicalDate);
+  return {
+    ...state,
+    active: run.state === 'running' && !run.backfill ? [...others, run.logicalDate] : others,
+    queued: state.queued + Number(run.state === 'pending') - Number(before?.state === 'pending'),
+  };
+}
+
+/**
+ * The tick that a delivery from Scheduler stands for. Its time may carry seconds, and a schedule that was just
+ * changed may still fire at its old times.
+ */
+export function deliveredTick(dag: Dag, scheduledTime: number): number | undefined {
+  if (dag.schedule === undefined) return undefined;
+  const tick = timetable(dag.schedule, dag.timeZone).previous(scheduledTime + 1);
+  return tick !== undefined && scheduledTime - tick < MINUTE && tick >= (dag.startDate ?? 0) ? tick : undefined;
+}
+
+/** The next tick up to `until` that should have a run and has not been dealt with. */
+export function missedTick(dag: Dag, state: DagState, until: number): number | undefined {
+  if (dag.schedule === undefined || state.paused) return undefined;
+  const ticks = timetable(dag.schedule, dag.timeZone);
+  const from = Math.max(state.highWater + 1, dag.startDate ?? 0);
+  const tick = dag.catchup ? ticks.next(from - 1) : ticks.previous(until + 1);
+  return tick !== undefined && tick >= from && tick <= until ? tick : undefined;
+}

@@ -1,0 +1,114 @@
+import { endedIfDone, isActive, planBackfill } from '../../model/backfill.js';
+import { Refusal } from '../../model/errors.js';
+import type { BackfillInput, BackfillRequest } from '../../model/inputs.js';
+import { findDag } from '../../model/manifest.js';
+import { type Caller, machineName } from '../../model/payloads.js';
+import type { BackfillRecord, Execution } from '../../model/records.js';
+import {
+  createBackfill,
+  getBackfill,
+  getBackfillLock,
+  putBackfill,
+  type StoredBackfill,
+} from '../../store/backfills.js';
+import { untilCommitted } from '../../store/table.js';
+import { requireBackfill } from '../../store/views.js';
+import type { ControlContext } from '../context.js';
+import { forEach } from '../each.js';
+import { executionName, stableId } from '../names.js';
+import { readFate } from '../run/launch.js';
+import { recoverRun } from '../run/recover.js';
+import { cancelRun } from '../run/stop.js';
+
+/**
+ * Carries out a person's request. A calling execution goes on to follow the backfill that it creates or resumes;
+ * without one, an execution is launched.
+ */
+export async function backfillCommand(
+  context: ControlContext,
+  input: BackfillInput,
+  requestId: string,
+  caller?: Caller,
+): Promise<BackfillRecord> {
+  if (input.action === undefined) return create(context, input, stableId(requestId), caller);
+  // The backfill of a dag that has been removed can still be seen and cancelled.
+  if (!(await getBackfillLock(context.table, input.dag))) findDag(context.manifest.dags, input.dag);
+  const { id } = await requireBackfill(context.table, input.dag);
+  const backfill = await untilCommitted(async () => {
+    const before = await getBackfill(context.table, { dag: input.dag, id });
+    if (!before || !isActive(before) || input.action === 'show') return before;
+    if (input.action === 'cancel') return markCancelling(context, before);
+    if (input.action === 'resume') return resume(context, before, caller);
+    return before.cancelling ? before : update(context, { ...before, state: 'paused', execution: undefined }, before);
+  });
+  if (input.action === 'cancel' || input.action === 'resume') await tendRuns(context, backfill);
+  return backfill;
+}
+
+async function create(context: ControlContext, request: BackfillRequest, id: string, caller?: Caller) {
+  const planned = planBackfill(findDag(context.manifest.dags, request.dag), request, id, context.now());
+  if (request.dryRun) return planned;
+  const backfill = await untilCommitted(async () => {
+    const lock = await getBackfillLock(context.table, planned.dag);
+    // Read after the lock: an earlier try of this request may have won, and its reply been lost.
+    const mine = await getBackfill(context.table, planned);
+    if (mine) return mine;
+    if (lock?.held) {
+      throw new Refusal(
+        'AlreadyRunningBackfill',
+        `Dag "${planned.dag}" already has the active backfill ${lock.id}. ` +
+          `Let it end, or use: relatch backfill show|resume|cancel ${planned.dag}`,
+      );
+    }
+    const created = request.paused ? planned : { ...planned, execution: follower(context, planned, caller) };
+    if (!(await context.table.commit(createBackfill(created, lock)))) return undefined;
+    context.report.info('Backfill created', { dag: created.dag, backfill: id, total: created.plan.total });
+    return created;
+  });
+  await launchFollower(context, backfill);
+  return backfill;
+}
+
+export async function update(context: ControlContext, backfill: BackfillRecord, before: StoredBackfill) {
+  return (await context.table.commit(await putBackfill(context.table, backfill, before))) ? backfill : undefined;
+}
+
+function follower(context: ControlContext, { dag }: BackfillRecord, caller?: Caller): Execution {
+  if (caller) return { ...caller, since: context.now() };
+  const name = `${dag.slice(0, 40)}-${context.uuid()}`;
+  const arn = context.executions.arnOf(machineName(context.manifest.name, 'backfill'), name);
+  return { arn, redrive: 0, since: context.now(), launched: true };
+}
+
+export async function launchFollower(context: ControlContext, { dag, execution }: BackfillRecord): Promise<void> {
+  if (!execution?.launched) return;
+  await context.executions.start(execution.arn, { dag, action: 'resume', handoff: executionName(execution.arn) });
+}
+
+/** Sets the backfill running under the caller, or under a new execution. */
+export async function handOver(context: ControlContext, before: StoredBackfill, caller?: Caller) {
+  const backfill = await update(
+    context,
+    { ...before, state: 'running', execution: follower(context, before, caller) },
+    before,
+  );
+  if (backfill) await launchFollower(context, backfill);
+  return backfill;
+}
+
+async function resume(context: ControlContext, before: StoredBackfill, caller?: Caller) {
+  const alive = before.state === 'running' && (await readFate(context, before.execution)) === 'alive';
+  return alive ? before : handOver(context, before, caller);
+}
+
+/** Freezes the cursor. The lock is freed here if no run is open, else by the write that closes the last. */
+export function markCancelling(context: ControlContext, before: StoredBackfill) {
+  return update(context, endedIfDone({ ...before, state: 'running', cancelling: true }, context.now()), before);
+}
+
+/** Cancels the open runs of a backfill that is being cancelled, and otherwise revives any that died. */
+export function tendRuns(context: ControlContext, { dag, id, active, cancelling }: BackfillRecord): Promise<void> {
+  return forEach(active, ({ logicalDate }) =>
+    cancelling ? cancelRun(context, { dag, logicalDate }, id) : recoverRun(context, { dag, logicalDate }),
+  );
+}

@@ -1,0 +1,20 @@
+import { getBackfill } from '../../store/backfills.js';
+import { untilCommitted } from '../../store/table.js';
+import type { ControlContext } from '../context.js';
+import { readFate } from '../run/launch.js';
+import { handOver, launchFollower, markCancelling, tendRuns } from './commands.js';
+
+/** Acts on what has become of a backfill's execution: a person's stop is a cancel, and a crash gets a new execution. */
+export async function recoverBackfill(context: ControlContext, key: { dag: string; id: string }): Promise<void> {
+  const backfill = await untilCommitted(async () => {
+    const before = await getBackfill(context.table, key);
+    if (before?.state !== 'running') return null;
+    if (before.cancelling) return before;
+    const fate = await readFate(context, before.execution);
+    if (fate === 'stopped') return markCancelling(context, before);
+    if (fate === 'dead') return handOver(context, before);
+    if (fate === 'unstarted') await launchFollower(context, before);
+    return before;
+  });
+  if (backfill?.cancelling) await tendRuns(context, backfill);
+}

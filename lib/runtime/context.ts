@@ -1,0 +1,39 @@
+import type { Described } from '../model/fate.js';
+import type { Manifest } from '../model/manifest.js';
+import type { AlertRecord } from '../model/records.js';
+import type { Table } from '../store/table.js';
+
+/** Each is a custom metric with a monthly price, so there are few, and none has a dimension. */
+export type Metric = 'Reconnects' | 'Resubmits' | 'UnknownOutcomes' | 'RunsSucceeded' | 'RunsFailed';
+
+export interface Reporter {
+  info(message: string, fields: object): void;
+  warn(message: string, fields: object): void;
+  count(metric: Metric): void;
+}
+
+export interface Context {
+  table: Table;
+  manifest: Manifest;
+  report: Reporter;
+  now(): number;
+  random(): number;
+  uuid(): string;
+}
+
+export interface Executions {
+  arnOf(machine: string, name: string): string;
+  /** `closed` means that the name was used by an execution that has ended. Starting a running one again does nothing. */
+  start(arn: string, input: object): Promise<'running' | 'closed'>;
+  describe(arn: string): Promise<Described | undefined>;
+  stop(arn: string, cause: string): Promise<void>;
+}
+
+export interface ControlContext extends Context {
+  executions: Executions;
+  publish(alert: AlertRecord): Promise<void>;
+}
+
+export function deployedDag(context: Context, id: string) {
+  return context.manifest.dags.find((dag) => dag.id === id);
+}

@@ -1,0 +1,29 @@
+import type { CredentialChecks } from '../../model/api.js';
+import type { TaskSpec } from '../../model/manifest.js';
+import { hasTemplates } from '../../model/template.js';
+import { callConnector, type JobContext } from './vendors.js';
+
+/** Tests each secret that the dags use, with each connector that uses it. No job is started. */
+export function checkCredentials(context: JobContext): Promise<CredentialChecks> {
+  const uses = new Map<string, { connector: string; credentials: string; tasks: TaskSpec[] }>();
+  for (const task of context.manifest.dags.flatMap((dag) => dag.tasks)) {
+    const { credentials } = task.settings;
+    if (credentials === undefined) continue;
+    const key = `${credentials} ${task.connector}`;
+    const use = uses.get(key) ?? { connector: task.connector, credentials, tasks: [] };
+    use.tasks.push(task);
+    uses.set(key, use);
+  }
+  return Promise.all(
+    [...uses.values()].map(async ({ tasks, ...target }) => {
+      const asked = await callConnector(context, target, async (connector, call) => {
+        const fixed = tasks.filter(({ options }) => !hasTemplates(options));
+        await connector.check?.(
+          call,
+          fixed.map(({ options }) => connector.options.parse(options)),
+        );
+      });
+      return { ...target, error: 'failure' in asked ? asked.failure.error : null };
+    }),
+  );
+}

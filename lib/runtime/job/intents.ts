@@ -1,0 +1,81 @@
+import type { JobRef, NoAnswer, Submitted } from '../../model/answers.js';
+import { type Move, onNoAnswer } from '../../model/job/rule.js';
+import { adopted, onNotFound, onSubmitted, resend, tooLateAt, withdrawn } from '../../model/job/sending.js';
+import type { Intent, TaskRecord } from '../../model/records.js';
+import { untilCommitted } from '../../store/table.js';
+import { getTask, type StoredTask } from '../../store/tasks.js';
+import { getClaim, getTurn } from '../../store/turns.js';
+import { save } from './save.js';
+import { type Asked, askVendor, type JobContext } from './vendors.js';
+
+/** Finds out what became of an intent that has no id. */
+export async function settleIntent(context: JobContext, task: TaskRecord, intent: Intent): Promise<Move> {
+  const connector = context.connector(intent.connector);
+  if (connector && !connector.find) return resend(task, intent, context.uuid(), context.now());
+
+  const asked = await lookUp(context, intent);
+  if ('failure' in asked) return onNoAnswer(task, asked.failure, context.now());
+  const { job, tooLate } = asked.answer;
+  if (!job) return onNotFound(task, intent, tooLate, context.uuid(), context.now());
+  // Without the turn, an unclaimed job may be one that its holder has just started.
+  if (intent.turn !== undefined && !intent.holdsTurn && !(await freeTurn(context, intent.turn)))
+    return { task, wait: 5 };
+  return { task: adopted(task, intent, job) };
+}
+
+async function lookUp(context: JobContext, intent: Intent): Promise<Asked<{ job?: JobRef; tooLate: boolean }>> {
+  const tooLate = context.now() > tooLateAt(intent, context.connector(intent.connector)?.lagSeconds);
+  const asked = await askVendor(context, intent, async (connector, call) => connector.find?.(intent.request, call));
+  if ('failure' in asked) return asked;
+  for (const job of asked.answer ?? []) {
+    if (!(await claimedByAnother(context, intent, job))) return { answer: { job, tooLate } };
+  }
+  return { answer: { tooLate: tooLate && asked.answer !== undefined } };
+}
+
+export async function claimedByAnother(context: JobContext, { turn, key }: Pick<Intent, 'turn' | 'key'>, job: JobRef) {
+  const claim = turn === undefined ? undefined : await getClaim(context.table, turn, job.id);
+  return claim !== undefined && claim.key !== key;
+}
+
+/** Whether nobody holds the turn. Its holder may be dead, so a waiter settles an intent that is past its send. */
+export async function freeTurn(context: JobContext, turn: string): Promise<boolean> {
+  const held = await getTurn(context.table, turn);
+  if (!held) return true;
+  const holder = await getTask(context.table, held);
+  const intent = holder?.intent;
+  if (!holder || intent?.key !== held.key || context.now() <= intent.sendBy) return false;
+  const asked = await lookUp(context, intent);
+  if ('failure' in asked) return false;
+  const { job, tooLate } = asked.answer;
+  if (job || tooLate) await save(context, job ? adopted(holder, intent, job) : withdrawn(holder), holder);
+  // Whatever the caller read from the vendor may be older than this.
+  return false;
+}
+
+const TOO_SLOW: NoAnswer = {
+  error: { name: 'SendAbandoned', message: 'The request could not be sent in the time that it had won.' },
+  persistence: 'passing',
+  noEffect: true,
+};
+
+/** Makes the send that this invocation has just won, and stores the reply. */
+export async function send(context: JobContext, won: StoredTask, intent: Intent): Promise<Move & { task: StoredTask }> {
+  const asked = await askVendor(context, intent, async (connector, call): Promise<Submitted | NoAnswer> => {
+    if (context.now() > intent.sendBy) return TOO_SLOW;
+    return connector.submit(intent.request, { ...call, resend: intent.resent });
+  });
+  let reply = 'failure' in asked ? asked.failure : asked.answer;
+  let task = won;
+  return untilCommitted(async () => {
+    const move = onSubmitted(task, intent, reply, context.now());
+    const saved = await save(context, move.task, task);
+    if (saved) return { ...move, task: saved };
+    task = (await getTask(context.table, task)) ?? task;
+    if ('kind' in reply && reply.kind === 'started' && (await claimedByAnother(context, intent, reply.job))) {
+      const message = `The vendor answered with job ${reply.job.id}, which belongs to another task.`;
+      reply = { kind: 'busy', action: 'wait', error: { name: 'ConnectionBusy', message } };
+    }
+    return undefined;
+  });
+}

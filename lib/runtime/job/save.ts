@@ -1,0 +1,48 @@
+import type { Decision, TaskRecord } from '../../model/records.js';
+import { isOver } from '../../model/run.js';
+import { type StoredTask, saveTask } from '../../store/tasks.js';
+import type { Context, Metric, Reporter } from '../context.js';
+
+/** Stores the task if it has changed, and reports what did. Undefined means that another writer came first. */
+export async function save(context: Context, task: TaskRecord, before: StoredTask | undefined) {
+  if (before && sameRecord(task, before)) return before;
+  const saved = await saveTask(context.table, task, before);
+  if (saved) reportChange(context.report, saved, before);
+  return saved;
+}
+
+/** An edit keeps the order of the keys that it finds, and `stringify` drops those that it adds as undefined. */
+function sameRecord(task: TaskRecord, before: StoredTask): boolean {
+  return (
+    task === before || JSON.stringify({ ...task, rev: undefined }) === JSON.stringify({ ...before, rev: undefined })
+  );
+}
+
+const METRICS: Partial<Record<Decision, Metric>> = {
+  adopted: 'Reconnects',
+  reconnected: 'Reconnects',
+  already_succeeded: 'Reconnects',
+  resubmitted: 'Resubmits',
+  repaired: 'Resubmits',
+};
+
+export function reportChange(report: Reporter, task: TaskRecord, before: TaskRecord | undefined): void {
+  const { dag, logicalDate, attempt, decision, state, error, trouble } = task;
+  const fields = { dag, logicalDate, task: task.task, jobId: attempt?.jobId, decision };
+  const newAttempt = attempt?.number !== before?.attempt?.number;
+  if (decision && (decision !== before?.decision || newAttempt)) {
+    report.info('Decided', fields);
+    const metric = METRICS[decision];
+    if (metric) report.count(metric);
+  }
+  if (attempt?.error && (newAttempt || !before?.attempt?.outcome)) {
+    report.warn('Attempt ended', { ...fields, outcome: attempt.outcome, error: attempt.error });
+  }
+  if (trouble && trouble.error.name !== before?.trouble?.error.name) {
+    report.warn('No answer from the vendor', { ...fields, error: trouble.error });
+  }
+  if (isOver(state) && state !== before?.state) {
+    report.info('Task ended', { ...fields, state, error });
+    if (error?.name === 'OutcomeUnknown') report.count('UnknownOutcomes');
+  }
+}

@@ -1,0 +1,142 @@
+import { taskDocument } from '../../model/documents.js';
+import { deadlineOf, liveJob } from '../../model/job/attempts.js';
+import { enteredTask, stoppingTask } from '../../model/job/entry.js';
+import { type Move, nextStep, onGate } from '../../model/job/rule.js';
+import { type JobState, STEPS_PER_EXECUTION } from '../../model/payloads.js';
+import { pollDelay } from '../../model/polling.js';
+import type { RunRecord, TaskRecord } from '../../model/records.js';
+import { isOver, ownerOf } from '../../model/run.js';
+import { settingsSchema } from '../../model/task.js';
+import { SECOND } from '../../model/time.js';
+import { getRun } from '../../store/runs.js';
+import { untilCommitted } from '../../store/table.js';
+import { getTask, type StoredTask } from '../../store/tasks.js';
+import { deployedDag } from '../context.js';
+import { beginAttempt } from './begin.js';
+import { askStatus, cancelJob, learnFrom } from './follow.js';
+import { readGate } from './gates.js';
+import { send, settleIntent } from './intents.js';
+import { save } from './save.js';
+import type { JobContext } from './vendors.js';
+
+/** After this long an invocation begins nothing new, so that what it has begun can finish. */
+const WORKING_TIME = 20 * SECOND;
+
+export type StepResult =
+  | (JobState & { next: 'wait'; waitSeconds: number })
+  /** `continue` asks the parent for a new execution; `stopped` asks for the stopping run to be closed if it can be. */
+  | { next: 'continue' | 'stopped'; run: JobState['run'] }
+  | { next: 'done'; result: object };
+
+const SUPERSEDED: StepResult = { next: 'done', result: { note: 'The run has been stopped, or has another owner.' } };
+
+/** Takes a task as far as it can go without waiting. Any number of these may run at once, and die anywhere. */
+export function stepTask(context: JobContext, state: JobState, execution: string): Promise<StepResult> {
+  const began = context.now();
+  return untilCommitted(async () => {
+    const [run, stored] = await Promise.all([
+      getRun(context.table, state.run),
+      getTask(context.table, { ...state.run, task: state.task }),
+    ]);
+    if (!run || ownerOf(run) !== state.run.owner) return SUPERSEDED;
+    const entered = enter(context, run, state.task, stored);
+    if (entered?.owner !== state.run.owner) return resultOf(run, entered, state);
+
+    const since = state.since ?? began;
+    const task = entered.owner === stored?.owner ? entered : { ...entered, execution };
+    const move = await advance(context, run, task, stored, since, began + WORKING_TIME);
+    if (!move) return undefined;
+    if (!isOver(move.task.state)) return waiting(context, { ...state, since }, move);
+    if (stored?.state === 'running' && !stored.trouble) await learnFrom(context, move.task, state.activeAt);
+    return resultOf(run, move.task, state);
+  });
+}
+
+function definitionOf(context: JobContext, run: RunRecord, taskId: string) {
+  const dag = deployedDag(context, run.dag);
+  const spec = dag?.tasks.find(({ id }) => id === taskId);
+  return dag && spec && { dag, spec };
+}
+
+function enter(context: JobContext, run: RunRecord, taskId: string, stored: StoredTask | undefined) {
+  if (run.stop) return stored && stoppingTask(run, stored, context.now());
+  const settings = definitionOf(context, run, taskId)?.spec.settings ?? stored?.settings ?? settingsSchema.parse({});
+  return enteredTask(run, taskId, stored, settings, context.now());
+}
+
+/** Undefined means that the record changed under this invocation, which must read it again. */
+async function advance(
+  context: JobContext,
+  run: RunRecord,
+  entered: TaskRecord,
+  read: StoredTask | undefined,
+  since: number,
+  until: number,
+): Promise<Move | undefined> {
+  let stored = read;
+  let move: Move = { task: entered };
+  for (;;) {
+    const over = isOver(move.task.state);
+    if (!over && move.wait === undefined && !move.call && context.now() > until) move = { ...move, wait: 0 };
+    // Passing the gate or entering is not worth a write of its own.
+    if (over || move.wait !== undefined || move.call || move.task.attempt !== stored?.attempt) {
+      stored = await save(context, move.task, stored);
+      if (!stored) return undefined;
+      const job = liveJob(stored);
+      if (move.call === 'send' && stored.intent) {
+        const sent = await send(context, stored, stored.intent);
+        if (sent.task.owner !== entered.owner) return undefined;
+        [move, stored] = [sent, sent.task];
+        continue;
+      }
+      if (move.call === 'cancel' && job) {
+        move = await cancelJob(context, stored, job);
+        continue;
+      }
+      if (over || move.wait !== undefined) return { ...move, task: stored };
+    }
+    move = await decide(context, run, move.task, since);
+  }
+}
+
+async function decide(context: JobContext, run: RunRecord, task: TaskRecord, since: number): Promise<Move> {
+  const step = nextStep(task, context.now());
+  const definition = definitionOf(context, run, task.task);
+  switch (step.do) {
+    case 'store':
+      return step.move;
+    case 'settle':
+      return settleIntent(context, task, step.intent);
+    case 'ask':
+      return askStatus(context, task, step.job);
+    case 'gate': {
+      const leftOut = !definition || run.skip.includes(task.task);
+      return onGate(task, await readGate(context.table, run, task), leftOut, since, context.now());
+    }
+    case 'begin': {
+      if (definition) return beginAttempt(context, definition.dag, definition.spec, run, task);
+      const error = task.attempt?.error ?? { name: 'TaskRemoved', message: 'A deployment removed this task.' };
+      return { task: { ...task, state: 'failed', error } };
+    }
+  }
+}
+
+function waiting(context: JobContext, state: JobState, { task, wait = 0 }: Move): StepResult {
+  const steps = state.steps + 1;
+  if (steps >= STEPS_PER_EXECUTION) return { next: 'continue', run: state.run };
+  const now = context.now();
+  const job = liveJob(task);
+  if (wait !== 'poll' || !job) return { ...state, steps, next: 'wait', waitSeconds: Math.ceil(Number(wait)) };
+
+  const elapsedSeconds = (now - job.startedAt) / SECOND;
+  const delay =
+    task.settings.pollSeconds ?? pollDelay({ elapsedSeconds, durations: task.durations, random: context.random() });
+  const waitSeconds = Math.max(0, Math.ceil(Math.min(delay, (deadlineOf(job) - now) / SECOND)));
+  return { ...state, steps, activeAt: now, next: 'wait', waitSeconds };
+}
+
+function resultOf(run: RunRecord, task: TaskRecord | undefined, state: JobState): StepResult {
+  if (run.stop) return { next: 'stopped', run: state.run };
+  const { state: taskState, jobId, url, decision, error } = taskDocument(run, task);
+  return { next: 'done', result: { state: taskState, jobId, url, decision, error } };
+}

@@ -1,0 +1,102 @@
+import type { AttemptCall, Call, Connector } from '../../connectors/connector.js';
+import { ConnectorError } from '../../connectors/connector-error.js';
+import type { NoAnswer } from '../../model/answers.js';
+import { errorInfo, Refusal } from '../../model/errors.js';
+import { describeIssues } from '../../model/input.js';
+import type { Address } from '../../model/records.js';
+import type { Context } from '../context.js';
+
+export interface Secrets {
+  /** Where the secret is kept, for messages. */
+  idOf(name: string): string;
+  /** The secret's text, from a short-lived cache unless `fresh`. */
+  get(name: string, fresh?: boolean): Promise<string>;
+}
+
+export interface JobContext extends Context {
+  connector(name: string): Connector | undefined;
+  secrets: Secrets;
+  vars(name: string): string | undefined;
+  /** Aborts shortly before the function times out. */
+  signal: AbortSignal;
+}
+
+export type Asked<T> = { answer: T } | { failure: NoAnswer };
+
+export function lasting(name: string, message: string): ConnectorError {
+  return new ConnectorError(name, message, { persistence: 'lasting', noEffect: true });
+}
+
+/** Makes one call to a connector with its credentials, and turns whatever it throws into "no answer". */
+export async function callConnector<T>(
+  context: JobContext,
+  target: { connector: string; credentials?: string },
+  use: (connector: Connector, call: Call<unknown>) => Promise<T>,
+): Promise<Asked<T>> {
+  const name = target.credentials;
+  let secret: string | undefined;
+  try {
+    const connector = context.connector(target.connector);
+    if (!connector) {
+      throw lasting('UnknownConnector', `Connector "${target.connector}" is not deployed. List it in \`connectors\`.`);
+    }
+    secret = name && (await context.secrets.get(name));
+    const credentials = name && secret !== undefined ? parseSecret(context, connector, name, secret) : undefined;
+    return { answer: await use(connector, { credentials, signal: context.signal, now: context.now }) };
+  } catch (error) {
+    const failure = noAnswer(error, secret);
+    if (failure.persistence !== 'lasting' || !name || secret === undefined) return { failure };
+    // The cached secret may have been rotated since.
+    const rotated = (await context.secrets.get(name, true).catch(() => secret)) !== secret;
+    return { failure: rotated ? { ...failure, persistence: 'passing' } : failure };
+  }
+}
+
+/** `callConnector` for one attempt of a task. */
+export function askVendor<T>(
+  context: JobContext,
+  address: Omit<Address, 'request'>,
+  use: (connector: Connector, call: AttemptCall<unknown>) => Promise<T>,
+): Promise<Asked<T>> {
+  const { key, since, timeoutSeconds } = address;
+  return callConnector(context, address, (connector, call) => use(connector, { ...call, key, since, timeoutSeconds }));
+}
+
+function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The parser's message quotes the text.
+    return undefined;
+  }
+}
+
+function parseSecret(context: JobContext, connector: Connector, name: string, text: string): unknown {
+  const value = jsonIn(text.trim());
+  const parsed = value === undefined ? undefined : connector.credentials?.safeParse(value);
+  if (parsed?.success) return parsed.data;
+  const problem = parsed
+    ? describeIssues(parsed.error)
+    : 'it is not JSON. Write one object with straight double quotes, and a line break inside a value as \\n';
+  throw lasting('InvalidCredentials', `Credentials "${name}" (${context.secrets.idOf(name)}): ${problem}`);
+}
+
+function noAnswer(thrown: unknown, secret: string | undefined): NoAnswer {
+  const { name, message } = errorInfo(thrown);
+  const error = { name, message: withoutSecrets(message, secret) };
+  if (thrown instanceof Refusal) return { error, persistence: 'lasting', noEffect: true };
+  if (!(thrown instanceof ConnectorError)) return { error, persistence: 'passing', noEffect: false };
+  const { persistence, noEffect, retryAfterSeconds } = thrown;
+  return { error, persistence, noEffect, retryAfterSeconds };
+}
+
+/** A user's connector, or a gateway's error page, may quote what it was sent. */
+function withoutSecrets(message: string, secret: string | undefined): string {
+  let text = message;
+  for (const [key, value] of Object.entries(jsonIn(secret?.trim() ?? '') ?? {})) {
+    if (/secret|pass|token|key/i.test(key) && typeof value === 'string' && value.trim().length >= 8) {
+      text = text.replaceAll(value.trim(), '[secret]');
+    }
+  }
+  return text;
+}

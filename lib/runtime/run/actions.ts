@@ -1,0 +1,64 @@
+import { resolveDate } from '../../model/dates.js';
+import { fitRunDocument } from '../../model/documents.js';
+import { Refusal } from '../../model/errors.js';
+import type { ActionInput } from '../../model/inputs.js';
+import { markedTask } from '../../model/job/entry.js';
+import { checkTaskId, type Dag } from '../../model/manifest.js';
+import { OUTPUT_BYTES } from '../../model/payloads.js';
+import type { RunRecord, TaskKey } from '../../model/records.js';
+import { closedRun, isOver } from '../../model/run.js';
+import { settingsSchema } from '../../model/task.js';
+import { formatInstant } from '../../model/time.js';
+import { putDagState } from '../../store/dags.js';
+import { putRun } from '../../store/runs.js';
+import { untilCommitted } from '../../store/table.js';
+import { listTasks, putTask } from '../../store/tasks.js';
+import { requireRun, viewRun } from '../../store/views.js';
+import type { ControlContext } from '../context.js';
+import { reportChange } from '../job/save.js';
+import { readFate } from './launch.js';
+import { dispatchQueue, readSlots } from './slots.js';
+
+/** Carries out `pause`, `resume` or `mark`, and gives the document to show. */
+export async function act(context: ControlContext, dag: Dag, input: ActionInput): Promise<object> {
+  if (input.action !== 'mark') return setPaused(context, dag, input.action === 'pause');
+  const key = { dag: dag.id, logicalDate: formatInstant(resolveDate(input.date, dag)), task: input.task };
+  const run = await untilCommitted(() => mark(context, dag, key, input.state));
+  return fitRunDocument(await viewRun(context.table, run), OUTPUT_BYTES);
+}
+
+async function setPaused(context: ControlContext, dag: Dag, paused: boolean) {
+  await untilCommitted(async () => {
+    const { state, stored } = await readSlots(context, dag);
+    return context.table.commit([putDagState({ ...state, paused }, stored)]);
+  });
+  if (!paused) await dispatchQueue(context, dag);
+  return { dag: dag.id, paused };
+}
+
+/** The run is written too, so that a close that read the task before the mark fails and reads again. */
+async function mark(context: ControlContext, dag: Dag, key: TaskKey, state: 'succeeded' | 'failed') {
+  const before = await requireRun(context.table, key);
+  checkTaskId(dag.id, before.graph, key.task);
+  const tasks = await listTasks(context.table, key);
+  const stored = tasks.find(({ task }) => task === key.task);
+  if (stored?.state === 'running' && (await isFollowed(context, before))) {
+    throw new Refusal(
+      'RunInProgress',
+      `Task "${key.task}" is running. Let it end, or first: relatch cancel ${dag.id} ${key.logicalDate}`,
+    );
+  }
+  const settings = stored?.settings ?? settingsSchema.parse({});
+  const task = markedTask(before, key.task, stored, settings, state, context.now());
+  const all = [...tasks.filter((other) => other !== stored), task];
+  const run = isOver(before.state)
+    ? closedRun(before, all, before.state === 'cancelled' ? 'cancelled' : 'failed', before.endedAt ?? context.now())
+    : before;
+  if (!(await context.table.commit([putRun(run, before), ...putTask(task, stored)]))) return undefined;
+  reportChange(context.report, task, stored);
+  return run;
+}
+
+async function isFollowed(context: ControlContext, run: RunRecord): Promise<boolean> {
+  return run.state === 'running' && (run.stop !== undefined || (await readFate(context, run.execution)) === 'alive');
+}

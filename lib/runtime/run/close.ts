@@ -1,0 +1,56 @@
+import { alertFor } from '../../model/alert.js';
+import { endedIfDone, withOutcome } from '../../model/backfill.js';
+import { runDocument } from '../../model/documents.js';
+import type { AlertRecord, RunRecord, TaskRecord } from '../../model/records.js';
+import { closedRun } from '../../model/run.js';
+import { putAlert, removeAlert } from '../../store/alerts.js';
+import { getBackfill, putBackfill } from '../../store/backfills.js';
+import type { Change } from '../../store/changes.js';
+import { putRun, type StoredRun } from '../../store/runs.js';
+import { dispatchBackfill } from '../backfill/dispatch.js';
+import { type ControlContext, deployedDag } from '../context.js';
+import { dispatchQueue, slotChanges } from './slots.js';
+
+/** Ends a run, frees its slot and stores its alert in one write. Undefined after a lost race. */
+export async function closeRun(
+  context: ControlContext,
+  before: StoredRun,
+  tasks: TaskRecord[],
+  otherwise: 'failed' | 'cancelled',
+): Promise<RunRecord | undefined> {
+  const run = closedRun(before, tasks, otherwise, context.now());
+  const alert = alertFor(context.manifest.name, runDocument(run, tasks), context.uuid(), context.now());
+  const changes = run.backfill ? await dateChanges(context, run, before) : await slotChanges(context, run, before);
+  if (!changes || !(await context.table.commit(alert ? [...changes, putAlert(alert)] : changes))) return undefined;
+
+  const { dag, logicalDate, state, error } = run;
+  context.report.info('Run ended', { dag, logicalDate, state, error });
+  if (state !== 'cancelled') context.report.count(state === 'succeeded' ? 'RunsSucceeded' : 'RunsFailed');
+  if (alert) {
+    await sendAlert(context, alert).catch((error: unknown) =>
+      context.report.warn('Alert left for the sweeper', { dag, logicalDate, error }),
+    );
+  }
+  await refillSlot(context, run);
+  return run;
+}
+
+async function dateChanges(context: ControlContext, run: RunRecord, before: StoredRun): Promise<Change[] | undefined> {
+  const backfill = run.backfill && (await getBackfill(context.table, { dag: run.dag, id: run.backfill.id }));
+  const date = backfill?.active.find(({ logicalDate }) => logicalDate === run.logicalDate);
+  if (!backfill || !date || run.state === 'pending' || run.state === 'running') return undefined;
+  const outcome = { dag: run.dag, id: backfill.id, position: date.position, state: run.state };
+  const after = endedIfDone(withOutcome(backfill, outcome), context.now());
+  return [putRun(run, before), ...(await putBackfill(context.table, after, backfill, [outcome]))];
+}
+
+export async function refillSlot(context: ControlContext, run: RunRecord): Promise<void> {
+  const dag = deployedDag(context, run.dag);
+  if (run.backfill) await dispatchBackfill(context, { dag: run.dag, id: run.backfill.id });
+  else if (dag) await dispatchQueue(context, dag);
+}
+
+export async function sendAlert(context: ControlContext, alert: AlertRecord): Promise<void> {
+  await context.publish(alert);
+  await context.table.commit([removeAlert(alert)]);
+}

@@ -1,0 +1,24 @@
+import { dagMachineName } from '../../model/api.js';
+import { type Fate, fateOf } from '../../model/fate.js';
+import type { Execution, RunRecord } from '../../model/records.js';
+import type { ControlContext } from '../context.js';
+import { executionName } from '../names.js';
+
+/**
+ * The run under an execution that does not exist yet. Its name is stored first, so after a crash anyone can start it,
+ * and starting it twice starts it once.
+ */
+export function withLaunch(context: ControlContext, run: RunRecord): RunRecord {
+  const name = `${run.logicalDate.replace(/[-:]/g, '')}-${context.uuid()}`;
+  const arn = context.executions.arnOf(dagMachineName(context.manifest.name, run.dag), name);
+  return { ...run, state: 'running', execution: { arn, redrive: 0, since: context.now(), launched: true } };
+}
+
+export async function launchRun(context: ControlContext, { execution, logicalDate }: RunRecord): Promise<void> {
+  if (!execution) return;
+  await context.executions.start(execution.arn, { date: logicalDate, handoff: executionName(execution.arn) });
+}
+
+export async function readFate(context: ControlContext, execution: Execution | undefined): Promise<Fate> {
+  return execution ? fateOf(execution, await context.executions.describe(execution.arn), context.now()) : 'dead';
+}

@@ -1,0 +1,126 @@
+import { isDeepStrictEqual } from 'node:util';
+import { resolveDate } from '../../model/dates.js';
+import { fitRunDocument, type RunDocument, runDocument } from '../../model/documents.js';
+import { Refusal, WorkFailed } from '../../model/errors.js';
+import { parseDagInput } from '../../model/inputs.js';
+import { type Dag, findDag } from '../../model/manifest.js';
+import { CAUSE_BYTES, type DagCall, OUTPUT_BYTES, type RunRef } from '../../model/payloads.js';
+import type { RunRecord } from '../../model/records.js';
+import { isOver, isSettled, ownerName, ownerOf } from '../../model/run.js';
+import { deliveredTick, missedTick } from '../../model/schedule.js';
+import { formatInstant } from '../../model/time.js';
+import { putRun } from '../../store/runs.js';
+import { untilCommitted } from '../../store/table.js';
+import { listTasks } from '../../store/tasks.js';
+import { requireRun, viewRun } from '../../store/views.js';
+import type { ControlContext } from '../context.js';
+import { executionName } from '../names.js';
+import { act } from './actions.js';
+import { closeRun, refillSlot } from './close.js';
+import { dispatchQueue, readSlots } from './slots.js';
+import { executionOf, graphFor, startByHand, startIdOf } from './start.js';
+import { startMissedTicks, takeTick } from './ticks.js';
+
+// The first and last steps of a dag's state machine.
+
+export type DagResult =
+  | { next: 'tasks'; run: RunRef }
+  /** A task of the run that this execution's definition has no state for. */
+  | { next: 'leftover'; run: RunRef; task: string }
+  /** The run is stopping; the step is taken again shortly. */
+  | { next: 'wait'; run?: RunRef }
+  | { next: 'done'; result: object };
+
+export async function beginRun(
+  context: ControlContext,
+  call: DagCall,
+  given: unknown,
+  startedAt: string,
+): Promise<DagResult> {
+  const dag = findDag(context.manifest.dags, call.dag);
+  const input = parseDagInput(given);
+  if (input.action !== undefined) return { next: 'done', result: await act(context, dag, input) };
+  if (input.tick !== undefined) return beginTick(context, dag, call, input.tick);
+
+  const logicalDate = formatInstant(input.date === undefined ? Date.parse(startedAt) : resolveDate(input.date, dag));
+  // A person may copy a handed-off input into a new execution, or redrive this one. Either is a start by hand.
+  const handedOff = input.handoff === executionName(call.caller.arn) && call.caller.redrive === 0;
+  if (handedOff) return resultFor(context, call, await acceptHandoff(context, call, logicalDate));
+  const run = await startByHand(context, dag, call, logicalDate, input);
+  return run.stop && run.start.id !== startIdOf(call.caller) ? { next: 'wait' } : resultFor(context, call, run);
+}
+
+async function beginTick(context: ControlContext, dag: Dag, call: DagCall, scheduledTime: string): Promise<DagResult> {
+  const time = Date.parse(scheduledTime);
+  if (Number.isNaN(time)) throw new Refusal('InvalidInput', '`tick` is for Scheduler. To start a run, give `date`.');
+  const tick = deliveredTick(dag, time);
+  const nothing = (note: string): DagResult => ({ next: 'done', result: { dag: dag.id, note } });
+  if (tick === undefined) return nothing('This is not a tick of the schedule as it is now.');
+
+  const owner = { execution: executionOf(context, call.caller), graph: call.graph };
+  const outcome = await untilCommitted(async () => {
+    const slots = await readSlots(context, dag);
+    if (slots.state.paused) return 'paused';
+    if (dag.catchup && missedTick(dag, slots.state, tick - 1) !== undefined) return 'behind';
+    return takeTick(context, dag, slots, tick, owner);
+  });
+  if (outcome === 'paused') return nothing('The dag is paused.');
+  if (outcome === 'behind') {
+    await startMissedTicks(context, dag, tick);
+    return nothing('The dag is catching up, oldest tick first.');
+  }
+  if (outcome.state === 'pending') await dispatchQueue(context, dag);
+  return resultFor(context, call, outcome);
+}
+
+/** Whoever launched the execution could only guess which definition it would get. */
+function acceptHandoff(context: ControlContext, call: DagCall, logicalDate: string): Promise<RunRecord> {
+  return untilCommitted(async () => {
+    const key = { dag: call.dag, logicalDate };
+    const [before, graph] = await Promise.all([requireRun(context.table, key), graphFor(context, key, call.graph)]);
+    if (ownerOf(before) !== ownerName(call.caller) || isDeepStrictEqual(graph, before.graph)) return before;
+    const run = { ...before, graph };
+    return (await context.table.commit([putRun(run, before)])) ? run : undefined;
+  });
+}
+
+async function resultFor(context: ControlContext, call: DagCall, run: RunRecord): Promise<DagResult> {
+  const { dag, logicalDate } = run;
+  const owner = ownerName(call.caller);
+  if (ownerOf(run) === owner) return { next: 'tasks', run: { dag, logicalDate, owner } };
+  const notes = { pending: 'The run is queued behind maxActiveRuns.', running: 'This execution does not own the run.' };
+  const note = run.state === 'pending' || run.state === 'running' ? notes[run.state] : 'The run is already over.';
+  return { next: 'done', result: { note, ...fitRunDocument(await viewRun(context.table, run), OUTPUT_BYTES) } };
+}
+
+export function finishRun(context: ControlContext, call: DagCall, ref: RunRef): Promise<DagResult> {
+  const me = ownerName(call.caller);
+  return untilCommitted(async (): Promise<DagResult | undefined> => {
+    const run = await requireRun(context.table, ref);
+    if (ownerOf(run) === ref.owner) {
+      const tasks = await listTasks(context.table, run);
+      const settled = new Set(tasks.filter((task) => isSettled(run, task)).map(({ task }) => task));
+      const leftover = run.graph.find(({ id }) => !settled.has(id));
+      if (leftover) return { next: 'leftover', run: ref, task: leftover.id };
+      const execution = run.execution && { ...run.execution, ...call.caller };
+      const closed = await closeRun(context, { ...run, execution }, tasks, 'failed');
+      return closed && ending(runDocument(closed, tasks));
+    }
+    if (isOver(run.state) && run.execution && ownerName(run.execution) === me) {
+      // Lambda has run this step before, and may have died before the slot was refilled.
+      await refillSlot(context, run);
+      return ending(await viewRun(context.table, run));
+    }
+    if (ref.owner === me) return resultFor(context, call, run);
+
+    // The execution has been redriven, which is a person's start.
+    const started = await startByHand(context, findDag(context.manifest.dags, call.dag), call, ref.logicalDate, {});
+    const waiting = started.stop && started.start.id !== startIdOf(call.caller);
+    return waiting ? { next: 'wait', run: ref } : resultFor(context, call, started);
+  });
+}
+
+function ending(document: RunDocument): DagResult {
+  if (document.state === 'failed') throw new WorkFailed('RunFailed', fitRunDocument(document, CAUSE_BYTES));
+  return { next: 'done', result: fitRunDocument(document, OUTPUT_BYTES) };
+}

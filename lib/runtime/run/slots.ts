@@ -1,0 +1,73 @@
+import type { Dag } from '../../model/manifest.js';
+import type { DagState, Execution, RunRecord } from '../../model/records.js';
+import { currentDagState, withRun } from '../../model/schedule.js';
+import type { Change } from '../../store/changes.js';
+import { firstQueued, getDagState, putDagState, queueChanges, type StoredDagState } from '../../store/dags.js';
+import { getRun, putRun, type StoredRun } from '../../store/runs.js';
+import { untilCommitted } from '../../store/table.js';
+import type { Context, ControlContext } from '../context.js';
+import { launchRun, withLaunch } from './launch.js';
+
+/** A dag's state, and the stored item that a change to it must replace. */
+export interface Slots {
+  state: DagState;
+  stored: StoredDagState | undefined;
+}
+
+export async function readSlots(context: Context, dag: Dag): Promise<Slots> {
+  const stored = await getDagState(context.table, dag.id);
+  return { state: currentDagState(dag, stored, context.now()), stored };
+}
+
+function runChanges(run: RunRecord, before: StoredRun | undefined, { state, stored }: Slots): Change[] {
+  return [putRun(run, before), ...queueChanges(run, before), putDagState(withRun(state, run, before), stored)];
+}
+
+/** The changes that take a run outside a backfill to a new state, with its slot and its place in the queue. */
+export async function slotChanges(context: Context, run: RunRecord, before: StoredRun): Promise<Change[]> {
+  const stored = await getDagState(context.table, run.dag);
+  return stored ? runChanges(run, before, { state: stored, stored }) : [putRun(run, before)];
+}
+
+async function oldestQueued(context: Context, state: DagState): Promise<string | undefined> {
+  if (state.queued === 0) return undefined;
+  const lanes = state.paused ? [false] : [false, true];
+  const entries = await Promise.all(lanes.map((scheduled) => firstQueued(context.table, state.dag, scheduled)));
+  return entries.flatMap((entry) => entry?.logicalDate ?? []).sort()[0];
+}
+
+/** Stores a started run: owned by `execution` if it may have a slot now, else queued. Undefined after a lost race. */
+export async function admit(
+  context: Context,
+  dag: Dag,
+  slots: Slots,
+  started: RunRecord,
+  before: StoredRun | undefined,
+  execution?: Execution,
+): Promise<RunRecord | undefined> {
+  const free = execution !== undefined && slots.state.active.length < dag.maxActiveRuns;
+  const ahead = free ? await oldestQueued(context, slots.state) : undefined;
+  const run: RunRecord =
+    free && (ahead === undefined || ahead >= started.logicalDate)
+      ? { ...started, state: 'running', execution }
+      : started;
+  return (await context.table.commit(runChanges(run, before, slots))) ? run : undefined;
+}
+
+/** Starts the oldest queued runs while there are slots. */
+export async function dispatchQueue(context: ControlContext, dag: Dag): Promise<void> {
+  for (;;) {
+    const run = await untilCommitted(async () => {
+      const slots = await readSlots(context, dag);
+      const free = slots.state.active.length < dag.maxActiveRuns;
+      const logicalDate = free ? await oldestQueued(context, slots.state) : undefined;
+      if (logicalDate === undefined) return null;
+      const queued = await getRun(context.table, { dag: dag.id, logicalDate });
+      if (queued?.state !== 'pending') return undefined;
+      const running = withLaunch(context, queued);
+      return (await context.table.commit(runChanges(running, queued, slots))) ? running : undefined;
+    });
+    if (!run) return;
+    await launchRun(context, run);
+  }
+}

@@ -1,0 +1,90 @@
+import { Refusal } from '../../model/errors.js';
+import type { GraphNode } from '../../model/graph.js';
+import { mayHaveJob } from '../../model/job/attempts.js';
+import type { Dag } from '../../model/manifest.js';
+import type { Caller, DagCall } from '../../model/payloads.js';
+import type { Execution, RunKey, RunRecord } from '../../model/records.js';
+import { isOver, ownerName, type StartRequest, startedRun, withLeftovers } from '../../model/run.js';
+import { getRun, putRun } from '../../store/runs.js';
+import { untilCommitted } from '../../store/table.js';
+import { listTasks } from '../../store/tasks.js';
+import type { ControlContext } from '../context.js';
+import { forEach } from '../each.js';
+import { stableId } from '../names.js';
+import { launchRun, readFate } from './launch.js';
+import { recoverRun } from './recover.js';
+import { admit, dispatchQueue, readSlots } from './slots.js';
+import { windDown } from './stop.js';
+
+export function executionOf(context: ControlContext, caller: Caller): Execution {
+  return { ...caller, since: context.now() };
+}
+
+export function startIdOf(caller: Caller): string {
+  return stableId(ownerName(caller));
+}
+
+/** The calling execution's graph, with the tasks that it lacks and that still have a job to follow. */
+export async function graphFor(context: ControlContext, key: RunKey, graph: GraphNode[]): Promise<GraphNode[]> {
+  const tasks = await listTasks(context.table, key);
+  const open = tasks.filter((task) => !isOver(task.state) && mayHaveJob(task));
+  return withLeftovers(
+    graph,
+    open.map(({ task }) => task),
+  );
+}
+
+/** A person's start. It gives the run as it then is: the caller's, queued, stopping, or another live execution's. */
+export async function startByHand(
+  context: ControlContext,
+  dag: Dag,
+  call: DagCall,
+  logicalDate: string,
+  request: StartRequest,
+): Promise<RunRecord> {
+  const key = { dag: dag.id, logicalDate };
+  const start = { id: startIdOf(call.caller), by: 'person' as const, at: context.now() };
+  const run = await untilCommitted(async () => {
+    const existing = await getRun(context.table, key);
+    // Lambda has run this start before.
+    if (existing?.start.id === start.id) return existing;
+    const started = startedRun(dag, logicalDate, existing, request, start);
+    if (existing?.stop) return windDown(context, existing).then(() => existing);
+    if (existing?.state === 'running' && (await hasLiveOwner(context, existing, call.caller))) {
+      checkMayFollow(dag, existing, request);
+      return existing;
+    }
+    const graph = existing ? await graphFor(context, key, call.graph) : call.graph;
+    const execution = executionOf(context, call.caller);
+    if (existing?.state !== 'running') {
+      return admit(context, dag, await readSlots(context, dag), { ...started, graph }, existing, execution);
+    }
+    const taken: RunRecord = { ...started, graph, state: 'running', execution, backfill: existing.backfill };
+    return (await context.table.commit([putRun(taken, existing)])) ? taken : undefined;
+  });
+  if (run.state === 'pending') await makeRoom(context, dag);
+  return run;
+}
+
+async function hasLiveOwner(context: ControlContext, run: RunRecord, caller: Caller): Promise<boolean> {
+  if (run.execution?.arn === caller.arn) return run.execution.redrive > caller.redrive;
+  const fate = await readFate(context, run.execution);
+  if (fate === 'unstarted') await launchRun(context, run);
+  return fate === 'alive' || fate === 'unstarted';
+}
+
+function checkMayFollow(dag: Dag, run: RunRecord, request: StartRequest): void {
+  if (!request.rerun && request.rerunFrom === undefined) return;
+  throw new Refusal(
+    'RunInProgress',
+    `The run of "${dag.id}" for ${run.logicalDate} is running in ${run.execution?.arn}. ` +
+      `Let it end, or first: relatch cancel ${dag.id} ${run.logicalDate}`,
+  );
+}
+
+/** A person is waiting for a slot, so a dead run that holds one is not left to the sweeper. */
+async function makeRoom(context: ControlContext, dag: Dag): Promise<void> {
+  const { state } = await readSlots(context, dag);
+  await forEach(state.active.slice(0, 16), (logicalDate) => recoverRun(context, { dag: dag.id, logicalDate }));
+  await dispatchQueue(context, dag);
+}

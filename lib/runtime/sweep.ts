@@ -1,0 +1,45 @@
+import { MINUTE } from '../model/time.js';
+import { listAlerts } from '../store/alerts.js';
+import { listOpenBackfills } from '../store/backfills.js';
+import { listOpenRuns } from '../store/runs.js';
+import { recoverBackfill } from './backfill/recover.js';
+import type { ControlContext } from './context.js';
+import { forEach } from './each.js';
+import { sendAlert } from './run/close.js';
+import { recoverRun } from './run/recover.js';
+import { dispatchQueue } from './run/slots.js';
+import { startMissedTicks } from './run/ticks.js';
+
+/** How long Scheduler gets to deliver a tick, and the step that closed a run to publish its alert. */
+const GRACE = 2 * MINUTE;
+
+/** An event may be late or doubled, so it only says where to look. */
+export async function onExecutionEnded(context: ControlContext, arn: string): Promise<void> {
+  const [backfills, runs] = await Promise.all([listOpenBackfills(context.table), listOpenRuns(context.table)]);
+  for (const backfill of backfills) if (backfill.owner === arn) await recoverBackfill(context, backfill);
+  for (const run of runs) if (run.owner?.startsWith(`${arn}#`)) await recoverRun(context, run);
+}
+
+/** Does whatever a lost event or a crash left undone. Its cost follows the open work, not the history. */
+export async function sweep(context: ControlContext): Promise<void> {
+  const { table, manifest } = context;
+  const [alerts, backfills, runs] = await Promise.all([
+    listAlerts(table),
+    listOpenBackfills(table),
+    listOpenRuns(table),
+  ]);
+  // A sweep that runs out of time must not miss the same runs each time.
+  const turned = Math.floor(context.random() * runs.length);
+  const chores = [
+    ...alerts.filter(({ at }) => context.now() - at > GRACE).map((alert) => () => sendAlert(context, alert)),
+    ...backfills.map((backfill) => () => recoverBackfill(context, backfill)),
+    ...manifest.dags.map((dag) => () => dispatchQueue(context, dag)),
+    ...[...runs.slice(turned), ...runs.slice(0, turned)].map((run) => () => recoverRun(context, run)),
+  ];
+  await forEach(chores, (chore) => chore());
+}
+
+export function sweepTicks(context: ControlContext): Promise<void> {
+  const scheduled = context.manifest.dags.filter((dag) => dag.schedule !== undefined);
+  return forEach(scheduled, (dag) => startMissedTicks(context, dag, context.now() - GRACE));
+}
