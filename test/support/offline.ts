@@ -9,3 +9,4 @@ Object.assign(process.env, {
   CDK_DISABLE_VERSION_CHECK: '1',
 });
 delete process.env.AWS_PROFILE;
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';

@@ -1,0 +1,78 @@
+import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Stage } from 'aws-cdk-lib';
+import { Code } from 'aws-cdk-lib/aws-lambda';
+import type { Construct } from 'constructs';
+import * as z from 'zod';
+import { BUILT_IN } from '../connectors/built-in.js';
+import { errorInfo, Refusal } from '../model/errors.js';
+import { CONNECTORS_FILE, MANIFEST_FILE, type Manifest, WAIT_FOR_JOB } from '../model/manifest.js';
+
+const require = createRequire(import.meta.url);
+const dist = join(dirname(require.resolve('relatch/package.json')), 'dist');
+
+/** A function's code: its ready-made bundle, the dags as data and, for the job function, the user's connectors. */
+export function handlerCode(
+  scope: Construct,
+  handler: string,
+  manifest: Manifest,
+  connectors?: readonly (string | URL)[],
+): Code {
+  const folder = join(Stage.of(scope)?.outdir ?? '', `relatch.${scope.node.addr}`, handler);
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
+  copyFileSync(join(dist, 'lambdas', `${handler}.js`), join(folder, 'index.js'));
+  writeFileSync(join(folder, 'package.json'), '{"type":"commonjs"}');
+  writeFileSync(join(folder, MANIFEST_FILE), JSON.stringify(manifest));
+  if (connectors) checkConnectors(manifest, bundleConnectors(connectors, resolve(folder, CONNECTORS_FILE)));
+  return Code.fromAsset(folder);
+}
+
+const HOW_TO_LIST =
+  "List the file whose default export is the connector, such as connectors: [new URL('./acme.ts', import.meta.url)].";
+
+const bundleSchema = z.object({ default: z.array(z.object({ name: z.string() })) });
+
+/** Gives the names of the connectors that it bundled. */
+function bundleConnectors(files: readonly (string | URL)[], outfile: string): string[] {
+  if (files.length === 0) return [];
+  const imports = files.map((file, index) => {
+    if (typeof file !== 'string' && !(file instanceof URL)) throw new Refusal('InvalidDag', HOW_TO_LIST);
+    const path = String(file).startsWith('file:') ? fileURLToPath(file) : resolve(String(file));
+    return `import c${index} from ${JSON.stringify(path)};`;
+  });
+  const contents = `${imports.join('\n')}\nexport default [${files.map((_, index) => `c${index}`)}];`;
+  const esbuild: typeof import('esbuild') = require('esbuild');
+  try {
+    esbuild.buildSync({
+      stdin: { contents, resolveDir: process.cwd() },
+      alias: { relatch: join(dist, 'lib', 'connectors', 'authoring.js') },
+      outfile,
+      bundle: true,
+      platform: 'node',
+      target: 'node20',
+      format: 'cjs',
+      logLevel: 'silent',
+    });
+    return bundleSchema.parse(require(outfile)).default.map(({ name }) => name);
+  } catch (error) {
+    throw new Refusal('InvalidDag', `The connectors could not be bundled. ${HOW_TO_LIST}\n${errorInfo(error).message}`);
+  }
+}
+
+function checkConnectors({ dags }: Manifest, own: string[]): void {
+  const names = [WAIT_FOR_JOB, ...BUILT_IN.map(({ name }) => name), ...own];
+  const doubled = names.find((name, index) => names.indexOf(name) !== index);
+  if (doubled) throw new Refusal('InvalidDag', `Two connectors are named "${doubled}". Give yours another name.`);
+  for (const dag of dags) {
+    const task = dag.tasks.find(({ connector }) => !names.includes(connector));
+    if (task) {
+      throw new Refusal(
+        'InvalidDag',
+        `Dag "${dag.id}", task "${task.id}": connector "${task.connector}" is not in \`connectors\`. ${HOW_TO_LIST}`,
+      );
+    }
+  }
+}

@@ -1,0 +1,156 @@
+import { REFUSALS, WORK_FAILURES } from '../model/errors.js';
+import { graphOf } from '../model/graph.js';
+import { BOUNDS } from '../model/job/bounds.js';
+import { type Layout, layoutOf } from '../model/layout.js';
+import type { Dag } from '../model/manifest.js';
+
+// The state machines, in the States Language. Names with a space cannot clash with a task's id.
+
+type States = Record<string, object>;
+
+export interface Definition {
+  Comment?: string;
+  StartAt: string;
+  States: States;
+}
+
+/** The job and control functions both have this timeout. */
+export const STEP_SECONDS = BOUNDS.invocation / 1000;
+
+/** Filled in by CloudFormation, which keeps each definition one plain string. */
+export type Substitution = 'JobFunction' | 'ControlFunction' | 'JobMachine' | 'Partition';
+const ref = (name: Substitution) => `\${${name}}`;
+
+const BACK_OFF = { IntervalSeconds: 2, BackoffRate: 2, MaxDelaySeconds: 60, JitterStrategy: 'FULL' };
+
+/** Every step is safe to repeat, so anything but a verdict is retried. */
+const LAMBDA_RETRY = [
+  { ErrorEquals: [...Object.keys(REFUSALS), ...WORK_FAILURES], MaxAttempts: 0 },
+  { ErrorEquals: ['Lambda.TooManyRequestsException'], MaxAttempts: 30, ...BACK_OFF },
+  {
+    ErrorEquals: ['Sandbox.Timedout', 'Lambda.Unknown', 'Runtime.ExitError', 'States.Timeout'],
+    MaxAttempts: 8,
+    ...BACK_OFF,
+  },
+  { ErrorEquals: ['States.ALL'], MaxAttempts: 10, ...BACK_OFF },
+];
+
+function invoke(fn: Substitution, parameters: object, transition: { Next: string } | { End: true }) {
+  const caller = { 'arn.$': '$$.Execution.Id', 'redrive.$': '$$.Execution.RedriveCount' };
+  return {
+    Type: 'Task',
+    Resource: ref(fn),
+    Parameters: { ...parameters, caller },
+    TimeoutSeconds: STEP_SECONDS + 15,
+    Retry: LAMBDA_RETRY,
+    ...transition,
+  };
+}
+
+function choose(routes: Record<string, string>, otherwise: string, variable = '$.next') {
+  const Choices = Object.entries(routes).map(([value, Next]) => ({ Variable: variable, StringEquals: value, Next }));
+  return { Type: 'Choice', Choices, Default: otherwise };
+}
+
+export function jobDefinition(): Definition {
+  return {
+    Comment: 'Runs one task: starts its job or reconnects to it, and follows it to its end.',
+    StartAt: 'Step',
+    States: {
+      Step: invoke('JobFunction', { op: 'step', 'state.$': '$' }, { Next: 'What next?' }),
+      'What next?': choose({ wait: 'Wait', stopped: 'Close the stopped run' }, 'Done'),
+      Wait: { Type: 'Wait', SecondsPath: '$.waitSeconds', Next: 'Step' },
+      'Close the stopped run': invoke('ControlFunction', { op: 'stopped', 'run.$': '$.run' }, { End: true }),
+      Done: { Type: 'Succeed' },
+    },
+  };
+}
+
+export function backfillDefinition(): Definition {
+  return {
+    Comment: 'Creates a backfill and follows it, or shows, pauses, resumes or cancels one. Stopping it cancels.',
+    StartAt: 'Command',
+    States: {
+      Command: invoke('ControlFunction', { op: 'command', 'input.$': '$$.Execution.Input' }, { Next: 'Going on?' }),
+      'Going on?': choose({ wait: 'Wait' }, 'Done'),
+      Wait: { Type: 'Wait', SecondsPath: '$.waitSeconds', Next: 'Follow' },
+      Follow: invoke('ControlFunction', { op: 'follow', 'backfill.$': '$.backfill' }, { Next: 'Going on?' }),
+      Done: { Type: 'Succeed', OutputPath: '$.result' },
+    },
+  };
+}
+
+/**
+ * A child has no name, so starting another never collides; the table is what keeps two of them from starting two jobs.
+ * It succeeds whatever becomes of its task, so a failed task aborts no sibling.
+ */
+function runTask(task: object, transition: object) {
+  return {
+    Type: 'Task',
+    Resource: `arn:${ref('Partition')}:states:::states:startExecution.sync:2`,
+    Parameters: {
+      StateMachineArn: ref('JobMachine'),
+      Input: { 'run.$': '$.run', ...task, 'AWS_STEP_FUNCTIONS_STARTED_BY_EXECUTION_ID.$': '$$.Execution.Id' },
+    },
+    Retry: [{ ErrorEquals: ['States.ALL'], MaxAttempts: 5, ...BACK_OFF }],
+    ...transition,
+  };
+}
+
+function firstTask([step]: Layout): string {
+  return typeof step === 'string' ? step : firstTask(step?.[0] ?? []);
+}
+
+/** A Parallel state can begin with the same task as one inside it, so its depth is part of its name. */
+function nameOf(step: Layout[number], depth: number): string {
+  return typeof step === 'string' ? step : `${firstTask([step])} and others${depth > 0 ? ` (${depth})` : ''}`;
+}
+
+function chain(layout: Layout, last: string, depth: number): Definition {
+  const names = [...layout.map((step) => nameOf(step, depth)), last];
+  const States: States = {};
+  for (const [index, step] of layout.entries()) {
+    const [name, Next] = [nameOf(step, depth), names[index + 1] ?? last];
+    if (typeof step === 'string') {
+      const result = { ResultSelector: { 'next.$': '$.Output.next' }, ResultPath: '$.job', Next: `${name} over?` };
+      States[name] = runTask({ task: step }, result);
+      States[`${name} over?`] = choose({ continue: name }, Next, '$.job.next');
+    } else {
+      States[name] = {
+        Type: 'Parallel',
+        Branches: step.map((each) => branch(each, depth + 1)),
+        ResultPath: null,
+        Next,
+      };
+    }
+  }
+  return { StartAt: names[0] ?? last, States };
+}
+
+function branch(layout: Layout, depth: number): Definition {
+  const end = `${firstTask(layout)} branch done${depth > 1 ? ` (${depth})` : ''}`;
+  const { StartAt, States } = chain(layout, end, depth);
+  return { StartAt, States: { ...States, [end]: { Type: 'Pass', Result: {}, End: true } } };
+}
+
+export function dagDefinition(dag: Dag): Definition {
+  const call = { dag: dag.id, graph: graphOf(dag.tasks) };
+  const begin = { op: 'begin', ...call, 'input.$': '$$.Execution.Input', 'startedAt.$': '$$.Execution.StartTime' };
+  const tasks = chain(layoutOf(dag.tasks), 'Finish run', 0);
+  return {
+    Comment: `Runs the dag ${dag.id}. Start it with {} or {"date": "2026-03-01"}.`,
+    StartAt: 'Begin run',
+    States: {
+      'Begin run': invoke('ControlFunction', begin, { Next: 'Run it here?' }),
+      'Run it here?': choose({ tasks: tasks.StartAt, wait: 'Wait to begin' }, 'All done'),
+      'Wait to begin': { Type: 'Wait', Seconds: 5, Next: 'Begin run' },
+      ...tasks.States,
+      // It throws if the run failed. Redrive then enters it again, and it sends the execution back to the tasks.
+      'Finish run': invoke('ControlFunction', { op: 'finish', ...call, 'run.$': '$.run' }, { Next: 'Anything left?' }),
+      'Anything left?': choose({ tasks: tasks.StartAt, leftover: 'Leftover task', wait: 'Wait to finish' }, 'All done'),
+      'Leftover task': runTask({ 'task.$': '$.task' }, { ResultPath: null, Next: 'Finish run' }),
+      'Wait to finish': { Type: 'Wait', Seconds: 5, Next: 'Finish run' },
+      'All done': { Type: 'Succeed', OutputPath: '$.result' },
+    },
+  };
+}

@@ -1,0 +1,98 @@
+import { Duration, RemovalPolicy } from 'aws-cdk-lib';
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import { ManagedPolicy, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { Architecture, type FunctionProps, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import { Construct } from 'constructs';
+import { dagMachineName, functionName } from '../model/api.js';
+import type { Manifest } from '../model/manifest.js';
+import { machineName } from '../model/payloads.js';
+import { OPEN_INDEX } from '../store/format.js';
+import { executionsArn, machineArn } from './arns.js';
+import { handlerCode } from './code.js';
+import { STEP_SECONDS } from './definitions.js';
+
+export interface FunctionsProps extends Pick<FunctionProps, 'vpc' | 'vpcSubnets' | 'securityGroups'> {
+  manifest: Manifest;
+  table: ITable;
+  alertTopic: ITopic;
+  connectors: readonly (string | URL)[];
+}
+
+const TABLE_ACTIONS = ['GetItem', 'Query', 'PutItem', 'DeleteItem', 'ConditionCheckItem'];
+
+/** Only the job function talks to vendors, so only it has their secrets and the VPC. */
+export class Functions extends Construct {
+  readonly job: LambdaFunction;
+  readonly control: LambdaFunction;
+  readonly recovery: LambdaFunction;
+  private readonly logs: LogGroup;
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: FunctionsProps,
+  ) {
+    super(scope, id);
+    const { manifest, table, alertTopic, connectors, vpc, vpcSubnets, securityGroups } = props;
+    this.logs = new LogGroup(this, 'Logs', {
+      retention: RetentionDays.THREE_MONTHS,
+      removalPolicy: RemovalPolicy.DESTROY,
+    });
+
+    const jobRole = this.role('JobRole');
+    if (vpc)
+      jobRole.addManagedPolicy(ManagedPolicy.fromAwsManagedPolicyName('service-role/AWSLambdaVPCAccessExecutionRole'));
+    const code = handlerCode(this, 'job', manifest, connectors);
+    this.job = this.function('Job', 'job', { role: jobRole, code, vpc, vpcSubnets, securityGroups });
+
+    const role = this.role('ControlRole');
+    role.addToPolicy(
+      new PolicyStatement({ actions: ['dynamodb:Query'], resources: [`${table.tableArn}/index/${OPEN_INDEX}`] }),
+    );
+    this.allowExecutions(role);
+    alertTopic.grantPublish(role);
+    const environment = { RELATCH_TOPIC: alertTopic.topicArn, RELATCH_MACHINES: machineArn(this, '') };
+    this.control = this.function('Control', 'control', { role, environment });
+    this.recovery = this.function('Recovery', 'recovery', { role, environment, timeout: Duration.minutes(4) });
+  }
+
+  private role(id: string): Role {
+    const role = new Role(this, id, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
+    this.logs.grantWrite(role);
+    const actions = TABLE_ACTIONS.map((action) => `dynamodb:${action}`);
+    role.addToPolicy(new PolicyStatement({ actions, resources: [this.props.table.tableArn] }));
+    return role;
+  }
+
+  private allowExecutions(role: Role): void {
+    const { name } = this.props.manifest;
+    const [dags, backfill, job] = [dagMachineName(name, '*'), machineName(name, 'backfill'), machineName(name, 'job')];
+    const grants = {
+      'states:StartExecution': [dags, backfill, job].map((machine) => machineArn(this, machine)),
+      'states:DescribeExecution': [dags, backfill].map((machine) => executionsArn(this, machine)),
+      'states:StopExecution': [executionsArn(this, dags)],
+    };
+    for (const [action, resources] of Object.entries(grants)) {
+      role.addToPolicy(new PolicyStatement({ actions: [action], resources }));
+    }
+  }
+
+  private function(id: string, handler: 'job' | 'control' | 'recovery', props: Partial<FunctionProps>): LambdaFunction {
+    const { manifest, table } = this.props;
+    return new LambdaFunction(this, id, {
+      functionName: functionName(manifest.name, handler),
+      runtime: Runtime.NODEJS_24_X,
+      architecture: Architecture.ARM_64,
+      handler: 'index.handler',
+      // Room to parse the largest vendor reply, and to list the largest backfill.
+      memorySize: 512,
+      timeout: Duration.seconds(STEP_SECONDS),
+      logGroup: this.logs,
+      ...props,
+      code: props.code ?? handlerCode(this, handler, manifest),
+      environment: { RELATCH_TABLE: table.tableName, ...props.environment },
+    });
+  }
+}

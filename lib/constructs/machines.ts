@@ -1,0 +1,94 @@
+import { Stack } from 'aws-cdk-lib';
+import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { CfnStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
+import { Construct } from 'constructs';
+import { dagMachineName } from '../model/api.js';
+import { Refusal } from '../model/errors.js';
+import { jsonBytes } from '../model/json.js';
+import { LIMITS } from '../model/limits.js';
+import type { Manifest } from '../model/manifest.js';
+import { machineName } from '../model/payloads.js';
+import { executionsArn } from './arns.js';
+import { backfillDefinition, type Definition, dagDefinition, jobDefinition, type Substitution } from './definitions.js';
+import type { Functions } from './functions.js';
+
+/** What a dag's machine and schedule add to a template beside the definition. */
+const RESOURCE_BYTES = 3000;
+
+/** The job machine, the backfill machine and a machine for each dag. */
+export class Machines extends Construct {
+  readonly dags = new Map<string, CfnStateMachine>();
+
+  constructor(scope: Construct, id: string, { name, dags }: Manifest, functions: Functions) {
+    super(scope, id);
+    const JobFunction = functions.job.functionArn;
+    const ControlFunction = functions.control.functionArn;
+
+    const jobRole = this.role('JobRole', [JobFunction, ControlFunction]);
+    const job = this.machine('Job', machineName(name, 'job'), jobDefinition(), jobRole, {
+      JobFunction,
+      ControlFunction,
+    });
+    const backfillRole = this.role('BackfillRole', [ControlFunction]);
+    this.machine('Backfill', machineName(name, 'backfill'), backfillDefinition(), backfillRole, { ControlFunction });
+
+    const dagRole = this.role('DagRole', [ControlFunction]);
+    this.allowWaitingForChildren(dagRole, job.attrArn, machineName(name, 'job'));
+    const substitutions = { ControlFunction, JobMachine: job.attrArn, Partition: Stack.of(this).partition };
+    let bytes = 0;
+    for (const dag of dags) {
+      const machine = this.machine(
+        `Dag-${dag.id}`,
+        dagMachineName(name, dag.id),
+        dagDefinition(dag),
+        dagRole,
+        substitutions,
+      );
+      this.dags.set(dag.id, machine);
+      bytes += jsonBytes(machine.definitionString) + RESOURCE_BYTES;
+    }
+    if (bytes > LIMITS.definitionBytes) {
+      throw new Refusal(
+        'LimitExceeded',
+        `The dags of Relatch "${name}" need ${bytes} bytes of a CloudFormation template; the limit is ${LIMITS.definitionBytes}. ` +
+          'Move some to a Relatch with another name in another stack.',
+      );
+    }
+  }
+
+  private role(id: string, functionArns: string[]): Role {
+    const role = new Role(this, id, { assumedBy: new ServicePrincipal('states.amazonaws.com') });
+    role.addToPolicy(new PolicyStatement({ actions: ['lambda:InvokeFunction'], resources: functionArns }));
+    return role;
+  }
+
+  /** Step Functions learns of a child's end through a rule that it manages, and polls in case the event is lost. */
+  private allowWaitingForChildren(role: Role, childArn: string, childName: string): void {
+    const resourceName = 'StepFunctionsGetEventsForStepFunctionsExecutionRule';
+    const rule = Stack.of(this).formatArn({ service: 'events', resource: 'rule', resourceName });
+    const grants: [string[], string][] = [
+      [['states:StartExecution'], childArn],
+      [['states:DescribeExecution', 'states:StopExecution'], executionsArn(this, childName)],
+      [['events:PutRule', 'events:PutTargets', 'events:DescribeRule'], rule],
+    ];
+    for (const [actions, resource] of grants) role.addToPolicy(new PolicyStatement({ actions, resources: [resource] }));
+  }
+
+  private machine(
+    id: string,
+    stateMachineName: string,
+    definition: Definition,
+    role: Role,
+    definitionSubstitutions: Partial<Record<Substitution, string>>,
+  ): CfnStateMachine {
+    const machine = new CfnStateMachine(this, id, {
+      stateMachineName,
+      roleArn: role.roleArn,
+      definitionString: JSON.stringify(definition),
+      definitionSubstitutions,
+    });
+    // Creating a machine already uses its role's policy.
+    machine.node.addDependency(role);
+    return machine;
+  }
+}

@@ -1,0 +1,90 @@
+import { Duration, Stack } from 'aws-cdk-lib';
+import { Rule } from 'aws-cdk-lib/aws-events';
+import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
+import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { CfnSchedule, type CfnScheduleProps } from 'aws-cdk-lib/aws-scheduler';
+import { type IQueue, Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import { dagMachineName } from '../model/api.js';
+import type { Manifest } from '../model/manifest.js';
+import { machineName } from '../model/payloads.js';
+import { schedulerExpressions } from '../model/scheduler-expressions.js';
+import { timetable } from '../model/timetable.js';
+import { machineArn } from './arns.js';
+import type { Functions } from './functions.js';
+import type { Machines } from './machines.js';
+
+/** What sets work going without a person: the dags' schedules, the sweeper's, and executions' status events. */
+export class Triggers extends Construct {
+  readonly deadLetters: IQueue;
+  private readonly role: Role;
+
+  constructor(scope: Construct, id: string, { name, dags }: Manifest, machines: Machines, { recovery }: Functions) {
+    super(scope, id);
+    this.deadLetters = new Queue(this, 'DeadLetters', {
+      retentionPeriod: Duration.days(14),
+      encryption: QueueEncryption.SQS_MANAGED,
+      enforceSSL: true,
+    });
+    const conditions = { StringEquals: { 'aws:SourceAccount': Stack.of(this).account } };
+    this.role = new Role(this, 'Role', { assumedBy: new ServicePrincipal('scheduler.amazonaws.com', { conditions }) });
+    this.allow('sqs:SendMessage', this.deadLetters.queueArn);
+    this.allow('lambda:InvokeFunction', recovery.functionArn);
+    this.allow('states:StartExecution', machineArn(this, dagMachineName(name, '*')));
+
+    const often = { scheduleExpression: 'rate(5 minutes)' };
+    this.schedule('Sweep', { ...often, name: `${name}-sweep` }, recovery.functionArn, { op: 'sweep' });
+    this.schedule('MissedTicks', { ...often, name: `${name}-missed-ticks` }, recovery.functionArn, { op: 'ticks' });
+
+    for (const { id: dag, schedule, timeZone } of dags) {
+      const machine = machines.dags.get(dag);
+      // Scheduler may refuse an expression whose years are all past.
+      if (!machine || schedule === undefined || timetable(schedule, timeZone).next(Date.now()) === undefined) continue;
+      for (const [index, scheduleExpression] of schedulerExpressions(schedule).entries()) {
+        const props = {
+          scheduleExpression,
+          scheduleExpressionTimezone: timeZone,
+          description: `Starts the dag ${dag}`,
+        };
+        this.schedule(`Tick${index}-${dag}`, props, machine.attrArn, { tick: '<aws.scheduler.scheduled-time>' });
+      }
+    }
+
+    const stateMachineArn = [dagMachineName(name, ''), machineName(name, 'backfill')].map((machine) => ({
+      prefix: machineArn(this, machine),
+    }));
+    new Rule(this, 'ExecutionEnded', {
+      eventPattern: {
+        source: ['aws.states'],
+        detailType: ['Step Functions Execution Status Change'],
+        detail: { status: ['FAILED', 'TIMED_OUT', 'ABORTED'], stateMachineArn },
+      },
+      targets: [new LambdaFunction(recovery)],
+    });
+  }
+
+  private allow(action: string, resource: string): void {
+    this.role.addToPolicy(new PolicyStatement({ actions: [action], resources: [resource] }));
+  }
+
+  private schedule(
+    id: string,
+    props: Omit<CfnScheduleProps, 'target' | 'flexibleTimeWindow'>,
+    arn: string,
+    input: object,
+  ) {
+    const schedule = new CfnSchedule(this, id, {
+      ...props,
+      flexibleTimeWindow: { mode: 'OFF' },
+      target: {
+        arn,
+        roleArn: this.role.roleArn,
+        input: JSON.stringify(input),
+        deadLetterConfig: { arn: this.deadLetters.queueArn },
+        retryPolicy: { maximumEventAgeInSeconds: 3600, maximumRetryAttempts: 20 },
+      },
+    });
+    // A rate fires as soon as it is created.
+    schedule.node.addDependency(this.role);
+  }
+}

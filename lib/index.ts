@@ -1,0 +1,12 @@
+export type { AirbyteSyncOptions } from './connectors/airbyte/connector.js';
+export { ConnectorError, defineConnector } from './connectors/authoring.js';
+export type { Connector, ConnectorDefinition } from './connectors/connector.js';
+export type { DatabricksRunNowOptions, DatabricksSubmitRunOptions } from './connectors/databricks/connector.js';
+export type { SnowflakeSqlOptions } from './connectors/snowflake/connector.js';
+export type { StepFunctionOptions } from './connectors/step-function/connector.js';
+export { airbyteSync, databricksRunNow, databricksSubmitRun, snowflakeSql, stepFunction } from './connectors/tasks.js';
+export { Relatch, type RelatchProps } from './constructs/relatch.js';
+export { type DagOptions, dag } from './model/dag.js';
+export type { Dag } from './model/manifest.js';
+export type { Task, TaskDefaults, TaskOptions } from './model/task.js';
+export { type WaitForJobOptions, waitForJob } from './model/wait-for-job.js';
