@@ -35,6 +35,8 @@ const DESCRIPTION_LIFETIME = MINUTE;
  * A method throws a `Refusal` for a request that will not be carried out, and an `AccessError` if AWS keeps it out.
  */
 export class RelatchClient {
+  /** Whether this is the embedded engine, whose executions the AWS console does not have. */
+  readonly embedded: boolean;
   private readonly aws: Aws;
   private described?: { deployment: Deployment; at: number };
 
@@ -42,6 +44,7 @@ export class RelatchClient {
     readonly name: string,
     config: AwsConfig = {},
   ) {
+    this.embedded = config.endpoint !== undefined;
     this.aws = new Aws(name, config);
   }
 
