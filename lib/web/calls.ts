@@ -1,0 +1,87 @@
+import * as z from 'zod';
+import type { RelatchClient } from '../client/client.js';
+import { Refusal } from '../model/errors.js';
+import { listingKeys, parseOrRefuse } from '../model/input.js';
+import { jsonObject, REPROCESS } from '../model/records.js';
+
+// All that the page can ask for. It imports these types, so the compiler checks both ends.
+
+export interface CallContext {
+  client: RelatchClient;
+  /** Aborted once nobody waits for the answer. */
+  signal: AbortSignal;
+}
+
+function call<Shape extends z.ZodRawShape, Reply>(
+  shape: Shape,
+  answer: (input: z.output<z.ZodObject<Shape, z.core.$strict>>, context: CallContext) => Promise<Reply>,
+) {
+  const schema = z.strictObject(shape, listingKeys(Object.keys(shape)));
+  return {
+    schema,
+    answer: (body: unknown, context: CallContext) =>
+      answer(parseOrRefuse(schema, body, 'InvalidInput', 'Bad input'), context),
+  };
+}
+
+const dag = z.string();
+const date = z.string();
+const params = jsonObject.optional();
+const start = { dag, date: date.optional(), params, rerun: z.boolean().optional(), rerunFrom: z.string().optional() };
+const backfill = {
+  dag,
+  from: date,
+  to: date,
+  reprocess: z.enum(REPROCESS).optional(),
+  maxActiveRuns: z.number().optional(),
+  backwards: z.boolean().optional(),
+  params,
+  skip: z.array(z.string()).optional(),
+  paused: z.boolean().optional(),
+};
+
+function noRun(error: unknown): null {
+  if (error instanceof Refusal && error.name === 'UnknownRun') return null;
+  throw error;
+}
+
+export const CALLS = {
+  site: call({}, async (_, { client }) => ({
+    name: client.name,
+    region: await client.region(),
+    embedded: client.embedded,
+  })),
+  dags: call({}, (_, { client }) => client.dags()),
+  dag: call({ dag }, ({ dag }, { client }) => client.dag(dag)),
+  setPaused: call({ dag, paused: z.boolean() }, ({ dag, paused }, { client }) => client.setPaused(dag, paused)),
+
+  runs: call({ dag, limit: z.int().min(1).max(200), before: date.optional() }, ({ dag, ...page }, { client }) =>
+    client.runs(dag, page),
+  ),
+  run: call({ dag, date }, ({ dag, date }, { client }) => client.run(dag, date)),
+  /** Which run a start would make or continue. It starts nothing. */
+  planStart: call(start, async ({ dag, ...request }, { client }) => {
+    const { logicalDate } = await client.planStart(dag, request);
+    return { logicalDate, existing: await client.run(dag, logicalDate).catch(noRun) };
+  }),
+  startRun: call(start, async ({ dag, ...request }, { client, signal }) =>
+    client.startRun(await client.planStart(dag, request), { signal }),
+  ),
+  cancelRun: call({ dag, date }, ({ dag, date }, { client }) => client.cancelRun(dag, date)),
+  mark: call({ dag, date, task: z.string(), state: z.enum(['succeeded', 'failed']) }, (mark, { client }) =>
+    client.mark(mark.dag, mark.date, mark.task, mark.state),
+  ),
+
+  backfill: call({ dag, id: z.string().nullable() }, ({ dag, id }, { client }) => client.backfill(dag, id)),
+  previewBackfill: call(backfill, (request, { client }) => client.previewBackfill(request)),
+  createBackfill: call({ ...backfill, requestId: z.uuid() }, ({ requestId, ...request }, { client }) =>
+    client.createBackfill(request, requestId),
+  ),
+  changeBackfill: call({ dag, action: z.enum(['pause', 'resume', 'cancel']) }, ({ dag, action }, { client }) =>
+    client.changeBackfill(dag, action),
+  ),
+};
+
+export type CallName = keyof typeof CALLS;
+export type Input<Name extends CallName> = z.output<(typeof CALLS)[Name]['schema']>;
+export type Reply<Name extends CallName> = Awaited<ReturnType<(typeof CALLS)[Name]['answer']>>;
