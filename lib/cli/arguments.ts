@@ -18,6 +18,12 @@ function paramsRefusal(problem: string): Refusal {
   return new Refusal('InvalidParams', `--params ${problem}. Write it like this: --params '{"region": "emea"}'`);
 }
 
+/** A blank value is usually a shell variable that was never set, so it does not mean the default. */
+export function nonBlank(text: string): string {
+  if (text.trim()) return text.trim();
+  throw new InvalidArgumentError('It is blank.');
+}
+
 export function wholeNumber(least: number, most: number): (text: string) => number {
   return (text) => {
     const number = /^\s*\d+\s*$/.test(text) ? Number(text) : Number.NaN;

@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { errorInfo } from '../model/errors.js';
+import { errorInfo, Refusal } from '../model/errors.js';
 import { EXIT, exitCodeOf } from './errors.js';
 import { Output } from './output.js';
 import { buildProgram } from './program.js';
@@ -14,12 +14,12 @@ export async function main(args: string[]): Promise<number> {
   // To the run this is a crash like any other, and a crash cancels nothing.
   const interrupted = new Promise<number>((resolve) => {
     const interrupt = () => {
-      const { onInterrupt } = session;
-      if (typeof onInterrupt === 'function') return onInterrupt();
-      output.error('Interrupted', onInterrupt);
+      if (session.stopServing) return session.stopServing();
+      output.error('Interrupted', session.wayBack ?? 'The command did not finish.');
       resolve(EXIT.interrupted);
     };
-    process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+    // Under npx a Ctrl-C arrives twice.
+    process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
   });
   return Promise.race([interrupted, execute(session, args)]);
 }
@@ -31,7 +31,8 @@ async function execute(session: Session, args: string[]): Promise<number> {
   } catch (error) {
     if (error instanceof CommanderError) return reportUsage(session.output, error);
     const { name, message } = errorInfo(error);
-    session.output.error(name, message || 'no reason was given');
+    session.output.error(name, message);
+    if (session.wayBack && !(error instanceof Refusal)) session.output.note(session.wayBack);
     if (process.env.RELATCH_DEBUG && error instanceof Error) session.output.note(error.stack ?? '');
     return exitCodeOf(error);
   }

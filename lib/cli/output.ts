@@ -28,6 +28,7 @@ function printableJson(document: unknown): string {
 /** A command's result goes to standard output; all else goes to standard error. */
 export class Output {
   private drawn = 0;
+  private answered = false;
   private logged: string[] = [];
   private readonly said = new Set<string>();
 
@@ -37,7 +38,10 @@ export class Output {
     private readonly stderr: Stream,
   ) {}
 
+  /** A command has one result: an interruption that races with its end adds no second document. */
   result(document: unknown, text: string): void {
+    if (this.answered) return;
+    this.answered = true;
     this.erase();
     this.stdout.write(`${this.json ? printableJson(document) : printable(text)}\n`);
   }

@@ -1,7 +1,7 @@
 import { Argument, Command, Option } from 'commander';
 import { LIMITS } from '../model/limits.js';
 import { REPROCESS } from '../model/records.js';
-import { collectIds, paramsArgument, wholeNumber } from './arguments.js';
+import { collectIds, nonBlank, paramsArgument, wholeNumber } from './arguments.js';
 import * as backfills from './commands/backfills.js';
 import * as dags from './commands/dags.js';
 import { init } from './commands/init.js';
@@ -13,7 +13,6 @@ import type { Session } from './session.js';
 const EXIT_CODES =
   '\nExit codes: 0 done, 1 the work that was followed failed or was cancelled, 2 bad input, 3 conflict.';
 
-const trimmed = (text: string) => text.trim();
 const paramsOption = () =>
   new Option('--params <json>', "values for the dag's params, as a JSON object").argParser(paramsArgument);
 const detachOption = () => new Option('--detach', 'return once it has started, without following it');
@@ -21,7 +20,7 @@ const portOption = () =>
   new Option('--port <n>', "the web page's port (default: a free one)").argParser(wholeNumber(0, 65_535));
 
 function onDag(parent: Command, name: string, description: string): Command {
-  return parent.command(name).description(description).argument('<dag>', "the dag's id", trimmed);
+  return parent.command(name).description(description).argument('<dag>', "the dag's id", nonBlank);
 }
 
 function onRun(parent: Command, name: string, description: string): Command {
@@ -33,9 +32,9 @@ export function buildProgram(session: Session): Command {
     .description('Durable Airbyte, Snowflake and Databricks jobs on AWS Step Functions')
     .version(ownPackage().version)
     .option('--local', 'run the app on the embedded engine, against your real vendors')
-    .option('--app <cmd>', "with --local: the app's command, or a cloud assembly (default: from cdk.json)")
-    .option('--state <dir>', "with --local: the engine's state folder (default: .relatch)")
-    .option('--name <name>', 'which Relatch (default: RELATCH_NAME, else relatch)', trimmed)
+    .option('--app <cmd>', "with --local: the app's command, or a cloud assembly (default: from cdk.json)", nonBlank)
+    .option('--state <dir>', "with --local: the engine's state folder (default: .relatch)", nonBlank)
+    .option('--name <name>', 'which Relatch (default: RELATCH_NAME, else relatch)', nonBlank)
     .option('--json', 'print one JSON document; progress goes to standard error')
     .addHelpText('after', EXIT_CODES)
     .configureHelp({ showGlobalOptions: true })
@@ -80,7 +79,7 @@ function addRunCommands(program: Command, session: Session): void {
     .option('--date <date>', 'the logical date (default: this instant)')
     .addOption(paramsOption())
     .addOption(new Option('--rerun', 'start every task afresh').conflicts('rerunFrom'))
-    .option('--rerun-from <task>', 'start this task and those after it afresh', trimmed)
+    .option('--rerun-from <task>', 'start this task and those after it afresh', nonBlank)
     .addOption(detachOption())
     .action((dag, options) => runs.run(session, dag, options));
   onDag(program, 'runs', "list a dag's runs, newest first")
@@ -90,7 +89,7 @@ function addRunCommands(program: Command, session: Session): void {
   onRun(program, 'show', 'show a run and its tasks').action((dag, date) => runs.show(session, dag, date));
   onRun(program, 'cancel', 'stop a run and cancel its jobs').action((dag, date) => runs.cancel(session, dag, date));
   onRun(program, 'mark', 'settle a task that you dealt with by hand')
-    .argument('<task>', "the task's id", trimmed)
+    .argument('<task>', "the task's id", nonBlank)
     .addArgument(new Argument('<state>', 'its outcome').choices(['succeeded', 'failed']))
     .action((dag, date, task, state) => runs.mark(session, dag, date, task, state));
 }

@@ -4,7 +4,7 @@ import { isNetworkError } from '../client/errors.js';
 import type { PollOptions } from '../client/poll.js';
 import type { RunDocument } from '../model/documents.js';
 import { errorInfo, Refusal } from '../model/errors.js';
-import { EXIT } from './errors.js';
+import { CommandError, EXIT } from './errors.js';
 import type { LocalEngine, Serving } from './local/engine.js';
 import type { Output } from './output.js';
 import { shellWord } from './text.js';
@@ -32,8 +32,10 @@ const RETRY_PAUSE = 100;
 /** One invocation of the command line. */
 export class Session {
   exitCode: number = EXIT.done;
-  /** What to say on Ctrl-C, or what to do about it in place of exiting. */
-  onInterrupt: string | (() => void) = 'The command did not finish.';
+  /** What to say if the command is cut short while its work goes on. */
+  wayBack?: string;
+  /** Set by a command whose ordinary end is Ctrl-C. */
+  stopServing?: () => void;
 
   constructor(
     readonly options: GlobalOptions,
@@ -84,11 +86,17 @@ export class Session {
       throw new Refusal('InvalidInput', '--app and --state are for the local engine. Add --local, or leave them out.');
     }
     const client = new RelatchClient(this.options.name ?? (process.env.RELATCH_NAME?.trim() || 'relatch'));
-    const onTrouble = (error: unknown) => this.output.note(`AWS did not answer (${errorInfo(error).name}); trying on.`);
+    const onTrouble = (error: unknown) =>
+      this.output.note(`AWS did not answer (${errorInfo(error).name}); trying again.`);
     try {
       const [, , , region, account] = (await client.deployment()).machineArnPrefix.split(':');
       this.output.note(`Using the deployed Relatch "${client.name}" in ${region}, account ${account}.`);
       return await work({ client, recovers: true, isTakeover: false, waiting: { onTrouble } });
+    } catch (error) {
+      if (!isNetworkError(error)) throw error;
+      const { code } = error as NodeJS.ErrnoException;
+      const message = `AWS could not be reached (${code}). Check the network, the region and AWS_ENDPOINT_URL.`;
+      throw new CommandError('Unreachable', message, EXIT.failed);
     } finally {
       client.close();
     }

@@ -45,6 +45,12 @@ export class RelatchClient {
     config: AwsConfig = {},
   ) {
     this.embedded = config.endpoint !== undefined;
+    if (!/^[\w-]{1,48}$/.test(name)) {
+      throw new Refusal(
+        'InvalidInput',
+        `"${name}" cannot name a Relatch. Give the construct's \`name\`, such as "relatch".`,
+      );
+    }
     this.aws = new Aws(name, config);
   }
 

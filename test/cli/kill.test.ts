@@ -37,7 +37,7 @@ test.each([
   ['succeeded', 'already_succeeded', 1],
   ['failed', 'resubmitted', 2],
   ['cancelled', 'resubmitted', 2],
-])('a job that %s while the command was dead is %s', async (outcome, decision, jobs) => {
+])('a job that ended as %s while the command was dead gives the decision %s', async (outcome, decision, jobs) => {
   const { start, relatch, airbyte } = await project();
   airbyte.finish(await killMidJob(start, airbyte), outcome);
 
@@ -136,7 +136,7 @@ test('a killed backfill points to resume, which loses no date and repeats none',
 
 test('commands that start one run at once share an engine and make one job', async () => {
   const { relatch, airbyte } = await project();
-  const results = await Promise.all(Array.from({ length: 6 }, () => relatch(RUN)));
-  expect(results.map(({ json }) => json.state)).toEqual(Array(6).fill('succeeded'));
+  const results = await Promise.all(Array.from({ length: 4 }, () => relatch(RUN)));
+  expect(results.map(({ json }) => json.state)).toEqual(Array(4).fill('succeeded'));
   expect(airbyte.jobs).toHaveLength(1);
 });

@@ -20,9 +20,14 @@ test.each([
   ['run orders --params {region:emea}', /^2 InvalidParams: --params is not JSON.*'\{"region": "emea"\}'/],
   ['run orders --rerun --rerun-from load', /^2 InvalidInput: .*cannot be used with/],
   ['backfill create orders --from 2026-03-01', /^2 InvalidInput: .*--to/],
+  ['--local --state= dags', /^2 InvalidInput: .*blank/],
   ['run orders --state here', /^2 InvalidInput: .*Add --local/],
 ])('"relatch %s" is refused as bad input', async (line, expected) => {
   expect(await refusal(line)).toMatch(expected);
+});
+
+test('AWS being out of reach is not blamed on the input', async () => {
+  expect(await refusal('dags')).toMatch(/^1 Unreachable: .*ECONNREFUSED/);
 });
 
 test('a missing region and missing credentials are each named', async () => {

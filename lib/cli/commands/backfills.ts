@@ -43,7 +43,7 @@ export async function pause(session: Session, dag: string): Promise<void> {
 export async function cancel(session: Session, dag: string): Promise<void> {
   const document = await session.connected(async (connection) => {
     const requested = await connection.client.changeBackfill(dag, 'cancel');
-    session.onInterrupt = `The cancel request is stored. To wait for it: ${session.command('backfill', 'cancel', dag)}`;
+    session.wayBack = `The cancel request is stored. To wait for it: ${session.command('backfill', 'cancel', dag)}`;
     return follow(session, connection, requested);
   });
   report(session, document);
@@ -63,7 +63,7 @@ async function carryOn(session: Session, connection: Connection, backfill: Backf
   const { dag, id } = backfill;
   const resuming = session.command('backfill', 'resume', dag);
   const cancelling = session.command('backfill', 'cancel', dag);
-  session.onInterrupt = `Any jobs that were started are still running.\n  To reconnect: ${resuming}\n  To cancel:    ${cancelling}`;
+  session.wayBack = `Any jobs that were started are still running.\n  To reconnect: ${resuming}\n  To cancel:    ${cancelling}`;
   if (detach) {
     const document = await client.backfill(dag, id);
     report(session, document);
@@ -104,6 +104,9 @@ function report(session: Session, document: BackfillDocument): void {
   );
   const failed = dates.find((date) => date.state === 'failed');
   if (failed) output.note(`To see why a date failed: ${session.command('show', dag, failed.logicalDate)}`);
+  if (document.reprocess === 'none' && dates.some(({ reason }) => reason === 'already_exists')) {
+    output.note('Dates that already had a run were skipped. To run them too, give --reprocess failed or completed.');
+  }
   if (state === 'paused') output.note(`To go on: ${session.command('backfill', 'resume', dag)}`);
 }
 

@@ -18,7 +18,7 @@ export async function run(session: Session, dag: string, options: RunRequest & {
     const { logicalDate } = start;
     const continuing = session.command('run', dag, '--date', logicalDate);
     const cancelling = session.command('cancel', dag, logicalDate);
-    session.onInterrupt = `Any jobs that were started are still running.\n  To reconnect: ${continuing}\n  To cancel:    ${cancelling}`;
+    session.wayBack = `Any jobs that were started are still running.\n  To reconnect: ${continuing}\n  To cancel:    ${cancelling}`;
 
     const accepted = await client.startRun(start, waiting);
     const document = detach ? accepted : await follow(session, connection, start);
@@ -69,7 +69,7 @@ export async function show(session: Session, dag: string, date: string): Promise
 export async function cancel(session: Session, dag: string, date: string): Promise<void> {
   const document = await session.connected(async (connection) => {
     const requested = await connection.client.cancelRun(dag, date);
-    session.onInterrupt = `The cancel request is stored. To wait for it: ${session.command('cancel', dag, date)}`;
+    session.wayBack = `The cancel request is stored. To wait for it: ${session.command('cancel', dag, date)}`;
     return follow(session, connection, requested);
   });
   session.output.result(document, runText(document));

@@ -31,7 +31,7 @@ async function servePage(session: Session, client: RelatchClient, port = 0, read
   });
   try {
     const interrupted = new Promise<void>((resolve) => {
-      session.onInterrupt = resolve;
+      session.stopServing = resolve;
     });
     await ready(page.url);
     await interrupted;

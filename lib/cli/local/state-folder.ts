@@ -23,9 +23,9 @@ export class StateFolder {
   private readonly dir: string;
 
   constructor(readonly path: string) {
-    this.dir = join(path, 'serving');
+    this.dir = join(path, 'relatch.serving');
     try {
-      mkdirSync(join(path, 'lock'), { recursive: true, mode: 0o700 });
+      mkdirSync(join(path, 'relatch.lock'), { recursive: true, mode: 0o700 });
     } catch (error) {
       throw new CommandError('InvalidInput', `${path} cannot be a state folder: ${errorInfo(error).message}`);
     }
@@ -33,7 +33,7 @@ export class StateFolder {
 
   /** Gives what frees the lock, or undefined if another command has it. The system frees it after a kill. */
   async lock(): Promise<(() => Promise<void>) | undefined> {
-    const level = createLevel(join(this.path, 'lock'));
+    const level = createLevel(join(this.path, 'relatch.lock'));
     try {
       await level.open();
     } catch (error) {
