@@ -16,6 +16,7 @@ import { AirbyteStandIn } from '../../lib/testing/airbyte.js';
 import { DatabricksStandIn } from '../../lib/testing/databricks.js';
 import { SnowflakeStandIn } from '../../lib/testing/snowflake.js';
 import { secretsFrom, synthesize } from '../../lib/testing/stack.js';
+import { watchIam } from './iam.js';
 
 export const CONNECTION = '7c1d6c2e-5b1a-4f0e-9d55-2f6f0c1b9a10';
 export const NOW = '2026-06-15T12:00:00Z';
@@ -48,6 +49,7 @@ export async function openWorld(
     schedules: fires,
     ...more,
   });
+  const iam = watchIam(engine);
   const client = new RelatchClient(engine.name, engine.clientConfig);
   const sfn = new SFNClient(engine.clientConfig);
   const machineArn = (name) => `arn:aws:states:${engine.region}:${engine.account}:stateMachine:${engine.name}-${name}`;
@@ -58,6 +60,8 @@ export async function openWorld(
     engine,
     client,
     sfn,
+    /** Closing fails the test if the template's roles would not allow a call that was made. */
+    iam,
     /** The secrets, which a test may change. */
     credentials,
 
@@ -108,6 +112,7 @@ export async function openWorld(
       await engine.close();
       await Promise.all(Object.values(vendors).map((vendor) => vendor.close()));
       expect(engine.errors).toEqual([]);
+      expect(await iam.takeDenials(), 'calls that IAM would deny').toEqual([]);
     },
   };
   return world;
