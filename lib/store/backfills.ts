@@ -42,7 +42,9 @@ export async function listOpenBackfills(table: Table): Promise<(BackfillKey & { 
 }
 
 function putRecord(backfill: BackfillRecord, before: StoredBackfill | undefined): Change {
-  const marks = backfill.state === 'running' ? { open: 'backfill' as const, owner: backfill.execution?.arn } : {};
+  // A backfill that was cancelled while paused is open and has no execution.
+  const owner = backfill.execution?.arn ?? 'none';
+  const marks = backfill.state === 'running' ? { open: 'backfill' as const, owner } : {};
   return put(keyOf(backfill), backfill, before, marks);
 }
 
