@@ -70,7 +70,7 @@ test('pausing a backfill ends its follower with 0, and cancelling it stops its j
   expect([followed.code, followed.json.state]).toEqual([0, 'paused']);
 
   const cancelled = await relatch('backfill cancel daily --json');
-  expect(cancelled.code).toBe(0);
+  expect(cancelled.code, cancelled.stderr).toBe(0);
   expect(cancelled.json.dates.map(({ state }) => state)).toEqual(Array(3).fill('cancelled'));
   expect(databricks.jobs.map(({ state }) => state)).toEqual(['cancelled']);
 });
@@ -127,7 +127,7 @@ test('credentials check explains each failure, starts no job and shows no secret
   expect(code).toBe(1);
   expect(stdout).toMatch(/^airbyte .* failed\n {2}\w+: /m);
   expect(stdout).toMatch(/^databricks .* ok$/m);
-  expect(stderr).toContain('RELATCH_CREDENTIALS_SNOWFLAKE is not set');
+  expect(stdout).toContain('set RELATCH_CREDENTIALS_SNOWFLAKE');
   expect(stdout + stderr).not.toContain('not-the-secret');
   expect([...airbyte.jobs, ...snowflake.jobs, ...databricks.jobs]).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
 import { RelatchClient } from '../../client/client.js';
-import type { Engine, EngineOptions } from '../../local/engine.js';
+import type { Engine } from '../../local/engine.js';
 import { EngineError, StateDirInUse } from '../../local/errors.js';
 import type { RunDocument } from '../../model/documents.js';
 import { Refusal } from '../../model/errors.js';
@@ -10,7 +10,7 @@ import { CommandError, EXIT } from '../errors.js';
 import type { Output } from '../output.js';
 import type { Connection, GlobalOptions } from '../session.js';
 import { findApp, noApp, synthesize } from './app.js';
-import { credentialsVariable, variableOverride } from './environment.js';
+import { secretValue, variableOverride } from './environment.js';
 import { type Notice, StateFolder } from './state-folder.js';
 
 /** How `dev` serves a folder. Any other command's engine fires no schedule, so it starts nothing unasked. */
@@ -73,17 +73,11 @@ async function start(folder: StateFolder, options: GlobalOptions, output: Output
     synthesize(options.app, folder.assemblyDir, output),
     import('../../local/engine.js'),
   ]);
-  const secrets: EngineOptions['secrets'] = (id) => {
-    const variable = credentialsVariable(id);
-    const value = (variable && process.env[variable]) || undefined;
-    if (variable && !value) output.note(`${variable} is not set. The local engine reads credentials from it, as JSON.`);
-    return value;
-  };
   return startEngine({
     assemblyDir,
     name: options.name,
     stateDir: folder.path,
-    secrets,
+    secrets: (id) => secretValue(id, process.env),
     environment: (variable) => variableOverride(variable, process.env),
     schedules: (schedule) => serving !== undefined && (serving.ticks || isSweep(schedule)),
     onLog: ({ time, source, line }) => folder.log(`${formatInstant(time)} ${source} ${line}`),

@@ -1,9 +1,9 @@
 import { environmentName } from '../../model/manifest.js';
 
-/** The variable that stands in for a secret on the local engine. */
-export function credentialsVariable(secretId: string): string | undefined {
+/** On the local engine, a variable stands in for each secret. */
+export function secretValue(secretId: string, environment: NodeJS.ProcessEnv): string | undefined {
   const name = /\/credentials\/([^/]+)$/.exec(secretId)?.[1];
-  return name && `RELATCH_CREDENTIALS_${environmentName(name)}`;
+  return (name && environment[`RELATCH_CREDENTIALS_${environmentName(name)}`]) || undefined;
 }
 
 /** The local value of a function's variable, where it is not the template's. */
