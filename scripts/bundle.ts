@@ -1,19 +1,14 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { build } from 'esbuild';
+import { HANDLER_BUILD } from './handler-build.js';
 
 // The handlers ship bundled, so that users need neither Docker nor a bundler.
 
 const { outputFiles } = await build({
+  ...HANDLER_BUILD,
   entryPoints: ['lambdas/job.ts', 'lambdas/control.ts', 'lambdas/recovery.ts'],
   outdir: 'dist/lambdas',
-  bundle: true,
-  platform: 'node',
-  target: 'node20',
-  format: 'cjs',
-  mainFields: ['module', 'main'],
-  minifyWhitespace: true,
-  minifySyntax: true,
   write: false,
 });
 
