@@ -10,3 +10,5 @@ Object.assign(process.env, {
 });
 delete process.env.AWS_PROFILE;
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
+// The CDK's own template validator takes seconds to start in each process. `npm run test:deploy` runs it.
+process.env.CDK_VALIDATION ??= 'false';
