@@ -16,7 +16,7 @@ import { type BackfillRecord, backfillSchema, type RunKey } from '../model/recor
 import { isOver } from '../model/run.js';
 import { formatInstant, MINUTE } from '../model/time.js';
 import { getBackfill, getLatestBackfill } from '../store/backfills.js';
-import { getRun } from '../store/runs.js';
+import { getRun, listRuns } from '../store/runs.js';
 import type { Table } from '../store/table.js';
 import { requireBackfill, requireRun, viewBackfill, viewDryRun, viewRun } from '../store/views.js';
 import { Aws, type AwsConfig } from './aws.js';
@@ -84,6 +84,13 @@ export class RelatchClient {
     const { timeZone } = await this.findDag(dag);
     const end = before === undefined ? undefined : formatInstant(parseInstant(before, timeZone));
     return this.read((table) => readRunsPage(table, dag, limit, end));
+  }
+
+  /** The `before` of the page of runs that is next newer than the one with this `before`; null for the latest page. */
+  async newerPage(dag: string, { limit, before }: { limit: number; before: string }): Promise<string | null> {
+    const from = formatInstant(parseInstant(before, (await this.findDag(dag)).timeZone));
+    const runs = await this.read((table) => listRuns(table, dag, { from, limit: limit + 1 }));
+    return runs[limit]?.logicalDate ?? null;
   }
 
   async run(dag: string, date: string): Promise<RunDocument> {
