@@ -1,8 +1,10 @@
 import * as z from 'zod';
 import type { RelatchClient } from '../client/client.js';
+import { resolveRange } from '../model/dates.js';
 import { Refusal } from '../model/errors.js';
 import { listingKeys, parseOrRefuse } from '../model/input.js';
 import { jsonObject, REPROCESS } from '../model/records.js';
+import { formatInstant, LAST_INSTANT, SECOND } from '../model/time.js';
 
 // All that the page can ask for. It imports these types, so the compiler checks both ends.
 
@@ -26,6 +28,7 @@ function call<Shape extends z.ZodRawShape, Reply>(
 
 const dag = z.string();
 const date = z.string();
+const limit = z.int().min(1).max(200);
 const params = jsonObject.optional();
 const start = { dag, date: date.optional(), params, rerun: z.boolean().optional(), rerunFrom: z.string().optional() };
 const backfill = {
@@ -55,9 +58,15 @@ export const CALLS = {
   dag: call({ dag }, ({ dag }, { client }) => client.dag(dag)),
   setPaused: call({ dag, paused: z.boolean() }, ({ dag, paused }, { client }) => client.setPaused(dag, paused)),
 
-  runs: call({ dag, limit: z.int().min(1).max(200), before: date.optional() }, ({ dag, ...page }, { client }) =>
-    client.runs(dag, page),
-  ),
+  runs: call({ dag, limit, before: date.optional() }, ({ dag, ...page }, { client }) => client.runs(dag, page)),
+  newerPage: call({ dag, limit, before: date }, ({ dag, ...page }, { client }) => client.newerPage(dag, page)),
+  /** The `before` of the page that ends with a typed date, and the last run on it. */
+  findDate: call({ dag, date }, async ({ dag, date }, { client }) => {
+    const { to } = resolveRange(date, date, (await client.dag(dag)).timeZone);
+    const before = formatInstant(Math.min(to + SECOND, LAST_INSTANT));
+    const { runs } = await client.runs(dag, { limit: 1, before });
+    return { before, run: runs[0]?.logicalDate };
+  }),
   run: call({ dag, date }, ({ dag, date }, { client }) => client.run(dag, date)),
   /** Which run a start would make or continue. It starts nothing. */
   planStart: call(start, async ({ dag, ...request }, { client }) => {

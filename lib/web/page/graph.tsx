@@ -1,0 +1,70 @@
+import { useMemo } from 'preact/hooks';
+import type { DagSummary } from '../../client/client.js';
+import type { RunDocument } from '../../model/documents.js';
+import { own } from '../../model/json.js';
+import { localTime, words } from './format.js';
+import { drawGraph, NODE, type Point } from './graph-layout.js';
+import { href, type Route } from './route.js';
+import { StateIcon } from './state.js';
+
+/** Curves through the points, and an arrowhead. */
+function pathOf(points: Point[]): string {
+  const curves = points.map(({ x, y }, index) => {
+    const from = points[index - 1];
+    return from ? `C${(from.x + x) / 2} ${from.y} ${(from.x + x) / 2} ${y} ${x - 1} ${y}` : `M${x} ${y}`;
+  });
+  return `${curves.join('')}m-5 -4l5 4l-5 4`;
+}
+
+/** The dag as it is deployed, with the states of one run if it has any. */
+export function Graph({ dag, route, run }: { dag: DagSummary; route: Route; run?: RunDocument }) {
+  const { width, height, nodes, edges } = useMemo(() => drawGraph(dag.tasks), [dag.tasks]);
+  return (
+    <>
+      {run && (
+        <div class="toolbar">
+          <small>The run of {localTime(run.logicalDate, dag.timeZone)}. Choose another in the grid.</small>
+        </div>
+      )}
+      <div class="scroll canvas">
+        <div class="graph" style={{ width: `${width}px`, height: `${height}px` }}>
+          <svg width={width} height={height} aria-hidden="true">
+            {edges.map(({ from, to, points }) => (
+              <path
+                key={`${from} ${to}`}
+                d={pathOf(points)}
+                class={from === route.task || to === route.task ? 'selected' : undefined}
+              />
+            ))}
+          </svg>
+          {nodes.map(({ id, x, y }, index) => {
+            const { connector, after = [] } = dag.tasks[index] ?? {};
+            const state = run && own(run.tasks, id)?.state;
+            const label = [id, connector, state && words(state), after.length > 0 && `after ${after.join(' and ')}`];
+            return (
+              <a
+                key={id}
+                href={run && href({ ...route, run: run.logicalDate, task: id })}
+                title={label.filter(Boolean).join(', ')}
+                aria-label={label.filter(Boolean).join(', ')}
+                aria-current={id === route.task}
+                style={{
+                  left: `${x}px`,
+                  top: `${y - NODE.height / 2}px`,
+                  width: `${NODE.width}px`,
+                  height: `${NODE.height}px`,
+                }}
+              >
+                {state && <StateIcon state={state} />}
+                <span>
+                  <strong>{id}</strong>
+                  <small>{connector}</small>
+                </span>
+              </a>
+            );
+          })}
+        </div>
+      </div>
+    </>
+  );
+}
