@@ -1,24 +1,39 @@
-import { Duration, Stack } from 'aws-cdk-lib';
+import { AspectPriority, Aspects, Duration, Stack } from 'aws-cdk-lib';
 import { TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
-import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
+import { type ITopic, Topic, TopicPolicy } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
+import { Refusal } from '../model/errors.js';
+import { checkRegion } from './arns.js';
 
-export function createAlertTopic(scope: Construct): ITopic {
-  const topic = new Topic(scope, 'Alerts', { enforceSSL: true });
-  // Enforcing TLS replaces the default policy, which is what lets alarms publish.
-  topic.addToResourcePolicy(
-    new PolicyStatement({
-      principals: [new ServicePrincipal('cloudwatch.amazonaws.com')],
-      actions: ['sns:Publish'],
-      resources: [topic.topicArn],
-      conditions: { StringEquals: { 'aws:SourceAccount': Stack.of(scope).account } },
-    }),
+export function alertTopicOf(scope: Construct, given: ITopic | undefined): ITopic {
+  if (given === undefined) return new Topic(scope, 'Alerts', { enforceSSL: true });
+  if (typeof given?.topicArn !== 'string') {
+    throw new Refusal('InvalidDag', 'alertTopic: give a topic, such as Topic.fromTopicArn(stack, "Alerts", arn).');
+  }
+  if (given.fifo)
+    throw new Refusal('InvalidDag', 'alertTopic: alarms cannot publish to a FIFO topic. Give a standard one.');
+  checkRegion(Stack.of(scope), 'alertTopic', given.env.region);
+  return given;
+}
+
+/** A topic's default policy lets alarms publish. Any other, such as the one that enforces TLS, replaces it. */
+function allowAlarms(scope: Construct, topic: ITopic): void {
+  const alarms = {
+    principals: [new ServicePrincipal('cloudwatch.amazonaws.com')],
+    conditions: { StringEquals: { 'aws:SourceAccount': Stack.of(scope).account } },
+  };
+  const publish = new PolicyStatement({ ...alarms, actions: ['sns:Publish'], resources: [topic.topicArn] });
+  // An aspect, because the topic may get its policy after this.
+  Aspects.of(topic).add(
+    { visit: (node) => node instanceof TopicPolicy && node.document.addStatements(publish) },
+    { priority: AspectPriority.MUTATING },
   );
-  return topic;
+  const actions = ['kms:Decrypt', 'kms:GenerateDataKey*'];
+  topic.masterKey?.addToResourcePolicy(new PolicyStatement({ ...alarms, actions, resources: ['*'] }));
 }
 
 export function createAlarms(scope: Construct, topic: ITopic, deadLetters: IQueue, recovery: IFunction): void {
@@ -37,4 +52,5 @@ export function createAlarms(scope: Construct, topic: ITopic, deadLetters: IQueu
     }),
   ];
   for (const alarm of alarms) alarm.addAlarmAction(new SnsAction(topic));
+  allowAlarms(scope, topic);
 }

@@ -1,7 +1,13 @@
 import { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { ManagedPolicy, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
-import { Architecture, type FunctionProps, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
+import {
+  Architecture,
+  type FunctionProps,
+  Function as LambdaFunction,
+  RecursiveLoop,
+  Runtime,
+} from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
@@ -12,6 +18,7 @@ import { OPEN_INDEX } from '../store/format.js';
 import { executionsArn, machineArn } from './arns.js';
 import { handlerCode } from './code.js';
 import { STEP_SECONDS } from './definitions.js';
+import { acknowledge } from './findings.js';
 
 export interface FunctionsProps extends Pick<FunctionProps, 'vpc' | 'vpcSubnets' | 'securityGroups'> {
   manifest: Manifest;
@@ -25,6 +32,7 @@ const TABLE_ACTIONS = ['GetItem', 'Query', 'PutItem', 'DeleteItem', 'ConditionCh
 /** Only the job function talks to vendors, so only it has their secrets and the VPC. */
 export class Functions extends Construct {
   readonly job: LambdaFunction;
+  readonly jobRole: Role;
   readonly control: LambdaFunction;
   readonly recovery: LambdaFunction;
   private readonly logs: LogGroup;
@@ -41,11 +49,15 @@ export class Functions extends Construct {
       removalPolicy: RemovalPolicy.DESTROY,
     });
 
-    const jobRole = this.role('JobRole');
-    if (vpc)
-      jobRole.addManagedPolicy(ManagedPolicy.fromAwsManagedPolicyName('service-role/AWSLambdaVPCAccessExecutionRole'));
+    this.jobRole = this.role('JobRole');
+    if (vpc) {
+      const policy = 'service-role/AWSLambdaVPCAccessExecutionRole';
+      this.jobRole.addManagedPolicy(ManagedPolicy.fromAwsManagedPolicyName(policy));
+      const finding = `IAM4[Policy::arn:<AWS::Partition>:iam::aws:policy/${policy}]`;
+      acknowledge(this.jobRole, finding, 'Lambda needs these rights to manage its network interfaces in the VPC.');
+    }
     const code = handlerCode(this, 'job', manifest, connectors);
-    this.job = this.function('Job', 'job', { role: jobRole, code, vpc, vpcSubnets, securityGroups });
+    this.job = this.function('Job', 'job', { role: this.jobRole, code, vpc, vpcSubnets, securityGroups });
 
     const role = this.role('ControlRole');
     role.addToPolicy(
@@ -54,8 +66,13 @@ export class Functions extends Construct {
     this.allowExecutions(role);
     alertTopic.grantPublish(role);
     const environment = { RELATCH_TOPIC: alertTopic.topicArn, RELATCH_MACHINES: machineArn(this, '') };
-    this.control = this.function('Control', 'control', { role, environment });
-    this.recovery = this.function('Recovery', 'recovery', { role, environment, timeout: Duration.minutes(4) });
+    // The step that ends a run starts the next, and Lambda cuts off such a chain if it takes it for a loop.
+    const shared = { role, environment, recursiveLoop: RecursiveLoop.ALLOW };
+    this.control = this.function('Control', 'control', shared);
+    this.recovery = this.function('Recovery', 'recovery', { ...shared, timeout: Duration.minutes(4) });
+
+    acknowledge(role, 'IAM5', "This Relatch's own dag machines and their executions, and the alert topic's key.");
+    acknowledge(this, 'L1', 'The handlers are tested on Node.js 24, so a release of Relatch chooses their runtime.');
   }
 
   private role(id: string): Role {

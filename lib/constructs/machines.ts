@@ -3,17 +3,12 @@ import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { CfnStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
 import { dagMachineName } from '../model/api.js';
-import { Refusal } from '../model/errors.js';
-import { jsonBytes } from '../model/json.js';
-import { LIMITS } from '../model/limits.js';
 import type { Manifest } from '../model/manifest.js';
 import { machineName } from '../model/payloads.js';
 import { executionsArn } from './arns.js';
 import { backfillDefinition, type Definition, dagDefinition, jobDefinition, type Substitution } from './definitions.js';
+import { acknowledge } from './findings.js';
 import type { Functions } from './functions.js';
-
-/** What a dag's machine and schedule add to a template beside the definition. */
-const RESOURCE_BYTES = 3000;
 
 /** The job machine, the backfill machine and a machine for each dag. */
 export class Machines extends Construct {
@@ -35,25 +30,18 @@ export class Machines extends Construct {
     const dagRole = this.role('DagRole', [ControlFunction]);
     this.allowWaitingForChildren(dagRole, job.attrArn, machineName(name, 'job'));
     const substitutions = { ControlFunction, JobMachine: job.attrArn, Partition: Stack.of(this).partition };
-    let bytes = 0;
     for (const dag of dags) {
-      const machine = this.machine(
-        `Dag-${dag.id}`,
-        dagMachineName(name, dag.id),
-        dagDefinition(dag),
-        dagRole,
-        substitutions,
-      );
-      this.dags.set(dag.id, machine);
-      bytes += jsonBytes(machine.definitionString) + RESOURCE_BYTES;
+      const named = dagMachineName(name, dag.id);
+      this.dags.set(dag.id, this.machine(`Dag-${dag.id}`, named, dagDefinition(dag), dagRole, substitutions));
     }
-    if (bytes > LIMITS.definitionBytes) {
-      throw new Refusal(
-        'LimitExceeded',
-        `The dags of Relatch "${name}" need ${bytes} bytes of a CloudFormation template; the limit is ${LIMITS.definitionBytes}. ` +
-          'Move some to a Relatch with another name in another stack.',
-      );
-    }
+
+    acknowledge(dagRole, 'IAM5', "Executions of this Relatch's job machine, whose names are made at run time.");
+    acknowledge(
+      this,
+      'SF1',
+      'Standard executions keep their whole history for 90 days, and the functions log each decision.',
+    );
+    acknowledge(this, 'SF2', 'A trace would hold little but waits and polls, and is billed for each.');
   }
 
   private role(id: string, functionArns: string[]): Role {

@@ -1,6 +1,9 @@
 import type { Stack } from 'aws-cdk-lib';
+import * as z from 'zod';
 import { tokenRefusal } from '../model/dag.js';
 import { Refusal } from '../model/errors.js';
+import { listingKeys, parseOrRefuse } from '../model/input.js';
+import { jsonBytes } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 import type { Manifest } from '../model/manifest.js';
 import type { RelatchProps } from './relatch.js';
@@ -8,20 +11,49 @@ import type { RelatchProps } from './relatch.js';
 /** With the longest dag id, a machine's name is then within the 80 characters that AWS allows. */
 const NAME = /^[A-Za-z0-9][\w-]{0,23}$/;
 
+const OPTIONS = Object.keys({
+  dags: true,
+  name: true,
+  credentials: true,
+  vars: true,
+  connectors: true,
+  alertTopic: true,
+  startPaused: true,
+  vpc: true,
+  vpcSubnets: true,
+  securityGroups: true,
+} satisfies Record<keyof RelatchProps, true>);
+
+const optionsSchema = z.strictObject(
+  {
+    ...Object.fromEntries(OPTIONS.map((option) => [option, z.unknown().optional()])),
+    name: z.string().optional(),
+    credentials: z.record(z.string(), z.unknown(), 'give an object of secrets by name').optional(),
+    vars: z.record(z.string(), z.unknown(), 'give an object of values by name').optional(),
+    connectors: z.array(z.unknown(), 'give a list of files').optional(),
+    startPaused: z.boolean().optional(),
+  },
+  listingKeys(OPTIONS),
+);
+
 export function manifestOf(stack: Stack, props: RelatchProps): Manifest {
+  parseOrRefuse(optionsSchema, props, 'InvalidDag', 'Relatch');
   const { name = 'relatch', dags, startPaused = false, connectors = [] } = props;
   if (!NAME.test(name)) {
     throw new Refusal('InvalidDag', `"${name}" cannot name a Relatch. Use up to 24 letters, digits, "_" and "-".`);
   }
+  // Rights go to `<name>-dag-*`, which must not reach into another Relatch.
+  if (/-dag(-|$)/.test(name)) {
+    throw new Refusal(
+      'InvalidDag',
+      `"${name}" cannot name a Relatch: "-dag-" marks a dag's machine. Leave out "-dag".`,
+    );
+  }
   if (!Array.isArray(dags) || dags.some((dag) => !Array.isArray(dag?.tasks))) {
     throw new Refusal('InvalidDag', "`dags` must be a list of what dag('name', { tasks }) returns.");
   }
-  if (dags.length > LIMITS.dags) {
-    throw new Refusal(
-      'LimitExceeded',
-      `Relatch "${name}" has ${dags.length} dags; the limit is ${LIMITS.dags}. Move some to one with another name in another stack.`,
-    );
-  }
+  checkCount(name, dags.length, 'dags', LIMITS.dags);
+  checkCount(name, jsonBytes(dags), 'bytes of dags', LIMITS.manifestBytes);
   for (const [index, dag] of dags.entries()) {
     if (dags.findIndex(({ id }) => id === dag.id) !== index) {
       throw new Refusal('InvalidDag', `Two dags are named "${dag.id}". Give one another name.`);
@@ -34,4 +66,12 @@ export function manifestOf(stack: Stack, props: RelatchProps): Manifest {
     dags: dags.map((dag) => ({ ...dag, startPaused: dag.startPaused ?? startPaused })),
     hasConnectors: connectors.length > 0,
   };
+}
+
+function checkCount(name: string, count: number, what: string, limit: number): void {
+  if (count <= limit) return;
+  throw new Refusal(
+    'LimitExceeded',
+    `Relatch "${name}" has ${count} ${what}; the limit is ${limit}. Move some to one with another name in another stack.`,
+  );
 }

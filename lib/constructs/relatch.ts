@@ -1,4 +1,4 @@
-import { CfnResource, RemovalPolicy, Stack } from 'aws-cdk-lib';
+import { RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, type ITable, ProjectionType, Table } from 'aws-cdk-lib/aws-dynamodb';
 import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
 import type { IGrantable, IPrincipal } from 'aws-cdk-lib/aws-iam';
@@ -7,12 +7,15 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import type { Dag } from '../model/manifest.js';
 import { OPEN_INDEX } from '../store/format.js';
-import { allowStateMachines, giveCredentials, giveVars } from './access.js';
-import { createAlarms, createAlertTopic } from './alarms.js';
+import { alertTopicOf, createAlarms } from './alarms.js';
+import { allowCredentials } from './credentials.js';
+import { giveVariables, varVariables } from './environment.js';
 import { Functions } from './functions.js';
 import { Machines } from './machines.js';
 import { manifestOf } from './manifest.js';
+import { checkNameIsFree, checkTemplateRoom, markResources } from './neighbours.js';
 import { Triggers } from './triggers.js';
+import { allowUserMachines } from './user-machines.js';
 
 export interface RelatchProps {
   /** The dags to deploy. */
@@ -23,8 +26,8 @@ export interface RelatchProps {
    */
   name?: string;
   /**
-   * Existing secrets, by the name that tasks use: each a secret, or its name or complete ARN. A secret object's
-   * encryption key is granted too.
+   * Existing secrets, by the name that tasks use: each a secret, or its name or ARN. A secret object's
+   * encryption key is granted too; for any other key, call `key.grantDecrypt(relatch)`.
    * @default the secret `<name>/credentials/<NAME>`
    */
   credentials?: Record<string, ISecret | string>;
@@ -76,22 +79,24 @@ export class Relatch extends Construct implements IGrantable {
     const { credentials = {}, vars = {}, connectors = [], vpc, vpcSubnets, securityGroups } = props;
     const manifest = manifestOf(Stack.of(this), props);
     const { name } = manifest;
-    this.alertTopic = props.alertTopic ?? createAlertTopic(this);
+    checkNameIsFree(this, name);
+    this.alertTopic = alertTopicOf(this, props.alertTopic);
 
     const wiring = { manifest, table: createTable(this), alertTopic: this.alertTopic, connectors };
     const functions = new Functions(this, 'Functions', { ...wiring, vpc, vpcSubnets, securityGroups });
     this.grantPrincipal = functions.job.grantPrincipal;
-    giveCredentials(functions.job, name, credentials);
-    giveVars(functions.job, manifest, vars);
-    allowStateMachines(functions.job, manifest, vars);
+    giveVariables(functions.job, {
+      ...allowCredentials(functions.jobRole, name, credentials),
+      ...varVariables(manifest, vars),
+    });
+    allowUserMachines(functions.jobRole, manifest, vars);
 
     const machines = new Machines(this, 'Machines', manifest, functions);
     const triggers = new Triggers(this, 'Triggers', manifest, machines, functions);
     createAlarms(this, this.alertTopic, triggers.deadLetters, functions.recovery);
 
-    // The embedded engine tells Relatch's resources from the rest of the app by this.
-    for (const child of this.node.findAll())
-      if (CfnResource.isCfnResource(child)) child.addMetadata('relatch:name', name);
+    markResources(this, name);
+    checkTemplateRoom(this);
   }
 }
 

@@ -11,6 +11,7 @@ import { machineName } from '../model/payloads.js';
 import { schedulerExpressions } from '../model/scheduler-expressions.js';
 import { timetable } from '../model/timetable.js';
 import { machineArn } from './arns.js';
+import { acknowledge } from './findings.js';
 import type { Functions } from './functions.js';
 import type { Machines } from './machines.js';
 
@@ -26,15 +27,22 @@ export class Triggers extends Construct {
       encryption: QueueEncryption.SQS_MANAGED,
       enforceSSL: true,
     });
+    acknowledge(this.deadLetters, 'SQS3', 'This is the dead-letter queue.');
     const conditions = { StringEquals: { 'aws:SourceAccount': Stack.of(this).account } };
     this.role = new Role(this, 'Role', { assumedBy: new ServicePrincipal('scheduler.amazonaws.com', { conditions }) });
     this.allow('sqs:SendMessage', this.deadLetters.queueArn);
     this.allow('lambda:InvokeFunction', recovery.functionArn);
     this.allow('states:StartExecution', machineArn(this, dagMachineName(name, '*')));
+    acknowledge(this.role, 'IAM5', "This Relatch's own dag machines.");
 
-    const often = { scheduleExpression: 'rate(5 minutes)' };
-    this.schedule('Sweep', { ...often, name: `${name}-sweep` }, recovery.functionArn, { op: 'sweep' });
-    this.schedule('MissedTicks', { ...often, name: `${name}-missed-ticks` }, recovery.functionArn, { op: 'ticks' });
+    for (const [id, suffix, op] of [
+      ['Sweep', 'sweep', 'sweep'],
+      ['MissedTicks', 'missed-ticks', 'ticks'],
+    ] as const) {
+      const props = { scheduleExpression: 'rate(5 minutes)', name: `${name}-${suffix}` };
+      // A rate fires as soon as it is created, and a sweep may start any machine.
+      this.schedule(id, props, recovery.functionArn, { op }).node.addDependency(machines);
+    }
 
     for (const { id: dag, schedule, timeZone } of dags) {
       const machine = machines.dags.get(dag);
@@ -50,9 +58,10 @@ export class Triggers extends Construct {
       }
     }
 
-    const stateMachineArn = [dagMachineName(name, ''), machineName(name, 'backfill')].map((machine) => ({
-      prefix: machineArn(this, machine),
-    }));
+    const stateMachineArn = [
+      { prefix: machineArn(this, dagMachineName(name, '')) },
+      machineArn(this, machineName(name, 'backfill')),
+    ];
     new Rule(this, 'ExecutionEnded', {
       eventPattern: {
         source: ['aws.states'],
@@ -84,7 +93,7 @@ export class Triggers extends Construct {
         retryPolicy: { maximumEventAgeInSeconds: 3600, maximumRetryAttempts: 20 },
       },
     });
-    // A rate fires as soon as it is created.
     schedule.node.addDependency(this.role);
+    return schedule;
   }
 }

@@ -4,8 +4,15 @@ const KIB = 1024;
 export const LIMITS = {
   nameLength: 48,
   dags: 100,
-  /** What all dags may take of a template, which holds 1 MB. A task takes about 1 KB and a dag 6 KB more. */
-  definitionBytes: 930_000,
+  /** What Relatch may take of a template, which holds 1,000,000. A task takes about 1 KB and a dag 7 KB more. */
+  templateBytes: 990_000,
+  templateResources: 500,
+  /** All dags as JSON, which each function parses as it starts. */
+  manifestBytes: 20 * KIB * KIB,
+  /** Vars and the ids of secrets: Lambda's 4 KB, less the table's name. */
+  environmentBytes: 3800,
+  /** The state machines that `stepFunction` tasks name. Their rights take eight of a role's ten managed policies. */
+  userMachines: 80,
   tasksPerDag: 200,
   edgesPerDag: 2000,
   /** A task's options, SQL included, both as written and with templates filled in. */

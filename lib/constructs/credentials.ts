@@ -1,0 +1,96 @@
+import { ArnFormat, Stack, Token } from 'aws-cdk-lib';
+import { Policy, PolicyStatement, type Role } from 'aws-cdk-lib/aws-iam';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
+import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
+import { Refusal } from '../model/errors.js';
+import { environmentName } from '../model/manifest.js';
+import { checkRegion } from './arns.js';
+import { checkedEntries } from './environment.js';
+import { acknowledge } from './findings.js';
+
+// Only the role's own policies change. `secret.grantRead` would also name the role in the key's policy,
+// and that is a cycle when the key is in another stack.
+
+interface Located {
+  /** What the function asks Secrets Manager for. */
+  id: string;
+  arns: string[];
+  key?: IKey;
+}
+
+/** A secret's ARN is its name and six random characters. */
+const SUFFIX = '-??????';
+
+/** Lets the role read the secrets, and gives the variables that tell the function where they are. */
+export function allowCredentials(
+  role: Role,
+  name: string,
+  given: Record<string, ISecret | string>,
+): Record<string, string> {
+  const stack = Stack.of(role);
+  const read = (resources: string[]) => new PolicyStatement({ actions: ['secretsmanager:GetSecretValue'], resources });
+  // Apart from the default policy, so that cdk-nag still reports a wildcard that the user grants.
+  const patterns = new Policy(role, 'Credentials', {
+    roles: [role],
+    statements: [read([secretArn(stack, `${name}/credentials/*`)])],
+  });
+  acknowledge(patterns, 'IAM5', "Only the secrets under this Relatch's own name, and keys picked by their alias.");
+
+  const variables = checkedEntries('credentials', given).map(([credentials, secret]) => {
+    const { id, arns, key } = locate(stack, `credentials.${credentials}`, secret);
+    role.addToPolicy(read(arns));
+    if (key) allowDecrypting(key, role, patterns);
+    return [`RELATCH_SECRET_${environmentName(credentials)}`, id];
+  });
+  return Object.fromEntries(variables);
+}
+
+function secretArn(stack: Stack, resourceName: string): string {
+  const arnFormat = ArnFormat.COLON_RESOURCE_NAME;
+  return stack.formatArn({ service: 'secretsmanager', resource: 'secret', resourceName, arnFormat });
+}
+
+function locate(stack: Stack, subject: string, given: ISecret | string): Located {
+  if (typeof given === 'string') return locateByText(stack, subject, given.trim());
+  if (typeof given?.secretArn !== 'string') throw notASecret(subject);
+  checkRegion(stack, subject, given.env.region);
+  const { secretFullArn, secretArn: partialArn, encryptionKey: key } = given;
+  if (secretFullArn) return { id: secretFullArn, arns: [secretFullArn], key };
+  // Secrets Manager misreads a partial ARN whose name ends like a suffix, so the name is safer where it will do.
+  return { id: given.env.account === stack.account ? given.secretName : partialArn, arns: [partialArn + SUFFIX], key };
+}
+
+function locateByText(stack: Stack, subject: string, id: string): Located {
+  if (/^arn:[^:]+:secretsmanager:[^:]+:[^:]+:secret:[^\s:*?]+$/.test(id)) {
+    checkRegion(stack, subject, id.split(':')[3]);
+    // Nothing tells a complete ARN from one that was copied without its suffix.
+    return { id, arns: [id, id + SUFFIX] };
+  }
+  if (/^[\w/+=.@!-]+$/.test(id)) return { id, arns: [secretArn(stack, id + SUFFIX)] };
+  if (!Token.isUnresolved(id)) throw notASecret(subject);
+  throw new Refusal(
+    'InvalidDag',
+    `${subject}: this text is known only at deployment. Give the secret itself, or Secret.fromSecretCompleteArn(...).`,
+  );
+}
+
+function notASecret(subject: string): Refusal {
+  return new Refusal('InvalidDag', `${subject}: give a Secrets Manager secret, or its name or ARN; never its value.`);
+}
+
+function allowDecrypting(key: IKey, role: Role, patterns: Policy): void {
+  const stack = Stack.of(role);
+  const decrypt = new PolicyStatement({
+    actions: ['kms:Decrypt'],
+    conditions: { StringEquals: { 'kms:ViaService': `secretsmanager.${stack.region}.amazonaws.com` } },
+  });
+  if ('aliasName' in key) {
+    // IAM does not take an alias's ARN for its key's.
+    decrypt.addResources(stack.formatArn({ service: 'kms', resource: 'key', resourceName: '*' }));
+    decrypt.addCondition('ForAnyValue:StringEquals', { 'kms:ResourceAliases': key.aliasName });
+    patterns.addStatements(decrypt);
+  } else {
+    decrypt.addResources(key.keyArn);
+    role.addToPolicy(decrypt);
+  }
+}
