@@ -1,7 +1,9 @@
 export { VirtualClock } from '../local/clock.js';
 export type { RunDocument, TaskDocument } from '../model/documents.js';
 export { AirbyteStandIn } from './airbyte.js';
+export { type ConformanceOptions, type ConformanceSuite, conformance } from './conformance/suite.js';
+export type { FakeVendor } from './conformance/vendor.js';
 export { DatabricksStandIn } from './databricks.js';
+export { type RunDagOptions, runDag } from './run-dag.js';
 export { SnowflakeStandIn } from './snowflake.js';
-export { type RunDagOptions, runDag } from './stack.js';
-export { StandIn } from './stand-in.js';
+export { StepFunctionsStandIn } from './step-functions.js';

@@ -1,28 +1,12 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { SFNClient, StartExecutionCommand } from '@aws-sdk/client-sfn';
 import { App, Stack } from 'aws-cdk-lib';
-import { RelatchClient, type RunRequest } from '../client/client.js';
+import { RelatchClient, type RunRequest, type RunStart } from '../client/client.js';
 import { Relatch, type RelatchProps } from '../constructs/relatch.js';
-import type { VirtualClock } from '../local/clock.js';
-import { type EngineOptions, startEngine } from '../local/engine.js';
-import type { RunDocument } from '../model/documents.js';
+import { type Engine, type EngineOptions, startEngine } from '../local/engine.js';
 import { own } from '../model/json.js';
-import type { Dag } from '../model/manifest.js';
-import { isOver } from '../model/run.js';
-
-export interface RunDagOptions extends Pick<RunRequest, 'date' | 'params'>, Pick<RelatchProps, 'vars' | 'connectors'> {
-  /**
-   * Each secret by its name, such as `{ airbyte: standIn.credentials }`.
-   * @default none
-   */
-  credentials?: Record<string, object>;
-  /**
-   * With a virtual clock, waits take no time. Give the stand-ins the same one: `now: () => clock.now()`.
-   * @default real time
-   */
-  clock?: VirtualClock;
-}
 
 /** Synthesizes a Relatch, and whatever `more` adds to its stack, into a new folder that the caller removes. */
 export function synthesize(props: RelatchProps, more?: (stack: Stack) => void): string {
@@ -44,23 +28,57 @@ export function secretsFrom(credentials: Record<string, object>): EngineOptions[
   return (id) => JSON.stringify(own(credentials, id.slice(id.lastIndexOf('/') + 1)));
 }
 
-/** Runs a dag to its end on the embedded engine, with the real state machines and handlers, and gives its document. */
-export async function runDag(dag: Dag, options: RunDagOptions = {}): Promise<RunDocument> {
-  const { date, params, vars, connectors, credentials = {}, clock } = options;
-  const assemblyDir = synthesize({ dags: [dag], vars, connectors });
-  const cleanUp: (() => unknown)[] = [() => rmSync(assemblyDir, { recursive: true, force: true })];
+/** A synthesized Relatch on the embedded engine. */
+export interface TestStack {
+  engine: Engine;
+  client: RelatchClient;
+  /** Starts a dag's execution, and waits for nothing that it does. */
+  start(dag: string, request: RunRequest): Promise<RunStart>;
+  /** Whether every execution has closed. */
+  isIdle(): boolean;
+  close(): Promise<void>;
+}
+
+export async function openStack(options: EngineOptions): Promise<TestStack> {
+  const engine = await startEngine(options);
+  // The user's AWS settings must not count: `auto` asks the instance metadata address, and the others refuse an endpoint.
+  const config = {
+    ...engine.clientConfig,
+    defaultsMode: 'standard' as const,
+    useFipsEndpoint: false,
+    useDualstackEndpoint: false,
+  };
+  const [client, states] = withoutSdkWarning(
+    () => [new RelatchClient(engine.name, config), new SFNClient(config)] as const,
+  );
+  return {
+    engine,
+    client,
+    async start(dag, request) {
+      const start = await client.planStart(dag, request);
+      const { machineArn: stateMachineArn, executionName: name } = start;
+      await states.send(new StartExecutionCommand({ stateMachineArn, name, input: JSON.stringify(start.input) }));
+      return start;
+    },
+    isIdle: () => engine.executions().every(({ status }) => status !== 'RUNNING'),
+    close() {
+      client.close();
+      states.destroy();
+      return engine.close();
+    },
+  };
+}
+
+const NO_WARNING = 'AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED';
+
+/** Each new SDK client would warn that later releases drop Node 20. The user's environment is left as it was. */
+function withoutSdkWarning<T>(makeClients: () => T): T {
+  const before = process.env[NO_WARNING];
+  process.env[NO_WARNING] = 'true';
   try {
-    const engine = await startEngine({ assemblyDir, clock, secrets: secretsFrom(credentials) });
-    const client = new RelatchClient(engine.name, engine.clientConfig);
-    cleanUp.unshift(
-      () => client.close(),
-      () => engine.close(),
-    );
-    const start = await client.planStart(dag.id, { date, params });
-    await client.startRun(start);
-    await clock?.runUntil(async () => isOver((await client.run(dag.id, start.logicalDate)).state));
-    return await client.followRun(start);
+    return makeClients();
   } finally {
-    for (const step of cleanUp) await step();
+    if (before === undefined) delete process.env[NO_WARNING];
+    else process.env[NO_WARNING] = before;
   }
 }

@@ -1,0 +1,51 @@
+import { rmSync } from 'node:fs';
+import type { RunRequest } from '../client/client.js';
+import type { RelatchProps } from '../constructs/relatch.js';
+import { realClock, type VirtualClock } from '../local/clock.js';
+import type { RunDocument } from '../model/documents.js';
+import type { Dag } from '../model/manifest.js';
+import { DAY, formatInstant } from '../model/time.js';
+import { openStack, secretsFrom, synthesize, type TestStack } from './stack.js';
+import type { StepFunctionsStandIn } from './step-functions.js';
+import { vendorCalls } from './vendor-calls.js';
+
+export interface RunDagOptions extends Pick<RunRequest, 'date' | 'params'>, Pick<RelatchProps, 'vars' | 'connectors'> {
+  /**
+   * Each secret by its name, such as `{ airbyte: standIn.credentials }`.
+   * @default none
+   */
+  credentials?: Record<string, object>;
+  /**
+   * Runs the executions of `stepFunction` tasks.
+   * @default such a task fails as `UnknownStateMachine`
+   */
+  stepFunctions?: StepFunctionsStandIn;
+  /**
+   * With a virtual clock, waits take no time. Give the stand-ins the same one: `now: () => clock.now()`.
+   * @default real time
+   */
+  clock?: VirtualClock;
+}
+
+/** As long as Step Functions lets an execution run. */
+const LONGEST_RUN = 366 * DAY;
+
+/** Runs a dag to its end on the embedded engine, with the real state machines and handlers, and gives its document. */
+export async function runDag(dag: Dag, options: RunDagOptions = {}): Promise<RunDocument> {
+  const { params, vars, connectors, credentials = {}, stepFunctions, clock } = options;
+  const time = clock ?? realClock;
+  const assemblyDir = synthesize({ dags: [dag], vars, connectors });
+  let stack: TestStack | undefined;
+  try {
+    stack = await openStack({ assemblyDir, clock, secrets: secretsFrom(credentials) });
+    stack.engine.intercept = vendorCalls(stack.engine, { clock: time, stepFunctions });
+    const start = await stack.start(dag.id, { date: options.date ?? formatInstant(time.now()), params });
+    await clock?.runUntil(stack.isIdle, { limitMs: LONGEST_RUN });
+    // A repeat starts nothing. It throws if the execution refused the run.
+    await stack.client.startRun(start);
+    return await stack.client.followRun(start);
+  } finally {
+    await stack?.close();
+    rmSync(assemblyDir, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,57 @@
+import { afterAll, describe, test } from 'vitest';
+import { airbyteSync, databricksRunNow, databricksSubmitRun, snowflakeSql, stepFunction } from '../../lib/index.js';
+import {
+  AirbyteStandIn,
+  conformance,
+  DatabricksStandIn,
+  SnowflakeStandIn,
+  StepFunctionsStandIn,
+} from '../../lib/testing/index.js';
+import { CONNECTION } from '../support/world.js';
+
+const OTHER_SNOWFLAKE = {
+  auth: 'oauth',
+  expiredStatus: 404,
+  timeoutStatus: 408,
+  resendWhileRunning: 'join',
+  resendAfterFailure: 'join',
+  cancelAfterEnd: 'ok',
+  answersAtOnce: true,
+  wrapsSingleStatement: true,
+  historyDeferred: true,
+  historyLagSeconds: 5,
+};
+const OTHER_DATABRICKS = {
+  auth: 'client',
+  badTokenStatus: 403,
+  deletedRunError: 'unexplained',
+  staleRepairId: 'accepted',
+  idleCancelStatus: 400,
+  repairLagSeconds: 5,
+  cancelSeconds: 3,
+};
+const request = { tasks: [{ task_key: 'report', notebook_task: { notebook_path: '/report' } }] };
+const stateMachineArn = 'arn:aws:states:us-east-1:123456789012:stateMachine:dbt';
+
+describe.each([
+  ['airbyteSync', airbyteSync({ connectionId: CONNECTION }), AirbyteStandIn, {}],
+  ['snowflakeSql', snowflakeSql({ sql: 'DELETE FROM t; INSERT INTO t VALUES (1)' }), SnowflakeStandIn, {}],
+  [
+    'snowflakeSql, the other undocumented outcomes',
+    snowflakeSql({ sql: 'CALL p()' }),
+    SnowflakeStandIn,
+    OTHER_SNOWFLAKE,
+  ],
+  ['databricksRunNow', databricksRunNow({ job: 412 }), DatabricksStandIn, {}],
+  [
+    'databricksSubmitRun with repairs, the other undocumented outcomes',
+    databricksSubmitRun({ request, repair: true }),
+    DatabricksStandIn,
+    OTHER_DATABRICKS,
+  ],
+  ['stepFunction', stepFunction({ stateMachineArn }), StepFunctionsStandIn, {}],
+])('%s', (_, task, StandIn, behaviour) => {
+  const suite = conformance({ task, startVendor: (options) => StandIn.start({ ...options, ...behaviour }) });
+  afterAll(suite.close);
+  for (const { name, run } of suite.cases) test(name, run);
+});
