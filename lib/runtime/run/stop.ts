@@ -30,7 +30,11 @@ export async function cancelRun(context: ControlContext, key: RunKey, backfillId
   const run = await untilCommitted(async () => {
     const before = await requireRun(context.table, key);
     if (isOver(before.state) || (backfillId !== undefined && before.backfill?.id !== backfillId)) return null;
-    return before.stop ? before : markStopping(context, before);
+    if (before.stop) return before;
+    const stopping = await markStopping(context, before);
+    // Only here: later the execution may have been redriven. If this call is never made, it ends at its next step.
+    if (stopping?.execution) await context.executions.stop(stopping.execution.arn, 'The run was cancelled.');
+    return stopping;
   });
   if (run) await windDown(context, run);
 }
@@ -38,7 +42,6 @@ export async function cancelRun(context: ControlContext, key: RunKey, backfillId
 /** Sees to it that each job of a stopping run has an execution cancelling it, and closes the run once none is left. */
 export async function windDown(context: ControlContext, run: RunRecord): Promise<void> {
   const ref = { dag: run.dag, logicalDate: run.logicalDate, owner: ownerOf(run) ?? '' };
-  if (run.execution) await context.executions.stop(run.execution.arn, 'The run was cancelled.');
   const open = await closeIfStopped(context, ref);
   if (open.length === 0) return;
   let gaveUp = false;
