@@ -1,0 +1,199 @@
+import { expect, test } from 'vitest';
+import { dag } from '../../lib/index.js';
+import { AwsError } from '../../lib/local/engine.js';
+import { assembly, each, startWorld } from '../support/world.js';
+import { field, forever, job, ledger, logged, loseEvents, planJobs } from './jobs.js';
+
+const date = '2026-03-01';
+const app = assembly({
+  dags: [
+    dag('pair', { tasks: { left: job(), right: job() } }),
+    dag('chain', { tasks: { a: job(), b: job({ after: ['a'] }), c: job({ after: ['b'] }) } }),
+    dag('long', { tasks: { only: job({ pollSeconds: 10 }) } }),
+  ],
+});
+const changed = assembly({
+  dags: [dag('chain', { tasks: { c: job(), b: job({ after: ['c'] }), added: job({ after: ['b'] }) } })],
+});
+
+async function running(dag, options?) {
+  const world = await startWorld(app, options);
+  planJobs(world, forever);
+  return { world, execution: await world.start(dag, { date }) };
+}
+
+function finishAll(world) {
+  planJobs(world, () => ({}));
+  for (const { id } of ledger(world)) world.databricks.finish(id);
+}
+
+test('a crashed run restarts at once, cancels nothing and repeats no failed job', async () => {
+  const { world, execution } = await running('pair');
+  world.databricks.finish(ledger(world, { task: 'left' })[0].id, 'failed');
+  await world.seconds(60);
+
+  world.engine.failExecution(execution);
+  await world.seconds(1);
+
+  expect((await world.client.run('pair', date)).tasks.right.decision).toBe('reconnected');
+  finishAll(world);
+  expect(each(await world.over('pair', date), 'state')).toEqual({ left: 'failed', right: 'succeeded' });
+  expect([ledger(world).length, world.databricks.count('cancel')]).toEqual([2, 0]);
+});
+
+test('the sweeper restarts a crashed run whose event was lost, from the index and with no scan', async () => {
+  const { world, execution } = await running('chain', { schedules: 'sweep' });
+  loseEvents(world);
+  world.engine.failExecution(execution);
+  finishAll(world);
+
+  const run = await world.over('chain', date);
+
+  expect(each(run, 'decision')).toEqual({ a: 'already_succeeded', b: 'submitted', c: 'submitted' });
+  expect(world.engine.counters.calls).not.toHaveProperty('dynamodb:Scan');
+});
+
+test('a job that failed during a crash is not repeated by the restart', async () => {
+  const { world, execution } = await running('chain', { schedules: 'sweep' });
+  loseEvents(world);
+  world.engine.failExecution(execution);
+  world.databricks.finish(ledger(world)[0].id, 'failed');
+
+  expect([(await world.over('chain', date)).state, ledger(world).length]).toEqual(['failed', 1]);
+});
+
+test('restarts are bounded: then the run fails with an alert, and a person’s start still reconnects', async () => {
+  const { world } = await running('chain');
+  for (let crashes = 0; crashes < 6; crashes++) {
+    world.engine.failExecution((await world.client.run('chain', date)).execution);
+    await world.seconds(1);
+  }
+
+  const [{ id }] = ledger(world);
+  expect(await world.client.run('chain', date)).toMatchObject({
+    state: 'failed',
+    error: { name: 'ExecutionLost' },
+    tasks: { a: { jobId: id, error: { name: 'OutcomeUnknown' } } },
+  });
+  expect(world.alerts()).toMatchObject([{ error: { name: 'ExecutionLost' } }]);
+  await world.start('chain', { date });
+  finishAll(world);
+  expect((await world.over('chain', date)).tasks.a).toMatchObject({ jobId: id, decision: 'reconnected' });
+});
+
+test('while the table is down nothing is submitted, and afterwards the run goes on', async () => {
+  const { world } = await running('chain', { schedules: 'sweep' });
+  finishAll(world);
+  world.engine.intercept = (call, forward) => {
+    if (call.action === 'TransactWriteItems' || call.action === 'PutItem')
+      throw new AwsError('AccessDeniedException', 'Down.');
+    return forward();
+  };
+  await world.seconds(1800);
+  expect(ledger(world)).toHaveLength(1);
+
+  world.engine.intercept = undefined;
+
+  expect((await world.over('chain', date)).state).toBe('succeeded');
+  expect(field(ledger(world), 'task')).toEqual(['a', 'b', 'c']);
+});
+
+test('a job that outlasts one execution’s history is handed to the next', async () => {
+  const { world, execution } = await running('long');
+  await world.seconds(2100 * 10);
+  finishAll(world);
+
+  expect((await world.ended(execution)).result.tasks.only).toMatchObject({ state: 'succeeded', decision: 'submitted' });
+  expect(field(world.engine.executions(), 'status')).toEqual(['SUCCEEDED', 'SUCCEEDED', 'SUCCEEDED']);
+  expect(ledger(world)).toHaveLength(1);
+});
+
+test('a run in flight keeps its graph through a deployment that removes, adds and reorders tasks', async () => {
+  const { world, execution } = await running('chain');
+  await world.engine.deploy(changed);
+  finishAll(world);
+
+  const { result } = await world.ended(execution);
+
+  expect(each(result, 'state')).toEqual({ a: 'succeeded', b: 'succeeded', c: 'succeeded' });
+  expect(field(ledger(world), 'task')).toEqual(['a', 'b', 'c']);
+});
+
+test('a restart under a new definition still follows the job of a removed task', async () => {
+  const { world, execution } = await running('chain');
+  await world.engine.deploy(changed);
+  planJobs(world, () => ({}));
+  world.engine.failExecution(execution);
+  await world.seconds(600);
+  expect(each(await world.client.run('chain', date), 'state')).toEqual({
+    c: 'succeeded',
+    b: 'succeeded',
+    added: 'succeeded',
+    a: 'running',
+  });
+
+  finishAll(world);
+
+  expect((await world.over('chain', date)).tasks.a).toMatchObject({ state: 'succeeded', jobId: ledger(world)[0].id });
+});
+
+test('removing a dag in flight cancels nothing, and the alert names its jobs', async () => {
+  const { world } = await running('pair', { schedules: 'sweep' });
+
+  await world.engine.deploy(changed);
+  await world.seconds(600);
+
+  expect(field(ledger(world), 'state')).toEqual(['running', 'running']);
+  expect(world.alerts()).toMatchObject([{ dag: 'pair', error: { name: 'DagRemoved' } }]);
+  expect(field(world.alerts()[0].tasks, 'jobId').sort()).toEqual(field(ledger(world), 'id').sort());
+});
+
+test('a failed run publishes one message, with the error, the link and the command that continues it', async () => {
+  const world = await startWorld(app, { schedules: 'sweep' });
+  planJobs(world, () => ({ outcome: 'failed' }));
+
+  const run = await world.run('chain', { date });
+  await world.seconds(1200);
+
+  const { jobId, url, error } = run.tasks.a;
+  expect(world.alerts()).toEqual([
+    expect.objectContaining({
+      version: 1,
+      dag: 'chain',
+      tasks: [{ task: 'a', jobId, url, error }],
+      continueWith: 'relatch --name relatch run chain --date 2026-03-01T00:00:00Z',
+    }),
+  ]);
+});
+
+test('an alert that could not be published is sent by the sweeper, once', async () => {
+  const world = await startWorld(app, { schedules: 'sweep' });
+  planJobs(world, () => ({ outcome: 'failed' }));
+  world.engine.intercept = (call, forward) => {
+    if (call.service === 'sns') throw new AwsError('AuthorizationError', 'No.');
+    return forward();
+  };
+  await world.run('chain', { date });
+  world.engine.intercept = undefined;
+  expect(world.alerts()).toEqual([]);
+
+  await world.seconds(1200);
+
+  expect(world.alerts()).toHaveLength(1);
+});
+
+test('logs carry the dag, date, task, job id and decision, and metrics count reconnects and outcomes', async () => {
+  const { world, execution } = await running('long');
+  world.engine.failExecution(execution);
+  await world.seconds(1);
+  finishAll(world);
+  await world.over('long', date);
+
+  const where = { dag: 'long', logicalDate: '2026-03-01T00:00:00Z', task: 'only', jobId: ledger(world)[0].id };
+  expect(logged(world, 'Decided')).toMatchObject([
+    { ...where, decision: 'submitted' },
+    { ...where, decision: 'reconnected' },
+  ]);
+  const metrics = logged(world, undefined).flatMap((line) => line._aws?.CloudWatchMetrics[0].Metrics ?? []);
+  expect(field(metrics, 'Name')).toEqual(['Reconnects', 'RunsSucceeded']);
+});

@@ -1,0 +1,78 @@
+import { CfnParameter, Stack } from 'aws-cdk-lib';
+import { expect, test } from 'vitest';
+import { airbyteSync, dag, snowflakeSql, waitForJob } from '../../lib/index.js';
+import { resolveParams } from '../../lib/model/params.js';
+
+const sql = (options = {}) => snowflakeSql({ sql: 'SELECT 1', ...options });
+
+test('a dag is plain data, upstream first, with its defaults under each task’s own options', () => {
+  const defined = dag('orders', {
+    timeZone: 'europe/berlin',
+    startDate: '2026-03-01',
+    defaults: { retries: 3, credentials: 'prod' },
+    tasks: { b: sql({ after: ['a', 'a'], retries: 1, timeoutSeconds: undefined }), a: sql() },
+  });
+
+  expect(JSON.parse(JSON.stringify(defined))).toMatchObject({
+    timeZone: 'Europe/Berlin',
+    startDate: Date.parse('2026-02-28T23:00:00Z'),
+    maxActiveRuns: 1,
+    tasks: [
+      { id: 'a', settings: { retries: 3, credentials: 'prod', timeoutSeconds: 86_400, durable: true } },
+      { id: 'b', after: ['a'], settings: { retries: 1, timeoutSeconds: 86_400 } },
+    ],
+  });
+});
+
+const token = new CfnParameter(new Stack(), 'Bucket').valueAsString;
+
+test.each([
+  [
+    'a cycle',
+    { tasks: { a: sql({ after: ['b'] }), b: sql({ after: ['a'] }) } },
+    /"orders" has a cycle: a after b after a/,
+  ],
+  ['a task after itself', { tasks: { a: sql({ after: ['a'] }) } }, /cycle: a after a/],
+  ['an unknown task', { tasks: { a: sql({ after: ['lod'] }), load: sql() } }, /"orders", task "a".*"lod".*a, load/],
+  ['`after` as text', { tasks: { a: sql(), b: sql({ after: 'a' }) } }, /task "b": after: give a list/],
+  ['a bad task name', { tasks: { 'load orders': sql() } }, /"orders", task "load orders".*letters, digits/],
+  ['bad cron', { schedule: '61 * * * *', tasks: { a: sql() } }, /"orders".*minute/],
+  ['a bad zone', { timeZone: 'Berlin', tasks: { a: sql() } }, /"orders".*Berlin/],
+  ['no tasks', { tasks: {} }, /"orders" has no tasks/],
+  ['a list of tasks', { tasks: [sql()] }, /object of tasks by id/],
+  ['something that is no task', { tasks: { a: { sql: 'SELECT 1' } } }, /task "a": This is not a task/],
+  ['a misspelt dag option', { shedule: '@daily', tasks: { a: sql() } }, /"shedule"; the keys are tasks, schedule/],
+  ['a misspelt task option', { tasks: { a: sql({ retrys: 1 }) } }, /task "a".*"retrys"/],
+  ['a bad number', { tasks: { a: sql({ retries: -1 }) } }, /task "a".*retries/],
+  ['a bad connection id', { tasks: { a: airbyteSync({ connectionId: 'x' }) } }, /task "a".*connectionId/],
+  ['an undeclared param', { tasks: { a: sql({ sql: 'SELECT {{ params.x }}' }) } }, /task "a".*params\.x|"x"/],
+  [
+    'the output of a task that is not upstream',
+    { tasks: { a: sql(), b: sql({ sql: 'SELECT {{ tasks.a.jobId }}' }) } },
+    /task "b"/,
+  ],
+  ['waiting for a task that waits itself', { tasks: { a: sql(), b: waitForJob({ task: 'a' }) } }, /`wait: false`/],
+  ['one_failed with nothing upstream', { tasks: { a: sql({ triggerRule: 'one_failed' }) } }, /could never run/],
+  ['a CDK token', { tasks: { a: sql({ sql: `LIST @${token}` }) } }, /CDK token.*vars/],
+])('%s is refused when the dag is defined', (_, options, message) => {
+  expect(() => dag('orders', options)).toThrow(message);
+});
+
+test('a bad dag name is refused', () => {
+  expect(() => dag('my orders', { tasks: { a: sql() } })).toThrow(/"my orders" cannot name a dag/);
+});
+
+const declared = { id: 'orders', params: { region: 'emea', limit: 10, anything: null } };
+
+test('given params lie over the defaults', () => {
+  expect(resolveParams(declared, { limit: 5, anything: [1] })).toEqual({ region: 'emea', limit: 5, anything: [1] });
+});
+
+test.each([
+  [{ regoin: 'x' }, /no param "regoin". Its params are region, limit, anything/],
+  [{ constructor: 'x' }, /no param "constructor"/],
+  [{ limit: '5' }, /must be a number, like its default, not a string/],
+  [{ limit: 2 ** 60 }, /too large/],
+])('the params %j are refused', (given, message) => {
+  expect(() => resolveParams(declared, given)).toThrow(message);
+});
