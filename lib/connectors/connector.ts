@@ -77,9 +77,14 @@ export interface ConnectorDefinition<Options, Request, Credentials> {
   cancel(job: Job<Request>, call: AttemptCall<Credentials>): Promise<void>;
   /** The jobs that this request may have started, oldest first. An empty list must prove that there is none yet. */
   find?(request: Request, call: AttemptCall<Credentials>): Promise<JobRef[]>;
+  /**
+   * For a connector with `find`: whether the key is a guarantee for this request, so that resending is its look-up.
+   * @default no request's is
+   */
+  isKeyed?(request: Request): boolean;
   /** The request that repairs a failed job in place of starting a new one, if the task asks for it and the job allows it. */
   repair?(failed: Job<Request>, options: Options, call: AttemptCall<Credentials>): Promise<Request | undefined>;
-  /** Tests the credentials without starting a job, and throws if they do not work. `tasks` holds options without templates. */
+  /** Tests the credentials without starting a job, and throws if they do not work. `tasks` may hold unfilled templates. */
   check?(call: Call<Credentials>, tasks: Options[]): Promise<void>;
 }
 

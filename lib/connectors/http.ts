@@ -8,6 +8,9 @@ import { parseJson, stringifyJson } from './http-json.js';
 export { parseJson, stringifyJson };
 
 const TIMEOUT_MS = 20_000;
+const SECRET_FIELDS = ['client_secret', 'refresh_token'];
+/** Anything shorter could be an ordinary word of the reply. */
+const SHORTEST_SECRET = 8;
 
 export interface HttpRequest {
   /** The vendor's name as messages show it. */
@@ -92,7 +95,8 @@ export async function send(request: HttpRequest, call: { signal: AbortSignal; no
   try {
     const response = await fetch(url, { method, headers, body, signal, redirect: 'manual' });
     const text = await readCapped(response, `${vendor}'s reply to ${target}`);
-    return new Reply(vendor, target, response.status, text, retryAfter(response.headers, call.now()));
+    const shown = response.ok ? text : withoutCredentials(text, request);
+    return new Reply(vendor, target, response.status, shown, retryAfter(response.headers, call.now()));
   } catch (error) {
     throw error instanceof ConnectorError ? error : transportError(vendor, target, error, signal.aborted);
   } finally {
@@ -129,6 +133,14 @@ function headersOf({ vendor, headers = {}, json }: HttpRequest): Record<string, 
     ...(json !== undefined && { 'content-type': 'application/json' }),
     ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
   };
+}
+
+/** A vendor's or a gateway's error may quote the request, and its words go into the table, the log and alerts. */
+function withoutCredentials(text: string, { headers, form, json }: HttpRequest): string {
+  const fields = Object.entries(form ?? json ?? {}).filter(([name]) => SECRET_FIELDS.includes(name));
+  return [headers?.authorization?.split(' ').at(-1), ...fields.map(([, value]) => value)]
+    .filter((secret): secret is string => typeof secret === 'string' && secret.length >= SHORTEST_SECRET)
+    .reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text);
 }
 
 async function readCapped(response: Response, subject: string): Promise<string> {

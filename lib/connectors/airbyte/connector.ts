@@ -1,3 +1,4 @@
+import { checkEach } from '../check.js';
 import { type Busy, defineConnector, type JobRef, type Submitted } from '../connector.js';
 import { ConnectorError } from '../connector-error.js';
 import type { Reply } from '../http.js';
@@ -84,8 +85,9 @@ export const airbyteConnector = defineConnector<AirbyteSyncOptions, AirbyteReque
   },
 
   async check(call, tasks) {
-    if (tasks.length === 0) await listJobs(call, { limit: 1 });
-    for (const id of new Set(tasks.map(filledId))) await readUsableConnection(call, id);
+    const ids = tasks.map(({ connectionId }) => connectionId).filter(isConnectionId);
+    if (ids.length === 0) await listJobs(call, { limit: 1 });
+    await checkEach(ids, (id) => readUsableConnection(call, id));
   },
 });
 

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import type { JsonObject } from '../../model/json.js';
+import { checkEach } from '../check.js';
 import { type ConnectorDefinition, defineConnector, type Job, type JobStatus } from '../connector.js';
 import { ConnectorError } from '../connector-error.js';
 import { bodyOf, type DatabricksCall, errorOf, get, post, refusalOf, saysMissing } from './api.js';
@@ -42,13 +43,14 @@ export const databricksRunNowConnector = defineConnector({
   name: 'databricks-run-now',
   options: runNowSchema,
   async check(call, tasks) {
-    if (tasks.length === 0) await checkSignIn(call);
-    for (const id of new Set(tasks.map(({ job }) => filledId(job)))) {
+    const ids = tasks.map(({ job }) => String(job)).filter(isJobId);
+    if (ids.length === 0) await checkSignIn(call);
+    await checkEach(ids, async (id) => {
       const reply = await get(call, 'get', { job_id: id });
       const { name, message } = unknownJob(id);
       if (saysMissing(reply, 'Job')) throw new ConnectorError(name, message, LASTING);
       bodyOf(reply, z.object({}));
-    }
+    });
   },
 });
 

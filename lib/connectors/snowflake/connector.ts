@@ -1,4 +1,6 @@
+import { checkEach } from '../check.js';
 import { defineConnector, type JobRef } from '../connector.js';
+import { hasTemplate } from '../http-input.js';
 import { answerSchema, describeAnswer, noAnswer, statements } from './api.js';
 import { credentialsSchema, type SnowflakeCredentials } from './credentials.js';
 import { NOT_FOUND } from './handle.js';
@@ -49,13 +51,14 @@ export const snowflakeConnector = defineConnector<SnowflakeSqlOptions, Statement
   },
 
   async check(call, tasks) {
-    const contexts = (tasks.length > 0 ? tasks : [{}]).map((task) => sessionContext(task, call.credentials.context));
+    const known = tasks.filter(({ role, warehouse, database }) => !hasTemplate([role, warehouse, database].join()));
+    const contexts = (known.length > 0 ? known : [{}]).map((task) => sessionContext(task, call.credentials.context));
     const distinct = new Map(
       contexts.map((each) => [JSON.stringify([each.role, each.warehouse, each.database]), each]),
     );
-    for (const context of distinct.values()) {
-      await searchHistory({ column: 'query_tag', value: 'relatch:check' }, context, call.now(), call);
-    }
+    await checkEach(distinct.values(), (context) =>
+      searchHistory({ column: 'query_tag', value: 'relatch:check' }, context, call.now(), call),
+    );
   },
 });
 
