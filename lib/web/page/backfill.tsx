@@ -1,6 +1,7 @@
+import { useState } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
 import type { BackfillSummary } from '../../model/documents.js';
-import { SECOND } from '../../model/time.js';
+import { MINUTE, SECOND } from '../../model/time.js';
 import { call, useLive, useNow } from './api.js';
 import { Dates } from './backfill-dates.js';
 import { BackfillForm } from './backfill-form.js';
@@ -24,18 +25,32 @@ export function BackfillLink({ dag: { id, backfill } }: { dag: DagSummary }) {
   if (!backfill || !isActive(backfill)) return null;
   return (
     <a class="tag" href={href({ dag: id, view: 'backfill' })}>
-      Backfill {stateOf(backfill)}: {progressOf(backfill)}
+      Backfill {stateOf(backfill)} {number(doneOf(backfill))}/{number(backfill.total)}
     </a>
   );
 }
 
 export function BackfillView({ dag }: { dag: DagSummary }) {
   const { backfill } = dag;
+  /** The ended backfill above which the form was opened. A newer one closes the form. */
+  const [above, setAbove] = useState<string | null>();
+  const formIsOpen = !backfill || above === backfill.id;
   return (
     <div class="stack" tabIndex={-1}>
       {!dag.schedule && <p class="card empty">This dag has no schedule, so it has no dates to backfill.</p>}
+      {dag.schedule && backfill && !isActive(backfill) && (
+        <div class="buttons">
+          <button
+            type="button"
+            aria-expanded={formIsOpen}
+            onClick={() => setAbove(formIsOpen ? undefined : backfill.id)}
+          >
+            {formIsOpen ? 'Close the form' : 'New backfill'}
+          </button>
+        </div>
+      )}
+      {dag.schedule && formIsOpen && <BackfillForm dag={dag} />}
       {backfill && <Progress key={backfill.id} dag={dag} backfill={backfill} />}
-      {dag.schedule && !(backfill && isActive(backfill)) && <BackfillForm dag={dag} />}
     </div>
   );
 }
@@ -44,7 +59,7 @@ function Progress({ dag, backfill }: BackfillProps) {
   const { id, total, counts, from, to, createdAt, endedAt } = backfill;
   const time = (instant: string) => localTime(instant, dag.timeZone);
   // The counts come with the dag. Listing the dates reads a row for each, so a long list is read less often.
-  const every = isActive(backfill) ? Math.max(2 * SECOND, total * 10) : 600 * SECOND;
+  const every = isActive(backfill) ? Math.max(2 * SECOND, total * 10) : 10 * MINUTE;
   const live = useLive('backfill', { dag: dag.id, id }, every);
   return (
     <section class="card panel" aria-label="Backfill">
@@ -67,7 +82,7 @@ function Progress({ dag, backfill }: BackfillProps) {
         ))}
       </div>
       <dl class="wide">
-        <Fact name="Over">{progressOf(backfill)}</Fact>
+        <Fact name="Done">{progressOf(backfill)}</Fact>
         <Fact name="Range">
           {time(from)} to {time(to)} {backfill.backwards && <small>newest first</small>}
         </Fact>

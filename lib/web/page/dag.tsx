@@ -1,3 +1,4 @@
+import { useEffect, useRef } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
 import { useLive } from './api.js';
 import { BackfillLink, BackfillView } from './backfill.js';
@@ -67,6 +68,11 @@ function Runs({ dag, route }: { dag: DagSummary; route: Route }) {
 /** The grid or the graph, beside the run or task that is selected in it. */
 function SelectedRun({ dag, route, date }: { dag: DagSummary; route: Route; date: string }) {
   const live = useLive('run', { dag: dag.id, date });
+  const panel = useRef<HTMLElement>(null);
+  // A link in the panel replaces the panel's contents, itself included.
+  useEffect(() => {
+    if (document.activeElement === document.body) panel.current?.focus({ preventScroll: true });
+  }, [route.task]);
   return (
     <div class="split">
       <div class="card">
@@ -77,7 +83,7 @@ function SelectedRun({ dag, route, date }: { dag: DagSummary; route: Route; date
         )}
       </div>
       {/* Until the newly selected run is here, the buttons are still those of the last one. */}
-      <section class="card panel" aria-label="Details" tabIndex={-1} inert={live.outdated}>
+      <section ref={panel} class="card panel" aria-label="Details" tabIndex={-1} inert={live.outdated}>
         <Loaded live={live}>
           {(run) =>
             route.task ? (

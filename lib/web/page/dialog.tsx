@@ -14,7 +14,7 @@ interface DialogProps {
   children: ComponentChildren;
 }
 
-/** A modal form. With no field in it the focus starts on "Back", so a stray Enter changes nothing. */
+/** A modal form. The focus starts on "Back", so that a stray Enter changes nothing, unless a field asks for it. */
 export function Dialog({ title, verb, danger, work, onSubmit, onClose, children }: DialogProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
@@ -40,7 +40,7 @@ export function Dialog({ title, verb, danger, work, onSubmit, onClose, children 
         {children}
         <Problem role="alert" error={work.error} />
         <div class="buttons end">
-          <button type="button" onClick={leave}>
+          <button type="button" autofocus onClick={leave}>
             Back
           </button>
           <button type="submit" class={danger ? 'danger' : 'primary'} aria-disabled={work.busy}>

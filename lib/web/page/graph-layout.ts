@@ -1,7 +1,7 @@
 import type { GraphNode } from '../../model/graph.js';
 
 export const NODE = { width: 168, height: 52 };
-const COLUMN_GAP = 48;
+const COLUMN_GAP = 36;
 const ROW_GAP = 16;
 
 export interface Point {

@@ -6,6 +6,10 @@ import { localTime, words } from './format.js';
 import { drawGraph, NODE, type Point } from './graph-layout.js';
 import { href, type Route } from './route.js';
 import { StateIcon } from './state.js';
+import { useWidth } from './width.js';
+
+/** A graph shrinks this far to fit, and then scrolls. */
+const SMALLEST_ZOOM = 0.75;
 
 /** Curves through the points, and an arrowhead. */
 function pathOf(points: Point[]): string {
@@ -19,6 +23,8 @@ function pathOf(points: Point[]): string {
 /** The dag as it is deployed, with the states of one run if it has any. */
 export function Graph({ dag, route, run }: { dag: DagSummary; route: Route; run?: RunDocument }) {
   const { width, height, nodes, edges } = useMemo(() => drawGraph(dag.tasks), [dag.tasks]);
+  const room = useWidth();
+  const zoom = Math.min(Math.max(room.width / width, SMALLEST_ZOOM), 1);
   return (
     <>
       {run && (
@@ -26,8 +32,8 @@ export function Graph({ dag, route, run }: { dag: DagSummary; route: Route; run?
           <small>The run of {localTime(run.logicalDate, dag.timeZone)}. Choose another in the grid.</small>
         </div>
       )}
-      <div class="scroll canvas">
-        <div class="graph" style={{ width: `${width}px`, height: `${height}px` }}>
+      <div ref={room.box} class="scroll canvas">
+        <div class="graph" style={{ width: `${width}px`, height: `${height}px`, zoom }}>
           <svg width={width} height={height} aria-hidden="true">
             {edges.map(({ from, to, points }) => (
               <path

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
 import { call, useLive, useWork } from './api.js';
 import { localTime } from './format.js';
@@ -6,6 +6,7 @@ import { GridTable } from './grid-table.js';
 import { Loaded, Problem } from './parts.js';
 import { FEWEST_COLUMNS, go, type Route } from './route.js';
 import { Legend } from './state.js';
+import { useWidth } from './width.js';
 
 // In pixels, as in grid.css.
 const COLUMN = 24;
@@ -13,18 +14,10 @@ const NAMES = 190;
 
 /** As many runs as fit, oldest on the left, and the way to the others. */
 export function Grid(props: { dag: DagSummary; route: Route; selected: string }) {
-  const box = useRef<HTMLDivElement>(null);
-  const [limit, setLimit] = useState<number>();
-  useLayoutEffect(() => {
-    const observer = new ResizeObserver(([entry]) => {
-      const width = entry?.contentRect.width ?? 0;
-      const names = Math.min(NAMES, width * 0.4);
-      setLimit(Math.min(Math.max(Math.floor((width - names) / COLUMN), FEWEST_COLUMNS), 100));
-    });
-    if (box.current) observer.observe(box.current);
-    return () => observer.disconnect();
-  }, []);
-  return <div ref={box}>{limit && <GridPage {...props} limit={limit} />}</div>;
+  const { box, width } = useWidth();
+  const fitting = Math.floor((width - Math.min(NAMES, width * 0.4)) / COLUMN);
+  const limit = Math.min(Math.max(fitting, FEWEST_COLUMNS), 100);
+  return <div ref={box}>{width > 0 && <GridPage {...props} limit={limit} />}</div>;
 }
 
 function GridPage({ dag, route, selected, limit }: { dag: DagSummary; route: Route; selected: string; limit: number }) {

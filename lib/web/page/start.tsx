@@ -85,6 +85,7 @@ function StartDialog({ dag, onClose }: { dag: DagSummary; onClose(): void }) {
           Logical date <small>in {dag.timeZone}; empty for now</small>
         </span>
         <input
+          autofocus
           value={typed}
           placeholder="YYYY-MM-DD or YYYY-MM-DD hh:mm"
           onInput={({ currentTarget }) => setTyped(currentTarget.value)}

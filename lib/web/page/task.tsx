@@ -68,7 +68,9 @@ export function TaskPanel({ dag, run, id, route }: TaskProps & { route: Route })
 function DecisionText({ decision }: { decision: Decision }) {
   return (
     <>
-      {words(decision)} <small>{DECISIONS[decision]}</small>
+      {words(decision)}
+      <br />
+      <small>{DECISIONS[decision]}</small>
     </>
   );
 }

@@ -1,0 +1,63 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { type Browser, chromium } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { serveWeb } from '../../lib/web/server.js';
+
+function findChromium() {
+  const found = (process.env.PATH ?? '')
+    .split(delimiter)
+    .map((folder) => join(folder, 'chromium'))
+    .find(existsSync);
+  if (!found) throw new Error('The browser tests need "chromium" on PATH, such as from: apt-get install chromium');
+  return found;
+}
+
+/** One Chromium for a test file. Call it at the top level; it gives the function that opens the page in a test. */
+export function browser() {
+  let chrome: Browser;
+  beforeAll(async () => {
+    chrome = await chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu', '--disable-quic'] });
+  });
+  afterAll(() => chrome?.close());
+
+  /** The test fails if the page throws, breaks its content policy or asks anything of another host. */
+  return async function open(client, fragment = '', options = {}) {
+    const server = await serveWeb({ client });
+    const context = await chrome.newContext({ viewport: { width: 1440, height: 900 }, ...options });
+    const page = await context.newPage();
+    const faults = [];
+    page.on('pageerror', (error) => faults.push(error.message));
+    page.on('console', (line) => /Content Security|Trusted/.test(line.text()) && faults.push(line.text()));
+    page.on('request', (request) => {
+      if (new URL(request.url()).origin !== new URL(server.url).origin) faults.push(request.url());
+    });
+    onTestFinished(async () => {
+      await context.close();
+      await server.close();
+      expect(faults).toEqual([]);
+    });
+    await page.goto(server.url + fragment);
+
+    const dialog = page.getByRole('dialog');
+    const button = (name, within = page) => within.getByRole('button', { name, exact: true });
+    return {
+      page,
+      server,
+      dialog,
+      button,
+      details: page.getByRole('region', { name: 'Details' }),
+      link: (name) => page.getByRole('link', { name, exact: true }),
+      /** Presses a dialog's button and waits until its work is done. */
+      async confirm(name) {
+        await button(name, dialog).click();
+        await dialog.waitFor({ state: 'detached' });
+      },
+    };
+  };
+}
+
+/** Waits until the element's text has this in it. */
+export function shows(locator, text) {
+  return expect.poll(async () => (await locator.allInnerTexts()).join('\n')).toContain(text);
+}

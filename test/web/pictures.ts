@@ -1,0 +1,121 @@
+import { mkdirSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { test } from 'vitest';
+import { airbyteSync, dag, databricksRunNow, snowflakeSql } from '../../lib/index.js';
+import { DAY, formatInstant, HOUR } from '../../lib/model/time.js';
+import { assembly, CONNECTION, startWorld } from '../support/world.js';
+import { browser, shows } from './browser.js';
+
+// Plays a month of a pipeline on the embedded engine. It writes the README's picture, and every view in light, dark
+// and narrow to a temporary folder, to be looked at after a change to the page.
+
+const DAYS = 34;
+const FOLDER = join(tmpdir(), 'relatch-pictures');
+
+const sql = (name, after) => snowflakeSql({ sql: `CALL ${name}('{{ ds }}', {{ params.region }})`, after, retries: 1 });
+const spark = (job, after) => databricksRunNow({ job, jobParameters: { day: '{{ ds }}' }, after });
+const app = assembly({
+  dags: [
+    dag('orders', {
+      schedule: '0 6 * * *',
+      timeZone: 'Europe/Berlin',
+      params: { region: 'emea', min_rows: 1000 },
+      tasks: {
+        sync_shop: airbyteSync({ connectionId: CONNECTION, retries: 2 }),
+        sync_payments: airbyteSync({ connectionId: CONNECTION.replace('7', '8'), retries: 2 }),
+        stage_orders: sql('stage_orders', ['sync_shop']),
+        stage_payments: sql('stage_payments', ['sync_payments']),
+        stage_refunds: sql('stage_refunds', ['sync_payments']),
+        stage_customers: sql('stage_customers', ['sync_shop']),
+        build_revenue: sql('build_revenue', ['stage_orders', 'stage_payments', 'stage_refunds']),
+        score_churn: spark('412', ['stage_orders', 'stage_customers']),
+        build_segments: sql('build_segments', ['stage_customers']),
+        forecast: spark('413', ['build_revenue']),
+        publish: sql('publish', ['forecast', 'score_churn', 'build_segments']),
+        export_ledger: sql('export_ledger', ['build_revenue']),
+      },
+    }),
+    dag('clickstream', { schedule: '@hourly', tasks: { sessionize: spark('500', []) } }),
+    dag('finance_close', { schedule: '0 4 1 * *', startPaused: true, tasks: { close: spark('501', []) } }),
+    dag('restore_snapshot', { tasks: { restore: spark('502', []) } }),
+  ],
+});
+const open = browser();
+
+test('pictures', { timeout: 900_000 }, async () => {
+  const first = Math.floor((Date.now() - 7 * HOUR) / DAY) * DAY - (DAYS - 1) * DAY;
+  const date = (day) => formatInstant(first + day * DAY).slice(0, 10);
+  let day = 0;
+  let jobs = 0;
+  const about = (seconds) => ({ seconds: seconds * (1 + 0.4 * Math.sin(++jobs * 1.7) + day / 100) });
+  const error = { code: '100038', sqlState: '22018', message: "Numeric value 'N/A' is not recognized" };
+  const world = await startWorld(app, {
+    now: formatInstant(first),
+    airbyte: { firstJobId: 48210n, plan: () => about(day === 17 ? 900 : 300) },
+    snowflake: {
+      plan({ statement }) {
+        const fails =
+          (day === 29 && statement.includes('build_revenue')) || (day === 8 && statement.includes('stage_payments'));
+        return fails ? { ...about(300), outcome: 'failed', error } : about(120);
+      },
+    },
+    databricks: { plan: () => about(day === DAYS - 1 ? 4000 : 240) },
+  });
+  for (; day < DAYS; day++) {
+    const start = await world.client.planStart('orders', { date: date(day) });
+    await world.clock.advance(Date.parse(start.logicalDate) - world.clock.now());
+    const execution = await world.start('orders', { tick: start.logicalDate });
+    if (day === 21 || day === DAYS - 1) await world.seconds(day === 21 ? 500 : 1100);
+    if (day === 21) await world.stop(execution);
+    if (day < DAYS - 1) await world.over('orders', date(day));
+  }
+  await world.client.createBackfill({ dag: 'clickstream', from: date(0), to: date(3), maxActiveRuns: 3 });
+  await world.seconds(900);
+
+  const { logicalDate } = await world.client.run('orders', date(29));
+  const failed = `#dag=orders&run=${logicalDate}`;
+  const task = `${failed}&task=build_revenue`;
+  const views = {
+    dags: '#',
+    run: '#dag=orders',
+    task,
+    graph: `${failed}&view=graph`,
+    hourly: '#dag=clickstream',
+    backfill: '#dag=clickstream&view=backfill',
+    preview: '#dag=orders&view=backfill',
+    dialog: failed,
+  };
+  const looks = {
+    light: {},
+    dark: { colorScheme: 'dark', viewport: { width: 1200, height: 800 } },
+    narrow: { viewport: { width: 390, height: 800 } },
+  };
+  async function load(fragment, look) {
+    const view = await open(world.client, fragment, look);
+    await view.page.clock.setFixedTime(world.clock.now());
+    await view.page.locator('.card').first().waitFor();
+    await view.page.waitForTimeout(1500);
+    return view;
+  }
+
+  mkdirSync(FOLDER, { recursive: true });
+  for (const [lookName, look] of Object.entries(looks)) {
+    for (const [name, fragment] of Object.entries(views)) {
+      const { page, button } = await load(fragment, look);
+      if (name === 'dialog') await button('Rerun').click();
+      if (name === 'preview') {
+        await page.getByLabel(/^From/).fill(date(-5));
+        await page.getByLabel(/^To/).fill(date(12));
+        await page.getByLabel('Dates that have a run').selectOption('failed');
+        await button('Preview').click();
+        await button('Start backfill').waitFor();
+      }
+      await page.screenshot({ path: join(FOLDER, `${lookName}-${name}.png`), fullPage: true });
+      await page.close();
+    }
+  }
+  const { page, details } = await load(task, { viewport: { width: 1440, height: 1000 }, deviceScaleFactor: 1.5 });
+  await shows(details, 'Attempt 2');
+  await page.screenshot({ path: 'docs/images/grid.png', clip: { x: 0, y: 0, width: 1440, height: 812 } });
+});
