@@ -36,7 +36,9 @@ function decisionFor(task: TaskRecord): Decision {
 
 /** For a vendor whose key is a guarantee, sending again is the look-up. */
 export function resend(task: TaskRecord, intent: Intent, token: string, now: number): Move {
-  if (task.cancel && !stopCancels(task)) return { task: { ...task, state: 'cancelled' } };
+  if (task.cancel && !stopCancels(task)) {
+    return { task: { ...task, state: 'cancelled', intent: { ...intent, holdsTurn: false } } };
+  }
   return {
     task: { ...task, intent: { ...intent, token, sendBy: now + BOUNDS.send, inDoubt: true, resent: true } },
     call: 'send',
@@ -49,7 +51,7 @@ export function tooLateAt(intent: Intent, lagSeconds = 60): number {
 }
 
 export function adopted(task: TaskRecord, intent: Intent, job: JobRef): TaskRecord {
-  return withJob(task, intent, job, 'adopted', intent.sentAt);
+  return withJob(task, intent, job, intent.decision === 'repaired' ? 'repaired' : 'adopted', intent.sentAt);
 }
 
 /** Drops an intent that is known to have started nothing. */
@@ -84,8 +86,7 @@ export function onSubmitted(task: TaskRecord, sent: Intent, reply: Submitted | N
     if (!(reply.existing ?? sent.inDoubt)) {
       return { task: withJob({ ...task, inherited: undefined }, intent, reply.job, intent.decision, now) };
     }
-    const repair = intent.decision === 'repaired';
-    return { task: withJob(task, intent, reply.job, repair ? 'repaired' : 'adopted', intent.sentAt) };
+    return { task: adopted(task, intent, reply.job) };
   }
   if (intent.token !== sent.token) return { task, wait: 1 };
   if (!('kind' in reply)) return onUnansweredSend(task, intent, reply, now);

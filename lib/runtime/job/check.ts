@@ -1,6 +1,5 @@
 import type { CredentialChecks } from '../../model/api.js';
 import type { TaskSpec } from '../../model/manifest.js';
-import { hasTemplates } from '../../model/template.js';
 import { callConnector, type JobContext } from './vendors.js';
 
 /** Tests each secret that the dags use, with each connector that uses it. No job is started. */
@@ -14,13 +13,14 @@ export function checkCredentials(context: JobContext): Promise<CredentialChecks>
     use.tasks.push(task);
     uses.set(key, use);
   }
+  const secrets = { idOf: context.secrets.idOf, get: (name: string) => context.secrets.get(name, true) };
+  const uncached = { ...context, secrets };
   return Promise.all(
     [...uses.values()].map(async ({ tasks, ...target }) => {
-      const asked = await callConnector(context, target, async (connector, call) => {
-        const fixed = tasks.filter(({ options }) => !hasTemplates(options));
+      const asked = await callConnector(uncached, target, async (connector, call) => {
         await connector.check?.(
           call,
-          fixed.map(({ options }) => connector.options.parse(options)),
+          tasks.map(({ options }) => connector.options.parse(options)),
         );
       });
       return { ...target, error: 'failure' in asked ? asked.failure.error : null };

@@ -25,7 +25,8 @@ async function tellStarter(context: JobContext, watcher: TaskRecord, task: strin
   await untilCommitted(async () => {
     const starter = await getTask(context.table, { ...watcher, task });
     const job = starter && liveJob(starter);
-    if (!starter || !job || job.key !== key) return 'nothing to tell';
+    // A starter that has not succeeded asks for itself, and would take a job that is over for one that failed.
+    if (starter?.state !== 'succeeded' || !job || job.key !== key) return 'nothing to tell';
     return save(context, { ...starter, attempt: { ...job, outcome, error, endedAt } }, starter);
   });
 }

@@ -11,7 +11,9 @@ import { type Asked, askVendor, type JobContext } from './vendors.js';
 /** Finds out what became of an intent that has no id. */
 export async function settleIntent(context: JobContext, task: TaskRecord, intent: Intent): Promise<Move> {
   const connector = context.connector(intent.connector);
-  if (connector && !connector.find) return resend(task, intent, context.uuid(), context.now());
+  if (connector && (!connector.find || connector.isKeyed?.(intent.request))) {
+    return resend(task, intent, context.uuid(), context.now());
+  }
 
   const asked = await lookUp(context, intent);
   if ('failure' in asked) return onNoAnswer(task, asked.failure, context.now());

@@ -45,8 +45,8 @@ export async function callConnector<T>(
     return { answer: await use(connector, { credentials, signal: context.signal, now: context.now }) };
   } catch (error) {
     const failure = noAnswer(error, secret);
-    if (failure.persistence !== 'lasting' || !name || secret === undefined) return { failure };
-    // The cached secret may have been rotated since.
+    if (failure.persistence === 'passing' || !name || secret === undefined) return { failure };
+    // The cached secret may have been rotated or corrected since.
     const rotated = (await context.secrets.get(name, true).catch(() => secret)) !== secret;
     return { failure: rotated ? { ...failure, persistence: 'passing' } : failure };
   }
