@@ -9,6 +9,7 @@ const { outputFiles } = await build({
   ...HANDLER_BUILD,
   entryPoints: ['lambdas/job.ts', 'lambdas/control.ts', 'lambdas/recovery.ts'],
   outdir: 'dist/lambdas',
+  alias: { '@aws-sdk/credential-provider-node': './lib/runtime/aws/role-credentials.ts' },
   write: false,
 });
 

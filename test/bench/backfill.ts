@@ -15,7 +15,8 @@ export function backfill({ seed }: Options): Promise<Figure[]> {
     databricks_score: instant('databricks', ['snowflake_load']),
     snowflake_publish: instant('snowflake', ['databricks_score']),
   };
-  return withRig({ dags: [dag('daily', { schedule: '@daily', tasks })], workload, seed, real: true }, async (rig) => {
+  const dags = [dag('daily', { schedule: '@daily', tasks })];
+  return withRig({ dags, workload, seed, real: true, auth: 'keyPair' }, async (rig) => {
     const [began, cpuBefore] = [performance.now(), process.cpuUsage()];
     const request = { dag: 'daily', from: '2025-01-01', to: '2025-04-10', maxActiveRuns: 16 };
     const { dates } = await rig.client.followBackfill(await rig.client.createBackfill(request));

@@ -55,7 +55,7 @@ export function bundle({ seed }: Options): Promise<Figure[]> {
   const endless = (vendor) => [vendor, workload.task(vendor, () => ({ seconds: Infinity }))];
   const dags = [dag('endless', { tasks: Object.fromEntries(VENDORS.map(endless)) })];
   // The new processes read the real clock, so the jobs must have been started at about the real time.
-  return withRig({ dags, workload, seed, now: Date.now() }, async (rig) => {
+  return withRig({ dags, workload, seed, now: Date.now(), auth: 'keyPair' }, async (rig) => {
     const { functions } = loadDeployment(rig.assemblyDir, undefined, () => undefined);
     const { codeDir, variables } = functions.find(({ name }) => name.endsWith('-job'));
     const [jobFile, bareFile] = [join(codeDir, 'index.js'), join(rig.assemblyDir, 'bare.cjs')];

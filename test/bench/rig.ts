@@ -8,7 +8,7 @@ import { startEngine } from '../../lib/local/engine.js';
 import { isOver } from '../../lib/model/run.js';
 import { AirbyteStandIn } from '../../lib/testing/airbyte.js';
 import { DatabricksStandIn } from '../../lib/testing/databricks.js';
-import { SnowflakeStandIn } from '../../lib/testing/snowflake.js';
+import { SnowflakeStandIn, type SnowflakeStandInOptions } from '../../lib/testing/snowflake.js';
 import { secretsFrom, synthesize } from '../../lib/testing/stack.js';
 import { seededRandom } from '../model/polling-simulation.js';
 import { sum } from './figure.js';
@@ -30,6 +30,8 @@ export interface Setup {
   real?: boolean;
   /** Where the virtual clock starts. Default: just before June 2026. */
   now?: number;
+  /** How Snowflake is signed in to. A key pair changes no count, only the processor time. Default: a token. */
+  auth?: SnowflakeStandInOptions['auth'];
 }
 
 export type Rig = Awaited<ReturnType<typeof openRig>>;
@@ -49,13 +51,16 @@ export async function withRig<T>(setup: Setup, measure: (rig: Rig) => Promise<T>
   }
 }
 
-async function openRig(assemblyDir: string, { workload, seed, schedules, real, now: start = START }: Setup) {
+async function openRig(
+  assemblyDir: string,
+  { workload, seed, schedules, real, auth = 'token', now: start = START }: Setup,
+) {
   // On a busy machine a slow reply must not be taken for a stalled vendor.
   const clock = real ? realClock : new VirtualClock(start, { stallMs: 30_000 });
   const now = () => clock.now();
   const vendors = {
     airbyte: await AirbyteStandIn.start({ now, plan: workload.plans.airbyte }),
-    snowflake: await SnowflakeStandIn.start({ now, plan: workload.plans.snowflake }),
+    snowflake: await SnowflakeStandIn.start({ now, auth, plan: workload.plans.snowflake }),
     databricks: await DatabricksStandIn.start({ now, plan: workload.plans.databricks }),
   };
   const standIns = Object.values(vendors);

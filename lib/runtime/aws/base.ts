@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Logger } from '@aws-lambda-powertools/logger';
-import { Metrics } from '@aws-lambda-powertools/metrics';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { MANIFEST_FILE, type Manifest } from '../../model/manifest.js';
 import { Table } from '../../store/table.js';
-import type { Context, Reporter } from '../context.js';
+import type { Context } from '../context.js';
+import { reporter } from './reporter.js';
 
 /** The SDK has no timeouts of its own. */
 export const clientOptions = {
@@ -21,17 +20,6 @@ export function variable(name: string): string {
 
 export function deployedFile(name: string): string {
   return join(variable('LAMBDA_TASK_ROOT'), name);
-}
-
-function reporter(name: string): Reporter {
-  const logger = new Logger({ serviceName: name });
-  const metrics = new Metrics({ namespace: `Relatch/${name}` });
-  metrics.clearDefaultDimensions();
-  return {
-    info: (message, fields) => logger.info(message, { ...fields }),
-    warn: (message, fields) => logger.warn(message, { ...fields }),
-    count: (metric) => metrics.addMetric(metric, 'Count', 1).publishStoredMetrics(),
-  };
 }
 
 /** What all three functions are wired to. */
