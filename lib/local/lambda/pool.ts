@@ -1,14 +1,18 @@
+import { type EventLoopUtilization, performance } from 'node:perf_hooks';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Json } from '../../model/json.js';
 import type { Scope } from '../scope.js';
 import type { Container, InvokeResult } from './container.js';
 
 const EAGER_CONTAINERS = 4;
-const PATIENCE_MS = 50;
+const PATIENCE_MS = 20;
+/** A process that never rests still grows its pools, since their containers may be waiting for a queued invocation. */
+const LONGEST_PATIENCE_MS = 1000;
 
 /**
  * One function's containers. Loading a bundle costs far more than an invocation, so past the first few a burst
- * queues for a warm container, and the pool grows only while none is coming free.
+ * queues for a warm container, and the pool grows only while none is coming free and the process has time to spare.
+ * When the processor is what holds the containers up, one more would only slow them all.
  */
 export class Pool {
   #size = 0;
@@ -48,6 +52,14 @@ export class Pool {
       this.#growth = undefined;
     }
     if (this.#queue.length === 0 || this.scope.closed) return;
-    this.#growth ??= setTimeout(() => this.#serve(this.#size + 1), PATIENCE_MS);
+    this.#growth ??= this.#growLater(performance.eventLoopUtilization());
+  }
+
+  #growLater(since: EventLoopUtilization): NodeJS.Timeout {
+    return setTimeout(() => {
+      const { idle, active } = performance.eventLoopUtilization(since);
+      if (idle >= PATIENCE_MS / 2 || active >= LONGEST_PATIENCE_MS) this.#serve(this.#size + 1);
+      else this.#growth = this.#growLater(since);
+    }, PATIENCE_MS);
   }
 }
