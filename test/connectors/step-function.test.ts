@@ -1,6 +1,6 @@
 import { DescribeExecutionCommand, SFNClient, StartExecutionCommand, StopExecutionCommand } from '@aws-sdk/client-sfn';
 import { mockClient } from 'aws-sdk-client-mock';
-import { beforeEach, describe, expect, it } from 'vitest';
+import { afterAll, beforeEach, describe, expect, it } from 'vitest';
 import { stepFunctionConnector } from '../../lib/connectors/step-function/connector.js';
 import { attemptOf, thrownBy, virtualClock } from './harness.js';
 
@@ -8,6 +8,8 @@ const machine = 'arn:aws:states:eu-west-1:123456789012:stateMachine:dbt';
 const sfn = mockClient(SFNClient);
 const awsError = (name) => Object.assign(new Error('because'), { name });
 
+// Test files share a worker, and the next one needs the real client.
+afterAll(() => sfn.restore());
 beforeEach(() => {
   sfn.reset();
   sfn.on(DescribeExecutionCommand).rejects(awsError('ExecutionDoesNotExist'));
