@@ -1,0 +1,60 @@
+import { randomUUID } from 'node:crypto';
+import { liveJob, withJob, withOutcome } from '../../lib/model/job/attempts.js';
+import { BOUNDS } from '../../lib/model/job/bounds.js';
+import { enteredTask } from '../../lib/model/job/entry.js';
+import { isOver, ownerOf } from '../../lib/model/run.js';
+import { renderOptions } from '../../lib/model/template.js';
+import { jobContext } from '../../lib/runtime/aws/job.js';
+import { askVendor } from '../../lib/runtime/job/vendors.js';
+import { getRun } from '../../lib/store/runs.js';
+import { getTask, saveTask } from '../../lib/store/tasks.js';
+
+// A job function for comparison only. With a stored id it reconnects; with none it submits, and then stores the id.
+// It has Relatch's connectors, table and state machines, and lacks the intent.
+
+const wired = jobContext();
+
+export async function handler({ state }) {
+  const context = { ...wired, signal: AbortSignal.timeout(BOUNDS.vendorCalls) };
+  const run = await getRun(context.table, state.run);
+  const stored = await getTask(context.table, { ...state.run, task: state.task });
+  if (ownerOf(run) !== state.run.owner || isOver(stored?.state ?? 'pending')) return { next: 'done', result: {} };
+
+  const spec = context.manifest.dags.find(({ id }) => id === run.dag).tasks.find(({ id }) => id === state.task);
+  const task = enteredTask(run, state.task, stored, spec.settings, context.now());
+  const { answer } = liveJob(task) ? await poll(context, task) : await submit(context, task, spec);
+  if (answer) await saveTask(context.table, answer, stored);
+  return { ...state, next: 'wait', waitSeconds: answer ? 0 : spec.settings.pollSeconds };
+}
+
+function poll(context, task) {
+  const { jobId: id, request } = task.attempt;
+  return askVendor(context, task.attempt, async (connector, call) => {
+    const { state, error } = await connector.status({ id, request }, call);
+    return state === 'active' ? undefined : withOutcome(task, state, error, context.now());
+  });
+}
+
+function submit(context, task, spec) {
+  const { credentials, timeoutSeconds } = spec.settings;
+  const { connector: name } = spec;
+  const address = {
+    key: randomUUID(),
+    generation: 0,
+    connector: name,
+    credentials,
+    timeoutSeconds,
+    since: context.now(),
+  };
+  const logicalDate = Date.parse(task.logicalDate);
+  const values = { dagId: task.dag, taskId: task.task, timeZone: 'UTC', logicalDate, params: {}, vars: {}, tasks: {} };
+  return askVendor(context, address, async (connector, call) => {
+    const options = connector.options.parse(renderOptions(spec.options, spec.sqlFields, values));
+    const failed = task.attempt && { id: task.attempt.jobId, request: task.attempt.request };
+    const repair = failed && (await connector.repair?.(failed, options, call));
+    const { kind, request } = repair ? { kind: 'ready', request: repair } : await connector.prepare(options, call);
+    const { job, kind: reply } = kind === 'ready' ? await connector.submit(request, { ...call, resend: false }) : {};
+    if (reply !== 'started') return undefined;
+    return withJob({ ...task, state: 'running' }, { ...address, request }, job, 'submitted', context.now());
+  });
+}

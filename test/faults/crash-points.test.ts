@@ -1,0 +1,61 @@
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { HOUR } from '../../lib/model/time.js';
+import { FAULTS } from './faults.js';
+import { seeded } from './random.js';
+import { replay } from './replay.js';
+import { SCENARIOS } from './scenarios.js';
+import { buildStack, bundle } from './stack.js';
+
+// FAULTS=all replays everything. FAULTS='job PutItem tasks #1' replays one crash point. Otherwise a seeded share runs.
+const wanted = process.env.FAULTS;
+const WRITES_SAMPLED = 2;
+const isWrite = (point) => /Put|Transact|POST|DELETE|StartExecution|StopExecution|Publish/.test(point);
+
+function casesOf(name, points) {
+  const all = points.flatMap((point) => Object.keys(FAULTS).map((fault) => ({ point, fault })));
+  if (wanted) return all.filter(({ point }) => wanted === 'all' || wanted === point);
+  const { pick } = seeded(name);
+  const writes = all.filter(({ point }) => isWrite(point));
+  return [pick(all), ...Array.from({ length: WRITES_SAMPLED }, () => pick(writes))];
+}
+
+const report = {};
+afterAll(() => wanted && console.table(report));
+
+async function replayAll(name, choose, code) {
+  const scenario = SCENARIOS[name];
+  const stack = buildStack(scenario.dags, code);
+  onTestFinished(stack.remove);
+  const { points, problems } = await replay(stack, scenario);
+  expect(problems).toEqual([]);
+  const cases = choose(points);
+  const broken = [];
+  for (const each of cases) {
+    const { problems } = await replay(stack, scenario, each).catch((error) => ({ problems: [error.message] }));
+    if (problems.length > 0) broken.push({ ...each, problems });
+  }
+  const duplicates = broken.filter(({ problems }) => problems.some((text) => text.startsWith('duplicate'))).length;
+  return { points: points.length, replays: cases.length, duplicates, broken };
+}
+
+describe('no fault at any call breaks a promise or changes the outcome', { timeout: HOUR }, () => {
+  test.for(Object.keys(SCENARIOS))('%s', async (name) => {
+    const { broken, ...figures } = await replayAll(name, (points) => casesOf(name, points));
+    report[name] = { ...figures, broken: broken.length };
+    expect(broken.map(({ point, fault, problems }) => `${fault} at ${point}: ${problems.join('; ')}`)).toEqual([]);
+  });
+});
+
+describe('the same faults make a baseline that submits first run jobs twice', { timeout: HOUR }, () => {
+  const connectors = Object.keys(SCENARIOS).filter((name) => SCENARIOS[name].group === 'connector');
+  const isSubmit = (point) => /POST \S+(jobs|statements|run-now|submit|repair) |StartExecution/.test(point);
+  const afterSubmit = (points) => [{ point: points.findLast(isSubmit), fault: 'die after' }];
+
+  test.for(wanted === 'all' ? connectors : ['Airbyte', 'Databricks run-now'])('%s', async (name) => {
+    const job = bundle('test/faults/baseline.ts');
+    const choose = wanted === 'all' ? (points) => casesOf(name, points) : afterSubmit;
+    const { broken, ...figures } = await replayAll(name, choose, { job });
+    report[`Baseline: ${name}`] = { ...figures, broken: broken.length };
+    expect(figures.duplicates).toBeGreaterThan(0);
+  });
+});

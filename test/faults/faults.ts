@@ -1,0 +1,46 @@
+import { ConnectionReset } from '../../lib/local/engine.js';
+import { SECOND } from '../../lib/model/time.js';
+
+/** Longer than its sender waits, and for a submit within the time that a job may take to appear. */
+const lateness = (call) => (call.kind === 'invoke' ? 90 : 45) * SECOND;
+
+/** A function is killed and an execution fails. Scheduler, EventBridge and people just lose the call. */
+function die(rig, call) {
+  if (call.caller.kind === 'function') call.kill();
+  if (call.caller.kind === 'stateMachine') rig.crash(call.caller.executionArn);
+  throw new ConnectionReset();
+}
+
+const whatever = (reply) => reply.catch(() => {});
+
+export const FAULTS = {
+  'die before': die,
+  'die after': (rig, call, forward) => whatever(forward()).then(() => die(rig, call)),
+  async 'lose the reply'(_rig, _call, forward) {
+    await whatever(forward());
+    throw new ConnectionReset();
+  },
+  'deliver late': (_rig, call, forward) => call.sleep(lateness(call)).then(forward),
+  /** The first copy stands just before this call while the second runs. A call that no function made is doubled. */
+  async 'run twice'(rig, call, forward) {
+    if (call.caller.kind !== 'function') return (await Promise.all([forward(), whatever(forward())]))[0];
+    whatever(rig.double(call.caller.name));
+    await call.sleep(SECOND);
+    return forward();
+  },
+};
+
+const kindOf = ({ pk, sk }) => (/^(dag|turn)#/.test(pk.S) ? sk.S : pk.S).split('#')[0];
+
+/** What a call is, without the ids that differ between two replays. */
+export function describeCall(call) {
+  const from = call.caller.kind === 'function' ? call.caller.name.replace('relatch-', '') : call.caller.kind;
+  if (call.kind === 'fetch') {
+    return `${from} ${call.method} ${new URL(call.url).pathname.replace(/\/(\d+|[\da-f-]{36})(?=\/|$)/g, '/ID')}`;
+  }
+  if (call.kind === 'invoke') return `${from} invoke ${call.payload.op ?? 'recovery'}`;
+  if (call.kind !== 'aws') return `${from} ${call.kind}`;
+  const members = call.input.TransactItems?.flatMap(Object.values) ?? [call.input];
+  const items = members.flatMap(({ Key, Item = Key }) => (Item ? [kindOf(Item)] : []));
+  return [from, call.action, ...new Set(items)].join(' ');
+}

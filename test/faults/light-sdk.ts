@@ -1,0 +1,88 @@
+import { randomUUID } from 'node:crypto';
+import http from 'node:http';
+
+// Takes the AWS SDK's place in the soak, where loading and running the real one would be most of the time. It keeps
+// what bears on races: the wire format, the timeout, resends, and a transaction's token. Crash points use the real one.
+
+const { hostname: host, port } = new URL(process.env.AWS_ENDPOINT_URL);
+
+const errorClass = (name) => ({ [Symbol.hasInstance]: (error) => error?.name === name });
+export const ResourceNotFoundException = errorClass('ResourceNotFoundException');
+export const TransactionCanceledException = errorClass('TransactionCanceledException');
+export const ExecutionAlreadyExists = errorClass('ExecutionAlreadyExists');
+export const ExecutionDoesNotExist = errorClass('ExecutionDoesNotExist');
+
+function exchange(headers, body, timeout) {
+  return new Promise((resolve, reject) => {
+    const request = http.request({ host, port, headers }, (response) => {
+      clearTimeout(timer);
+      resolve({ status: response.statusCode, text: String(response.read()) });
+    });
+    const timer = setTimeout(() => request.destroy(new Error('The request timed out.')), timeout);
+    request.on('error', (error) => {
+      clearTimeout(timer);
+      reject(error);
+    });
+    request.end(body);
+  });
+}
+
+class Client {
+  constructor({ maxAttempts = 3, requestHandler }) {
+    Object.assign(this, { maxAttempts, timeout: requestHandler.requestTimeout });
+  }
+
+  async send({ headers, body, read }) {
+    for (let attempt = 1; ; attempt++) {
+      const { status = 500, text, cut } = await exchange(headers, body, this.timeout).catch((cut) => ({ cut }));
+      if (status === 200) return read(text);
+      const { __type: name, ...fields } = text?.startsWith('{') ? JSON.parse(text) : {};
+      const error = cut ?? Object.assign(new Error(), { name }, fields);
+      if (attempt === this.maxAttempts || (status < 500 && name !== 'ThrottlingException')) throw error;
+      await new Promise((resolve) => setTimeout(resolve, Math.random() * 100 * 2 ** (attempt - 1)));
+    }
+  }
+}
+
+export { Client as DynamoDBClient, Client as SecretsManagerClient, Client as SFNClient, Client as SNSClient };
+export const DynamoDBDocumentClient = { from: (client) => client };
+
+const command = (target, write = JSON.stringify, read = JSON.parse) =>
+  class {
+    constructor(input) {
+      Object.assign(this, { headers: { 'x-amz-target': target }, body: write(input), read });
+    }
+  };
+
+const ITEMS = new Set(['Item', 'Key', 'ExclusiveStartKey', 'ExpressionAttributeValues']);
+const mapValues = (item, map) =>
+  item &&
+  Object.fromEntries(Object.entries(item).flatMap(([key, value]) => (value === undefined ? [] : [[key, map(value)]])));
+const marshall = (item) => mapValues(item, (value) => (typeof value === 'number' ? { N: `${value}` } : { S: value }));
+const unmarshall = (item) => mapValues(item, ({ S, N }) => S ?? Number(N));
+
+const writeItems = (input) => JSON.stringify(input, (key, value) => (ITEMS.has(key) ? marshall(value) : value));
+function readItems(text) {
+  const { Item, Items, LastEvaluatedKey } = JSON.parse(text);
+  return { Item: unmarshall(Item), Items: Items?.map(unmarshall), LastEvaluatedKey: unmarshall(LastEvaluatedKey) };
+}
+
+export const GetCommand = command('DynamoDB_20120810.GetItem', writeItems, readItems);
+export const PutCommand = command('DynamoDB_20120810.PutItem', writeItems);
+export const QueryCommand = command('DynamoDB_20120810.Query', writeItems, readItems);
+export const TransactWriteCommand = command('DynamoDB_20120810.TransactWriteItems', (input) =>
+  writeItems({ ...input, ClientRequestToken: randomUUID() }),
+);
+export const StartExecutionCommand = command('AWSStepFunctions.StartExecution');
+export const DescribeExecutionCommand = command('AWSStepFunctions.DescribeExecution');
+export const StopExecutionCommand = command('AWSStepFunctions.StopExecution');
+export const GetSecretValueCommand = command('secretsmanager.GetSecretValue');
+
+export class PublishCommand {
+  headers = { 'content-type': 'application/x-www-form-urlencoded' };
+  read = () => ({});
+
+  constructor(input) {
+    this.body = String(new URLSearchParams({ Action: 'Publish', ...input }));
+  }
+}

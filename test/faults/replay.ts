@@ -1,0 +1,56 @@
+import { isDeepStrictEqual } from 'node:util';
+import { describeCall, FAULTS } from './faults.js';
+import { brokenBackfills, judge } from './judge.js';
+import { openRig } from './rig.js';
+
+/**
+ * Plays a scenario, with a fault at one crash point if given. Gives the crash points that it passed, such as
+ * `job PutItem tasks #2`, and the promises that were broken.
+ */
+export async function replay(stack, scenario, { point, fault } = {}) {
+  const rig = await openRig(stack, scenario);
+  const problems = [];
+  let [points, counts, struck] = [[], new Map(), false];
+  let armed = false;
+  rig.disturb = (call, forward) => {
+    if (!armed || struck || scenario.only?.(call) === false) return forward();
+    const name = describeCall(call);
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+    points.push(`${name} #${counts.get(name)}`);
+    if (points.at(-1) !== point) return forward();
+    struck = true;
+    return strike(call, forward);
+  };
+
+  async function strike(call, forward) {
+    try {
+      return await FAULTS[fault](rig, call, forward);
+    } finally {
+      // Before anything has had time to repair it.
+      if (scenario.backfills) problems.push(...brokenBackfills(await rig.table()));
+    }
+  }
+
+  try {
+    await scenario.before?.(rig);
+    armed = true;
+    await scenario.play(rig);
+    const table = await rig.quiet();
+    problems.push(...judge(rig, table), ...surprises(scenario, rig.ledger.jobs, table));
+    if (point && !struck) problems.push('replay: the crash point was never reached');
+    return { points, problems };
+  } finally {
+    await rig.close();
+  }
+}
+
+/** One fault must change nothing: not a job, a retry or an outcome. */
+function surprises({ jobs: wantedJobs, runs, backfills = [] }, jobs, table) {
+  const found = { jobs: {}, runs: {}, backfills: table.backfills.map(({ state }) => state) };
+  for (const { owner, state } of jobs) {
+    const key = owner.slice(owner.indexOf(' ') + 1);
+    found.jobs[key] = [...(found.jobs[key] ?? []), state];
+  }
+  for (const { logicalDate, state } of table.runs) found.runs[logicalDate] = state;
+  return isDeepStrictEqual(found, { jobs: wantedJobs, runs, backfills }) ? [] : [`outcome: ${JSON.stringify(found)}`];
+}

@@ -1,0 +1,230 @@
+import { dag } from '../../lib/index.js';
+import { TASKS } from './stack.js';
+
+// `before` and `play` are what people do. Each call from `play` on is a crash point, if `only` lets it be. `jobs` and
+// `runs` are what must come of it whatever the fault: each task's jobs in the ledger, and each run's state.
+
+export const DAYS = ['01', '02', '03', '04'].map((day) => `2026-03-${day}T12:00:00Z`);
+const [FIRST, SECOND, THIRD] = DAYS;
+export const TICK = '2026-06-15T12:00:00Z';
+
+const QUICK = { seconds: 2 };
+const AT_ONCE = { seconds: 0 };
+const ENDLESS = { seconds: Infinity };
+const failsFirst = (_owner, number) => ({ ...QUICK, outcome: number === 1 ? 'failed' : 'succeeded' });
+const endlessFirst = (_owner, number) => (number === 1 ? ENDLESS : AT_ONCE);
+const settings = { pollSeconds: 30, retryDelaySeconds: 5 };
+
+const running = (rig) => rig.ledger.jobs.filter(({ state }) => state === 'running');
+const owning = (rig, machine) => rig.executions(machine, 'RUNNING').at(-1).executionArn;
+
+async function startAndWait(rig) {
+  await rig.start('d', FIRST);
+  await rig.until(() => running(rig).length > 0);
+  await rig.seconds(1);
+}
+
+function finishJobs(rig) {
+  for (const { vendor, id } of running(rig)) rig.vendors[vendor].finish(id);
+}
+
+function scenario(group, tasks, { schedule, ...more } = {}) {
+  return {
+    group,
+    dags: [dag('d', { tasks, defaults: settings, ...(schedule && { schedule }) })],
+    plan: () => QUICK,
+    play: (rig) => rig.start('d', FIRST),
+    jobs: { [`${FIRST} a`]: ['succeeded'] },
+    runs: { [FIRST]: 'succeeded' },
+    ...more,
+  };
+}
+
+/** The control function's calls are the same for every connector, and are crash points of the runs below. */
+const ofJob = (call) => call.caller.name === 'relatch-job';
+const connector = (task, more) => scenario('connector', { a: task }, { only: ofJob, ...more });
+const retried = { plan: failsFirst, jobs: { [`${FIRST} a`]: ['failed', 'succeeded'] } };
+const resends = (outcome) => ({ snowflake: { resendWhileRunning: outcome, resendAfterFailure: outcome } });
+
+const stopped = (task, more) =>
+  scenario(
+    'run',
+    { a: task },
+    {
+      plan: () => ENDLESS,
+      before: startAndWait,
+      async play(rig) {
+        await rig.stop(owning(rig, 'dag'), 'd', [FIRST]);
+      },
+      jobs: { [`${FIRST} a`]: ['cancelled'] },
+      runs: { [FIRST]: 'cancelled' },
+      ...more,
+    },
+  );
+
+const each = (dates, value, suffix = '') => Object.fromEntries(dates.map((date) => [date + suffix, value]));
+
+/** The job machine and its function do in a backfill what they do in any run. */
+const outsideJobs = (call) =>
+  !ofJob(call) && !(call.caller.kind === 'stateMachine' && call.functionName === 'relatch-job');
+const backfill = (more) =>
+  scenario(
+    'backfill',
+    { a: TASKS.snowflake() },
+    { schedule: '0 12 * * *', only: outsideJobs, plan: () => AT_ONCE, ...more },
+  );
+
+const cancelledBackfill = (cancel) =>
+  backfill({
+    plan: () => ENDLESS,
+    async before(rig) {
+      await rig.backfill('d', [FIRST, SECOND]);
+      await rig.until(() => running(rig).length > 0);
+      await rig.seconds(20);
+    },
+    async play(rig) {
+      await cancel(rig);
+    },
+    jobs: { [`${FIRST} a`]: ['cancelled'] },
+    runs: { [FIRST]: 'cancelled' },
+    backfills: ['cancelled'],
+  });
+
+export const SCENARIOS = {
+  Airbyte: connector(TASKS.airbyte({ retries: 1 }), retried),
+  'Snowflake, where a resend runs again': connector(TASKS.snowflake({ retries: 1 }), {
+    ...retried,
+    vendors: resends('runAgain'),
+  }),
+  'Snowflake, where a resend joins the first': connector(TASKS.snowflake({ retries: 1 }), {
+    ...retried,
+    vendors: resends('join'),
+  }),
+  'Databricks run-now': connector(TASKS.runNow()),
+  'Databricks submit': connector(TASKS.submitRun()),
+  'Databricks repair': connector(TASKS.runNow({ retries: 1, repair: true }), retried),
+  'A state machine': connector(TASKS.stepFunction()),
+
+  'A clean run': scenario('run', { a: TASKS.snowflake() }, { plan: () => AT_ONCE }),
+  'A run that fails twice and alerts': scenario(
+    'run',
+    { a: TASKS.runNow({ retries: 1 }) },
+    {
+      plan: () => ({ outcome: 'failed' }),
+      jobs: { [`${FIRST} a`]: ['failed', 'failed'] },
+      runs: { [FIRST]: 'failed' },
+    },
+  ),
+  'A queued run': scenario(
+    'run',
+    { a: TASKS.snowflake() },
+    {
+      only: outsideJobs,
+      plan: (owner) => (owner.includes(FIRST) ? ENDLESS : AT_ONCE),
+      before: startAndWait,
+      async play(rig) {
+        await rig.start('d', SECOND);
+        await rig.seconds(5);
+        finishJobs(rig);
+      },
+      jobs: each([FIRST, SECOND], ['succeeded'], ' a'),
+      runs: each([FIRST, SECOND], 'succeeded'),
+    },
+  ),
+  'A run stopped in the console': stopped(TASKS.airbyte()),
+  'A cancelled run': stopped(TASKS.runNow(), {
+    vendors: { databricks: { cancelSeconds: 1 } },
+    before: startAndWait,
+    async play(rig) {
+      await rig.cancel('d', FIRST);
+    },
+  }),
+  'A task that times out and is retried': scenario(
+    'run',
+    { a: TASKS.runNow({ timeoutSeconds: 300, pollSeconds: 300, retries: 1 }) },
+    {
+      only: ofJob,
+      plan: endlessFirst,
+      before: startAndWait,
+      play: () => {},
+      jobs: { [`${FIRST} a`]: ['cancelled', 'succeeded'] },
+    },
+  ),
+  'Two tasks that share a connection': scenario(
+    'run',
+    { a: TASKS.airbyte(), b: TASKS.airbyte() },
+    {
+      only: ofJob,
+      plan: () => AT_ONCE,
+      jobs: { [`${FIRST} a`]: ['succeeded'], [`${FIRST} b`]: ['succeeded'] },
+    },
+  ),
+  'A run whose execution died': scenario(
+    'run',
+    { a: TASKS.snowflake() },
+    {
+      plan: () => ({ seconds: 20 }),
+      before: startAndWait,
+      async play(rig) {
+        rig.crash(owning(rig, 'dag'));
+      },
+    },
+  ),
+  'A rerun': scenario(
+    'run',
+    { a: TASKS.snowflake() },
+    {
+      plan: () => AT_ONCE,
+      async before(rig) {
+        await rig.start('d', FIRST);
+        await rig.quiet();
+      },
+      async play(rig) {
+        await rig.start('d', FIRST, { rerun: true });
+      },
+      jobs: { [`${FIRST} a`]: ['succeeded', 'succeeded'] },
+    },
+  ),
+  'A scheduled run': scenario(
+    'run',
+    { a: TASKS.snowflake() },
+    {
+      schedule: '0 12 * * *',
+      ticks: true,
+      only: outsideJobs,
+      plan: () => AT_ONCE,
+      async before(rig) {
+        rig.note('start', 'd', [TICK]);
+        await rig.clock.advance(Date.parse(TICK) - rig.clock.now() - 1000);
+      },
+      async play(rig) {
+        await rig.until(() => rig.ledger.jobs.length > 0);
+      },
+      jobs: { [`${TICK} a`]: ['succeeded'] },
+      runs: { [TICK]: 'succeeded' },
+    },
+  ),
+
+  'A backfill: create, dispatch, skip and finish': backfill({
+    async before(rig) {
+      await rig.start('d', SECOND);
+      await rig.quiet();
+    },
+    async play(rig) {
+      await rig.backfill('d', [FIRST, SECOND, THIRD]);
+    },
+    jobs: each([FIRST, SECOND, THIRD], ['succeeded'], ' a'),
+    runs: each([FIRST, SECOND, THIRD], 'succeeded'),
+    backfills: ['succeeded'],
+  }),
+  'A backfill created paused, then resumed': backfill({
+    async play(rig) {
+      await rig.backfill('d', [FIRST], { paused: true });
+      await rig.untilStored(({ backfills }) => backfills.length > 0);
+      await rig.changeBackfill('d', 'resume');
+    },
+    backfills: ['succeeded'],
+  }),
+  'A cancelled backfill': cancelledBackfill((rig) => rig.changeBackfill('d', 'cancel')),
+  'A backfill stopped in the console': cancelledBackfill((rig) => rig.stop(owning(rig, 'backfill'), 'd')),
+};
