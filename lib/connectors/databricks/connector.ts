@@ -14,7 +14,7 @@ import {
   runNowSchema,
   submitRunSchema,
 } from './options.js';
-import { ownRepair, planRepair, type Repair, submitRepair } from './repair.js';
+import { findRepair, ownRepair, planRepair, type Repair, submitRepair } from './repair.js';
 import { failureOf, notebookResults } from './result.js';
 import { type Run, readRun } from './run.js';
 import { submitRun, unknownJob } from './submit.js';
@@ -73,6 +73,8 @@ function runsStartedBy<Options extends { repair?: boolean }>(
     submit: ({ body, repair }, call) => (repair ? submitRepair(repair, body, call) : submitRun(path, body, call)),
     status,
     cancel,
+    isKeyed: ({ repair }) => !repair,
+    find: async ({ repair }, call) => (repair ? findRepair(repair, call) : []),
     async repair({ id, request: { body } }, options, call) {
       // After a change to the task, a repair would finish the old work and pass it off as the new.
       if (!options.repair || !isDeepStrictEqual(body, bodyFor(options))) return undefined;

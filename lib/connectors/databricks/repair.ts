@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { JsonObject } from '../../model/json.js';
-import type { Submitted } from '../connector.js';
+import type { JobRef, Submitted } from '../connector.js';
 import { ConnectorError } from '../connector-error.js';
 import { int64 } from '../http.js';
 import { rethrowInDoubt } from '../http-errors.js';
@@ -41,6 +41,12 @@ export function planRepair(run: Run): Repair | undefined {
 
 export function ownRepair(run: Run, repair: Repair): Progress | undefined {
   return repairsOf(run).find(({ id }) => !repair.earlierRepairIds.includes(id));
+}
+
+/** The run, once its history shows the attempt's repair. History can lag, so a repair is never resent just to find out. */
+export async function findRepair(repair: Repair, call: DatabricksCall): Promise<JobRef[]> {
+  const run = await readRun(call, repair.runId);
+  return run && ownRepair(run, repair) ? [{ id: repair.runId, url: run.run_page_url }] : [];
 }
 
 export async function submitRepair(
