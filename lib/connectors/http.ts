@@ -140,6 +140,7 @@ function withoutCredentials(text: string, { headers, form, json }: HttpRequest):
   const fields = Object.entries(form ?? json ?? {}).filter(([name]) => SECRET_FIELDS.includes(name));
   return [headers?.authorization?.split(' ').at(-1), ...fields.map(([, value]) => value)]
     .filter((secret): secret is string => typeof secret === 'string' && secret.length >= SHORTEST_SECRET)
+    .flatMap((secret) => [secret, encodeURIComponent(secret)])
     .reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text);
 }
 

@@ -16,7 +16,8 @@ export function synthesize(props: RelatchProps, more?: (stack: Stack) => void): 
   try {
     more?.(stack);
     new Relatch(stack, 'Relatch', props);
-    app.synth();
+    // The CDK's template validator takes seconds to load, and this template is never deployed.
+    withVariable('CDK_VALIDATION', 'false', () => app.synth());
   } catch (error) {
     rmSync(outdir, { recursive: true, force: true });
     throw error;
@@ -48,7 +49,10 @@ export async function openStack(options: EngineOptions): Promise<TestStack> {
     useFipsEndpoint: false,
     useDualstackEndpoint: false,
   };
-  const [client, states] = withoutSdkWarning(
+  // Each new SDK client would warn that later releases drop Node 20.
+  const [client, states] = withVariable(
+    'AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED',
+    'true',
     () => [new RelatchClient(engine.name, config), new SFNClient(config)] as const,
   );
   return {
@@ -69,16 +73,13 @@ export async function openStack(options: EngineOptions): Promise<TestStack> {
   };
 }
 
-const NO_WARNING = 'AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED';
-
-/** Each new SDK client would warn that later releases drop Node 20. The user's environment is left as it was. */
-function withoutSdkWarning<T>(makeClients: () => T): T {
-  const before = process.env[NO_WARNING];
-  process.env[NO_WARNING] = 'true';
+/** Sets a variable that the user has not, for as long as `work` takes. */
+function withVariable<T>(name: string, value: string, work: () => T): T {
+  if (process.env[name] !== undefined) return work();
+  process.env[name] = value;
   try {
-    return makeClients();
+    return work();
   } finally {
-    if (before === undefined) delete process.env[NO_WARNING];
-    else process.env[NO_WARNING] = before;
+    delete process.env[name];
   }
 }

@@ -57,6 +57,16 @@ describe('a reply that does not answer', () => {
   });
 });
 
+it('blots out credentials that an error quotes, and leaves a successful reply as it is', async () => {
+  const server = await serve(async (request, response) => {
+    response.writeHead(Number(request.url.slice(1)));
+    response.end(JSON.stringify(`${request.headers.authorization} ${await text(request)}`));
+  });
+  const parts = { headers: { authorization: 'Bearer canary-one' }, form: { refresh_token: 'canary/two+' } };
+  expect((await post(`${server.url}/400`, parts)).body).toBe('Bearer [secret] refresh_token=[secret]');
+  expect((await post(`${server.url}/200`, parts)).body).toContain('canary-one');
+});
+
 describe('a request that gets no reply', () => {
   it('had no effect if it never connected', async () => {
     const server = await serve(() => {});

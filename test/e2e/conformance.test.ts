@@ -1,4 +1,4 @@
-import { afterAll, describe, test } from 'vitest';
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { airbyteSync, databricksRunNow, databricksSubmitRun, snowflakeSql, stepFunction } from '../../lib/index.js';
 import {
   AirbyteStandIn,
@@ -7,6 +7,7 @@ import {
   SnowflakeStandIn,
   StepFunctionsStandIn,
 } from '../../lib/testing/index.js';
+import careless from '../connectors/careless-airbyte.js';
 import { CONNECTION } from '../support/world.js';
 
 const OTHER_SNOWFLAKE = {
@@ -54,4 +55,18 @@ describe.each([
   const suite = conformance({ task, startVendor: (options) => StandIn.start({ ...options, ...behaviour }) });
   afterAll(suite.close);
   for (const { name, run } of suite.cases) test(name, run);
+});
+
+test('a connector that takes a failed look-up for "no such job" fails the case about that', async () => {
+  const suite = conformance({
+    task: careless.task({ connectionId: CONNECTION }),
+    connectors: [new URL('../connectors/careless-airbyte.ts', import.meta.url)],
+    startVendor: AirbyteStandIn.start,
+  });
+  onTestFinished(suite.close);
+  const verdict = (words) => suite.cases.find(({ name }) => name.includes(words)).run();
+
+  await expect(verdict('reply to its submit was lost')).resolves.toBeUndefined();
+  // It lets go of a job that succeeded.
+  await expect(verdict('failed look-up')).rejects.toThrow(/should have ended as succeeded.*ledger: 3 \(succeeded\)/s);
 });

@@ -33,11 +33,9 @@ const RETENTION_SECONDS = (100 * DAY) / SECOND;
 
 /** The task ends in this state, and the ledger has just one job: the task's. */
 async function endsWithOneJob(trial: Trial, state: TaskDocument['state'], ...decisions: Decision[]) {
-  const task = await trial.ended();
-  const { jobs } = trial;
-  assert(jobs.length === 1, `The vendor started ${jobs.length} jobs, and should have started one.`);
+  const task = await trial.endedWith(1);
   assert(task.state === state, `The task should have ended as ${state}.`);
-  assert(task.jobId === jobs[0]?.id, "The task's job id is not the one in the ledger.");
+  assert(task.jobId === trial.jobs[0]?.id, "The task's job id is not the one in the ledger.");
   assert(task.attempts.length === 1, 'The task spent an attempt on something that was not a failed job.');
   assert(task.decision && decisions.includes(task.decision), `The decision should be ${decisions.join(' or ')}.`);
   return task;
@@ -53,12 +51,8 @@ async function follows(trial: Trial, id: string): Promise<void> {
 async function triesOnceMore(trial: Trial, first: string): Promise<TaskDocument> {
   const next = await trial.runningJob();
   trial.vendor.finish(next, 'succeeded');
-  const task = await trial.ended();
-  const [decision, count] = next === first ? ['repaired', 1] : ['resubmitted', 2];
-  assert(
-    trial.jobs.length === count,
-    `The vendor started ${trial.jobs.length} jobs, and should have started ${count}.`,
-  );
+  const decision = next === first ? 'repaired' : 'resubmitted';
+  const task = await trial.endedWith(next === first ? 1 : 2);
   assert(task.state === 'succeeded', 'The task should have succeeded with its second attempt.');
   assert(task.decision === decision, `The decision should be ${decision}.`);
   assert(task.attempts.map(({ jobId }) => jobId).join() === [first, next].join(), 'Its attempts should keep both ids.');
@@ -96,7 +90,7 @@ const NO_ID: Case[] = [
       });
       const id = await started(trial, 'retrying');
       await trial.pass(POLL_SECONDS);
-      assert(trial.jobs.length === 1, `The vendor started ${trial.jobs.length} jobs, and should have started one.`);
+      trial.hasStarted(1);
       await follows(trial, id);
       trial.vendor.finish(id, 'succeeded');
       await endsWithOneJob(trial, 'succeeded', 'adopted');

@@ -114,8 +114,14 @@ export class Trial {
     return work;
   }
 
-  async ended(): Promise<TaskDocument> {
-    await this.until(this.rig.isIdle, 'The task should have ended, and has not.');
+  hasStarted(jobs: number): void {
+    assert(this.jobs.length === jobs, `The vendor started ${this.jobs.length} jobs, and should have started ${jobs}.`);
+  }
+
+  /** Waits for the task to end, with so many jobs in the ledger. */
+  async endedWith(jobs: number): Promise<TaskDocument> {
+    await this.until(() => this.rig.isIdle() || this.jobs.length > jobs, 'The task should have ended, and has not.');
+    this.hasStarted(jobs);
     return this.task();
   }
 
