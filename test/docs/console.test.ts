@@ -1,0 +1,25 @@
+import { expect, test } from 'vitest';
+import { dag } from '../../lib/index.js';
+import { job } from '../e2e/jobs.js';
+import { assembly, startWorld } from '../support/world.js';
+import { pages } from './pages.js';
+
+const orders = dag('orders', {
+  schedule: '0 6 * * *',
+  params: { region: 'emea' },
+  tasks: { load: job(), model: job({ after: ['load'] }) },
+});
+const app = assembly({ dags: [orders] });
+
+test('every input on the console page works as pasted', async () => {
+  const world = await startWorld(app);
+  const inputs = [...pages['docs/console.md'].matchAll(/^\|.*\| `(\{.*\})` \|$/gm)].map((match) =>
+    JSON.parse(match[1]),
+  );
+  expect(inputs.length).toBeGreaterThan(10);
+
+  for (const input of inputs) {
+    const { status, error } = await world.ended(await world.startMachine(input.dag ? 'backfill' : 'dag-orders', input));
+    expect({ input, status, error }).toEqual({ input, status: 'SUCCEEDED' });
+  }
+});

@@ -1,0 +1,82 @@
+import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { REFUSALS } from '../../lib/model/errors.js';
+import { blocks, pages } from './pages.js';
+
+/** What the samples that are only a line or two take as given. */
+const PRELUDE = `import { dag, databricksRunNow, snowflakeSql } from 'relatch';
+const tasks = { only: snowflakeSql({ sql: 'SELECT 1' }) };\n`;
+
+const MISUSE = `import { dag, snowflakeSql, waitForJob } from 'relatch';
+const a = snowflakeSql({ sql: 'SELECT 1', wait: false });
+dag('d', { tasks: { a, b: snowflakeSql({ sql: 'SELECT 2', after: ['a'] }), c: waitForJob({ task: 'a' }) } });
+// @ts-expect-error
+dag('d', { tasks: { a, b: snowflakeSql({ sql: 'SELECT 2', after: ['typo'] }) } });
+// @ts-expect-error
+dag('d', { tasks: { a, b: waitForJob({ task: 'typo' }) } });
+// @ts-expect-error
+snowflakeSql({ sql: 'SELECT 1', retrys: 1 });`;
+
+test('the samples compile and run, and the compiler checks `after`', async () => {
+  // Inside the package, where `relatch` names the package itself.
+  mkdirSync('cdk.out', { recursive: true });
+  const cwd = mkdtempSync(resolve('cdk.out', 'samples-'));
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  const run = (command, ...args) =>
+    new Promise((done) => {
+      const env = { ...process.env, CDK_OUTDIR: join(cwd, 'out') };
+      execFile(resolve('node_modules/.bin', command), args, { cwd, env }, (error, stdout, stderr) =>
+        done(error && stdout + stderr),
+      );
+    });
+  // A sample that starts with its file's name is part of a project, which has a test of its own.
+  const samples = Object.values(pages).flatMap((text) =>
+    blocks(text, 'ts').filter((code) => !/^\/\/ \S+\.ts\n/.test(code)),
+  );
+  for (const [index, code] of samples.entries()) {
+    writeFileSync(join(cwd, `${index}.ts`), code.includes('import ') ? code : PRELUDE + code);
+  }
+  writeFileSync(join(cwd, 'all.ts'), samples.map((_, index) => `import './${index}.js';`).join('\n'));
+  writeFileSync(join(cwd, 'misuse.ts'), MISUSE);
+  const compilerOptions = { strict: true, noEmit: true, skipLibCheck: true, module: 'nodenext', types: ['node'] };
+  writeFileSync(join(cwd, 'tsconfig.json'), JSON.stringify({ compilerOptions }));
+
+  expect(samples.length).toBeGreaterThan(8);
+  expect(await run('tsc')).toBeNull();
+  expect(await run('tsx', 'all.ts')).toBeNull();
+});
+
+test('every link leads to a page and a heading that exist, and the README lists every page', () => {
+  const anchors = (text) =>
+    [...text.matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = Object.entries(pages).flatMap(([page, text]) =>
+    [...text.matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(([link, file, anchor]) => {
+      const target = file ? join(dirname(page), file) : page;
+      return existsSync(target) && (!anchor || anchors(pages[target]).includes(anchor)) ? [] : `${page} ${link}`;
+    }),
+  );
+
+  expect(broken).toEqual([]);
+  expect(Object.keys(pages).filter((page) => !pages['README.md'].includes(`(${page})`))).toEqual(['README.md']);
+});
+
+test('the manual explains every error that a task or a refusal can have', () => {
+  const sources = ['model', 'runtime', 'connectors'].flatMap((folder) =>
+    readdirSync(join('lib', folder), { recursive: true })
+      .filter((name) => name.endsWith('.ts'))
+      .map((name) => readFileSync(join('lib', folder, name), 'utf8')),
+  );
+  const named = [...sources.join().matchAll(/(?:ConnectorError\(\s*|lasting\(\s*|name: )'((?:[A-Z][a-z]+){2,})'/g)];
+  const names = [...Object.keys(REFUSALS), ...named.map(([, name]) => name)];
+  const manual = Object.values(pages).join();
+
+  expect(names).toContain('OutcomeUnknown');
+  expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
+});
