@@ -18,7 +18,7 @@ export interface Definition {
 export const STEP_SECONDS = BOUNDS.invocation / 1000;
 
 /** Filled in by CloudFormation, which keeps each definition one plain string. */
-export type Substitution = 'JobFunction' | 'ControlFunction' | 'JobMachine' | 'Partition';
+export type Substitution = 'JobFunction' | 'ControlFunction' | 'JobMachine' | 'RunChild';
 const ref = (name: Substitution) => `\${${name}}`;
 
 const BACK_OFF = { IntervalSeconds: 2, BackoffRate: 2, MaxDelaySeconds: 60, JitterStrategy: 'FULL' };
@@ -34,6 +34,9 @@ const LAMBDA_RETRY = [
   },
   { ErrorEquals: ['States.ALL'], MaxAttempts: 10, ...BACK_OFF },
 ];
+
+/** Not a Succeed state, on which cfn-lint refuses an OutputPath. */
+const GIVE_RESULT = { Type: 'Pass', OutputPath: '$.result', End: true };
 
 function invoke(fn: Substitution, parameters: object, transition: { Next: string } | { End: true }) {
   const caller = { 'arn.$': '$$.Execution.Id', 'redrive.$': '$$.Execution.RedriveCount' };
@@ -75,7 +78,7 @@ export function backfillDefinition(): Definition {
       'Going on?': choose({ wait: 'Wait' }, 'Done'),
       Wait: { Type: 'Wait', SecondsPath: '$.waitSeconds', Next: 'Follow' },
       Follow: invoke('ControlFunction', { op: 'follow', 'backfill.$': '$.backfill' }, { Next: 'Going on?' }),
-      Done: { Type: 'Succeed', OutputPath: '$.result' },
+      Done: GIVE_RESULT,
     },
   };
 }
@@ -87,7 +90,7 @@ export function backfillDefinition(): Definition {
 function runTask(task: object, transition: object) {
   return {
     Type: 'Task',
-    Resource: `arn:${ref('Partition')}:states:::states:startExecution.sync:2`,
+    Resource: ref('RunChild'),
     Parameters: {
       StateMachineArn: ref('JobMachine'),
       Input: { 'run.$': '$.run', ...task, 'AWS_STEP_FUNCTIONS_STARTED_BY_EXECUTION_ID.$': '$$.Execution.Id' },
@@ -150,7 +153,7 @@ export function dagDefinition(dag: Dag): Definition {
       'Anything left?': choose({ tasks: tasks.StartAt, leftover: 'Leftover task', wait: 'Wait to finish' }, 'All done'),
       'Leftover task': runTask({ 'task.$': '$.task' }, { ResultPath: null, Next: 'Finish run' }),
       'Wait to finish': { Type: 'Wait', Seconds: 5, Next: 'Finish run' },
-      'All done': { Type: 'Succeed', OutputPath: '$.result' },
+      'All done': GIVE_RESULT,
     },
   };
 }

@@ -28,8 +28,9 @@ export class Machines extends Construct {
     this.machine('Backfill', machineName(name, 'backfill'), backfillDefinition(), backfillRole, { ControlFunction });
 
     const dagRole = this.role('DagRole', [ControlFunction]);
-    this.allowWaitingForChildren(dagRole, job.attrArn, machineName(name, 'job'));
-    const substitutions = { ControlFunction, JobMachine: job.attrArn, Partition: Stack.of(this).partition };
+    this.allowWaitingForChildren(dagRole, job.ref, machineName(name, 'job'));
+    const RunChild = `arn:${Stack.of(this).partition}:states:::states:startExecution.sync:2`;
+    const substitutions = { ControlFunction, JobMachine: job.ref, RunChild };
     for (const dag of dags) {
       const named = dagMachineName(name, dag.id);
       this.dags.set(dag.id, this.machine(`Dag-${dag.id}`, named, dagDefinition(dag), dagRole, substitutions));

@@ -54,7 +54,7 @@ export class Triggers extends Construct {
           scheduleExpressionTimezone: timeZone,
           description: `Starts the dag ${dag}`,
         };
-        this.schedule(`Tick${index}-${dag}`, props, machine.attrArn, { tick: '<aws.scheduler.scheduled-time>' });
+        this.schedule(`Tick${index}-${dag}`, props, machine.ref, { tick: '<aws.scheduler.scheduled-time>' });
       }
     }
 

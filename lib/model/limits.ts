@@ -24,4 +24,6 @@ export const LIMITS = {
   activeRuns: 500,
   backfillDates: 100_000,
   vendorReplyBytes: 16 * KIB * KIB,
+  /** A parsed value takes up to thirty times the memory of its text. */
+  vendorReplyValues: 2_000_000,
 } as const;

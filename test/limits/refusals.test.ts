@@ -1,0 +1,121 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
+import { expect, onTestFinished, test } from 'vitest';
+import { dag, databricksRunNow, snowflakeSql, stepFunction } from '../../lib/index.js';
+import { LIMITS } from '../../lib/model/limits.js';
+import { synthesizeApp } from '../support/apps.js';
+import { userMachine } from '../support/full-app.js';
+import { dagOf, range } from '../support/graphs.js';
+import { startWorld } from '../support/world.js';
+
+const text = (length: number) => 'x'.repeat(length);
+const sql = (statement, options = {}) => snowflakeSql({ sql: statement, ...options });
+const one = (id, task, options = {}) => dag(id, { tasks: { task }, ...options });
+
+test.each([
+  ['SQL', () => one('d', sql(`SELECT '${text(LIMITS.taskBytes)}'`)), /task "task".* bytes of SQL.*limit is 102400/],
+  ['params', () => one('d', sql('SELECT 1'), { params: { p: text(LIMITS.paramsBytes) } }), /limit of 16384 bytes/],
+  ['tasks', () => dagOf('d', LIMITS.tasksPerDag + 1, 'wide'), /201 tasks; the limit is 200/],
+  ['a name', () => one(text(49), sql('SELECT 1')), /up to 48 letters/],
+  ['maxActiveRuns', () => one('d', sql('SELECT 1'), { maxActiveRuns: 501 }), /maxActiveRuns.*500/],
+  [
+    'dependencies',
+    () => {
+      const task = (n) => sql('SELECT 1', { after: range(n).map((upstream) => `t${upstream}`) });
+      return dag('d', { tasks: Object.fromEntries(range(200).map((n) => [`t${n}`, task(n)])) });
+    },
+    /19900 dependencies; the limit is 2000/,
+  ],
+])('past the limit on %s, a dag is refused as it is defined', (_, define, message) => {
+  expect(define).toThrow(message);
+});
+
+const app = synthesizeApp((stack) => ({
+  vars: { machine: userMachine(stack).stateMachineArn },
+  dags: [
+    one('swelling', sql(`SELECT ${range(8).map(() => '{{ params.p }}')}`), {
+      params: { p: '' },
+      schedule: '* * * * *',
+    }),
+    one('largest', sql(`SELECT '${text(LIMITS.taskBytes - 100)}'`, { retries: 26, retryDelaySeconds: 1 })),
+    one(
+      'talkative',
+      stepFunction({ stateMachineArn: '{{ vars.machine }}', input: { seconds: 0, big: text(50_000), n: 1 } }),
+    ),
+    one('flooded', databricksRunNow({ job: '412' })),
+  ],
+}));
+
+test('past the limits on params, filled-in SQL and backfill dates, nothing reaches the vendor and nothing is retried', async () => {
+  const world = await startWorld(app);
+  const started = async (machine, input) => world.describe(await world.startMachine(machine, input));
+
+  expect(await started('dag-swelling', { params: { p: text(LIMITS.paramsBytes) } })).toMatchObject({
+    error: 'LimitExceeded',
+    result: expect.stringContaining('16384 bytes'),
+  });
+  const swollen = await started('dag-swelling', { params: { p: text(16_000) } });
+  expect(swollen.result.tasks.task.error).toMatchObject({
+    name: 'LimitExceeded',
+    message: expect.stringContaining('100 KiB'),
+  });
+  expect(await started('backfill', { dag: 'swelling', from: '1971-01-01', to: '2026-01-01' })).toMatchObject({
+    error: 'LimitExceeded',
+    result: expect.stringContaining('more than 100000 dates'),
+  });
+  expect(world.snowflake.count('submit')).toBe(0);
+});
+
+test('an output past the limit keeps the fields that fit, says so, and does not fail the task', async () => {
+  const world = await startWorld(app);
+  const { tasks } = await world.run('talkative', { date: '2026-03-01' });
+  expect(tasks.task).toMatchObject({ state: 'succeeded' });
+  expect(tasks.task.output).toEqual({ seconds: 0, n: 1, truncated: true });
+});
+
+test("the largest SQL, failing again and again with the longest errors, fits DynamoDB's items", async () => {
+  const world = await startWorld(app);
+  const body = { code: '000904', message: '誤'.repeat(10_000) };
+  world.snowflake.fault('submit', { kind: 'status', status: 400, body }, 26);
+  let largest = 0;
+  world.engine.intercept = (call, forward) => {
+    const items = [call.input?.Item, ...(call.input?.TransactItems ?? []).map(({ Put }) => Put?.Item)];
+    for (const item of items) largest = Math.max(largest, Buffer.byteLength(item?.data.S ?? ''));
+    return forward();
+  };
+
+  const { tasks } = await world.run('largest', { date: '2026-03-01' });
+
+  expect(tasks.task.state).toBe('succeeded');
+  expect(tasks.task.attempts.length).toBeGreaterThanOrEqual(LIMITS.attemptsKept);
+  expect(largest).toBeGreaterThan(LIMITS.taskBytes);
+  expect(largest + 2 * LIMITS.outputBytes).toBeLessThan(400 * 1024);
+});
+
+test.each(['identity', 'gzip'])(
+  'an endless reply (%s) is cut off at the limit, which the error names',
+  async (encoding) => {
+    const world = await startWorld(app);
+    const cutOff = [];
+    const endless = createServer((_, response) => {
+      response.writeHead(200, { 'content-type': 'application/json', 'content-encoding': encoding });
+      const chunk = Buffer.alloc(1 << 20, '[0,');
+      const source = new Readable({ read: () => source.push(chunk) });
+      cutOff.push(pipeline(source, ...(encoding === 'gzip' ? [createGzip()] : []), response).catch(() => 'cut off'));
+    });
+    await once(endless.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void endless.close());
+    world.credentials.databricks.url = `http://127.0.0.1:${endless.address().port}`;
+
+    const checks = await world.client.checkCredentials();
+
+    expect(checks.find(({ credentials }) => credentials === 'databricks').error).toEqual({
+      name: 'ReplyTooLarge',
+      message: expect.stringContaining(`limit of ${LIMITS.vendorReplyBytes} bytes`),
+    });
+    expect(await Promise.all(cutOff)).toEqual(['cut off']);
+  },
+);

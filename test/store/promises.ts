@@ -1,0 +1,176 @@
+import { randomUUID } from 'node:crypto';
+import { PutItemCommand } from '@aws-sdk/client-dynamodb';
+import { expect, test } from 'vitest';
+import * as z from 'zod';
+import { ownerOf } from '../../lib/model/run.js';
+import { listAlerts, putAlert, removeAlert } from '../../lib/store/alerts.js';
+import {
+  createBackfill,
+  getBackfill,
+  getBackfillLock,
+  listDateOutcomes,
+  listOpenBackfills,
+  putBackfill,
+} from '../../lib/store/backfills.js';
+import { put } from '../../lib/store/changes.js';
+import { firstQueued, queueChanges } from '../../lib/store/dags.js';
+import { getRun, listOpenRuns, listRunsBefore, putRun } from '../../lib/store/runs.js';
+import { Table } from '../../lib/store/table.js';
+import { getTask, saveTask } from '../../lib/store/tasks.js';
+import { getClaim, getTurn } from '../../lib/store/turns.js';
+import { aBackfill, aRun, aTask, withIntent, withJob } from './records.js';
+
+const anything = z.looseObject({});
+
+/** What the store promises, for any DynamoDB. `connect` gives a new client and the name of a table that tests share. */
+export function storePromises(connect) {
+  function open({ resend = false } = {}) {
+    const { client, name } = connect();
+    // What the SDK does when a reply is lost: the same request arrives again, and only the second answer is seen.
+    const twice = (next) => (args) => next(args).then(() => next(args));
+    if (resend) client.middlewareStack.add(twice, { step: 'initialize' });
+    return { client, name, table: new Table(client, name), id: randomUUID() };
+  }
+
+  async function withRun() {
+    const opened = open();
+    const run = aRun(opened.id);
+    await opened.table.commit([putRun(run, undefined)]);
+    return { ...opened, run: await getRun(opened.table, run), task: (id) => aTask(run, id, ownerOf(run)) };
+  }
+
+  test('a record comes back as it was written, whatever numbers and keys a user put in it', async () => {
+    const { table, id } = open();
+    const record = { big: 1e300, tiny: 1e-200, '': '', 'a.b': [null, { '#': '日本語 🎉 \u0000' }] };
+    const rev = await table.commit([put({ pk: id, sk: 'a' }, record, undefined)]);
+    expect(await table.get(anything, { pk: id, sk: 'a' })).toEqual({ ...record, rev });
+  });
+
+  test('of two writers who read the same thing, or nothing, only the first wins', async () => {
+    const { table, id } = open();
+    const write = (by, before) => table.commit([put({ pk: id, sk: 'a' }, { by }, before)]);
+    const rev = await write('first', undefined);
+    expect(await write('second', undefined)).toBeUndefined();
+    expect(await write('third', { rev })).toBeDefined();
+    expect(await write('fourth', { rev })).toBeUndefined();
+    expect(await table.get(anything, { pk: id, sk: 'a' })).toMatchObject({ by: 'third' });
+  });
+
+  test('a write that the SDK resends does not lose to itself', async () => {
+    const { table, id } = open({ resend: true });
+    const rev = await table.commit([put({ pk: id, sk: 'a' }, {}, undefined)]);
+    expect(rev).toBeDefined();
+    expect(await table.commit([put({ pk: id, sk: 'a' }, {}, { rev })])).toBeDefined();
+    expect(await table.commit(['b', 'c'].map((sk) => put({ pk: id, sk }, {}, undefined)))).toBeDefined();
+  });
+
+  test('a transaction with one stale item writes nothing', async () => {
+    const { table, id } = open();
+    await table.commit([put({ pk: id, sk: 'b' }, {}, undefined)]);
+    expect(await table.commit(['a', 'b', 'c'].map((sk) => put({ pk: id, sk }, {}, undefined)))).toBeUndefined();
+    expect(await table.list(anything, id)).toHaveLength(1);
+  });
+
+  test('a list is whole across pages, and keeps its order, its ends and its limit', async () => {
+    const { table, id } = open();
+    const keys = ['a', 'b', 'c', 'd', 'e'];
+    for (const sk of keys) await table.commit([put({ pk: id, sk }, { sk, filler: 'x'.repeat(350_000) }, undefined)]);
+    const list = async (range?) => (await table.list(anything, id, range)).map(({ sk }) => sk).join('');
+    expect(await list()).toBe('abcde');
+    expect(await list({ backwards: true, limit: 4 })).toBe('edcb');
+    expect(await list({ from: 'b', to: 'c' })).toBe('bc');
+  });
+
+  test('an item of a newer format is an error, never an absence', async () => {
+    const { table, client, name, id } = open();
+    await client.send(
+      new PutItemCommand({ TableName: name, Item: { pk: { S: id }, sk: { S: 'a' }, version: { N: '2' } } }),
+    );
+    const refusal = { name: 'NewerFormat', message: expect.stringMatching(/version 2.*Upgrade Relatch/) };
+    await expect(table.get(anything, { pk: id, sk: 'a' })).rejects.toMatchObject(refusal);
+    await expect(table.list(anything, id)).rejects.toMatchObject(refusal);
+    expect(await table.commit([put({ pk: id, sk: 'a' }, {}, undefined)])).toBeUndefined();
+  });
+
+  test('a run is in the index of open work, with its owner, until it is over', async () => {
+    const { table, run } = await withRun();
+    const listed = async () => (await listOpenRuns(table)).filter(({ dag }) => dag === run.dag);
+    expect(await listed()).toEqual([{ dag: run.dag, logicalDate: run.logicalDate, owner: ownerOf(run) }]);
+    await table.commit([putRun({ ...run, state: 'succeeded' }, run)]);
+    expect(await listed()).toEqual([]);
+  });
+
+  test('the runs before a date come newest first, without that date', async () => {
+    const { table, id } = open();
+    const dates = [1, 2, 3, 4].map((day) => `2026-03-0${day}T00:00:00Z`);
+    await table.commit(dates.map((logicalDate) => putRun({ ...aRun(id), logicalDate }, undefined)));
+    expect((await listRunsBefore(table, id, 2, dates[3])).map((run) => run.logicalDate)).toEqual([dates[2], dates[1]]);
+  });
+
+  test('a run has a place in the queue exactly while it is pending, and the oldest is first', async () => {
+    const { table, id } = open();
+    const [early, late] = [1, 2].map((day) => ({
+      ...aRun(id),
+      state: 'pending',
+      logicalDate: `2026-03-0${day}T00:00:00Z`,
+    }));
+    for (const run of [late, early]) await table.commit(queueChanges(run, undefined));
+    expect(await firstQueued(table, id, true)).toBeUndefined();
+    expect(await firstQueued(table, id, false)).toMatchObject({ logicalDate: early.logicalDate });
+    const start = () => table.commit(queueChanges({ ...early, state: 'running' }, early));
+    expect([await start(), await start()]).toEqual([expect.any(String), undefined]);
+    expect(await firstQueued(table, id, false)).toMatchObject({ logicalDate: late.logicalDate });
+  });
+
+  test('once a run has a stop stored, its old owner can neither take a task nor win a send', async () => {
+    const { table, run, task } = await withRun();
+    const taken = await saveTask(table, task('a'), undefined);
+    await table.commit([putRun({ ...run, stop: { id: 'stop', at: 1 } }, run)]);
+    expect(await saveTask(table, task('b'), undefined)).toBeUndefined();
+    expect(await saveTask(table, withIntent(taken), taken)).toBeUndefined();
+    expect(await getTask(table, taken)).toEqual(taken);
+  });
+
+  test('one task at a time has a turn, storing the id frees it, and no other task can claim that job', async () => {
+    const { table, id, task } = await withRun();
+    const first = await saveTask(table, withIntent(task('a'), id), undefined);
+    expect(await saveTask(table, withIntent(task('b'), id), undefined)).toBeUndefined();
+    expect(await getTurn(table, id)).toMatchObject({ task: 'a' });
+
+    await saveTask(table, withJob(first, '7'), first);
+    expect(await getTurn(table, id)).toBeUndefined();
+
+    const second = await saveTask(table, withIntent(task('b'), id), undefined);
+    expect(await saveTask(table, withJob(second, '7'), second)).toBeUndefined();
+    expect(await getClaim(table, id, '7')).toMatchObject({ task: 'a' });
+    expect(await getTurn(table, id)).toMatchObject({ task: 'b' });
+  });
+
+  test("a backfill that loses the dag's lock leaves nothing, and the write that ends the winner frees the lock", async () => {
+    const { table, id } = open();
+    const [winner, loser] = [aBackfill(id, 'one'), aBackfill(id, 'two')];
+    expect(await table.commit(createBackfill(winner, undefined))).toBeDefined();
+    expect(await table.commit(createBackfill(loser, undefined))).toBeUndefined();
+    expect(await getBackfill(table, loser)).toBeUndefined();
+    expect(await listOpenBackfills(table)).toContainEqual(expect.objectContaining({ dag: id, id: 'one' }));
+
+    const outcome = { dag: id, id: 'one', position: 0, state: 'succeeded' };
+    const before = await getBackfill(table, winner);
+    await table.commit(await putBackfill(table, { ...before, state: 'succeeded' }, before, [outcome]));
+
+    const lock = await getBackfillLock(table, id);
+    expect(lock).toMatchObject({ id: 'one', held: false });
+    expect(await listDateOutcomes(table, winner, 1)).toMatchObject([outcome]);
+    expect((await listOpenBackfills(table)).filter(({ dag }) => dag === id)).toEqual([]);
+    expect(await table.commit(createBackfill(loser, lock))).toBeDefined();
+  });
+
+  test('an alert is kept until it is removed, which succeeds once', async () => {
+    const { table, id } = open();
+    const alert = { id, at: 1, subject: 's', message: 'm' };
+    await table.commit([putAlert(alert)]);
+    expect(await listAlerts(table)).toMatchObject([alert]);
+    expect(await table.commit([removeAlert(alert)])).toBeDefined();
+    expect(await table.commit([removeAlert(alert)])).toBeUndefined();
+  });
+}
