@@ -28,6 +28,14 @@ export interface HttpRequest {
 /** A whole number in a reply, as decimal text with all its digits. */
 export const int64 = z.union([z.int(), z.bigint(), z.string().regex(/^-?\d+$/)]).transform(String);
 
+/** A list in a reply. Its length is checked first, because zod builds an issue for each bad element. */
+export function listOf<T extends z.ZodType>(element: T, most = 1000) {
+  return z
+    .array(z.unknown())
+    .max(most)
+    .pipe(z.array(element as z.ZodType<z.output<T>>));
+}
+
 export function basicAuthorization(user: string, password: string): string {
   return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
 }
@@ -144,15 +152,20 @@ function withoutCredentials(text: string, { headers, form, json }: HttpRequest):
     .reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text);
 }
 
+/** Each of these bytes can begin a JSON value, which takes far more memory than its text. */
+const [OBJECT, ARRAY, COMMA] = Buffer.from('{[,');
+
 async function readCapped(response: Response, subject: string): Promise<string> {
+  const { vendorReplyBytes, vendorReplyValues } = LIMITS;
   const chunks: Uint8Array[] = [];
   let bytes = 0;
+  let values = 0;
   for await (const chunk of response.body ?? []) {
     bytes += chunk.byteLength;
-    if (bytes > LIMITS.vendorReplyBytes) {
-      throw new ConnectorError('ReplyTooLarge', `${subject} is over the limit of ${LIMITS.vendorReplyBytes} bytes.`, {
-        persistence: 'doubtful',
-      });
+    for (const byte of chunk) if (byte === COMMA || byte === OBJECT || byte === ARRAY) values++;
+    if (bytes > vendorReplyBytes || values > vendorReplyValues) {
+      const message = `${subject} is over the limit of ${vendorReplyBytes} bytes or ${vendorReplyValues} values.`;
+      throw new ConnectorError('ReplyTooLarge', message, { persistence: 'doubtful' });
     }
     chunks.push(chunk);
   }

@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { parse as referenceParse } from 'lossless-json';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import * as z from 'zod';
-import { int64, parseJson, send, stringifyJson } from '../../lib/connectors/http.js';
+import { int64, listOf, parseJson, send, stringifyJson } from '../../lib/connectors/http.js';
 import { thrownBy, virtualClock } from './harness.js';
 
 const call = { signal: new AbortController().signal, now: virtualClock().now };
@@ -110,6 +110,11 @@ describe('a request that gets no reply', () => {
     expect(await thrownBy(post(server.url))).toMatchObject({ name: 'ReplyTooLarge', noEffect: false });
   });
 
+  it('refuses a small reply of millions of values before parsing it', async () => {
+    const server = await serve((_, response) => response.end(`[${'{},'.repeat(1_000_000)}0]`));
+    expect((await thrownBy(post(server.url))).name).toBe('ReplyTooLarge');
+  });
+
   it('never quotes a secret that cannot be sent', async () => {
     const server = await serve(() => {});
     const header = await thrownBy(post(server.url, { headers: { authorization: 'can\nary' } }));
@@ -120,6 +125,10 @@ describe('a request that gets no reply', () => {
 });
 
 describe('JSON', () => {
+  it('finds one fault in a list that is too long, not one for each element', () => {
+    expect(listOf(z.string()).safeParse(Array(1001).fill(0)).error.issues).toHaveLength(1);
+  });
+
   it('keeps every digit of an int64 in both directions', async () => {
     const server = await serve(async (request, response) => response.end(await text(request)));
     const reply = await post(server.url, { json: { id: 2n ** 63n - 1n } });

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Call } from '../connector.js';
 import { ConnectorError } from '../connector-error.js';
-import { basicAuthorization, type HttpRequest, int64, type Reply, send } from '../http.js';
+import { basicAuthorization, type HttpRequest, int64, listOf, type Reply, send } from '../http.js';
 import { readToken, withToken } from '../token.js';
 import type { AirbyteCredentials } from './credentials.js';
 
@@ -31,7 +31,7 @@ export const problemSchema = z.object({
   data: z.object({ message: z.string().nullish() }).nullish(),
 });
 
-const pageSchema = z.object({ data: z.array(jobSchema) });
+const pageSchema = z.object({ data: listOf(jobSchema) });
 const connectionSchema = z.object({ status: z.string(), workspaceId: z.string().optional() });
 
 /** Runs `use` signed in. If its last reply refuses an access token, all of `use` runs again with a new one. */

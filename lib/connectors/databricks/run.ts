@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { ConnectorError } from '../connector-error.js';
-import { int64 } from '../http.js';
+import { int64, listOf } from '../http.js';
 import { bodyOf, type DatabricksCall, get, saysMissing } from './api.js';
 
 const MAX_PAGES = 100;
@@ -27,8 +27,8 @@ const runSchema = progressSchema.extend({
     .url({ protocol: /^https?$/ })
     .optional()
     .catch(undefined),
-  tasks: z.array(taskSchema).default([]),
-  repair_history: z.array(progressSchema.extend({ type: text, id: int64.optional() })).default([]),
+  tasks: listOf(taskSchema).default([]),
+  repair_history: listOf(progressSchema.extend({ type: text, id: int64.optional() })).default([]),
   next_page_token: text,
 });
 

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { sqlLiteral } from '../../model/sql-literals.js';
 import { sqlTokens } from '../../model/sql-positions.js';
 import { ConnectorError } from '../connector-error.js';
-import type { Reply } from '../http.js';
+import { listOf, type Reply } from '../http.js';
 import { answerSchema, describeAnswer, handleSchema, noAnswer, type SnowflakeCall, statements } from './api.js';
 import type { SessionContext } from './credentials.js';
 import { NOT_FOUND } from './handle.js';
@@ -23,11 +23,8 @@ const SURELY_KEPT_LENGTH = 90_000;
 const DENIED_STATES = ['42501', '02000', '57P03'];
 
 const cell = z.string().nullable();
-const pageSchema = z.object({
-  data: z
-    .array(z.tuple([z.string().regex(/^\d+$/), handleSchema.nullable(), cell, cell, cell, cell, cell, cell]))
-    .min(1),
-});
+const rowSchema = z.tuple([z.string().regex(/^\d+$/), handleSchema.nullable(), cell, cell, cell, cell, cell, cell]);
+const pageSchema = z.object({ data: listOf(rowSchema).refine((rows) => rows.length > 0, 'it has no row') });
 
 export interface HistoryRow {
   id: string;

@@ -1,18 +1,22 @@
 import * as z from 'zod';
 import { type JsonObject, jsonBytes } from '../../model/json.js';
+import { listOf } from '../http.js';
 import { handleSchema } from './api.js';
 
 const MOST_ROWS = 100;
 const MOST_ROW_BYTES = 8 * 1024;
 const DAY_MS = 86_400_000;
+/** More statements than fit a task, and more columns than a table has. */
+const LONGEST_LIST = 50_000;
 
 const count = z.number().optional().catch(undefined);
+const columnSchema = z.object({ name: z.string(), type: z.string().default('text') });
 
 /** A successful statement's body. A part that cannot be read counts as missing, since the statement still succeeded. */
 export const resultSchema = z.object({
-  statementHandles: z.array(handleSchema).catch([]),
+  statementHandles: listOf(handleSchema, LONGEST_LIST).catch([]),
   resultSetMetaData: z
-    .object({ numRows: count, rowType: z.array(z.object({ name: z.string(), type: z.string().default('text') })) })
+    .object({ numRows: count, rowType: listOf(columnSchema, LONGEST_LIST) })
     .optional()
     .catch(undefined),
   data: z.array(z.unknown()).catch([]),
@@ -30,7 +34,7 @@ export function dmlCounts({ stats }: Result): Record<string, number> {
   };
 }
 
-const cellsSchema = z.array(z.string().nullable());
+const cellsSchema = listOf(z.string().nullable(), LONGEST_LIST);
 
 /** Whole rows, as many as fit: a shortened cell could pass for a real value in a later task. */
 export function firstRows({ resultSetMetaData, data }: Result): FirstRows {
