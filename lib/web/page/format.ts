@@ -36,6 +36,11 @@ export function plural(count: number, noun: string): string {
   return `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+/** About how many pixels the longest of these tasks' ids takes. */
+export function idWidth(tasks: readonly { id: string }[]): number {
+  return 8 * Math.max(...tasks.map(({ id }) => id.length));
+}
+
 export function isWebAddress(url: string): boolean {
   return /^https?:\/\//i.test(url);
 }

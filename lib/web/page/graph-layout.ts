@@ -1,6 +1,5 @@
 import type { GraphNode } from '../../model/graph.js';
 
-export const NODE = { width: 168, height: 52 };
 const COLUMN_GAP = 36;
 const ROW_GAP = 16;
 
@@ -22,7 +21,7 @@ export interface Drawing {
  * Places a sorted graph in columns, left to right. A task's edges that pass a column share a lane in it, so that no
  * edge runs behind a box.
  */
-export function drawGraph(sorted: readonly GraphNode[]): Drawing {
+export function drawGraph(sorted: readonly GraphNode[], box: { width: number; height: number }): Drawing {
   const columnOf = new Map<string, number>();
   const lastNeeded = new Map<string, number>();
   const column = (id: string) => columnOf.get(id) ?? 0;
@@ -39,7 +38,7 @@ export function drawGraph(sorted: readonly GraphNode[]): Drawing {
     const slots = sorted.flatMap(({ id, after }) => {
       if (column(id) === index) {
         const pull = after.reduce((sum, upstream) => sum + offset(index - 1, upstream) / after.length, 0);
-        return [{ id, size: NODE.height + ROW_GAP, pull }];
+        return [{ id, size: box.height + ROW_GAP, pull }];
       }
       const passes = column(id) < index && index < (lastNeeded.get(id) ?? 0);
       return passes ? [{ id, size: ROW_GAP, pull: offset(index - 1, id) }] : [];
@@ -56,7 +55,7 @@ export function drawGraph(sorted: readonly GraphNode[]): Drawing {
   }
 
   const left = (index: number, id: string) => ({
-    x: index * (NODE.width + COLUMN_GAP),
+    x: index * (box.width + COLUMN_GAP),
     y: height / 2 + offset(index, id),
   });
   const route = (from: string, to: string): Point[] => {
@@ -65,14 +64,14 @@ export function drawGraph(sorted: readonly GraphNode[]): Drawing {
       ...crossings
         .flatMap(({ x, y }) => [
           { x, y },
-          { x: x + NODE.width, y },
+          { x: x + box.width, y },
         ])
         .slice(1),
       left(column(to), to),
     ];
   };
   return {
-    width: offsets.length * (NODE.width + COLUMN_GAP) - COLUMN_GAP,
+    width: offsets.length * (box.width + COLUMN_GAP) - COLUMN_GAP,
     height,
     nodes: sorted.map(({ id }) => ({ id, ...left(column(id), id) })),
     edges: sorted.flatMap(({ id, after }) => after.map((from) => ({ from, to: id, points: route(from, id) }))),

@@ -2,8 +2,8 @@ import { useMemo } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
 import type { RunDocument } from '../../model/documents.js';
 import { own } from '../../model/json.js';
-import { localTime, words } from './format.js';
-import { drawGraph, NODE, type Point } from './graph-layout.js';
+import { idWidth, localTime, words } from './format.js';
+import { drawGraph, type Point } from './graph-layout.js';
 import { href, type Route } from './route.js';
 import { StateIcon } from './state.js';
 import { useWidth } from './width.js';
@@ -22,7 +22,8 @@ function pathOf(points: Point[]): string {
 
 /** The dag as it is deployed, with the states of one run if it has any. */
 export function Graph({ dag, route, run }: { dag: DagSummary; route: Route; run?: RunDocument }) {
-  const { width, height, nodes, edges } = useMemo(() => drawGraph(dag.tasks), [dag.tasks]);
+  const box = { width: Math.max(idWidth(dag.tasks) + 44, 168), height: 52 };
+  const { width, height, nodes, edges } = useMemo(() => drawGraph(dag.tasks, box), [dag.tasks]);
   const room = useWidth();
   const zoom = Math.min(Math.max(room.width / width, SMALLEST_ZOOM), 1);
   return (
@@ -56,9 +57,9 @@ export function Graph({ dag, route, run }: { dag: DagSummary; route: Route; run?
                 aria-current={id === route.task}
                 style={{
                   left: `${x}px`,
-                  top: `${y - NODE.height / 2}px`,
-                  width: `${NODE.width}px`,
-                  height: `${NODE.height}px`,
+                  top: `${y - box.height / 2}px`,
+                  width: `${box.width}px`,
+                  height: `${box.height}px`,
                 }}
               >
                 {state && <StateIcon state={state} />}

@@ -1,3 +1,4 @@
+import { useMemo } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
 import type { RunSummary } from '../../client/listings.js';
 import { own } from '../../model/json.js';
@@ -7,7 +8,7 @@ import { StateIcon } from './state.js';
 
 interface GridTableProps {
   dag: DagSummary;
-  /** Oldest first. */
+  /** Newest first. */
   runs: RunSummary[];
   route: Route;
   selected: string;
@@ -51,39 +52,56 @@ function moveFocus(event: KeyboardEvent): void {
   location.replace(link.href);
 }
 
+interface RowProps extends Omit<GridTableProps, 'dag' | 'runs'> {
+  columns: { run: RunSummary; time: string }[];
+  /** Absent in the row of the runs themselves. */
+  task?: string;
+  /** The logical date of the cell that Tab reaches, if it is in this row. */
+  tabStop?: string;
+}
+
+function Row({ columns, task, route, selected, tabStop }: RowProps) {
+  const isSelected = task === route.task;
+  const cell = ({ run, time }: RowProps['columns'][number]) => {
+    const state = task === undefined ? run.state : own(run.taskStates, task);
+    const label = `${task ?? 'Run'}, ${time}: ${words(state ?? 'not in this run')}`;
+    return (
+      <td key={run.logicalDate} class={run.logicalDate === selected ? 'selected' : undefined}>
+        <a
+          href={href({ ...route, run: run.logicalDate, task })}
+          title={label}
+          aria-label={label}
+          aria-current={isSelected && run.logicalDate === selected}
+          tabIndex={run.logicalDate === tabStop ? 0 : -1}
+        >
+          {state && <StateIcon state={state} />}
+        </a>
+      </td>
+    );
+  };
+  // A large dag has thousands of cells, and a step up or down changes two rows of them.
+  const cells = useMemo(() => columns.map(cell), [columns, selected, isSelected, tabStop, route.before]);
+  return (
+    <tr class={task === undefined ? 'runs' : isSelected ? 'selected' : undefined}>
+      <th scope="row" title={task}>
+        {task ?? 'Run'}
+      </th>
+      {cells}
+    </tr>
+  );
+}
+
 export function GridTable({ dag, runs, route, selected }: GridTableProps) {
   // A run keeps the tasks that it had, even if the dag has since lost them.
   const tasks = [...new Set([...dag.tasks.map(({ id }) => id), ...runs.flatMap((run) => Object.keys(run.taskStates))])];
-  const columns = runs.map((run) => ({
-    run,
-    time: localTime(run.logicalDate, dag.timeZone),
-    length: run.state === 'pending' ? 0 : lengthOf(run, Date.now()),
-  }));
-  const longest = Math.max(...columns.map(({ length }) => length));
-  const stop = {
-    run: runs.find(({ logicalDate }) => logicalDate === selected) ?? runs.at(-1),
-    task: tasks.find((task) => task === route.task),
-  };
-
-  const cells = (task?: string) =>
-    columns.map(({ run, time }) => {
-      const state = task === undefined ? run.state : own(run.taskStates, task);
-      const label = `${task ?? 'Run'}, ${time}: ${words(state ?? 'not in this run')}`;
-      const inSelected = run.logicalDate === selected;
-      return (
-        <td key={run.logicalDate} class={inSelected ? 'selected' : undefined}>
-          <a
-            href={href({ ...route, run: run.logicalDate, task })}
-            title={label}
-            aria-label={label}
-            aria-current={inSelected && task === route.task}
-            tabIndex={run === stop.run && task === stop.task ? 0 : -1}
-          >
-            {state && <StateIcon state={state} />}
-          </a>
-        </td>
-      );
-    });
+  const columns = useMemo(
+    () => runs.toReversed().map((run) => ({ run, time: localTime(run.logicalDate, dag.timeZone) })),
+    [runs, dag.timeZone],
+  );
+  const lengthOfRun = (run: RunSummary) => (run.state === 'pending' ? 0 : lengthOf(run, Date.now()));
+  const longest = Math.max(...runs.map(lengthOfRun));
+  const stopRun = runs.find(({ logicalDate }) => logicalDate === selected) ?? runs[0];
+  const stopTask = tasks.find((task) => task === route.task);
 
   return (
     <div class="scroll">
@@ -101,29 +119,27 @@ export function GridTable({ dag, runs, route, selected }: GridTableProps) {
             <th scope="row">
               Duration <small>up to {duration(longest)}</small>
             </th>
-            {columns.map(({ run, length }) => (
+            {columns.map(({ run }) => (
               <td
                 key={run.logicalDate}
                 class={run.logicalDate === selected ? 'selected' : undefined}
-                title={duration(length)}
+                title={duration(lengthOfRun(run))}
               >
-                <span data-state={run.state} style={{ height: `${(56 * length) / Math.max(longest, 1)}px` }} />
+                <span
+                  data-state={run.state}
+                  style={{ height: `${(56 * lengthOfRun(run)) / Math.max(longest, 1)}px` }}
+                />
               </td>
             ))}
           </tr>
         </thead>
         <tbody>
-          <tr class="runs">
-            <th scope="row">Run</th>
-            {cells()}
-          </tr>
-          {tasks.map((task) => (
-            <tr key={task} class={task === route.task ? 'selected' : undefined}>
-              <th scope="row" title={task}>
-                {task}
-              </th>
-              {cells(task)}
-            </tr>
+          {[undefined, ...tasks].map((task) => (
+            <Row
+              key={task ?? ''}
+              {...{ columns, task, route, selected }}
+              tabStop={task === stopTask ? stopRun?.logicalDate : undefined}
+            />
           ))}
         </tbody>
       </table>

@@ -1,23 +1,28 @@
 import { useState } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
 import { call, useLive, useWork } from './api.js';
-import { localTime } from './format.js';
+import { idWidth, localTime } from './format.js';
 import { GridTable } from './grid-table.js';
 import { Loaded, Problem } from './parts.js';
 import { FEWEST_COLUMNS, go, type Route } from './route.js';
 import { Legend } from './state.js';
 import { useWidth } from './width.js';
 
-// In pixels, as in grid.css.
+/** In pixels, as in grid.css. */
 const COLUMN = 24;
-const NAMES = 190;
+const SCROLLBAR = 16;
 
 /** As many runs as fit, oldest on the left, and the way to the others. */
 export function Grid(props: { dag: DagSummary; route: Route; selected: string }) {
   const { box, width } = useWidth();
-  const fitting = Math.floor((width - Math.min(NAMES, width * 0.4)) / COLUMN);
+  const names = Math.min(Math.max(idWidth(props.dag.tasks) + 16, 150), width * 0.4);
+  const fitting = Math.floor((width - names - SCROLLBAR) / COLUMN);
   const limit = Math.min(Math.max(fitting, FEWEST_COLUMNS), 100);
-  return <div ref={box}>{width > 0 && <GridPage {...props} limit={limit} />}</div>;
+  return (
+    <div ref={box} style={{ '--names': `${names}px` }}>
+      {width > 0 && <GridPage {...props} limit={limit} />}
+    </div>
+  );
 }
 
 function GridPage({ dag, route, selected, limit }: { dag: DagSummary; route: Route; selected: string; limit: number }) {
@@ -65,7 +70,7 @@ function GridPage({ dag, route, selected, limit }: { dag: DagSummary; route: Rou
           runs.length === 0 ? (
             <p class="empty">There are no runs this early.</p>
           ) : (
-            <GridTable dag={dag} runs={runs.toReversed()} route={route} selected={selected} />
+            <GridTable dag={dag} runs={runs} route={route} selected={selected} />
           )
         }
       </Loaded>
