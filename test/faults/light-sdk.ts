@@ -28,7 +28,7 @@ function exchange(headers, body, timeout) {
 }
 
 class Client {
-  constructor({ maxAttempts = 3, requestHandler }) {
+  constructor({ maxAttempts = 4, requestHandler }) {
     Object.assign(this, { maxAttempts, timeout: requestHandler.requestTimeout });
   }
 

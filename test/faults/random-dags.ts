@@ -1,10 +1,9 @@
 import { dag, waitForJob } from '../../lib/index.js';
 import { seeded } from './random.js';
-import { buildStack, bundle, TASKS } from './stack.js';
+import { buildStack, TASKS } from './stack.js';
 
-export const POOL = 100;
+export const POOL = 50;
 export const SHORT_TIMEOUT = 100;
-const SDK = ['client-dynamodb', 'lib-dynamodb', 'client-sfn', 'client-sns', 'client-secrets-manager'];
 
 function randomTask({ pick, chance }, after) {
   const kind = pick(['airbyte', 'airbyte', 'airbyte', 'snowflake', 'snowflake', 'runNow', 'submitRun', 'stepFunction']);
@@ -57,10 +56,7 @@ function randomDag(random, id) {
 }
 
 /** Stacks of random dags, each synthesized when first used. */
-export function stackPool({ realSdk = false } = {}) {
-  const alias = Object.fromEntries(SDK.map((name) => [`@aws-sdk/${name}`, './test/faults/light-sdk.ts']));
-  const handlers = realSdk ? [] : ['job', 'control', 'recovery'];
-  const code = Object.fromEntries(handlers.map((name) => [name, bundle(`lambdas/${name}.ts`, { alias })]));
+export function stackPool(code) {
   const built = new Map();
   return {
     get(number, version) {

@@ -1,5 +1,6 @@
 import { afterAll, expect, test } from 'vitest';
 import { HOUR } from '../../lib/model/time.js';
+import { lightBundles } from './light-bundles.js';
 import { stackPool } from './random-dags.js';
 import { playSchedule } from './schedule.js';
 
@@ -8,10 +9,10 @@ import { playSchedule } from './schedule.js';
 const [first, last = first] = (process.env.SEEDS ?? '1-60').split('-').map(Number);
 if (!(Number.isInteger(first) && first <= last))
   throw new Error('SEEDS is one seed or a range, such as 17 or 1-10000.');
-const BATCH = 250;
+const BATCH = 100;
 const batches = Array.from({ length: Math.ceil((last - first + 1) / BATCH) }, (_, index) => first + index * BATCH);
 
-const pool = stackPool({ realSdk: process.env.SDK === 'real' });
+const pool = stackPool(process.env.SDK === 'real' ? {} : await lightBundles());
 const totals = { schedules: 0, calls: 0, faults: 0, jobs: 0, hitByStrayCancel: 0, broken: 0 };
 afterAll(() => {
   pool.remove();
@@ -27,7 +28,9 @@ test.for(batches)('random schedules from seed %i break no promise', { timeout: H
     const counts = { schedules: 1, calls, faults, jobs: jobs.length, hitByStrayCancel, broken: problems.length && 1 };
     for (const [name, count] of Object.entries(counts)) totals[name] += count;
     if (first === last) console.log(trace.join('\n'), jobs, JSON.stringify(table));
-    if (problems.length > 0) failures.push(`SEEDS=${seed} npm run test:soak: ${problems.join('; ')}`);
+    if (problems.length === 0) continue;
+    failures.push(`SEEDS=${seed} npm run test:soak: ${problems.join('; ')}`);
+    process.stderr.write(`${failures.at(-1)}\n`);
   }
   expect(failures).toEqual([]);
 });

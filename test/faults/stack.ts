@@ -56,6 +56,6 @@ export function buildStack(dags, code = {}) {
   return { dags, folder, remove: () => rmSync(folder, { recursive: true, force: true }) };
 }
 
-export function bundle(entry, options = {}) {
-  return buildSync({ ...HANDLER_BUILD, entryPoints: [entry], write: false, ...options }).outputFiles[0].text;
+export function bundle(entry) {
+  return buildSync({ ...HANDLER_BUILD, entryPoints: [entry], write: false }).outputFiles[0].text;
 }
