@@ -114,7 +114,15 @@ export async function assemble(options: EngineOptions): Promise<Engine> {
     endpoint,
     region,
     account,
-    clientConfig: { endpoint, region, credentials: { accessKeyId: 'local', secretAccessKey: 'local' } },
+    clientConfig: {
+      endpoint,
+      region,
+      credentials: { accessKeyId: 'local', secretAccessKey: 'local' },
+      // The user's settings must not count: `auto` asks the instance metadata address, and the others refuse an endpoint.
+      defaultsMode: 'standard',
+      useFipsEndpoint: false,
+      useDualstackEndpoint: false,
+    },
     get notRun() {
       return deployment.notRun;
     },

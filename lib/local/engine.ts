@@ -47,6 +47,9 @@ export interface Engine {
     endpoint: string;
     region: string;
     credentials: { accessKeyId: string; secretAccessKey: string };
+    defaultsMode: 'standard';
+    useFipsEndpoint: false;
+    useDualstackEndpoint: false;
   };
   /** The app's other resources, which the engine leaves out. */
   readonly notRun: readonly NotRun[];

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startEngine } from '../../lib/local/engine.js';
 import { assembly, boot, machine, machineArn, ours, scratch, work } from './fixture/app.js';
 
@@ -58,6 +58,21 @@ describe('the table', () => {
     await expect(send('b')).rejects.toMatchObject({ name: 'IdempotentParameterMismatchException' });
     await clock.advance(600_000);
     await expect(send('a')).rejects.toMatchObject({ name: 'TransactionCanceledException' });
+  });
+
+  test('an index takes an item that lacks a projected attribute', async () => {
+    const { table } = await boot();
+    await table.put(create('a', { kind: 'run', other: 1 }));
+    const { Items } = await table.query(query('kind', 'run', { IndexName: 'owned' }));
+    expect(Items).toEqual([{ ...Key('a'), kind: 'run' }]);
+  });
+
+  test("is reached whatever the user's own SDK settings say", async () => {
+    vi.stubEnv('AWS_USE_FIPS_ENDPOINT', 'true');
+    vi.stubEnv('AWS_USE_DUALSTACK_ENDPOINT', 'true');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const { table } = await boot();
+    expect((await table.scan({ TableName })).Count).toBe(0);
   });
 
   test('a sparse index follows its items, and is read in pages in either order', async () => {

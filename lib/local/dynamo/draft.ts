@@ -45,7 +45,9 @@ export class Draft implements Store {
         this.target = { key: prefix + key, item: stored(key) };
         done(undefined, this.target.item);
       },
-      put: (key, value, done) => {
+      put: (key, item, done) => {
+        // In an index entry, dynalite sets a projected attribute that the item lacks to `undefined`.
+        const value = Object.fromEntries(Object.entries(item).filter(([, attribute]) => attribute !== undefined));
         charge(stored(key), value);
         this.writes.push({ type: 'put', key: prefix + key, value });
         done();

@@ -141,8 +141,8 @@ export class Container {
       now: () => context.scope.clock.now(),
       random: context.random,
       timer: (ms, fire, awaited) => this.#timer(ms, fire, awaited),
-      callAws: (request) => this.#call((origin) => uplink.wire(request, origin)),
-      fetch: (input, init) => this.#call((origin) => vendorFetch(context, origin, input, init)),
+      callAws: (request) => this.#call(({ origin }) => uplink.wire(request, origin)),
+      fetch: (input, init) => this.#call((invocation) => vendorFetch(context, invocation, input, init)),
       assertRunning: () => {
         if (!this.#current) throw new ConnectionReset();
       },
@@ -152,11 +152,11 @@ export class Container {
   }
 
   /** A dead container's code cannot be stopped, but it is left waiting for ever at its next call or timer. */
-  #call<T>(send: (origin: Origin) => Promise<T>): Promise<T> {
+  #call<T>(send: (invocation: Invocation) => Promise<T>): Promise<T> {
     const invocation = this.#current;
     return new Promise((resolve, reject) => {
       if (!invocation) return this.dead || this.context.scope.closed ? undefined : reject(new ConnectionReset());
-      invocation.activity.waitFor(send(invocation.origin)).then(
+      invocation.activity.waitFor(send(invocation)).then(
         (value) => this.dead || resolve(value),
         (error) => this.dead || reject(error),
       );

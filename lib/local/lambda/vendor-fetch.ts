@@ -1,11 +1,12 @@
 import type { Origin } from '../calls.js';
 import type { Context } from '../context.js';
 import { ConnectionReset } from '../errors.js';
+import type { Scope } from '../scope.js';
 
 /** A handler's `fetch`: the real one, past the interceptor. */
 export function vendorFetch(
   { scope, switchboard, counters }: Context,
-  origin: Origin,
+  { origin, scope: invocation }: { origin: Origin; scope: Scope },
   input: Parameters<typeof fetch>[0],
   init: RequestInit = {},
 ): Promise<Response> {
@@ -13,10 +14,16 @@ export function vendorFetch(
   const signal = init.signal ?? request?.signal;
   if (signal?.aborted) return Promise.reject(signal.reason);
 
+  // Node keeps a signal made by `AbortSignal.any` for as long as it has a listener, and the whole engine with it.
+  function onAbort(listener: () => void): void {
+    signal?.addEventListener('abort', listener);
+    invocation.defer(() => signal?.removeEventListener('abort', listener));
+  }
+
   async function forward(): Promise<Response> {
     // A request that an interceptor held back is already on its way, so it arrives even if its sender has given up.
     const controller = new AbortController();
-    signal?.addEventListener('abort', () => controller.abort(signal.reason), { once: true });
+    onAbort(() => controller.abort(signal?.reason));
     const forget = scope.defer(() => controller.abort());
     const release = scope.clock.holdForReply();
     counters.fetches++;
@@ -30,7 +37,7 @@ export function vendorFetch(
 
   const method = (init.method ?? request?.method ?? 'GET').toUpperCase();
   return new Promise((resolve, reject) => {
-    signal?.addEventListener('abort', () => reject(signal.reason), { once: true });
+    onAbort(() => reject(signal?.reason));
     switchboard
       .place({ kind: 'fetch', method, url: request?.url ?? String(input) }, origin, forward)
       .then(resolve, (cause) =>
