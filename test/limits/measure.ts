@@ -38,7 +38,7 @@ const CASES = {
     return () => parseJson(text);
   },
   'Parse a reply of empty objects': (share) => {
-    const text = `[${'{},'.repeat((LIMITS.vendorReplyBytes * share) / 3)}0]`;
+    const text = `[${'{},'.repeat((LIMITS.vendorReplyValues * share) / 2 - 1)}0]`;
     return () => parseJson(text);
   },
   'Parse a reply of one string': (share) => {

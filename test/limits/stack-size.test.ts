@@ -48,7 +48,7 @@ test.each(['chain', 'wide', 'dense', 'deep'])('a %s dag of 200 tasks with the lo
 });
 
 test.each([
-  [10, 53],
+  [10, 54],
   [1, 100],
 ])('the most dags of %i tasks that are accepted still fit', (tasks, most) => {
   expectDeployable(scheduled(most, tasks));

@@ -1,0 +1,149 @@
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { DescribeTableCommand, DynamoDBClient, ScanCommand } from '@aws-sdk/client-dynamodb';
+import { GetFunctionConfigurationCommand, LambdaClient } from '@aws-sdk/client-lambda';
+import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { DescribeStateMachineCommand, ListStateMachinesCommand, SFNClient } from '@aws-sdk/client-sfn';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { AirbyteStandIn } from '../../lib/testing/airbyte.js';
+import { DatabricksStandIn } from '../../lib/testing/databricks.js';
+import { SnowflakeStandIn } from '../../lib/testing/snowflake.js';
+import { judge, run, startMoto } from './judges.js';
+
+const { endpoint, port } = await startMoto();
+const folder = mkdtempSync(join(tmpdir(), 'relatch-deploy-'));
+afterAll(() => rmSync(folder, { recursive: true, force: true }));
+const out = join(folder, 'cdk.out');
+const templateFile = (stack) => join(out, `${stack}.template.json`);
+const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'));
+
+const env = {
+  ...process.env,
+  AWS_ENDPOINT_URL: endpoint,
+  AWS_ENDPOINT_URL_S3_FOR_CLOUDFORMATION: `http://localhost:${port}`,
+  CDK_HOME: folder,
+};
+const cdk = (args, more = {}) =>
+  run('node_modules/.bin/cdk', [...args, '--no-notices', '--no-lookups'], { env: { ...env, ...more } });
+
+const APP = ['--app', 'node --import tsx test/deploy/app.ts', '--output', out];
+
+beforeAll(() => cdk(['synth', '--quiet', ...APP], { CDK_VALIDATION: 'true' }));
+
+test("the CDK's own validator finds nothing in Relatch's resources", () => {
+  const { pluginReports } = readJson(join(out, 'validation-report.json'));
+  const violations = pluginReports.flatMap(({ violations }) => violations).map((each) => JSON.stringify(each));
+  expect(violations.filter((text) => text.includes('/Relatch/'))).toEqual([]);
+  expect(violations.filter((text) => text.includes('Spoiled'))).not.toEqual([]);
+});
+
+async function lint(...files) {
+  // W3005 is a DependsOn that a reference already implies, which the CDK writes for every function.
+  const args = ['--format', 'json', '--ignore-checks', 'W3005', '--template', ...files];
+  const main = 'from cfnlint.runner import main; main()';
+  const { stdout } = await run(judge('python'), ['-c', main, ...args]).catch((error) => error);
+  return JSON.parse(stdout).map(({ Rule, Location, Message }) => `${Rule.Id} ${Location.Path?.join('/')} ${Message}`);
+}
+
+test("cfn-lint finds nothing in Relatch's stacks", async () => {
+  const findings = await lint(...['Plain', 'Shared', 'Full', 'Spoiled'].map(templateFile));
+  expect(findings).toEqual([expect.stringContaining('Spoiled/Properties/DelaySeconds')]);
+});
+
+describe('after cdk bootstrap and cdk deploy', () => {
+  const lambda = new LambdaClient({ endpoint });
+  const configurationOf = (FunctionName) => lambda.send(new GetFunctionConfigurationCommand({ FunctionName }));
+
+  beforeAll(async () => {
+    await cdk(['bootstrap', 'aws://123456789012/us-east-1', '--app', out]);
+    await cdk(['deploy', '--all', ...APP, '--context', 'moto=true', '--require-approval', 'never']);
+  });
+
+  test('the table, the functions and the machines exist, under the names that the client looks for', async () => {
+    const sfn = new SFNClient({ endpoint });
+    const { stateMachines } = await sfn.send(new ListStateMachinesCommand({}));
+    const ours = stateMachines.filter(({ name }) => /^(relatch|full)-/.test(name));
+    expect(ours.map(({ name }) => name).sort()).toEqual([
+      ...['backfill', 'dag-orders', 'dag-own', 'job'].map((name) => `full-${name}`),
+      ...['backfill', 'dag-orders', 'dag-tangle', 'job'].map((name) => `relatch-${name}`),
+    ]);
+    const { stateMachineArn } = ours.find(({ name }) => name === 'relatch-job');
+    const { definition } = await sfn.send(new DescribeStateMachineCommand({ stateMachineArn }));
+    expect(JSON.parse(definition).StartAt).toBe('Step');
+
+    const { Variables } = (await configurationOf('relatch-control')).Environment;
+    expect(`${Variables.RELATCH_MACHINES}relatch-job`).toBe(stateMachineArn);
+    const described = new DescribeTableCommand({ TableName: Variables.RELATCH_TABLE });
+    const { Table } = await new DynamoDBClient({ endpoint }).send(described);
+    expect(Table.GlobalSecondaryIndexes).toMatchObject([{ IndexName: 'open' }]);
+  });
+
+  test('vars that held tokens have their deployed values', async () => {
+    const { Environment, VpcConfig } = await configurationOf('full-job');
+    expect(Environment.Variables.RELATCH_VAR_MACHINE).toMatch(/^arn:aws:states:us-east-1:123456789012:stateMachine:/);
+    expect(Environment.Variables.RELATCH_VAR_BUCKET).toMatch(/^full-bucket/i);
+    expect(VpcConfig.SubnetIds).toHaveLength(2);
+  });
+
+  /** One cold start of a deployed function's code, in a process of its own, with the variables that moto has for it. */
+  async function invoke(name, event) {
+    const functions = Object.values(readJson(templateFile('Plain')).Resources).map(({ Properties }) => Properties);
+    const { Code } = functions.find((each) => each?.Code && each.FunctionName === `relatch-${name}`);
+    const cwd = join(out, `asset.${Code.S3Key.replace('.zip', '')}`);
+    const { Environment } = await configurationOf(`relatch-${name}`);
+    const script = `require('./index.js').handler(${JSON.stringify(event)})
+      .catch((error) => ({ thrown: error.name, message: error.message }))
+      .then((result) => console.log(JSON.stringify(result ?? null)))`;
+    const variables = { ...env, ...Environment.Variables, LAMBDA_TASK_ROOT: cwd };
+    const { stdout } = await run(judge('node'), ['--throw-deprecation', '-e', script], { cwd, env: variables });
+    const lines = stdout.trim().split('\n');
+    return { result: JSON.parse(lines.at(-1)), logged: lines.slice(0, -1).map((line) => JSON.parse(line)) };
+  }
+
+  test("the bundled handlers carry a run through on Node.js 24, against moto's DynamoDB, secrets and topic", async () => {
+    expect((await run(judge('node'), ['--version'])).stdout).toMatch(/^v24\./);
+    const vendors = {
+      airbyte: await AirbyteStandIn.start(),
+      snowflake: await SnowflakeStandIn.start(),
+      databricks: await DatabricksStandIn.start({ plan: () => ({ outcome: 'failed' }) }),
+    };
+    const secrets = new SecretsManagerClient({ endpoint });
+    for (const [name, vendor] of Object.entries(vendors)) {
+      onTestFinished(() => vendor.close());
+      const secret = { Name: `relatch/credentials/${name}`, SecretString: JSON.stringify(vendor.credentials) };
+      await secrets.send(new CreateSecretCommand(secret));
+    }
+
+    // Moto does not run state machines, so this takes their steps.
+    const caller = { arn: 'arn:aws:states:us-east-1:123456789012:execution:relatch-dag-orders:one', redrive: 0 };
+    const [{ tasks }] = (await invoke('control', { op: 'describe' })).result.dags;
+    const call = { dag: 'orders', graph: tasks.map(({ id, after }) => ({ id, after })), caller };
+    const begin = { op: 'begin', ...call, input: { date: '2026-03-01' }, startedAt: new Date().toISOString() };
+    const { run: ref } = (await invoke('control', begin)).result;
+    const step = async (task) => (await invoke('job', { op: 'step', state: { run: ref, task }, caller })).result;
+    for (const task of ['load', 'model', 'load']) expect((await step(task)).result.state).toBe('succeeded');
+    expect((await step('score')).result.state).toBe('failed');
+    const finished = await invoke('control', { op: 'finish', ...call, run: ref });
+
+    expect(finished.result.thrown).toBe('RunFailed');
+    expect(Object.values(vendors).map(({ jobs }) => jobs.length)).toEqual([1, 1, 1]);
+    expect(finished.logged.find(({ _aws }) => _aws)).toMatchObject({
+      RunsFailed: 1,
+      _aws: { CloudWatchMetrics: [{ Namespace: 'Relatch/relatch' }] },
+    });
+    // An alert stays in the table until it has been published.
+    const { RELATCH_TABLE: TableName } = (await configurationOf('relatch-job')).Environment.Variables;
+    const { Items } = await new DynamoDBClient({ endpoint }).send(new ScanCommand({ TableName }));
+    expect(Items.map(({ pk }) => pk.S)).toContain('runs#orders');
+    expect(Items.map(({ pk }) => pk.S)).not.toContain('alerts');
+    expect((await invoke('recovery', { op: 'sweep' })).result).toBeNull();
+  });
+
+  test('cdk destroy removes the functions and the machines', async () => {
+    await cdk(['destroy', 'Plain', '--force', '--app', out]);
+    await expect(configurationOf('relatch-job')).rejects.toMatchObject({ name: 'ResourceNotFoundException' });
+    const { stateMachines } = await new SFNClient({ endpoint }).send(new ListStateMachinesCommand({}));
+    expect(stateMachines.filter(({ name }) => name.startsWith('relatch-'))).toEqual([]);
+  });
+});

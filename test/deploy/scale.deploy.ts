@@ -1,0 +1,18 @@
+import { expect, test } from 'vitest';
+import { LIMITS } from '../../lib/model/limits.js';
+import { dagOf } from '../support/graphs.js';
+import { assembly, startWorld } from '../support/world.js';
+
+// Too slow for `npm test`. The engine enforces AWS's limits on payloads and histories.
+
+const app = assembly({ dags: [dagOf('big', LIMITS.tasksPerDag, 'dense', { nameLength: LIMITS.nameLength })] });
+
+test('the largest dag, densely connected and with the longest names, runs each task once', async () => {
+  const world = await startWorld(app);
+
+  const ended = await world.ended(await world.start('big', { date: '2026-03-01' }));
+
+  expect(ended).toMatchObject({ status: 'SUCCEEDED', result: { state: 'succeeded' } });
+  expect(new Set(world.snowflake.committed).size).toBe(LIMITS.tasksPerDag);
+  expect(world.snowflake.jobs).toHaveLength(LIMITS.tasksPerDag);
+});
