@@ -1,6 +1,7 @@
 import { MINUTE } from '../model/time.js';
 import { listAlerts } from '../store/alerts.js';
 import { listOpenBackfills } from '../store/backfills.js';
+import { listDagsWithQueue } from '../store/dags.js';
 import { listOpenRuns } from '../store/runs.js';
 import { recoverBackfill } from './backfill/recover.js';
 import type { ControlContext } from './context.js';
@@ -23,9 +24,10 @@ export async function onExecutionEnded(context: ControlContext, arn: string): Pr
 /** Does whatever a lost event or a crash left undone. Its cost follows the open work, not the history. */
 export async function sweep(context: ControlContext): Promise<void> {
   const { table, manifest } = context;
-  const [alerts, backfills, runs] = await Promise.all([
+  const [alerts, backfills, queues, runs] = await Promise.all([
     listAlerts(table),
     listOpenBackfills(table),
+    listDagsWithQueue(table),
     listOpenRuns(table),
   ]);
   // A sweep that runs out of time must not miss the same runs each time.
@@ -33,7 +35,7 @@ export async function sweep(context: ControlContext): Promise<void> {
   const chores = [
     ...alerts.filter(({ at }) => context.now() - at > GRACE).map((alert) => () => sendAlert(context, alert)),
     ...backfills.map((backfill) => () => recoverBackfill(context, backfill)),
-    ...manifest.dags.map((dag) => () => dispatchQueue(context, dag)),
+    ...manifest.dags.filter(({ id }) => queues.includes(id)).map((dag) => () => dispatchQueue(context, dag)),
     ...[...runs.slice(turned), ...runs.slice(0, turned)].map((run) => () => recoverRun(context, run)),
   ];
   await forEach(chores, (chore) => chore());

@@ -2,7 +2,7 @@ import type { Key } from './table.js';
 
 /** Attributes kept outside the record's JSON, for the index of open work and for fencing. */
 export interface Marks {
-  open?: 'run' | 'backfill';
+  open?: 'run' | 'backfill' | 'queue';
   owner?: string;
 }
 

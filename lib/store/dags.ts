@@ -4,14 +4,19 @@ import type { Stored, Table } from './table.js';
 
 export type StoredDagState = Stored<DagState>;
 
-const keyOf = (dag: string) => ({ pk: `dag#${dag}`, sk: 'state' });
+const PREFIX = 'dag#';
+const keyOf = (dag: string) => ({ pk: PREFIX + dag, sk: 'state' });
 
 export function getDagState(table: Table, dag: string): Promise<StoredDagState | undefined> {
   return table.get(dagStateSchema, keyOf(dag));
 }
 
 export function putDagState(state: DagState, before: StoredDagState | undefined): Change {
-  return put(keyOf(state.dag), state, before);
+  return put(keyOf(state.dag), state, before, state.queued > 0 ? { open: 'queue', owner: 'none' } : {});
+}
+
+export async function listDagsWithQueue(table: Table): Promise<string[]> {
+  return (await table.listOpen('queue')).map(({ pk }) => pk.slice(PREFIX.length));
 }
 
 // Scheduled runs queue apart from those started by hand, because a pause holds only them.

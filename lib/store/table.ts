@@ -64,7 +64,7 @@ export class Table {
   }
 
   /** The keys of unfinished work of one kind. The index lags, so read each item before acting on it. */
-  listOpen(kind: 'run' | 'backfill'): Promise<(Key & { owner?: string })[]> {
+  listOpen(kind: 'run' | 'backfill' | 'queue'): Promise<(Key & { owner?: string })[]> {
     const query = {
       IndexName: OPEN_INDEX,
       KeyConditionExpression: '#open = :kind',

@@ -25,8 +25,9 @@ test('each metric is a log line in the embedded metric format, with one empty se
   );
 });
 
-test('the job function can load every built-in connector', () => {
-  expect([...BUILT_IN_LOADERS.keys()]).toEqual(BUILT_IN.map(({ name }) => name));
+test('the job function can load every built-in connector', async () => {
+  const loaded = await Promise.all([...BUILT_IN_LOADERS].map(async ([name, load]) => [name, await load()]));
+  expect(loaded).toEqual(BUILT_IN.map((connector) => [connector.name, connector]));
 });
 
 test.each(['job', 'control', 'recovery'])('the %s bundle leaves out credential sources that Lambda lacks', (name) => {

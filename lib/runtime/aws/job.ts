@@ -1,18 +1,23 @@
-import { createRequire } from 'node:module';
 import type { Connector } from '../../connectors/connector.js';
-import { CONNECTORS_FILE, environmentName } from '../../model/manifest.js';
+import { CONNECTORS_FILE, environmentName, type Manifest } from '../../model/manifest.js';
 import type { JobContext } from '../job/vendors.js';
 import { baseContext, deployedFile } from './base.js';
 import { BUILT_IN_LOADERS } from './connectors.js';
 import { secretsManager } from './secrets.js';
 
+async function ownConnector({ hasConnectors }: Manifest, name: string): Promise<Connector | undefined> {
+  if (!hasConnectors) return undefined;
+  const { createRequire } = await import('node:module');
+  const file = deployedFile(CONNECTORS_FILE);
+  const own: Connector[] = createRequire(file)(file).default;
+  return own.find((connector) => connector.name === name);
+}
+
 export function jobContext(): Omit<JobContext, 'signal'> {
   const base = baseContext();
-  const file = deployedFile(CONNECTORS_FILE);
-  const own: Connector[] = base.manifest.hasConnectors ? createRequire(file)(file).default : [];
   return {
     ...base,
-    connector: (name) => BUILT_IN_LOADERS.get(name)?.() ?? own.find((connector) => connector.name === name),
+    connector: (name) => BUILT_IN_LOADERS.get(name)?.() ?? ownConnector(base.manifest, name),
     secrets: secretsManager(base.manifest.name),
     vars: (name) => process.env[`RELATCH_VAR_${environmentName(name)}`],
   };

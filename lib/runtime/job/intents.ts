@@ -10,7 +10,7 @@ import { type Asked, askVendor, type JobContext } from './vendors.js';
 
 /** Finds out what became of an intent that has no id. */
 export async function settleIntent(context: JobContext, task: TaskRecord, intent: Intent): Promise<Move> {
-  const connector = context.connector(intent.connector);
+  const connector = await context.connector(intent.connector);
   if (connector && (!connector.find || connector.isKeyed?.(intent.request))) {
     return resend(task, intent, context.uuid(), context.now());
   }
@@ -26,7 +26,8 @@ export async function settleIntent(context: JobContext, task: TaskRecord, intent
 }
 
 async function lookUp(context: JobContext, intent: Intent): Promise<Asked<{ job?: JobRef; tooLate: boolean }>> {
-  const tooLate = context.now() > tooLateAt(intent, context.connector(intent.connector)?.lagSeconds);
+  const connector = await context.connector(intent.connector);
+  const tooLate = context.now() > tooLateAt(intent, connector?.lagSeconds);
   const asked = await askVendor(context, intent, async (connector, call) => connector.find?.(intent.request, call));
   if ('failure' in asked) return asked;
   for (const job of asked.answer ?? []) {

@@ -12,7 +12,6 @@ import { getRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
 import { getTask, type StoredTask } from '../../store/tasks.js';
 import { deployedDag } from '../context.js';
-import { beginAttempt } from './begin.js';
 import { askStatus, cancelJob, learnFrom } from './follow.js';
 import { readGate } from './gates.js';
 import { send, settleIntent } from './intents.js';
@@ -114,7 +113,11 @@ async function decide(context: JobContext, run: RunRecord, task: TaskRecord, sin
       return onGate(task, await readGate(context.table, run, task), leftOut, since, context.now());
     }
     case 'begin': {
-      if (definition) return beginAttempt(context, definition.dag, definition.spec, run, task);
+      if (definition) {
+        // Templates and timetables are loaded only here, because a poll needs neither.
+        const { beginAttempt } = await import('./begin.js');
+        return beginAttempt(context, definition.dag, definition.spec, run, task);
+      }
       const error = task.attempt?.error ?? { name: 'TaskRemoved', message: 'A deployment removed this task.' };
       return { task: { ...task, state: 'failed', error } };
     }

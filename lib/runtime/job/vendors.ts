@@ -14,7 +14,7 @@ export interface Secrets {
 }
 
 export interface JobContext extends Context {
-  connector(name: string): Connector | undefined;
+  connector(name: string): Promise<Connector | undefined>;
   secrets: Secrets;
   vars(name: string): string | undefined;
   /** Aborts shortly before the function times out. */
@@ -36,12 +36,12 @@ export async function callConnector<T>(
   const name = target.credentials;
   let secret: string | undefined;
   try {
-    const connector = context.connector(target.connector);
+    const connector = await context.connector(target.connector);
     if (!connector) {
       throw lasting('UnknownConnector', `Connector "${target.connector}" is not deployed. List it in \`connectors\`.`);
     }
     secret = name && (await context.secrets.get(name));
-    const credentials = name && secret !== undefined ? parseSecret(context, connector, name, secret) : undefined;
+    const credentials = name && secret !== undefined ? credentialsIn(context, connector, name, secret) : undefined;
     return { answer: await use(connector, { credentials, signal: context.signal, now: context.now }) };
   } catch (error) {
     const failure = noAnswer(error, secret);
@@ -69,6 +69,17 @@ function jsonIn(text: string): unknown {
     // The parser's message quotes the text.
     return undefined;
   }
+}
+
+/** The latest reading of each secret. Reading a private key costs more than the rest of a poll. */
+const parsedSecrets = new Map<string, { text: string; credentials: unknown }>();
+
+function credentialsIn(context: JobContext, connector: Connector, name: string, text: string): unknown {
+  const key = `${connector.name} ${name}`;
+  if (parsedSecrets.get(key)?.text !== text) {
+    parsedSecrets.set(key, { text, credentials: parseSecret(context, connector, name, text) });
+  }
+  return parsedSecrets.get(key)?.credentials;
 }
 
 function parseSecret(context: JobContext, connector: Connector, name: string, text: string): unknown {
