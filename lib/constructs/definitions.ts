@@ -61,8 +61,14 @@ export function jobDefinition(): Definition {
     StartAt: 'Step',
     States: {
       Step: invoke('JobFunction', { op: 'step', 'state.$': '$' }, { Next: 'What next?' }),
-      'What next?': choose({ wait: 'Wait', stopped: 'Close the stopped run' }, 'Done'),
+      'What next?': choose({ wait: 'Wait', continue: 'Hand over', stopped: 'Close the stopped run' }, 'Done'),
       Wait: { Type: 'Wait', SecondsPath: '$.waitSeconds', Next: 'Step' },
+      // The history is nearly full. This execution waits for the next, so the parent's wait and its stop reach it.
+      // Only the dag's machine retries: retries at every level of a long chain would multiply.
+      'Hand over': runTask(
+        { 'task.$': '$$.Execution.Input.task' },
+        { Retry: undefined, OutputPath: '$.Output', End: true },
+      ),
       'Close the stopped run': invoke('ControlFunction', { op: 'stopped', 'run.$': '$.run' }, { End: true }),
       Done: { Type: 'Succeed' },
     },
@@ -109,31 +115,24 @@ function nameOf(step: Layout[number], depth: number): string {
   return typeof step === 'string' ? step : `${firstTask([step])} and others${depth > 0 ? ` (${depth})` : ''}`;
 }
 
-function chain(layout: Layout, last: string, depth: number): Definition {
-  const names = [...layout.map((step) => nameOf(step, depth)), last];
+/** Steps in a row, leading to the state `last` or, in a branch, to its end. */
+function chain(layout: Layout, last: string | undefined, depth: number): Definition {
+  const names = layout.map((step) => nameOf(step, depth));
   const States: States = {};
   for (const [index, step] of layout.entries()) {
-    const [name, Next] = [nameOf(step, depth), names[index + 1] ?? last];
-    if (typeof step === 'string') {
-      const result = { ResultSelector: { 'next.$': '$.Output.next' }, ResultPath: '$.job', Next: `${name} over?` };
-      States[name] = runTask({ task: step }, result);
-      States[`${name} over?`] = choose({ continue: name }, Next, '$.job.next');
-    } else {
-      States[name] = {
-        Type: 'Parallel',
-        Branches: step.map((each) => branch(each, depth + 1)),
-        ResultPath: null,
-        Next,
-      };
-    }
+    const Next = names[index + 1] ?? last;
+    const transition = Next === undefined ? { End: true } : { Next };
+    States[nameOf(step, depth)] =
+      typeof step === 'string'
+        ? runTask({ task: step }, { ResultPath: null, ...transition })
+        : {
+            Type: 'Parallel',
+            Branches: step.map((branch) => chain(branch, undefined, depth + 1)),
+            ResultPath: null,
+            ...transition,
+          };
   }
-  return { StartAt: names[0] ?? last, States };
-}
-
-function branch(layout: Layout, depth: number): Definition {
-  const end = `${firstTask(layout)} branch done${depth > 1 ? ` (${depth})` : ''}`;
-  const { StartAt, States } = chain(layout, end, depth);
-  return { StartAt, States: { ...States, [end]: { Type: 'Pass', Result: {}, End: true } } };
+  return { StartAt: nameOf(layout[0] ?? [], depth), States };
 }
 
 export function dagDefinition(dag: Dag): Definition {

@@ -5,7 +5,7 @@ import { Construct } from 'constructs';
 import { dagMachineName } from '../model/api.js';
 import type { Manifest } from '../model/manifest.js';
 import { machineName } from '../model/payloads.js';
-import { executionsArn } from './arns.js';
+import { executionsArn, machineArn } from './arns.js';
 import { backfillDefinition, type Definition, dagDefinition, jobDefinition, type Substitution } from './definitions.js';
 import { acknowledge } from './findings.js';
 import type { Functions } from './functions.js';
@@ -18,25 +18,32 @@ export class Machines extends Construct {
     super(scope, id);
     const JobFunction = functions.job.functionArn;
     const ControlFunction = functions.control.functionArn;
+    const RunChild = `arn:${Stack.of(this).partition}:states:::states:startExecution.sync:2`;
 
     const jobRole = this.role('JobRole', [JobFunction, ControlFunction]);
+    // By name, because a machine cannot refer to itself.
+    const JobMachine = machineArn(this, machineName(name, 'job'));
+    this.allowWaitingForChildren(jobRole, JobMachine, machineName(name, 'job'));
     const job = this.machine('Job', machineName(name, 'job'), jobDefinition(), jobRole, {
       JobFunction,
       ControlFunction,
+      JobMachine,
+      RunChild,
     });
     const backfillRole = this.role('BackfillRole', [ControlFunction]);
     this.machine('Backfill', machineName(name, 'backfill'), backfillDefinition(), backfillRole, { ControlFunction });
 
     const dagRole = this.role('DagRole', [ControlFunction]);
     this.allowWaitingForChildren(dagRole, job.ref, machineName(name, 'job'));
-    const RunChild = `arn:${Stack.of(this).partition}:states:::states:startExecution.sync:2`;
     const substitutions = { ControlFunction, JobMachine: job.ref, RunChild };
     for (const dag of dags) {
       const named = dagMachineName(name, dag.id);
       this.dags.set(dag.id, this.machine(`Dag-${dag.id}`, named, dagDefinition(dag), dagRole, substitutions));
     }
 
-    acknowledge(dagRole, 'IAM5', "Executions of this Relatch's job machine, whose names are made at run time.");
+    for (const role of [dagRole, jobRole]) {
+      acknowledge(role, 'IAM5', "Executions of this Relatch's job machine, whose names are made at run time.");
+    }
     acknowledge(
       this,
       'SF1',

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { airbyteSync, dag, snowflakeSql, stepFunction } from '../../lib/index.js';
 import { AwsError, permissionsFor, policiesOf } from '../../lib/local/engine.js';
+import { STEPS_PER_EXECUTION } from '../../lib/model/payloads.js';
 import { synthesizeApp } from '../support/apps.js';
 import { secretAndKey, userMachine } from '../support/full-app.js';
 import { simulate } from '../support/iam.js';
@@ -48,13 +49,17 @@ async function unusedGrants(engine, uses) {
 }
 
 const MANAGED_RULE = 'rule/StepFunctionsGetEventsForStepFunctionsExecutionRule';
+const waitingForChildren = (role) => ({
+  [`${role} states:DescribeExecution execution:relatch-job:*`]:
+    'Step Functions polls a .sync child in case its event is lost; the engine is told directly.',
+  [`${role} events:DescribeRule ${MANAGED_RULE}`]: 'Creating a machine with a .sync task sets up this rule.',
+  [`${role} events:PutRule ${MANAGED_RULE}`]: 'The same.',
+  [`${role} events:PutTargets ${MANAGED_RULE}`]: 'The same.',
+});
 const CANNOT_BE_EXERCISED = {
   'FunctionsJobRole kms:Decrypt the key': "Secrets Manager calls KMS in the function's name.",
-  'MachinesDagRole states:DescribeExecution execution:relatch-job:*':
-    'Step Functions polls a .sync child in case its event is lost; the engine is told directly.',
-  [`MachinesDagRole events:DescribeRule ${MANAGED_RULE}`]: 'Creating a machine with a .sync task sets up this rule.',
-  [`MachinesDagRole events:PutRule ${MANAGED_RULE}`]: 'The same.',
-  [`MachinesDagRole events:PutTargets ${MANAGED_RULE}`]: 'The same.',
+  ...waitingForChildren('MachinesDagRole'),
+  ...waitingForChildren('MachinesJobRole'),
 };
 
 test('every right that a role has is used, but for those that only AWS itself exercises', async () => {
@@ -69,10 +74,18 @@ test('every right that a role has is used, but for those that only AWS itself ex
   await world.client.cancelRun('hourly', '2026-06-15 12:00');
   expect((await world.over('hourly', '2026-06-15 12:00')).state).toBe('cancelled');
 
-  // The user's own machine, by a var that holds a token: to its end, and stopped.
+  // The user's own machine, by a var that holds a token: to its end, and stopped after a hand-over.
   const own = await world.run('own', { date: '2026-03-01' });
   expect(own.tasks.work).toMatchObject({ state: 'succeeded', output: { seconds: 100 } });
-  await world.stop(await world.start('own', { date: '2026-03-02' }));
+  const executions = world.engine.counters.executions['relatch-job'];
+  world.engine.intercept = (call, forward) => {
+    const isFirst = world.engine.counters.executions['relatch-job'] === executions + 1;
+    if (call.kind === 'invoke' && call.payload.state && isFirst) call.payload.state.steps = STEPS_PER_EXECUTION;
+    return forward();
+  };
+  const handedOver = await world.start('own', { date: '2026-03-02' });
+  world.engine.intercept = undefined;
+  await world.stop(handedOver);
   expect(each(await world.over('own', '2026-03-02'), 'state')).toEqual({ work: 'cancelled' });
 
   // A failure and its alert, with the user's own secret.

@@ -15,4 +15,6 @@ test('the largest dag, densely connected and with the longest names, runs each t
   expect(ended).toMatchObject({ status: 'SUCCEEDED', result: { state: 'succeeded' } });
   expect(new Set(world.snowflake.committed).size).toBe(LIMITS.tasksPerDag);
   expect(world.snowflake.jobs).toHaveLength(LIMITS.tasksPerDag);
+  const { writeUnits, readUnits } = world.engine.counters;
+  console.info(`The run took ${writeUnits} write units and ${readUnits} read units.`);
 });

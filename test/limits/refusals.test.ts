@@ -102,7 +102,7 @@ test.each(['identity', 'gzip'])(
     const cutOff = [];
     const endless = createServer((_, response) => {
       response.writeHead(200, { 'content-type': 'application/json', 'content-encoding': encoding });
-      const chunk = Buffer.alloc(1 << 20, '[0,');
+      const chunk = Buffer.alloc(1 << 20, ' ');
       const source = new Readable({ read: () => source.push(chunk) });
       cutOff.push(pipeline(source, ...(encoding === 'gzip' ? [createGzip()] : []), response).catch(() => 'cut off'));
     });

@@ -39,27 +39,44 @@ function expectDeployable(dags) {
 }
 
 const scheduled = (count, tasks = 10) =>
-  range(count).map((n) => dagOf(`${n}`.padStart(48, 'd'), tasks, n % 2 ? 'dense' : 'chain', { schedule: '@daily' }));
+  range(count).map((n) =>
+    dagOf(`${n}`.padStart(48, 'd'), tasks, n % 2 ? 'dense' : 'chain', { schedule: '@daily', nameLength: 48 }),
+  );
 
-test('50 scheduled dags of 10 tasks fit in one stack', () => expectDeployable(scheduled(50)));
+test('50 scheduled dags of 10 tasks with the longest names fit in one stack', () => expectDeployable(scheduled(50)));
 
 test.each(['chain', 'wide', 'dense', 'deep'])('a %s dag of 200 tasks with the longest names fits', (shape) => {
   expectDeployable([dagOf('big', 200, shape, { nameLength: LIMITS.nameLength })]);
 });
 
-test.each([
-  [10, 54],
-  [1, 100],
-])('the most dags of %i tasks that are accepted still fit', (tasks, most) => {
-  expectDeployable(scheduled(most, tasks));
-  expect(() => new Relatch(newScope(), 'Relatch', { dags: scheduled(most + 1, tasks) })).toThrow(
-    /the limit is (990000|100)\. Move some .* in another stack/,
-  );
+test('the most dags that are accepted still fit, and the next is refused with the limit', () => {
+  const dags = scheduled(LIMITS.dags);
+  const refusalOf = (count) => {
+    try {
+      new Relatch(newScope(), 'Relatch', { dags: dags.slice(0, count) });
+    } catch (error) {
+      return error.message;
+    }
+  };
+  let [accepted, refused] = [50, LIMITS.dags];
+  while (refused - accepted > 1) {
+    const middle = (accepted + refused) >> 1;
+    if (refusalOf(middle)) refused = middle;
+    else accepted = middle;
+  }
+
+  expectDeployable(dags.slice(0, accepted));
+  expect(refusalOf(refused)).toMatch(/bytes of its CloudFormation template; the limit is 990000\. Move some/);
+});
+
+test('100 dags of one task fit, and 101 are refused', () => {
+  expectDeployable(scheduled(100, 1));
+  expect(() => new Relatch(newScope(), 'R', { dags: scheduled(101, 1) })).toThrow(/101 dags; the limit is 100/);
 });
 
 test('two Relatches in one stack share its limit', () => {
   const scope = newScope();
-  const dags = range(3).map((n) => dagOf(`d${n}`, 200, 'chain'));
+  const dags = range(4).map((n) => dagOf(`d${n}`, 200, 'chain'));
   new Relatch(scope, 'One', { dags });
   expect(() => new Relatch(scope, 'Two', { dags, name: 'two' })).toThrow(/bytes of its CloudFormation template/);
 });
