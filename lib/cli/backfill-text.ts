@@ -1,6 +1,7 @@
 import type { BackfillDocument, BackfillSummary, DateDocument } from '../model/documents.js';
+import { countEach, duration } from '../model/summaries.js';
 import type { ProgressLine } from './output.js';
-import { columns, countEach, duration, tally } from './text.js';
+import { columns, tally } from './text.js';
 
 const BAR_WIDTH = 20;
 

@@ -1,8 +1,9 @@
 import type { DagSummary, RunsPage } from '../client/client.js';
 import type { RunDocument, TaskDocument } from '../model/documents.js';
 import type { ErrorInfo } from '../model/errors.js';
+import { countEach, duration } from '../model/summaries.js';
 import type { ProgressLine } from './output.js';
-import { columns, countEach, duration, indented, tally } from './text.js';
+import { columns, indented, tally } from './text.js';
 
 const OUTPUT_SHOWN = 200;
 

@@ -1,5 +1,3 @@
-import { DAY, HOUR, MINUTE, SECOND } from '../model/time.js';
-
 /** Rows with their columns lined up. */
 export function columns(rows: string[][]): string[] {
   const widths: number[] = [];
@@ -15,26 +13,12 @@ export function indented(text: string, spaces: number): string {
   return text.replaceAll(/^/gm, ' '.repeat(spaces));
 }
 
-export function duration(ms: number): string {
-  const whole = (unit: number, within: number) => Math.floor((ms % within) / unit);
-  if (ms < MINUTE) return `${whole(SECOND, MINUTE)}s`;
-  if (ms < HOUR) return `${whole(MINUTE, HOUR)}m ${whole(SECOND, MINUTE)}s`;
-  if (ms < DAY) return `${whole(HOUR, DAY)}h ${whole(MINUTE, HOUR)}m`;
-  return `${Math.floor(ms / DAY)}d ${whole(HOUR, DAY)}h`;
-}
-
 /** As in "3 succeeded, 1 failed", without the zeros. */
 export function tally(counts: Record<string, number>): string {
   return Object.entries(counts)
     .filter(([, count]) => count > 0)
     .map(([state, count]) => `${count} ${state}`)
     .join(', ');
-}
-
-export function countEach(values: string[]): Record<string, number> {
-  const counts: Record<string, number> = {};
-  for (const value of values) counts[value] = (counts[value] ?? 0) + 1;
-  return counts;
 }
 
 /** One word of a command that the user is meant to paste. */

@@ -1,8 +1,7 @@
 import type * as z from 'zod';
 import type { Busy, JobRef, JobStatus, Submitted } from '../model/answers.js';
-import { describeIssues } from '../model/input.js';
 import type { Json } from '../model/json.js';
-import { splitOptions, type Task, type TaskOptions } from '../model/task.js';
+import { problemWith, splitOptions, type Task, type TaskOptions } from '../model/task.js';
 
 export type { Busy, JobRef, JobStatus, Submitted };
 
@@ -110,7 +109,7 @@ export function defineConnector<Options, Request, Credentials = undefined>(
         settings,
         options: parsed.success ? JSON.parse(JSON.stringify(parsed.data)) : {},
         sqlFields: definition.sqlFields ?? [],
-        problem: parsed.success ? undefined : describeIssues(parsed.error),
+        problem: parsed.success ? undefined : problemWith(parsed.error),
       };
     },
   };

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { describeIssues } from './input.js';
 import type { JsonObject } from './json.js';
 
 export const TRIGGER_RULES = ['all_success', 'all_done', 'one_failed'] as const;
@@ -105,6 +106,13 @@ export const settingsShape = {
 
 export const settingsSchema = z.object(settingsShape);
 export type TaskSettings = z.output<typeof settingsSchema>;
+
+/** What is wrong with a connector's options. A key that it does not know may be a misspelt one of every task's. */
+export function problemWith(error: z.core.$ZodError): string {
+  const misspelt = error.issues.some(({ code, path }) => code === 'unrecognized_keys' && path.length === 0);
+  const common = misspelt ? `. Every task also takes after, ${Object.keys(settingsShape).join(', ')}` : '';
+  return describeIssues(error) + common;
+}
 
 /** Separates what every task accepts from what its connector does. */
 export function splitOptions<After extends string>(

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { describeIssues, listingKeys } from './input.js';
+import { listingKeys } from './input.js';
 import { WAIT_FOR_JOB } from './manifest.js';
-import { splitOptions, type Task, type TaskOptions } from './task.js';
+import { problemWith, splitOptions, type Task, type TaskOptions } from './task.js';
 
 export interface WaitForJobOptions<Id extends string = string> extends Omit<TaskOptions<Id>, 'wait' | 'credentials'> {
   /** An earlier task that has `wait: false`. It need not be repeated in `after`. */
@@ -20,6 +20,6 @@ export function waitForJob<const Id extends string>(options: WaitForJobOptions<I
     settings: { ...settings, wait: true },
     options: error ? {} : { task: options.task },
     sqlFields: [],
-    problem: error && describeIssues(error),
+    problem: error && problemWith(error),
   };
 }

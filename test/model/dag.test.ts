@@ -42,7 +42,7 @@ test.each([
   ['a list of tasks', { tasks: [sql()] }, /object of tasks by id/],
   ['something that is no task', { tasks: { a: { sql: 'SELECT 1' } } }, /task "a": This is not a task/],
   ['a misspelt dag option', { shedule: '@daily', tasks: { a: sql() } }, /"shedule"; the keys are tasks, schedule/],
-  ['a misspelt task option', { tasks: { a: sql({ retrys: 1 }) } }, /task "a".*"retrys"/],
+  ['a misspelt task option', { tasks: { a: sql({ retrys: 1 }) } }, /task "a".*"retrys".*sql.*retries/],
   ['a bad number', { tasks: { a: sql({ retries: -1 }) } }, /task "a".*retries/],
   ['a bad connection id', { tasks: { a: airbyteSync({ connectionId: 'x' }) } }, /task "a".*connectionId/],
   ['an undeclared param', { tasks: { a: sql({ sql: 'SELECT {{ params.x }}' }) } }, /task "a".*params\.x|"x"/],

@@ -27,6 +27,8 @@ const OFFLINE = {
   CDK_DEFAULT_REGION: 'us-east-1',
   CDK_DISABLE_CLI_TELEMETRY: 'true',
   CDK_DISABLE_VERSION_CHECK: '1',
+  // The CDK's own check of the template takes seconds, and matters only to a deployment.
+  CDK_VALIDATION: 'false',
 };
 
 /** The given app, else that of cdk.json. */

@@ -1,8 +1,8 @@
-import { duration } from '../../cli/text.js';
+import { duration } from '../../model/summaries.js';
 import { formatInstant } from '../../model/time.js';
 import { wallTime } from '../../model/time-zone.js';
 
-export { countEach, duration } from '../../cli/text.js';
+export { countEach, duration } from '../../model/summaries.js';
 
 export interface Span {
   startedAt: string;

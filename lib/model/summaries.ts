@@ -1,0 +1,17 @@
+import { DAY, HOUR, MINUTE, SECOND } from './time.js';
+
+// Short forms that the CLI and the web page both show.
+
+export function duration(ms: number): string {
+  const whole = (unit: number, within: number) => Math.floor((ms % within) / unit);
+  if (ms < MINUTE) return `${whole(SECOND, MINUTE)}s`;
+  if (ms < HOUR) return `${whole(MINUTE, HOUR)}m ${whole(SECOND, MINUTE)}s`;
+  if (ms < DAY) return `${whole(HOUR, DAY)}h ${whole(MINUTE, HOUR)}m`;
+  return `${Math.floor(ms / DAY)}d ${whole(HOUR, DAY)}h`;
+}
+
+export function countEach(values: string[]): Record<string, number> {
+  const counts: Record<string, number> = {};
+  for (const value of values) counts[value] = (counts[value] ?? 0) + 1;
+  return counts;
+}
