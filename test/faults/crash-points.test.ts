@@ -1,13 +1,19 @@
-import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { HOUR } from '../../lib/model/time.js';
 import { FAULTS } from './faults.js';
+import { lightBundles } from './light-bundles.js';
 import { seeded } from './random.js';
 import { replay } from './replay.js';
 import { SCENARIOS } from './scenarios.js';
 import { buildStack, bundle } from './stack.js';
 
 // FAULTS=all replays everything. FAULTS='job PutItem tasks #1' replays one crash point. Otherwise a seeded share runs.
+// SDK=light takes a third of the time, with the soak's stand-in for the AWS SDK.
 const wanted = process.env.FAULTS;
+const light = process.env.SDK === 'light';
+const BASELINE = 'test/faults/baseline.ts';
+const ourCode = light ? await lightBundles() : {};
+const baselineCode = light ? await lightBundles({ job: BASELINE }) : { job: bundle(BASELINE) };
 const WRITES_SAMPLED = 2;
 const isWrite = (point) => /Put|Transact|POST|DELETE|StartExecution|StopExecution|Publish/.test(point);
 
@@ -19,8 +25,9 @@ function casesOf(name, points) {
   return [pick(all), ...Array.from({ length: WRITES_SAMPLED }, () => pick(writes))];
 }
 
-const report = {};
-afterAll(() => wanted && console.table(report));
+function report(name, figures, broken) {
+  if (wanted) console.log(name, JSON.stringify({ ...figures, broken: broken.length }));
+}
 
 async function replayAll(name, choose, code) {
   const scenario = SCENARIOS[name];
@@ -40,8 +47,8 @@ async function replayAll(name, choose, code) {
 
 describe('no fault at any call breaks a promise or changes the outcome', { timeout: HOUR }, () => {
   test.for(Object.keys(SCENARIOS))('%s', async (name) => {
-    const { broken, ...figures } = await replayAll(name, (points) => casesOf(name, points));
-    report[name] = { ...figures, broken: broken.length };
+    const { broken, ...figures } = await replayAll(name, (points) => casesOf(name, points), ourCode);
+    report(name, figures, broken);
     expect(broken.map(({ point, fault, problems }) => `${fault} at ${point}: ${problems.join('; ')}`)).toEqual([]);
   });
 });
@@ -52,10 +59,9 @@ describe('the same faults make a baseline that submits first run jobs twice', { 
   const afterSubmit = (points) => [{ point: points.findLast(isSubmit), fault: 'die after' }];
 
   test.for(wanted === 'all' ? connectors : ['Airbyte', 'Databricks run-now'])('%s', async (name) => {
-    const job = bundle('test/faults/baseline.ts');
     const choose = wanted === 'all' ? (points) => casesOf(name, points) : afterSubmit;
-    const { broken, ...figures } = await replayAll(name, choose, { job });
-    report[`Baseline: ${name}`] = { ...figures, broken: broken.length };
+    const { broken, ...figures } = await replayAll(name, choose, baselineCode);
+    report(`Baseline: ${name}`, figures, broken);
     expect(figures.duplicates).toBeGreaterThan(0);
   });
 });

@@ -10,6 +10,7 @@ export class Ledger {
   #counts = new Map();
   /** A repair reuses its run's line in the stand-in, so the line is copied here first. */
   #repaired = [];
+  #cancels = [];
   #taskOfInvocation = new Map();
   #airbyteSenders = [];
   #airbyteOwners = [];
@@ -40,7 +41,8 @@ export class Ledger {
   };
 
   /** An Airbyte request cannot carry a tag. It goes by its invocation, which begins by reading its own task. */
-  watch(call, forward) {
+  watch(call, sentAt, forward) {
+    if (call.method === 'DELETE' || call.url?.endsWith('/runs/cancel')) this.#cancels.push({ sentAt, at: this.now() });
     const { invocationId } = call.caller;
     const key = call.input?.Key;
     if (key?.pk.S.startsWith('tasks#') && !this.#taskOfInvocation.has(invocationId)) {
@@ -59,26 +61,26 @@ export class Ledger {
     return { ...line('databricks', job, ownerIn(job.request)), startedAt: repair?.startedAt ?? job.startedAt };
   }
 
+  /** Airbyte's cancel stops the connection's job and Databricks' the run's repair, even one newer than the cancel. */
+  #metStrayCancel({ state, startedAt }) {
+    return state === 'cancelled' && this.#cancels.some(({ sentAt, at }) => sentAt <= startedAt && startedAt <= at);
+  }
+
   /** Oldest first. A job that is running has `endedAt: Infinity`. */
   get jobs() {
     const { airbyte, snowflake, databricks } = this.vendors;
     const executions = this.engine.executions().filter(({ stateMachineArn }) => stateMachineArn === WORK_MACHINE);
-    const cancels = airbyte.requests.filter(({ operation }) => operation === 'cancel');
     return [
-      ...airbyte.jobs.map((job, index) => ({
-        ...line('airbyte', job, this.#airbyteOwners[index]),
-        // Airbyte's cancel stops whatever runs on the connection when it arrives.
-        hitByStrayCancel:
-          job.state === 'cancelled' &&
-          cancels.some(({ at, path }) => at === job.endedAt && !path.endsWith(`/${job.id}`)),
-      })),
+      ...airbyte.jobs.map((job, index) => line('airbyte', job, this.#airbyteOwners[index])),
       ...snowflake.jobs.map((job) => line('snowflake', job, ownerIn(job.request))),
       ...this.#repaired,
       ...databricks.jobs.map((job) => this.#databricksLine(job)),
       ...executions.map(({ executionArn: id, status, startDate: startedAt, stopDate: endedAt, input }) =>
         line('step-function', { id, state: EXECUTION_STATES[status], startedAt, endedAt }, ownerIn(input)),
       ),
-    ].sort((a, b) => a.startedAt - b.startedAt);
+    ]
+      .map((job) => ({ ...job, hitByStrayCancel: this.#metStrayCancel(job) }))
+      .sort((a, b) => a.startedAt - b.startedAt);
   }
 }
 

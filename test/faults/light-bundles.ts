@@ -24,11 +24,16 @@ const sharedModel = {
 };
 
 /** The three handlers from their real sources, bundled so that they start and call AWS in a fraction of the time. */
-export async function lightBundles() {
+export async function lightBundles(entries = {}) {
   const alias = Object.fromEntries(SDK.map((name) => [`@aws-sdk/${name}`, './test/faults/light-sdk.ts']));
   const bundles = {};
   for (const name of ['job', 'control', 'recovery']) {
-    const options = { entryPoints: [`lambdas/${name}.ts`], alias, plugins: [sharedModel], write: false };
+    const options = {
+      entryPoints: [entries[name] ?? `lambdas/${name}.ts`],
+      alias,
+      plugins: [sharedModel],
+      write: false,
+    };
     bundles[name] = (await build({ ...HANDLER_BUILD, ...options })).outputFiles[0].text;
   }
   return bundles;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import http from 'node:http';
 
 // Takes the AWS SDK's place in the soak, where loading and running the real one would be most of the time. It keeps
-// what bears on races: the wire format, the timeout, resends, and a transaction's token. Crash points use the real one.
+// what bears on races: the wire format, the timeout, resends, and a transaction's token.
 
 const { hostname: host, port } = new URL(process.env.AWS_ENDPOINT_URL);
 

@@ -41,9 +41,10 @@ export async function openRig(stack, { seed = 1, latency = () => 10, plan, vendo
   }
 
   function intercept(call, forward) {
+    const sentAt = now();
     const deliver = () => {
       if (call.kind === 'invoke') unheard.delete(call.caller.executionArn);
-      return ledger.watch(call, forward);
+      return ledger.watch(call, sentAt, forward);
     };
     return track(async () => {
       await call.sleep(latency());

@@ -14,10 +14,7 @@ const batches = Array.from({ length: Math.ceil((last - first + 1) / BATCH) }, (_
 
 const pool = stackPool(process.env.SDK === 'real' ? {} : await lightBundles());
 const totals = { schedules: 0, calls: 0, faults: 0, jobs: 0, hitByStrayCancel: 0, broken: 0 };
-afterAll(() => {
-  pool.remove();
-  if (process.env.SEEDS) console.log(JSON.stringify(totals));
-});
+afterAll(() => pool.remove());
 
 test.for(batches)('random schedules from seed %i break no promise', { timeout: HOUR }, async (from) => {
   const failures = [];
@@ -32,5 +29,6 @@ test.for(batches)('random schedules from seed %i break no promise', { timeout: H
     failures.push(`SEEDS=${seed} npm run test:soak: ${problems.join('; ')}`);
     process.stderr.write(`${failures.at(-1)}\n`);
   }
+  if (process.env.SEEDS) console.log('So far:', JSON.stringify(totals));
   expect(failures).toEqual([]);
 });
