@@ -53,7 +53,7 @@ export async function assemble(options: EngineOptions): Promise<Engine> {
     },
   };
   const dynamo = new Dynamo(context, storage);
-  const functions = new Functions(context);
+  const functions = new Functions(context, options.eagerContainers);
   const scheduler = new Scheduler(context, functions, options.schedules ?? (() => false));
   const states = new StepFunctions(context, storage, functions, (execution) =>
     announce(context, functions, deployment.rules, execution),

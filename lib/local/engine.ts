@@ -29,6 +29,11 @@ export interface EngineOptions {
   environment?: (variableName: string) => string | undefined;
   /** Which schedules fire; `target` is the name of a function or state machine. Default: none. */
   schedules?: (schedule: { name: string; target: string }) => boolean;
+  /**
+   * How many invocations of a function start at once in a burst. Further containers are added only while those wait
+   * for something. Fewer cost less processor time, and more give races more chances. Default 4.
+   */
+  eagerContainers?: number;
   /** Sees, and may disturb, every call between the engine's parts. Default: none. */
   intercept?: Interceptor;
   /** Called with each line that is logged. Default: none. */

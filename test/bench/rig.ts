@@ -65,8 +65,8 @@ async function openRig(
   };
   const standIns = Object.values(vendors);
   const secrets = secretsFrom(Object.fromEntries(Object.entries(vendors).map(([id, each]) => [id, each.credentials])));
-  const stateDir = real ? join(assemblyDir, 'state') : undefined;
-  const engine = await startEngine({ assemblyDir, stateDir, clock, secrets, schedules, random: seededRandom(seed) });
+  const tuning = real ? { stateDir: join(assemblyDir, 'state') } : { eagerContainers: 1 };
+  const engine = await startEngine({ assemblyDir, clock, secrets, schedules, random: seededRandom(seed), ...tuning });
   const client = new RelatchClient(engine.name, engine.clientConfig);
   const dynamo = new DynamoDBClient(engine.clientConfig);
   const resources = (type: string) => engine.resources.filter((resource) => resource.type === type);

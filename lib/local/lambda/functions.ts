@@ -20,14 +20,17 @@ function checkSize(event: Json, limit: number): void {
 export class Functions {
   #deployed: { spec: FunctionSpec; pool: Pool }[] = [];
 
-  constructor(private readonly context: Context) {}
+  constructor(
+    private readonly context: Context,
+    private readonly eagerContainers = 4,
+  ) {}
 
   /** Invocations under way finish on the old code. */
   deploy(specs: FunctionSpec[], uplink: Uplink): void {
     const { context } = this;
     this.#deployed = specs.map((spec) => ({
       spec,
-      pool: new Pool(context.scope, () => new Container(context, spec, uplink)),
+      pool: new Pool(context.scope, this.eagerContainers, () => new Container(context, spec, uplink)),
     }));
   }
 

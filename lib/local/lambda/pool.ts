@@ -4,7 +4,6 @@ import type { Json } from '../../model/json.js';
 import type { Scope } from '../scope.js';
 import type { Container, InvokeResult } from './container.js';
 
-const EAGER_CONTAINERS = 4;
 const PATIENCE_MS = 20;
 /** A process that never rests still grows its pools, since their containers may be waiting for a queued invocation. */
 const LONGEST_PATIENCE_MS = 1000;
@@ -22,6 +21,7 @@ export class Pool {
 
   constructor(
     private readonly scope: Scope,
+    private readonly eager: number,
     private readonly create: () => Container,
   ) {}
 
@@ -44,7 +44,7 @@ export class Pool {
     return result;
   }
 
-  #serve(limit = EAGER_CONTAINERS): void {
+  #serve(limit = this.eager): void {
     while (this.#queue.length > 0 && (this.#idle.length > 0 || this.#size < limit)) {
       if (this.#idle.length === 0) this.#size++;
       this.#queue.shift()?.(this.#idle.pop() ?? this.create());
@@ -58,7 +58,7 @@ export class Pool {
   #growLater(since: EventLoopUtilization): NodeJS.Timeout {
     return setTimeout(() => {
       const { idle, active } = performance.eventLoopUtilization(since);
-      if (idle >= PATIENCE_MS / 2 || active >= LONGEST_PATIENCE_MS) this.#serve(this.#size + 1);
+      if (idle > active || active >= LONGEST_PATIENCE_MS) this.#serve(this.#size + 1);
       else this.#growth = this.#growLater(since);
     }, PATIENCE_MS);
   }
