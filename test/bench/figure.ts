@@ -11,6 +11,8 @@ export interface Options {
   seed: number;
   /** How many days of the reference month to run. Fewer than 30 are scaled up. */
   days: number;
+  /** Whether the month and its baselines run the shipped bundles, AWS SDK included. */
+  sdk?: boolean;
 }
 
 /** A figure that could not be measured is not a number, and so misses. */

@@ -21,6 +21,7 @@ const command = new Command('npm run bench --')
   .addArgument(new Argument('[sections...]', 'what to measure; all of them by default').choices(Object.keys(SECTIONS)))
   .option('--seed <n>', "seeds the jobs' durations and the jitter", wholeNumber(2 ** 31), 1)
   .option('--days <n>', 'runs only the first days of the month, and scales their cost', wholeNumber(30), 30)
+  .option('--sdk', 'runs the month and its baselines through the real AWS SDK: the same counts, more slowly')
   .parse();
 
 const missed: string[] = [];

@@ -28,9 +28,10 @@ function referenceDags(workload: Workload, sets: number, settings = {}, startPau
 const isSweeper = ({ target }) => target.endsWith('-recovery');
 
 /** Lets the schedules fire for some days, and scales what was used to the whole month. */
-function runDays({ seed, days, sets, settings, schedules }) {
+function runDays({ seed, days, sdk, sets, settings, schedules }) {
   const workload = new Workload(seed);
-  return withRig({ dags: referenceDags(workload, sets, settings), workload, seed, schedules }, async (rig) => {
+  const dags = referenceDags(workload, sets, settings);
+  return withRig({ dags, workload, seed, schedules, light: !sdk }, async (rig) => {
     for (let day = 1; day <= days; day++) {
       await rig.clock.advance(DAY);
       if (days > 1) process.stderr.write(`  day ${day} of ${days}${process.stderr.isTTY ? '\r' : '\n'}`);
@@ -63,8 +64,8 @@ function itemized(usage: Usage, provisions: Provisions): Figure[] {
   ];
 }
 
-export async function month({ seed, days }: Options): Promise<Figure[]> {
-  const measured = await runDays({ seed, days, sets: SETS, settings: {}, schedules: () => true });
+export async function month({ seed, days, sdk }: Options): Promise<Figure[]> {
+  const measured = await runDays({ seed, days, sdk, sets: SETS, settings: {}, schedules: () => true });
   const { delays, usage, provisions } = measured;
   return [
     { name: days === DAYS ? 'Jobs' : `Jobs in ${days} days; costs are scaled to ${DAYS}`, value: delays.length },
@@ -98,7 +99,7 @@ export async function idle({ seed }: Options): Promise<Figure[]> {
 }
 
 /** A fixed interval learns nothing, so one day stands for all. The sweeper does not scale, and is added apart. */
-export async function baselines({ seed }: Options): Promise<Figure[]> {
+export async function baselines({ seed, sdk }: Options): Promise<Figure[]> {
   const sweeper = await idleMonth(seed);
   const figures: Figure[] = [];
   for (const [pollSeconds, sets] of [
@@ -106,7 +107,8 @@ export async function baselines({ seed }: Options): Promise<Figure[]> {
     [3, 1],
   ]) {
     const schedules = (schedule) => !isSweeper(schedule);
-    const { delays, statusCalls, usage } = await runDays({ seed, days: 1, sets, settings: { pollSeconds }, schedules });
+    const sample = { seed, sdk, days: 1, sets, settings: { pollSeconds }, schedules };
+    const { delays, statusCalls, usage } = await runDays(sample);
     const cost = total(scaled(usage, 1, sweeper.usage), sweeper.provisions);
     figures.push(
       { name: `pollSeconds: ${pollSeconds}, jobs in the sample`, value: delays.length },

@@ -1,15 +1,17 @@
 import assert from 'node:assert/strict';
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DynamoDBClient, paginateScan } from '@aws-sdk/client-dynamodb';
 import { RelatchClient } from '../../lib/client/client.js';
 import { realClock, VirtualClock } from '../../lib/local/clock.js';
 import { startEngine } from '../../lib/local/engine.js';
+import { loadDeployment } from '../../lib/local/template/deployment.js';
 import { isOver } from '../../lib/model/run.js';
 import { AirbyteStandIn } from '../../lib/testing/airbyte.js';
 import { DatabricksStandIn } from '../../lib/testing/databricks.js';
 import { SnowflakeStandIn, type SnowflakeStandInOptions } from '../../lib/testing/snowflake.js';
 import { secretsFrom, synthesize } from '../../lib/testing/stack.js';
+import { lightBundles } from '../faults/light-bundles.js';
 import { seededRandom } from '../model/polling-simulation.js';
 import { sum } from './figure.js';
 import type { Provisions, Usage } from './prices.js';
@@ -28,6 +30,8 @@ export interface Setup {
   schedules?: (schedule: { name: string; target: string }) => boolean;
   /** The real clock and state on disk, as `relatch --local` has. Default: a virtual clock and state in memory. */
   real?: boolean;
+  /** Bundles the handlers with a thin client in the AWS SDK's place, which makes the same calls. Default: false. */
+  light?: boolean;
   /** Where the virtual clock starts. Default: just before June 2026. */
   now?: number;
   /** How Snowflake is signed in to. A key pair changes no count, only the processor time. Default: a token. */
@@ -41,6 +45,7 @@ export async function withRig<T>(setup: Setup, measure: (rig: Rig) => Promise<T>
   const assemblyDir = synthesize({ dags: setup.dags });
   let rig: Rig | undefined;
   try {
+    if (setup.light) await useLightBundles(assemblyDir);
     rig = await openRig(assemblyDir, setup);
     const result = await measure(rig);
     assert.deepEqual([...rig.engine.errors, ...rig.engine.deadLetters], []);
@@ -48,6 +53,13 @@ export async function withRig<T>(setup: Setup, measure: (rig: Rig) => Promise<T>
   } finally {
     await rig?.close();
     rmSync(assemblyDir, { recursive: true, force: true });
+  }
+}
+
+async function useLightBundles(assemblyDir: string): Promise<void> {
+  const bundles = await lightBundles();
+  for (const { name, codeDir } of loadDeployment(assemblyDir, undefined, () => undefined).functions) {
+    writeFileSync(join(codeDir, 'index.js'), bundles[name.split('-').at(-1)]);
   }
 }
 
