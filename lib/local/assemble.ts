@@ -53,7 +53,7 @@ export async function assemble(options: EngineOptions): Promise<Engine> {
     },
   };
   const dynamo = new Dynamo(context, storage);
-  const functions = new Functions(context, options.eagerContainers);
+  const functions = new Functions(context, options.eagerContainers ?? (clock === realClock ? 1 : 4));
   const scheduler = new Scheduler(context, functions, options.schedules ?? (() => false));
   const states = new StepFunctions(context, storage, functions, (execution) =>
     announce(context, functions, deployment.rules, execution),

@@ -31,7 +31,8 @@ export interface EngineOptions {
   schedules?: (schedule: { name: string; target: string }) => boolean;
   /**
    * How many invocations of a function start at once in a burst. Further containers are added only while those wait
-   * for something. Fewer cost less processor time, and more give races more chances. Default 4.
+   * for something. Fewer cost less processor time, and more give races more chances.
+   * Default: 1 on the real clock, else 4.
    */
   eagerContainers?: number;
   /** Sees, and may disturb, every call between the engine's parts. Default: none. */

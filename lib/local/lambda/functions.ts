@@ -22,7 +22,7 @@ export class Functions {
 
   constructor(
     private readonly context: Context,
-    private readonly eagerContainers = 4,
+    private readonly eagerContainers: number,
   ) {}
 
   /** Invocations under way finish on the old code. */
