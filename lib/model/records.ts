@@ -134,6 +134,8 @@ export const runSchema = z.object({
   rerunAt: z.number(),
   taskRerunAt: z.record(z.string(), z.number()),
   start: z.object({ id: z.string(), by: z.enum(['person', 'schedule', 'backfill']), at: z.number() }),
+  /** The ids of the starts before it, which Lambda may yet repeat. */
+  earlierStarts: z.array(z.string()).optional(),
   execution: execution.optional(),
   restarts: z.number(),
   stop: z.object({ id: z.string(), at: z.number() }).optional(),

@@ -51,6 +51,8 @@ export function closedRun(run: RunRecord, tasks: readonly TaskRecord[], otherwis
   return { ...run, state: succeeded ? 'succeeded' : otherwise, stop: undefined, endedAt: now, taskStates };
 }
 
+const STARTS_KEPT = 20;
+
 export interface StartRequest {
   params?: JsonObject;
   rerun?: boolean;
@@ -67,7 +69,8 @@ export function startedRun(
 ): RunRecord {
   const graph = graphOf(dag.tasks);
   const params = resolveParams(dag, request.params);
-  const fresh = { dag: dag.id, logicalDate, state: 'pending', graph, start, restarts: 0 } as const;
+  const earlierStarts = existing && [...(existing.earlierStarts ?? []), existing.start.id].slice(-STARTS_KEPT);
+  const fresh = { dag: dag.id, logicalDate, state: 'pending', graph, start, earlierStarts, restarts: 0 } as const;
   if (request.rerunFrom !== undefined) checkTaskId(dag.id, graph, request.rerunFrom);
   if (!existing) {
     if (request.rerunFrom === undefined)

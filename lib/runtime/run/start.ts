@@ -47,7 +47,7 @@ export async function startByHand(
   const run = await untilCommitted(async () => {
     const existing = await getRun(context.table, key);
     // Lambda has run this start before.
-    if (existing?.start.id === start.id) return existing;
+    if (existing?.start.id === start.id || existing?.earlierStarts?.includes(start.id)) return existing;
     const started = startedRun(dag, logicalDate, existing, request, start);
     if (existing?.stop) return windDown(context, existing).then(() => existing);
     if (existing?.state === 'running' && (await hasLiveOwner(context, existing, call.caller))) {

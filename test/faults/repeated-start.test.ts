@@ -1,0 +1,32 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { dag } from '../../lib/index.js';
+import { MINUTE } from '../../lib/model/time.js';
+import { FAULTS } from './faults.js';
+import { judge } from './judge.js';
+import { openRig } from './rig.js';
+import { DAYS } from './scenarios.js';
+import { buildStack, TASKS } from './stack.js';
+
+test('a rerun is applied once, though Lambda repeats its request after a later start of the run', async () => {
+  const [date, inTheWay] = DAYS;
+  const stack = buildStack([dag('d', { tasks: { a: TASKS.snowflake() } })]);
+  const rig = await openRig(stack, { plan: (owner) => ({ seconds: owner.includes(inTheWay) ? 20 : 0 }) });
+  onTestFinished(() => rig.close().then(stack.remove));
+  await rig.start('d', date);
+  await rig.quiet();
+  await rig.start('d', inTheWay);
+  await rig.seconds(1);
+
+  let tries = 0;
+  rig.disturb = (call, forward) => {
+    if (!call.payload?.input?.rerun) return forward();
+    return ++tries === 1 ? FAULTS['lose the reply'](rig, call, forward) : call.sleep(MINUTE).then(forward);
+  };
+  await rig.start('d', date, { rerun: true });
+  await rig.seconds(1);
+  await rig.start('d', date);
+
+  expect(judge(rig, await rig.quiet())).toEqual([]);
+  expect(tries).toBe(2);
+  expect(rig.ledger.jobs.filter(({ owner }) => owner.includes(date))).toHaveLength(2);
+});
