@@ -1,7 +1,6 @@
 import * as z from 'zod';
-import { checkRequest } from '../lib/model/api.js';
 import { BOUNDS } from '../lib/model/job/bounds.js';
-import { stepCall } from '../lib/model/payloads.js';
+import { checkRequest, stepCall } from '../lib/model/payloads.js';
 import { jobContext } from '../lib/runtime/aws/job.js';
 import { checkCredentials } from '../lib/runtime/job/check.js';
 import { stepTask } from '../lib/runtime/job/step.js';

@@ -49,9 +49,7 @@ export const deploymentSchema = z.object({
 });
 export type Deployment = z.output<typeof deploymentSchema>;
 
-/** A request to the job function, which has the secrets and the network that tasks have. */
-export const checkRequest = z.object({ op: z.literal('check') });
-
+/** The answer to a `checkRequest`. */
 export const credentialChecksSchema = z.array(
   z.object({
     credentials: z.string(),

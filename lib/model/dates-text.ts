@@ -41,7 +41,7 @@ export function tidyPasted(text: string): string {
     .replace(/\p{Cf}/gu, '')
     .replace(/[\p{Pd}\u2212]/gu, '-')
     .replace(/\s+/g, ' ')
-    .replace(/^[ "'`\p{Pi}\p{Pf}„]{1,8}|[ "'`\p{Pi}\p{Pf}]{1,8}$/gu, '');
+    .replace(/^[ "'`\p{Pi}\p{Pf}\u201e]{1,8}|[ "'`\p{Pi}\p{Pf}]{1,8}$/gu, '');
 }
 
 export function dateRefusal(text: string, problem: string): Refusal {

@@ -33,6 +33,9 @@ export type BackfillState = z.output<typeof backfillStateSchema>;
 
 export const stepCall = z.object({ op: z.literal('step'), state: jobStateSchema, caller: callerSchema });
 
+/** A request to the job function, which has the secrets and the network that tasks have. */
+export const checkRequest = z.object({ op: z.literal('check') });
+
 export const machineCalls = [
   dagCall.extend({ op: z.literal('begin'), input: z.unknown(), startedAt: z.string() }),
   dagCall.extend({ op: z.literal('finish'), run: runRefSchema }),

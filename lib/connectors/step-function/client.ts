@@ -2,7 +2,7 @@ import type { DescribeExecutionOutput, SFNClient } from '@aws-sdk/client-sfn';
 import { errorInfo } from '../../model/errors.js';
 import { ConnectorError } from '../connector-error.js';
 
-type Sdk = typeof import('@aws-sdk/client-sfn');
+type Sdk = typeof import('./sdk.js');
 
 const clients = new Map<string | undefined, SFNClient>();
 
@@ -12,7 +12,7 @@ export function regionOf(arn: string): string | undefined {
 
 /** The SDK is loaded on first use, so that defining a dag or polling another vendor does not pay for it. */
 export async function connect(arn: string): Promise<{ sdk: Sdk; client: SFNClient }> {
-  const sdk = await import('@aws-sdk/client-sfn');
+  const sdk = await import('./sdk.js');
   const region = regionOf(arn);
   const requestHandler = { connectionTimeout: 5000, requestTimeout: 20_000, throwOnRequestTimeout: true };
   const client = clients.get(region) ?? new sdk.SFNClient({ region, maxAttempts: 1, requestHandler });
