@@ -12,7 +12,7 @@ export interface ProgressLine {
 }
 
 /** Text that cannot move the cursor, retitle the window or reorder what is around it. */
-export function printable(text: string): string {
+function printable(text: string): string {
   return stripVTControlCharacters(text)
     .replaceAll(/\r\n?/g, '\n')
     .replaceAll('\t', ' ')

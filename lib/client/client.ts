@@ -6,14 +6,13 @@ import {
   type Deployment,
   deploymentSchema,
 } from '../model/api.js';
-import { isActive } from '../model/backfill.js';
 import { parseInstant, resolveDate } from '../model/dates.js';
 import { type BackfillDocument, type BackfillSummary, backfillSummary, type RunDocument } from '../model/documents.js';
 import { Refusal } from '../model/errors.js';
 import type { BackfillRequest } from '../model/inputs.js';
 import { findDag } from '../model/manifest.js';
 import { type BackfillRecord, backfillSchema, type RunKey } from '../model/records.js';
-import { isOver } from '../model/run.js';
+import { isActive, isOver } from '../model/states.js';
 import { formatInstant, MINUTE } from '../model/time.js';
 import { getBackfill, getLatestBackfill } from '../store/backfills.js';
 import { getRun, listRuns } from '../store/runs.js';

@@ -1,5 +1,6 @@
 import { errorInfo } from '../model/errors.js';
 import { type AwsRequest, type Caller, Switchboard } from './calls.js';
+import { clientConfigFor } from './client-config.js';
 import { realClock } from './clock.js';
 import type { Context } from './context.js';
 import { Dynamo } from './dynamo/dynamo.js';
@@ -114,15 +115,7 @@ export async function assemble(options: EngineOptions): Promise<Engine> {
     endpoint,
     region,
     account,
-    clientConfig: {
-      endpoint,
-      region,
-      credentials: { accessKeyId: 'local', secretAccessKey: 'local' },
-      // The user's settings must not count: `auto` asks the instance metadata address, and the others refuse an endpoint.
-      defaultsMode: 'standard',
-      useFipsEndpoint: false,
-      useDualstackEndpoint: false,
-    },
+    clientConfig: clientConfigFor(endpoint, region),
     get notRun() {
       return deployment.notRun;
     },

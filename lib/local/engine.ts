@@ -1,5 +1,6 @@
 import { assemble } from './assemble.js';
 import type { Interceptor } from './calls.js';
+import type { clientConfigFor } from './client-config.js';
 import type { Clock } from './clock.js';
 import type { Counters, DeadLetter, LogEntry, TopicMessage } from './records.js';
 import type { ExecutionSummary } from './states/execution.js';
@@ -49,14 +50,7 @@ export interface Engine {
   readonly region: string;
   readonly account: string;
   /** For the constructor of any AWS SDK client. */
-  readonly clientConfig: {
-    endpoint: string;
-    region: string;
-    credentials: { accessKeyId: string; secretAccessKey: string };
-    defaultsMode: 'standard';
-    useFipsEndpoint: false;
-    useDualstackEndpoint: false;
-  };
+  readonly clientConfig: ReturnType<typeof clientConfigFor>;
   /** The app's other resources, which the engine leaves out. */
   readonly notRun: readonly NotRun[];
   /** Relatch's resources, with references resolved: roles and policies among them. */

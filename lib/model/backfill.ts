@@ -6,7 +6,7 @@ import { LIMITS } from './limits.js';
 import { checkTaskId, type Dag } from './manifest.js';
 import { differingParams, resolveParams } from './params.js';
 import type { BackfillPlan, BackfillRecord, DateOutcome, RunRecord } from './records.js';
-import { isOver } from './run.js';
+import { isOver } from './states.js';
 import { formatInstant } from './time.js';
 import { timetable } from './timetable.js';
 
@@ -88,10 +88,6 @@ export function dateAction(
 
 export function isSkip(action: DateAction): action is 'in_flight' | 'already_exists' {
   return action === 'in_flight' || action === 'already_exists';
-}
-
-export function isActive(backfill: BackfillRecord): boolean {
-  return backfill.state === 'running' || backfill.state === 'paused';
 }
 
 export function withOutcome(backfill: BackfillRecord, { position, state }: DateOutcome): BackfillRecord {

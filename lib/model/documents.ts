@@ -12,7 +12,8 @@ import type {
   TaskRecord,
   TaskState,
 } from './records.js';
-import { generationOf, isOver, taskStateIn } from './run.js';
+import { generationOf, taskStateIn } from './run.js';
+import { isOver } from './states.js';
 import { formatInstant } from './time.js';
 
 // What the console, the CLI and the web page show. A field with nothing to say is null.

@@ -1,5 +1,6 @@
 import type { RunRecord, TaskRecord } from './records.js';
-import { isOver, isSettled, taskStateIn } from './run.js';
+import { isSettled, taskStateIn } from './run.js';
+import { isOver } from './states.js';
 import type { TriggerRule } from './task.js';
 
 export type Gate = 'open' | 'wait' | 'skipped' | 'upstream_failed';

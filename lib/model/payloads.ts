@@ -5,11 +5,11 @@ import { graphSchema } from './records.js';
 // so a field may be added here but never required, renamed or removed.
 
 /** A run, and the owner in whose name the execution acts. */
-export const runRefSchema = z.object({ dag: z.string(), logicalDate: z.string(), owner: z.string() });
+const runRefSchema = z.object({ dag: z.string(), logicalDate: z.string(), owner: z.string() });
 export type RunRef = z.output<typeof runRefSchema>;
 
 /** The job machine's state. */
-export const jobStateSchema = z.object({
+const jobStateSchema = z.object({
   run: runRefSchema,
   task: z.string(),
   steps: z.number().default(0),
@@ -21,14 +21,14 @@ export const jobStateSchema = z.object({
 export type JobState = z.output<typeof jobStateSchema>;
 
 /** The calling execution, from the context object. */
-export const callerSchema = z.object({ arn: z.string(), redrive: z.number().default(0) });
+const callerSchema = z.object({ arn: z.string(), redrive: z.number().default(0) });
 export type Caller = z.output<typeof callerSchema>;
 
 /** The graph is the one that the execution's definition was made from, which a deployment may since have changed. */
 const dagCall = z.object({ dag: z.string(), graph: graphSchema, caller: callerSchema });
 export type DagCall = z.output<typeof dagCall>;
 
-export const backfillStateSchema = z.object({ dag: z.string(), id: z.string(), steps: z.number() });
+const backfillStateSchema = z.object({ dag: z.string(), id: z.string(), steps: z.number() });
 export type BackfillState = z.output<typeof backfillStateSchema>;
 
 export const stepCall = z.object({ op: z.literal('step'), state: jobStateSchema, caller: callerSchema });

@@ -13,8 +13,8 @@ export const jsonObject = z.custom<JsonObject>(
 const errorInfo = z.object({ name: z.string(), message: z.string() });
 export const graphSchema = z.array(z.object({ id: z.string(), after: z.array(z.string()) }));
 
-export const RUN_STATES = ['pending', 'running', 'succeeded', 'failed', 'cancelled'] as const;
-export const TASK_STATES = [...RUN_STATES, 'skipped', 'upstream_failed'] as const;
+const RUN_STATES = ['pending', 'running', 'succeeded', 'failed', 'cancelled'] as const;
+const TASK_STATES = [...RUN_STATES, 'skipped', 'upstream_failed'] as const;
 export type RunState = (typeof RUN_STATES)[number];
 export type TaskState = (typeof TASK_STATES)[number];
 

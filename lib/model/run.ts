@@ -4,10 +4,7 @@ import { type JsonObject, own } from './json.js';
 import { checkTaskId, type Dag } from './manifest.js';
 import { differingParams, resolveParams } from './params.js';
 import type { Execution, RunRecord, RunState, Start, TaskRecord, TaskState } from './records.js';
-
-export function isOver(state: TaskState): boolean {
-  return state !== 'pending' && state !== 'running';
-}
+import { isOver } from './states.js';
 
 export function ownerName({ arn, redrive }: Pick<Execution, 'arn' | 'redrive'>): string {
   return `${arn}#${redrive}`;

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { describeIssues } from './input.js';
 import type { JsonObject } from './json.js';
 
-export const TRIGGER_RULES = ['all_success', 'all_done', 'one_failed'] as const;
+const TRIGGER_RULES = ['all_success', 'all_done', 'one_failed'] as const;
 export type TriggerRule = (typeof TRIGGER_RULES)[number];
 
 /** What every task accepts, and what a dag's `defaults` may set. */

@@ -1,4 +1,3 @@
-import { isActive } from '../model/backfill.js';
 import {
   type BackfillRecord,
   backfillLockSchema,
@@ -6,6 +5,7 @@ import {
   type DateOutcome,
   dateOutcomeSchema,
 } from '../model/records.js';
+import { isActive } from '../model/states.js';
 import { type Change, put } from './changes.js';
 import type { Stored, Table } from './table.js';
 

@@ -42,13 +42,7 @@ export interface TestStack {
 
 export async function openStack(options: EngineOptions): Promise<TestStack> {
   const engine = await startEngine(options);
-  // The user's AWS settings must not count: `auto` asks the instance metadata address, and the others refuse an endpoint.
-  const config = {
-    ...engine.clientConfig,
-    defaultsMode: 'standard' as const,
-    useFipsEndpoint: false,
-    useDualstackEndpoint: false,
-  };
+  const config = engine.clientConfig;
   // Each new SDK client would warn that later releases drop Node 20.
   const [client, states] = withVariable(
     'AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED',

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
 import { RelatchClient } from '../../client/client.js';
+import { clientConfigFor } from '../../local/client-config.js';
 import type { Engine } from '../../local/engine.js';
 import { EngineError, StateDirInUse } from '../../local/errors.js';
 import type { RunDocument } from '../../model/documents.js';
@@ -119,8 +120,7 @@ function serve(
 }
 
 function connect({ name, endpoint, region, recovers }: Notice, isOwn: boolean, release: () => Promise<void>) {
-  const credentials = { accessKeyId: 'local', secretAccessKey: 'local' };
-  const client = new RelatchClient(name, { endpoint, region, credentials });
+  const client = new RelatchClient(name, clientConfigFor(endpoint, region));
   const close = () => {
     client.close();
     return release();

@@ -1,5 +1,6 @@
 import type { RunRecord, TaskRecord } from '../records.js';
-import { generationOf, isOver, ownerOf } from '../run.js';
+import { generationOf, ownerOf } from '../run.js';
+import { isOver } from '../states.js';
 import type { TaskSettings } from '../task.js';
 import { abandoned, liveJob, mayHaveJob } from './attempts.js';
 

@@ -1,9 +1,10 @@
-import { endedIfDone, isActive, planBackfill } from '../../model/backfill.js';
+import { endedIfDone, planBackfill } from '../../model/backfill.js';
 import { Refusal } from '../../model/errors.js';
 import type { BackfillInput, BackfillRequest } from '../../model/inputs.js';
 import { findDag } from '../../model/manifest.js';
 import { type Caller, machineName } from '../../model/payloads.js';
 import type { BackfillRecord, Execution } from '../../model/records.js';
+import { isActive } from '../../model/states.js';
 import {
   createBackfill,
   getBackfill,

@@ -1,4 +1,3 @@
-import { isActive } from '../../model/backfill.js';
 import { type BackfillDocument, fitBackfillDocument } from '../../model/documents.js';
 import { WorkFailed } from '../../model/errors.js';
 import { parseBackfillInput } from '../../model/inputs.js';
@@ -11,6 +10,7 @@ import {
   STEPS_PER_EXECUTION,
 } from '../../model/payloads.js';
 import type { BackfillRecord } from '../../model/records.js';
+import { isActive } from '../../model/states.js';
 import { requireBackfill, viewBackfill, viewDryRun } from '../../store/views.js';
 import type { ControlContext } from '../context.js';
 import { executionName } from '../names.js';

@@ -1,7 +1,7 @@
 import type { ErrorInfo } from '../../model/errors.js';
 import { mayHaveJob, withUnknownOutcome } from '../../model/job/attempts.js';
 import type { RunKey } from '../../model/records.js';
-import { isOver } from '../../model/run.js';
+import { isOver } from '../../model/states.js';
 import { DAY } from '../../model/time.js';
 import { getRun, putRun, type StoredRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';

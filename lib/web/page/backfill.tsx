@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
 import type { BackfillSummary } from '../../model/documents.js';
+import { isActive } from '../../model/states.js';
 import { MINUTE, SECOND } from '../../model/time.js';
 import { call, useLive, useNow } from './api.js';
 import { Dates } from './backfill-dates.js';
@@ -16,7 +17,6 @@ interface BackfillProps {
   backfill: BackfillSummary;
 }
 
-const isActive = ({ state }: BackfillSummary) => state === 'running' || state === 'paused';
 const stateOf = ({ state, cancelling }: BackfillSummary) => (cancelling ? 'cancelling' : state);
 const doneOf = ({ total, counts }: BackfillSummary) => total - counts.pending - counts.running;
 const progressOf = (backfill: BackfillSummary) => `${number(doneOf(backfill))} of ${plural(backfill.total, 'date')}`;

@@ -1,12 +1,13 @@
 import type { DagSummary } from '../../client/client.js';
 import type { RunDocument } from '../../model/documents.js';
+import { isOver } from '../../model/states.js';
 import { call, useNow } from './api.js';
 import { Action } from './dialog.js';
 import { duration, lengthOf, localTime, took, words } from './format.js';
 import { useParams } from './params.js';
 import { ExecutionFact, Fact, JsonSection, Names, Problem, Track } from './parts.js';
 import { href, type Route } from './route.js';
-import { Continuing, isOpen } from './start.js';
+import { Continuing } from './start.js';
 import { State, StateIcon } from './state.js';
 
 interface RunProps {
@@ -84,7 +85,7 @@ function RunActions({ dag, run }: RunProps) {
   if (run.stopping) return null;
   return (
     <div class="buttons">
-      {isOpen(run) && (
+      {!isOver(run.state) && (
         <Action label="Cancel run" question={`Cancel ${name}?`} danger act={() => call('cancelRun', key)}>
           <p>No more of its tasks start, and it can be continued later.</p>
           {running.length > 0 && <p>The jobs of these tasks are stopped, unless a task has cancelOnStop off:</p>}
@@ -96,7 +97,7 @@ function RunActions({ dag, run }: RunProps) {
           <Continuing run={run} />
         </Action>
       )}
-      {!isOpen(run) && <Rerun dag={dag} run={run} question={`Rerun ${name}?`} />}
+      {isOver(run.state) && <Rerun dag={dag} run={run} question={`Rerun ${name}?`} />}
     </div>
   );
 }

@@ -1,16 +1,13 @@
 import { useState } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
 import type { RunDocument } from '../../model/documents.js';
+import { isOver } from '../../model/states.js';
 import { call, useWork } from './api.js';
 import { Dialog } from './dialog.js';
 import { localTime } from './format.js';
 import { useParams } from './params.js';
 import { Names } from './parts.js';
 import { go, routeToRun } from './route.js';
-
-export function isOpen({ state }: { state: string }): boolean {
-  return state === 'pending' || state === 'running';
-}
 
 /** The tasks that any start of this run goes back to. */
 export function unfinishedTasks(run: RunDocument): string[] {
@@ -60,7 +57,7 @@ function StartDialog({ dag, onClose }: { dag: DagSummary; onClose(): void }) {
       const message = `The run of ${localTime(logicalDate, dag.timeZone)} has succeeded. To repeat it, use its Rerun.`;
       throw Object.assign(new Error(message), { name: 'Nothing to run' });
     }
-    return existing && !isOpen(existing) ? setUnfinished(existing) : start(logicalDate);
+    return existing && isOver(existing.state) ? setUnfinished(existing) : start(logicalDate);
   }
 
   if (unfinished) {

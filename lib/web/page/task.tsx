@@ -3,12 +3,13 @@ import type { AttemptDocument, RunDocument, TaskDocument } from '../../model/doc
 import { withDownstream } from '../../model/graph.js';
 import { own } from '../../model/json.js';
 import type { Decision } from '../../model/records.js';
+import { isOver } from '../../model/states.js';
 import { call, useNow } from './api.js';
 import { Action } from './dialog.js';
 import { localTime, took, words } from './format.js';
 import { ExecutionFact, Fact, JsonSection, Names, OutsideLink, Problem, Track } from './parts.js';
 import { href, type Route } from './route.js';
-import { isOpen, unfinishedTasks } from './start.js';
+import { unfinishedTasks } from './start.js';
 import { State } from './state.js';
 
 interface TaskProps {
@@ -115,7 +116,7 @@ function TaskActions({ dag, run, id, task }: TaskProps & { task: TaskDocument })
   if (task.state === 'running') return null;
   return (
     <div class="buttons">
-      {!isOpen(run) && dag.tasks.some((each) => each.id === id) && (
+      {isOver(run.state) && dag.tasks.some((each) => each.id === id) && (
         <Action
           label="Rerun from here"
           question={`Rerun from ${id}?`}
