@@ -6,8 +6,20 @@ import { REFUSALS } from '../../lib/model/errors.js';
 import { blocks, pages } from './pages.js';
 
 /** What the samples that are only a line or two take as given. */
-const PRELUDE = `import { dag, databricksRunNow, snowflakeSql } from 'relatch';
-const tasks = { only: snowflakeSql({ sql: 'SELECT 1' }) };\n`;
+const PRELUDE = `import { App, Stack } from 'aws-cdk-lib';
+import { Port, SecurityGroup, Vpc } from 'aws-cdk-lib/aws-ec2';
+import { Bucket } from 'aws-cdk-lib/aws-s3';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
+import { dag, databricksRunNow, Relatch, snowflakeSql } from 'relatch';
+const tasks = { only: snowflakeSql({ sql: 'SELECT 1' }) };
+const orders = dag('orders', { tasks });
+const dags = [orders];
+const app = new App({ autoSynth: false });
+const relatch = new Relatch(new Stack(app, 'Other'), 'Relatch', { name: 'other', dags });
+const stack = new Stack(app, 'Pipelines');
+const [bucket, secret, vpc] = [new Bucket(stack, 'B'), new Secret(stack, 'S'), new Vpc(stack, 'V')];
+const airbyteGroup = new SecurityGroup(stack, 'Airbyte', { vpc });`;
 
 const MISUSE = `import { dag, snowflakeSql, waitForJob } from 'relatch';
 const a = snowflakeSql({ sql: 'SELECT 1', wait: false });
@@ -36,7 +48,7 @@ test('the samples compile and run, and the compiler checks `after`', async () =>
     blocks(text, 'ts').filter((code) => !/^\/\/ \S+\.ts\n/.test(code)),
   );
   for (const [index, code] of samples.entries()) {
-    writeFileSync(join(cwd, `${index}.ts`), code.includes('import ') ? code : PRELUDE + code);
+    writeFileSync(join(cwd, `${index}.ts`), code.includes('import ') ? code : `${PRELUDE}\n{\n${code}}`);
   }
   writeFileSync(join(cwd, 'all.ts'), samples.map((_, index) => `import './${index}.js';`).join('\n'));
   writeFileSync(join(cwd, 'misuse.ts'), MISUSE);
