@@ -213,3 +213,22 @@ test('dependsOnPast does not wait for an earlier run that is queued behind it', 
   expect((await world.over('past', '2026-03-02')).tasks.inOrder.state).toBe('upstream_failed');
   expect((await world.over('past', '2026-03-01')).state).toBe('succeeded');
 });
+
+test('a job that waitForJob sees succeed while the run is being stopped is not started again', async () => {
+  const world = await startWorld(app);
+  planJobs(world, ({ task }) => (task === 'start' ? forever() : {}));
+  const execution = await world.start('detached', { date });
+  const [{ id }] = ledger(world);
+  let polls = 0;
+  // The watcher's poll is under way when the stop comes, and is answered before the poll that the stop makes.
+  world.engine.intercept = (call, forward) =>
+    call.kind === 'fetch' && ++polls <= 2 ? call.sleep(polls * 2000).then(forward) : forward();
+  await world.clock.runUntil(() => polls === 1);
+  await world.stop(execution);
+  world.databricks.finish(id);
+  await world.over('detached', date);
+  planJobs(world, () => ({}));
+
+  expect((await world.run('detached', { date })).state).toBe('succeeded');
+  expect(field(ledger(world, { task: 'start' }), 'id')).toEqual([id]);
+});

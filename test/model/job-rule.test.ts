@@ -1,0 +1,72 @@
+import { expect, test } from 'vitest';
+import { nextStep, onNoAnswer, onStatus } from '../../lib/model/job/rule.js';
+import { onNotFound, onSubmitted, resend } from '../../lib/model/job/sending.js';
+import { settingsSchema } from '../../lib/model/task.js';
+import { DAY, HOUR } from '../../lib/model/time.js';
+
+const error = { name: 'Bad', message: 'Bad.' };
+const address = { key: 'key', generation: 0, connector: 'acme', request: {}, since: 0, timeoutSeconds: 86_400 };
+const intent = { ...address, decision: 'submitted', token: 'mine', sendBy: 10, sentAt: 0, inDoubt: false };
+const job = { ...address, number: 1, decision: 'submitted', jobId: '7', startedAt: 0 };
+
+function task(fields, settings = {}) {
+  const base = { generation: 0, state: 'running', pastGate: true, retriesUsed: 0, earlier: [] };
+  return { ...base, settings: settingsSchema.parse({ retryDelaySeconds: 0, ...settings }), ...fields };
+}
+
+/** What follows a move: a send, the task's end, or the next step. */
+const after = (move, now = 1) =>
+  move.call ?? (move.task.state === 'running' ? nextStep(move.task, now).do : move.task.state);
+
+test.each([
+  ['active', { state: 'active' }, {}, {}, 'ask'],
+  ['succeeded', { state: 'succeeded' }, {}, { retries: 1 }, 'succeeded'],
+  ['failed, with no retry left', { state: 'failed', error }, {}, {}, 'failed'],
+  ['failed, with a retry left', { state: 'failed', error }, {}, { retries: 1 }, 'begin'],
+  ['failed before this start', { state: 'failed', error }, { inherited: true }, {}, 'begin'],
+  ['lost', { state: 'lost', message: '' }, { inherited: true }, {}, 'begin'],
+  ['lost under ifLost: fail', { state: 'lost', message: '' }, { inherited: true }, { ifLost: 'fail' }, 'failed'],
+  ['succeeded before a rerun', { state: 'succeeded' }, { generation: 1 }, {}, 'begin'],
+])('a job that is %s leads to the right step', (_, status, fields, settings, expected) => {
+  expect(after(onStatus(task({ attempt: job, ...fields }, settings), job, status, 1))).toBe(expected);
+});
+
+test.each(['passing', 'doubtful', 'lasting', 'final'])(
+  '%s trouble never leads to a new job, however long it lasts',
+  (persistence) => {
+    for (const open of [{ attempt: job }, { intent }]) {
+      for (const now of [1, HOUR, 2 * DAY]) {
+        const troubled = task({ ...open, trouble: { since: 0, doubtfulSince: 0, error } }, { retries: 5 });
+        const move = onNoAnswer(troubled, { error, persistence, noEffect: true }, now);
+        expect(after(move, now)).not.toMatch(/begin|send/);
+        expect(move.task).toMatchObject(open.attempt ? open : { intent: { key: 'key' } });
+      }
+    }
+  },
+);
+
+test('an intent that the vendor does not show is sent again, under its key, only once it is too late for it to appear', () => {
+  expect(after(onNotFound(task({ intent }), intent, false, 'next', 1))).toBe('settle');
+  expect(onNotFound(task({ intent }), intent, true, 'next', 1)).toMatchObject({
+    call: 'send',
+    task: { intent: { key: 'key' } },
+  });
+});
+
+test.each([
+  ['no other send was made', intent, 'begin'],
+  ['an earlier send is in doubt', { ...intent, inDoubt: true }, 'settle'],
+  ['a later send has been won', { ...intent, token: 'theirs' }, 'settle'],
+])('a send without effect drops the intent only if it was the only one: %s', (_, stored, expected) => {
+  const refused = { error, persistence: 'passing', noEffect: true };
+  expect(after(onSubmitted(task({ intent: stored }), intent, refused, 1))).toBe(expected);
+});
+
+test('a stop that leaves an unanswered submit alone still frees its turn', () => {
+  const holding = { ...intent, turn: 'shared', holdsTurn: true };
+  const stopping = task({ intent: holding, cancel: { reason: 'stop', since: 0 } }, { cancelOnStop: false });
+
+  expect(resend(stopping, holding, 'next', 1)).toEqual({
+    task: expect.objectContaining({ state: 'cancelled', intent: { ...holding, holdsTurn: false } }),
+  });
+});
