@@ -6,12 +6,13 @@ import {
   type Deployment,
   deploymentSchema,
 } from '../model/api.js';
+import { type BackfillDocument, type BackfillSummary, backfillSummary } from '../model/backfill-documents.js';
 import { parseInstant, resolveDate } from '../model/dates.js';
-import { type BackfillDocument, type BackfillSummary, backfillSummary, type RunDocument } from '../model/documents.js';
 import { Refusal } from '../model/errors.js';
 import type { BackfillRequest } from '../model/inputs.js';
 import { findDag } from '../model/manifest.js';
 import { type BackfillRecord, backfillSchema, type RunKey } from '../model/records.js';
+import type { RunDocument } from '../model/run-documents.js';
 import { isActive, isOver } from '../model/states.js';
 import { formatInstant, MINUTE } from '../model/time.js';
 import { getBackfill, getLatestBackfill } from '../store/backfills.js';

@@ -1,8 +1,8 @@
 import type { Deployment } from '../model/api.js';
-import { type BackfillSummary, backfillSummary } from '../model/documents.js';
+import { type BackfillSummary, backfillSummary } from '../model/backfill-documents.js';
 import type { RunRecord, RunState, TaskState } from '../model/records.js';
 import { taskStatesOf } from '../model/run.js';
-import { formatInstant } from '../model/time.js';
+import { formatInstant, instantOrNull } from '../model/time.js';
 import { timetable } from '../model/timetable.js';
 import { getLatestBackfill } from '../store/backfills.js';
 import { getDagState } from '../store/dags.js';
@@ -55,7 +55,7 @@ export async function readDagSummary(table: Table, dag: DeployedDag, now: number
     id,
     schedule: schedule ?? null,
     timeZone,
-    nextTick: next === undefined ? null : formatInstant(next),
+    nextTick: instantOrNull(next),
     paused: state?.paused ?? dag.startPaused ?? false,
     params,
     maxActiveRuns,
@@ -78,7 +78,7 @@ async function readRunSummary(table: Table, run: RunRecord): Promise<RunSummary>
     state: run.state,
     startedBy: run.start.by,
     startedAt: formatInstant(run.start.at),
-    endedAt: run.endedAt === undefined ? null : formatInstant(run.endedAt),
+    endedAt: instantOrNull(run.endedAt),
     taskStates: run.taskStates ?? taskStatesOf(run, await listTasks(table, run)),
   };
 }

@@ -39,3 +39,8 @@ export class ConnectorError extends Error {
     this.retryAfterSeconds = options.retryAfterSeconds;
   }
 }
+
+/** A call that had no effect, and that will fail the same way until a person acts. */
+export function lasting(name: string, message: string): ConnectorError {
+  return new ConnectorError(name, message, { persistence: 'lasting', noEffect: true });
+}

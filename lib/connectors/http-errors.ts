@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ConnectorError } from './connector-error.js';
+import { ConnectorError, lasting } from './connector-error.js';
 
 export interface FailedReply {
   vendor: string;
@@ -45,17 +45,16 @@ export function statusError({
       noEffect: status !== 303,
     });
   }
-  const lasting = { persistence: 'lasting', noEffect: true } as const;
   if (status === 401) {
     const message = `${vendor} refused the credentials: ${target} answered 401. Check the values in the ${vendor} secret.`;
-    return new ConnectorError('CredentialsRefused', message, lasting);
+    return lasting('CredentialsRefused', message);
   }
   if (!isJson || status === 404 || status === 405) {
     return new ConnectorError('WrongUrl', `${said}. ${checkUrl}`, { persistence: 'doubtful', noEffect: true });
   }
   return status === 403
-    ? new ConnectorError('PermissionDenied', `${said}. Give the user in the ${vendor} secret that right.`, lasting)
-    : new ConnectorError('RequestRefused', `${vendor} refused the request: ${said}.`, lasting);
+    ? lasting('PermissionDenied', `${said}. Give the user in the ${vendor} secret that right.`)
+    : lasting('RequestRefused', `${vendor} refused the request: ${said}.`);
 }
 
 const causeSchema = z.object({

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { describeIssues } from '../model/input.js';
 import { LIMITS } from '../model/limits.js';
-import { ConnectorError } from './connector-error.js';
+import { ConnectorError, lasting } from './connector-error.js';
 import { statusError, transportError } from './http-errors.js';
 import { parseJson, stringifyJson } from './http-json.js';
 
@@ -115,10 +115,7 @@ export async function send(request: HttpRequest, call: { signal: AbortSignal; no
 function urlOf({ vendor, url: given, query = {} }: HttpRequest): URL {
   const url = URL.canParse(given) ? new URL(given) : undefined;
   if (!url || url.username || url.password) {
-    throw new ConnectorError('WrongUrl', `The url in the ${vendor} secret must be a URL without a user or password.`, {
-      persistence: 'lasting',
-      noEffect: true,
-    });
+    throw lasting('WrongUrl', `The url in the ${vendor} secret must be a URL without a user or password.`);
   }
   for (const [name, value] of Object.entries(query)) {
     if (value !== undefined) url.searchParams.set(name, String(value));
@@ -129,10 +126,9 @@ function urlOf({ vendor, url: given, query = {} }: HttpRequest): URL {
 function headersOf({ vendor, headers = {}, json }: HttpRequest): Record<string, string> {
   // Checked here because the error that `fetch` would throw quotes the value.
   if (Object.values(headers).some((value) => /[^\x20-\x7e]/.test(value))) {
-    throw new ConnectorError(
+    throw lasting(
       'CredentialsRefused',
       `The ${vendor} secret holds a line break or another character that cannot be sent. Paste it again.`,
-      { persistence: 'lasting', noEffect: true },
     );
   }
   return {

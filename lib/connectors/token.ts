@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ConnectorError } from './connector-error.js';
+import { ConnectorError, lasting } from './connector-error.js';
 import type { Reply } from './http.js';
 
 export interface AccessToken {
@@ -57,10 +57,9 @@ const tokenSchema = z.object({ access_token: z.string().min(1), expires_in: z.co
 /** Reads an OAuth token endpoint's reply. `fields` names the parts of the secret to check if it is a refusal. */
 export function readToken(reply: Reply, vendor: string, fields: string): AccessToken {
   if ([400, 401, 403].includes(reply.status) && reply.body !== undefined) {
-    throw new ConnectorError(
+    throw lasting(
       'CredentialsRefused',
       `${vendor} refused to issue a token (${reply.status}). Check ${fields} in the ${vendor} secret.`,
-      { persistence: 'lasting', noEffect: true },
     );
   }
   const body = reply.parse(tokenSchema);

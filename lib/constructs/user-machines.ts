@@ -6,7 +6,7 @@ import { Refusal } from '../model/errors.js';
 import { own } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 import type { Manifest, TaskSpec } from '../model/manifest.js';
-import { hasTemplates } from '../model/template.js';
+import { hasTemplate } from '../model/template-syntax.js';
 import { acknowledge } from './findings.js';
 
 /** A managed policy holds 6,144 characters, and the longest ARN takes 500 of them. */
@@ -52,7 +52,7 @@ function arnOf(dag: string, task: TaskSpec, vars: Record<string, string>): strin
   const subject = `Dag "${dag}", task "${task.id}"`;
   const written = String(task.options.stateMachineArn);
   const variable = /\{\{\s*vars\.([\w-]+)\s*\}\}/g;
-  if (hasTemplates(written.replace(variable, ''))) {
+  if (hasTemplate(written.replace(variable, ''))) {
     throw new Refusal(
       'InvalidDag',
       `${subject}: rights are granted at deployment, so stateMachineArn may hold no template but {{ vars.NAME }}.`,

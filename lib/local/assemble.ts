@@ -103,7 +103,6 @@ export async function assemble(options: EngineOptions): Promise<Engine> {
   try {
     await states.restore();
     await install(deployment);
-    storage.advertise(endpoint);
     open();
   } catch (error) {
     await close();

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { DAY } from '../model/time.js';
 
 export type Cancel = () => void;
 
@@ -47,7 +48,6 @@ interface Timer {
   fire: () => void;
 }
 
-const DAY_MS = 86_400_000;
 const STUCK_MS = 60_000;
 const STALL_CHECKS = 20;
 
@@ -124,7 +124,7 @@ export class VirtualClock implements Clock {
    * Fires timers until `done` holds, asking after each instant at which something happened.
    * Throws if that takes more than `limitMs` of virtual time (default 30 days).
    */
-  async runUntil(done: () => unknown, { limitMs = 30 * DAY_MS }: { limitMs?: number } = {}): Promise<void> {
+  async runUntil(done: () => unknown, { limitMs = 30 * DAY }: { limitMs?: number } = {}): Promise<void> {
     const end = this.#now + limitMs;
     await this.settle();
     while (!(await done())) {

@@ -4,11 +4,11 @@ import type { clientConfigFor } from './client-config.js';
 import type { Clock } from './clock.js';
 import type { Counters, DeadLetter, LogEntry, TopicMessage } from './records.js';
 import type { ExecutionSummary } from './states/execution.js';
-import type { NotRun, ResolvedResource } from './template/deployment.js';
+import type { NotRun } from './template/deployment.js';
+import type { ResolvedResource } from './template/specs.js';
 
 export type { Call, Caller, Interceptor } from './calls.js';
 export { AwsError, ConnectionReset, EngineError, StateDirInUse, TemplateError, UnresolvedVariable } from './errors.js';
-export { type Permission, permissionsFor, policiesOf } from './permissions.js';
 export type { Counters, DeadLetter, ExecutionSummary, LogEntry, NotRun, ResolvedResource, TopicMessage };
 
 export interface EngineOptions {

@@ -24,11 +24,7 @@ export class UnresolvedVariable extends EngineError {
 export class StateDirInUse extends EngineError {
   override readonly name = 'StateDirInUse';
 
-  constructor(
-    readonly stateDir: string,
-    /** Where the other engine listens; undefined while it is starting or closing. */
-    readonly endpoint: string | undefined,
-  ) {
+  constructor(stateDir: string) {
     super(`Another engine is using ${stateDir}.`);
   }
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Clock } from './clock.js';
 import { createLevel, type Level } from './dynamo/dynalite.js';
@@ -50,8 +50,7 @@ export class Storage {
     if (format !== FORMAT) {
       throw new EngineError(`${stateDir} has format ${format}, and this version of Relatch reads format ${FORMAT}.`);
     }
-    const inUse = () => new StateDirInUse(stateDir, readIfThere(join(dir, 'endpoint')));
-    if (openHere.has(dir)) throw inUse();
+    if (openHere.has(dir)) throw new StateDirInUse(stateDir);
     openHere.add(dir);
     const level = createLevel(join(dir, 'db'));
     try {
@@ -59,17 +58,11 @@ export class Storage {
     } catch (error) {
       openHere.delete(dir);
       const { cause = error } = error as Error;
-      if ((cause as NodeJS.ErrnoException).code === 'LEVEL_LOCKED') throw inUse();
+      if ((cause as NodeJS.ErrnoException).code === 'LEVEL_LOCKED') throw new StateDirInUse(stateDir);
       throw new EngineError(`The state in ${stateDir} cannot be opened: ${(cause as Error).message}`, { cause });
     }
-    rmSync(join(dir, 'endpoint'), { force: true });
     if (!existsSync(join(dir, 'format'))) writeWhole(join(dir, 'format'), FORMAT);
     return new Storage(level, dir, clock);
-  }
-
-  /** Tells whoever finds the folder in use where this engine listens. */
-  advertise(endpoint: string): void {
-    if (this.dir) writeWhole(join(this.dir, 'endpoint'), endpoint);
   }
 
   /** Runs `work` alone, after all that was asked for before it. */
@@ -83,7 +76,6 @@ export class Storage {
 
   async close(): Promise<void> {
     this.#closed = true;
-    if (this.dir) rmSync(join(this.dir, 'endpoint'), { force: true });
     await this.#queue;
     await this.level.close();
     if (this.dir) openHere.delete(this.dir);

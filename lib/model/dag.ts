@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { parseInstant } from './dates.js';
-import { Refusal } from './errors.js';
+import { Refusal, within } from './errors.js';
 import { ancestorsOf, sortGraph } from './graph.js';
-import { listingKeys, parseOrRefuse } from './input.js';
+import { parseOrRefuse, strictKeys } from './input.js';
 import { type JsonObject, jsonBytes } from './json.js';
 import { LIMITS } from './limits.js';
 import { type Dag, type TaskSpec, WAIT_FOR_JOB } from './manifest.js';
@@ -69,7 +69,7 @@ export function tokenRefusal(dag: string): Refusal {
   );
 }
 
-const optionsShape = {
+const optionsSchema = strictKeys({
   tasks: z.custom<Record<string, unknown>>(
     (tasks) => typeof tasks === 'object' && tasks !== null && !Array.isArray(tasks),
     'give an object of tasks by id, such as { load: airbyteSync(...) }',
@@ -77,13 +77,12 @@ const optionsShape = {
   schedule: z.string().optional(),
   timeZone: z.string().default('UTC'),
   params: z.record(z.string().regex(/^\w[\w-]*$/), z.json()).default({}),
-  defaults: z.strictObject(settingsShape, listingKeys(Object.keys(settingsShape))).optional(),
+  defaults: strictKeys(settingsShape).optional(),
   maxActiveRuns: z.int().min(1).max(LIMITS.activeRuns).default(1),
   catchup: z.boolean().default(false),
   startDate: z.union([z.string(), z.date()]).optional(),
   startPaused: z.boolean().optional(),
-};
-const optionsSchema = z.strictObject(optionsShape, listingKeys(Object.keys(optionsShape)));
+});
 
 /** Defines a dag, and refuses at once anything in it that could not run. */
 export function dag<Id extends string>(id: string, options: DagOptions<Id>): Dag {
@@ -109,14 +108,6 @@ export function dag<Id extends string>(id: string, options: DagOptions<Id>): Dag
     startPaused,
     tasks: checkTasks(subject, options.tasks, options.defaults ?? {}, params),
   };
-}
-
-function within<T>(subject: string, check: () => T): T {
-  try {
-    return check();
-  } catch (error) {
-    throw error instanceof Refusal ? new Refusal(error.name, `${subject}: ${error.message}`) : error;
-  }
 }
 
 function checkName(kind: string, name: string): void {

@@ -36,6 +36,15 @@ export class Refusal extends Error {
   }
 }
 
+/** Puts `subject` before the message of any refusal that `work` throws. */
+export function within<T>(subject: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw error instanceof Refusal ? new Refusal(error.name, `${subject}: ${error.message}`) : error;
+  }
+}
+
 /** Ends an execution whose work failed. Redrive re-enters the state that threw it, which a Fail state would not allow. */
 export class WorkFailed extends Error {
   constructor(

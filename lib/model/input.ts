@@ -1,4 +1,4 @@
-import type * as z from 'zod';
+import * as z from 'zod';
 import { Refusal, type RefusalName } from './errors.js';
 
 /** One line that names each bad field. It never quotes a value, so it is safe for secrets. */
@@ -16,6 +16,10 @@ export function listingKeys(keys: readonly string[]): { error: z.core.$ZodErrorM
         ? `unknown key ${issue.keys.map((key) => `"${key}"`).join(', ')}; the keys are ${keys.join(', ')}`
         : undefined,
   };
+}
+
+export function strictKeys<Shape extends z.ZodRawShape>(shape: Shape) {
+  return z.strictObject(shape, listingKeys(Object.keys(shape)));
 }
 
 export function parseOrRefuse<T>(schema: z.ZodType<T>, value: unknown, name: RefusalName, subject: string): T {

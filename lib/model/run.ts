@@ -10,6 +10,11 @@ export function ownerName({ arn, redrive }: Pick<Execution, 'arn' | 'redrive'>):
   return `${arn}#${redrive}`;
 }
 
+/** The execution in an owner's name. A stop, or no owner, gives text that is no ARN. */
+export function ownerArn(owner = ''): string {
+  return owner.replace(/#\d+$/, '');
+}
+
 /** Who may start jobs for the run. A stop takes its place, which fences the execution that it stopped. */
 export function ownerOf(run: RunRecord): string | undefined {
   if (run.state !== 'running') return undefined;

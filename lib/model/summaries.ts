@@ -1,3 +1,4 @@
+import { own } from './json.js';
 import { DAY, HOUR, MINUTE, SECOND } from './time.js';
 
 // Short forms that the CLI and the web page both show.
@@ -12,6 +13,6 @@ export function duration(ms: number): string {
 
 export function countEach(values: string[]): Record<string, number> {
   const counts: Record<string, number> = {};
-  for (const value of values) counts[value] = (counts[value] ?? 0) + 1;
+  for (const value of values) counts[value] = (own(counts, value) ?? 0) + 1;
   return counts;
 }

@@ -55,6 +55,10 @@ export function invalid(message: string): Refusal {
   return new Refusal('InvalidTemplate', message);
 }
 
+export function hasTemplate(text: string): boolean {
+  return text.includes('{{');
+}
+
 export function parseTemplate(text: string): Template {
   const statement = JINJA_STATEMENT.exec(text);
   if (statement) {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type Json, type JsonObject, own } from './json.js';
 import { type DateFilter, type DateName, type Expression, invalid, type Source } from './template-syntax.js';
-import { addLocalDays, formatInstant, localDate } from './time.js';
+import { addLocalDays, DAY, formatInstant, localDate } from './time.js';
 
 /** What a task's templates are filled from. Instants are epoch milliseconds. */
 export interface TemplateValues {
@@ -21,7 +21,6 @@ interface Moment {
   format: 'instant' | 'ds' | 'ds_nodash';
 }
 
-const DAY_MS = 86_400_000;
 const day = z.iso.date();
 const instant = z.iso.datetime({ offset: true });
 
@@ -53,7 +52,7 @@ function namedMoment(name: DateName, values: TemplateValues): Moment {
 
 function applyFilter({ ms, format }: Moment, filter: DateFilter, timeZone: string): Moment {
   if (filter.name === 'add_days') {
-    return { ms: format === 'instant' ? addLocalDays(ms, filter.days, timeZone) : ms + filter.days * DAY_MS, format };
+    return { ms: format === 'instant' ? addLocalDays(ms, filter.days, timeZone) : ms + filter.days * DAY, format };
   }
   return { ms: format === 'instant' ? Date.parse(localDate(ms, timeZone)) : ms, format: filter.name };
 }

@@ -1,9 +1,9 @@
-import { Refusal } from './errors.js';
+import { Refusal, within } from './errors.js';
 import { type Json, type JsonObject, jsonBytes, own } from './json.js';
 import { LIMITS } from './limits.js';
 import { sqlPositions } from './sql-positions.js';
 import { sqlWriter, type Writer } from './template-sql.js';
-import { type Expression, invalid, parseTemplate } from './template-syntax.js';
+import { type Expression, hasTemplate, invalid, parseTemplate } from './template-syntax.js';
 import { asText, evaluate, type TemplateValues } from './template-values.js';
 
 export type { TemplateValues };
@@ -53,20 +53,15 @@ export function renderOptions(options: JsonObject, sqlFields: readonly string[],
   return rendered;
 }
 
-export function hasTemplates(value: Json): boolean {
-  if (typeof value === 'string') return value.includes('{{');
-  return typeof value === 'object' && value !== null && Object.values(value).some(hasTemplates);
-}
-
 type Fill = (expression: Expression, write: Writer) => string;
 
 function fillOptions(options: JsonObject, sqlFields: readonly string[], fill: Fill): JsonObject {
   const walk = (value: Json, path: string, sql: boolean): Json => {
-    if (typeof value === 'string') return naming(path, () => fillString(value, sql, fill));
+    if (typeof value === 'string') return within(path, () => fillString(value, sql, fill));
     if (Array.isArray(value)) return value.map((item, index) => walk(item, `${path}.${index}`, sql));
     if (typeof value !== 'object' || value === null) return value;
     return mapValues(value, (item, key) => {
-      if (hasTemplates(key)) throw invalid(`${path}: the key "${key}" has a template. Templates work only in values`);
+      if (hasTemplate(key)) throw invalid(`${path}: the key "${key}" has a template. Templates work only in values`);
       return walk(item, `${path}.${key}`, sql);
     });
   };
@@ -90,14 +85,6 @@ function textWriter({ identifier, written }: Expression): Writer {
 
 function mapValues(object: JsonObject, change: (value: Json, key: string) => Json): JsonObject {
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
-}
-
-function naming(path: string, work: () => string): string {
-  try {
-    return work();
-  } catch (error) {
-    throw error instanceof Refusal ? new Refusal(error.name, `${path}: ${error.message}`) : error;
-  }
 }
 
 function tooLarge(): Refusal {

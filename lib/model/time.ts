@@ -16,6 +16,10 @@ export function formatInstant(ms: number): string {
   return `${new Date(ms).toISOString().slice(0, -5)}Z`;
 }
 
+export function instantOrNull(ms: number | undefined): string | null {
+  return ms === undefined ? null : formatInstant(ms);
+}
+
 /** The calendar date in a zone, as in `2026-03-01`. */
 export function localDate(ms: number, timeZone: string): string {
   return new Date(wallTime(ms, timeZone)).toISOString().slice(0, -14);

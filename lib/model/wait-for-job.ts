@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { listingKeys } from './input.js';
+import { strictKeys } from './input.js';
 import { WAIT_FOR_JOB } from './manifest.js';
 import { problemWith, splitOptions, type Task, type TaskOptions } from './task.js';
 
@@ -8,7 +8,7 @@ export interface WaitForJobOptions<Id extends string = string> extends Omit<Task
   task: Id;
 }
 
-const schema = z.strictObject({ task: z.string() }, listingKeys(['task']));
+const schema = strictKeys({ task: z.string() });
 
 /** Follows the job that an earlier task started with `wait: false`, and ends as that job does. */
 export function waitForJob<const Id extends string>(options: WaitForJobOptions<Id>): Task<NoInfer<Id>> {

@@ -5,6 +5,7 @@ import { type Change, put } from './changes.js';
 import type { Range, Stored, Table } from './table.js';
 
 export type StoredRun = Stored<RunRecord>;
+export type OpenRun = RunKey & { owner?: string };
 
 const PREFIX = 'runs#';
 const keyOf = ({ dag, logicalDate }: RunKey) => ({ pk: PREFIX + dag, sk: logicalDate });
@@ -23,7 +24,7 @@ export function listRunsBefore(table: Table, dag: string, limit: number, before?
   return listRuns(table, dag, { to, backwards: true, limit });
 }
 
-export async function listOpenRuns(table: Table): Promise<(RunKey & { owner?: string })[]> {
+export async function listOpenRuns(table: Table): Promise<OpenRun[]> {
   const open = await table.listOpen('run');
   return open.map(({ pk, sk, owner }) => ({ dag: pk.slice(PREFIX.length), logicalDate: sk, owner }));
 }

@@ -1,14 +1,9 @@
 import { dateAction } from '../model/backfill.js';
-import {
-  type BackfillDocument,
-  backfillDocument,
-  dryRunDocument,
-  type RunDocument,
-  runDocument,
-} from '../model/documents.js';
+import { type BackfillDocument, backfillDocument, dryRunDocument } from '../model/backfill-documents.js';
 import { Refusal } from '../model/errors.js';
 import type { JsonObject } from '../model/json.js';
 import type { BackfillRecord, RunKey, RunRecord } from '../model/records.js';
+import { type RunDocument, runDocument } from '../model/run-documents.js';
 import { formatInstant } from '../model/time.js';
 import { getLatestBackfill, listDateOutcomes, type StoredBackfill } from './backfills.js';
 import { getRun, listRuns, type StoredRun } from './runs.js';

@@ -10,7 +10,7 @@ import {
   problem,
   statusWord,
 } from './airbyte-wire.js';
-import { type Answer, type Incoming, type Route, StandIn, type StandInOptions } from './stand-in.js';
+import { type Answer, type Incoming, ok, type Route, StandIn, type StandInOptions } from './stand-in.js';
 
 export type { AirbyteJobRequest, AirbytePlan };
 
@@ -229,10 +229,6 @@ export class AirbyteStandIn extends StandIn<AirbyteJobRequest, AirbytePlan> {
     this.#jobsByConnection.set(request.connectionId, jobs);
     return job;
   }
-}
-
-function ok(body: unknown): Answer {
-  return { status: 200, body };
 }
 
 function notRunning(): Answer {

@@ -11,7 +11,7 @@ import {
   type TaskRun,
   taskOutcome,
 } from './databricks-wire.js';
-import { type Answer, type Incoming, type Route, StandIn, type StandInOptions } from './stand-in.js';
+import { type Answer, type Incoming, ok, type Route, StandIn, type StandInOptions } from './stand-in.js';
 
 export type { DatabricksJobRequest, DatabricksPlan };
 
@@ -288,10 +288,6 @@ export class DatabricksStandIn extends StandIn<DatabricksJobRequest, DatabricksP
       return ok({ repair_id: repairId });
     });
   }
-}
-
-function ok(body: unknown): Answer {
-  return { status: 200, body };
 }
 
 function invalid(message: string): Answer {

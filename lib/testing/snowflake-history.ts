@@ -1,3 +1,4 @@
+import { DAY } from '../model/time.js';
 import type { Query, SnowflakeError, SnowflakeResult } from './snowflake-batch.js';
 
 export interface HistoryEntry extends Query {
@@ -13,7 +14,7 @@ export const HISTORY_DENIED: SnowflakeError = {
   message: 'SQL access control error:\nInsufficient privileges to operate on schema INFORMATION_SCHEMA',
 };
 
-const WEEK_MS = 7 * 86_400_000;
+const WEEK_MS = 7 * DAY;
 const COLUMNS = [
   'PAGE_SIZE',
   'QUERY_ID',

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
+import { DAY } from '../model/time.js';
 import { failure, inProgress, notFound, success, usualResult } from './snowflake-answers.js';
 import { IDENTITY, isValidJwt, keyPair } from './snowflake-auth.js';
 import {
@@ -34,7 +35,7 @@ export interface SnowflakeStandInOptions
   account?: string;
 }
 
-const HANDLE_LIFE_MS = 86_400_000;
+const HANDLE_LIFE_MS = DAY;
 const ACCESS_TOKEN_SECONDS = 600;
 const refreshSchema = z.object({
   grant_type: z.literal('refresh_token'),

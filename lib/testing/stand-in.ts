@@ -41,6 +41,10 @@ export interface Answer {
   headers?: Record<string, string>;
 }
 
+export function ok(body: unknown): Answer {
+  return { status: 200, body };
+}
+
 export interface Route {
   /** What faults and counts go by: `submit`, `status`, `cancel`, `find`, `token`, or a name of the vendor's own. */
   operation: string;

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { RelatchClient } from '../client/client.js';
 import { resolveRange } from '../model/dates.js';
 import { Refusal } from '../model/errors.js';
-import { listingKeys, parseOrRefuse } from '../model/input.js';
+import { parseOrRefuse, strictKeys } from '../model/input.js';
 import { jsonObject, REPROCESS } from '../model/records.js';
 import { formatInstant, LAST_INSTANT, SECOND } from '../model/time.js';
 
@@ -10,6 +10,7 @@ import { formatInstant, LAST_INSTANT, SECOND } from '../model/time.js';
 
 export interface CallContext {
   client: RelatchClient;
+  schedules: boolean;
   /** Aborted once nobody waits for the answer. */
   signal: AbortSignal;
 }
@@ -18,7 +19,7 @@ function call<Shape extends z.ZodRawShape, Reply>(
   shape: Shape,
   answer: (input: z.output<z.ZodObject<Shape, z.core.$strict>>, context: CallContext) => Promise<Reply>,
 ) {
-  const schema = z.strictObject(shape, listingKeys(Object.keys(shape)));
+  const schema = strictKeys(shape);
   return {
     schema,
     answer: (body: unknown, context: CallContext) =>
@@ -49,10 +50,11 @@ function noRun(error: unknown): null {
 }
 
 export const CALLS = {
-  site: call({}, async (_, { client }) => ({
+  site: call({}, async (_, { client, schedules }) => ({
     name: client.name,
     region: await client.region(),
     embedded: client.embedded,
+    schedules,
   })),
   dags: call({}, (_, { client }) => client.dags()),
   dag: call({ dag }, ({ dag }, { client }) => client.dag(dag)),

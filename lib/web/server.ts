@@ -16,6 +16,8 @@ export interface WebOptions {
   client: RelatchClient;
   /** The port on 127.0.0.1. Default: a free one. */
   port?: number;
+  /** Whether the dags' schedules fire. Default: true. */
+  schedules?: boolean;
 }
 
 export interface WebPage {
@@ -34,14 +36,14 @@ const BODY_BYTES = 256 * 1024;
 const API = '/api/';
 
 /** Serves the web page on loopback. */
-export async function serveWeb({ client, port = 0 }: WebOptions): Promise<WebPage> {
+export async function serveWeb({ client, port = 0, schedules = true }: WebOptions): Promise<WebPage> {
   const token = randomBytes(24).toString('hex');
   const files = await readPage(token);
 
   async function answer(request: IncomingMessage, signal: AbortSignal): Promise<Reply> {
     const [path = '', query] = (request.url ?? '').split('?');
     checkCaller(request.headers, new URLSearchParams(query).get('token'), token);
-    if (path.startsWith(API)) return answerCall(path.slice(API.length), request, { client, signal });
+    if (path.startsWith(API)) return answerCall(path.slice(API.length), request, { client, schedules, signal });
     const file = own(files, path);
     if (!file) throw new HttpRefusal(404, 'NotFound', 'There is no such page.');
     return file;

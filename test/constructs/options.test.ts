@@ -5,10 +5,10 @@ import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { expect, test } from 'vitest';
 import { dag, Relatch, snowflakeSql, stepFunction } from '../../lib/index.js';
-import { policiesOf } from '../../lib/local/engine.js';
 import { loadDeployment } from '../../lib/local/template/deployment.js';
 import { resourcesOf, testApp } from '../support/apps.js';
 import { simulate } from '../support/iam.js';
+import { policiesOf } from '../support/permissions.js';
 
 const env = { account: '123456789012', region: 'eu-west-1' };
 const arn = (service, resource, { account, region } = env) => `arn:aws:${service}:${region}:${account}:${resource}`;

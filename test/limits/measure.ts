@@ -3,7 +3,7 @@ import { parseJson } from '../../lib/connectors/http.js';
 import { dagDefinition } from '../../lib/constructs/definitions.js';
 import { dag, snowflakeSql } from '../../lib/index.js';
 import { planBackfill } from '../../lib/model/backfill.js';
-import { backfillDocument } from '../../lib/model/documents.js';
+import { backfillDocument } from '../../lib/model/backfill-documents.js';
 import { LIMITS } from '../../lib/model/limits.js';
 import { dagOf } from '../support/graphs.js';
 

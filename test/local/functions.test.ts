@@ -6,7 +6,8 @@ import { promisify } from 'node:util';
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { VirtualClock } from '../../lib/local/clock.js';
-import { AwsError, ConnectionReset, permissionsFor, policiesOf } from '../../lib/local/engine.js';
+import { AwsError, ConnectionReset } from '../../lib/local/engine.js';
+import { permissionsFor, policiesOf } from '../support/permissions.js';
 import { assembly, boot, machine, machineArn, ours, QUEUE, START, WORKER, work } from './fixture/app.js';
 
 const running = (steps: unknown[], more?: object) => ({ Main: machine('main', { Work: work(steps, more) }) });

@@ -108,7 +108,6 @@ describe('a state folder', () => {
     for await (const line of createInterface(writer.stdout)) if (line === '20') break;
     await expect(startEngine({ assemblyDir, stateDir })).rejects.toMatchObject({
       name: 'StateDirInUse',
-      endpoint: expect.stringContaining('http://127.0.0.1:'),
     });
     writer.kill('SIGKILL');
     await once(writer, 'exit');
@@ -128,7 +127,7 @@ describe('a state folder', () => {
     const states = { One: work([['add', 'one']], { Next: 'Two' }), Two: work([['failUntil', ['two', 2]]]) };
     const before = await boot({ Main: machine('main', states) }, { stateDir });
     const { executionArn } = await before.run();
-    await expect(boot({}, { stateDir })).rejects.toMatchObject({ endpoint: before.engine.endpoint });
+    await expect(boot({}, { stateDir })).rejects.toMatchObject({ name: 'StateDirInUse' });
     await before.engine.close();
     const after = await boot({ Main: machine('main', states) }, { stateDir });
     await after.sfn.redriveExecution({ executionArn });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { checkTemplates, hasTemplates, renderOptions } from '../../lib/model/template.js';
+import { checkTemplates, renderOptions } from '../../lib/model/template.js';
 
 const values = {
   dagId: 'orders',
@@ -40,7 +40,6 @@ describe('templates in text', () => {
     const options = { a: [{ b: '{{ params.n }}' }, 1, null], c: '{{ vars.bucket }}{{ tasks.load-1.jobId }}' };
     expect(renderOptions(options, [], values)).toEqual({ a: [{ b: '-5' }, 1, null], c: 'b-142' });
     expect(checkTemplates(options, [], scope)).toEqual({ vars: ['bucket'], tasks: ['load-1'] });
-    expect([hasTemplates(options), hasTemplates({ a: ['{ }}', 1, null] })]).toEqual([true, false]);
   });
 
   it.each([

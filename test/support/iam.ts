@@ -1,5 +1,6 @@
 import { runSimulation } from '@cloud-copilot/iam-simulate';
-import { type Call, type Engine, permissionsFor, policiesOf } from '../../lib/local/engine.js';
+import type { Call, Engine } from '../../lib/local/engine.js';
+import { permissionsFor, policiesOf } from './permissions.js';
 
 // The engine lets every call through. This notes what each caller would have needed on AWS, and asks a simulator.
 

@@ -68,6 +68,13 @@ test('the dags are listed with their schedules and outcomes, and can be filtered
   expect((await world.client.dag('orders')).paused).toBe(false);
 });
 
+test('no next tick is promised where the schedules do not fire', async () => {
+  const world = await startWorld(app);
+  const { page } = await open(world.client, '', { schedules: false });
+
+  await shows(page.getByRole('row', { name: /^orders/ }), 'None without --schedules');
+});
+
 test('a run is started with a typed date and params, after its mistakes are named, and is followed live', async () => {
   const world = await startWorld(app, { airbyte: endless });
   const { page, button, dialog, confirm, link } = await open(world.client, ORDERS);

@@ -68,7 +68,12 @@ test('the page works as localhost and through a forwarded port', async () => {
 
   const reply = await send('/api/site', { headers, body: {} });
 
-  expect(JSON.parse(reply.text)).toEqual({ name: 'relatch', region: world.engine.region, embedded: true });
+  expect(JSON.parse(reply.text)).toEqual({
+    name: 'relatch',
+    region: world.engine.region,
+    embedded: true,
+    schedules: true,
+  });
 });
 
 test("another start's token is worth nothing", async () => {

@@ -1,6 +1,6 @@
 import type { RelatchClient, RunRequest, RunStart } from '../../client/client.js';
-import type { RunDocument } from '../../model/documents.js';
 import { errorInfo } from '../../model/errors.js';
+import type { RunDocument } from '../../model/run-documents.js';
 import { isOver } from '../../model/states.js';
 import { EXIT } from '../errors.js';
 import { runProgress, runsText, runText } from '../run-text.js';

@@ -1,11 +1,11 @@
-import type { RelatchClient } from '../../client/client.js';
+import type { WebOptions } from '../../web/server.js';
 import { CommandError, EXIT } from '../errors.js';
 import type { Session } from '../session.js';
 
 export async function dev(session: Session, { port, schedules = false }: { port?: number; schedules?: boolean }) {
   const { client, endpoint, close } = await session.localEngine({ ticks: schedules });
   try {
-    await servePage(session, client, port, async (url) => {
+    await servePage(session, { client, port, schedules }, async (url) => {
       await client.sweep();
       const ticks = schedules ? 'Schedules fire.' : 'Schedules do not fire; --schedules turns them on.';
       session.output.result({ endpoint, url }, `Web page: ${url}\nEngine:   ${endpoint}\n${ticks}`);
@@ -18,16 +18,16 @@ export async function dev(session: Session, { port, schedules = false }: { port?
 
 export function ui(session: Session, { port }: { port?: number }): Promise<void> {
   return session.connected(({ client }) =>
-    servePage(session, client, port, async (url) => session.output.result({ url }, `Web page: ${url}`)),
+    servePage(session, { client, port }, async (url) => session.output.result({ url }, `Web page: ${url}`)),
   );
 }
 
 /** Serves until Ctrl-C. */
-async function servePage(session: Session, client: RelatchClient, port = 0, ready: (url: string) => Promise<void>) {
+async function servePage(session: Session, options: WebOptions, ready: (url: string) => Promise<void>) {
   const { serveWeb } = await import('../../web/server.js');
-  const page = await serveWeb({ client, port }).catch((error: NodeJS.ErrnoException) => {
+  const page = await serveWeb(options).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'EADDRINUSE') throw error;
-    throw new CommandError('PortInUse', `Port ${port} is in use. Choose another with --port.`, EXIT.conflict);
+    throw new CommandError('PortInUse', `Port ${options.port} is in use. Choose another with --port.`, EXIT.conflict);
   });
   try {
     const interrupted = new Promise<void>((resolve) => {

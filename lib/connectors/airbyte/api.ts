@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Call } from '../connector.js';
-import { ConnectorError } from '../connector-error.js';
+import { ConnectorError, lasting } from '../connector-error.js';
 import { basicAuthorization, type HttpRequest, int64, listOf, type Reply, send } from '../http.js';
 import { readToken, withToken } from '../token.js';
 import type { AirbyteCredentials } from './credentials.js';
@@ -66,7 +66,7 @@ export function errorOf(reply: Reply): ConnectorError {
   }
   if (problem?.title === 'resource-not-found') {
     const message = 'Airbyte no longer has the connection. Check connectionId, and the url in the Airbyte secret.';
-    return new ConnectorError('UnknownConnection', message, { persistence: 'lasting', noEffect: true });
+    return lasting('UnknownConnection', message);
   }
   return reply.error(detail);
 }
@@ -78,19 +78,17 @@ export function bodyOf<T>(reply: Reply, schema: z.ZodType<T>): T {
 
 /** Reads a connection, and throws unless it can sync. */
 export async function readUsableConnection(call: AirbyteCall, id: string): Promise<{ workspaceId?: string }> {
-  const lasting = { persistence: 'lasting', noEffect: true } as const;
   const reply = await get(call, `/connections/${id}`);
   if (['forbidden', 'resource-not-found'].includes(reply.match(problemSchema)?.title ?? '')) {
-    throw new ConnectorError(
+    throw lasting(
       'UnknownConnection',
       `Airbyte has no connection ${id} that these credentials may see. Check connectionId, and that the user in the Airbyte secret belongs to its workspace.`,
-      lasting,
     );
   }
   const connection = bodyOf(reply, connectionSchema);
   const fix = FIXES.get(connection.status);
   if (fix) {
-    throw new ConnectorError('ConnectionDisabled', `Airbyte connection ${id} is ${connection.status}. ${fix}`, lasting);
+    throw lasting('ConnectionDisabled', `Airbyte connection ${id} is ${connection.status}. ${fix}`);
   }
   return connection;
 }

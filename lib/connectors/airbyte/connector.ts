@@ -1,6 +1,6 @@
 import { checkEach } from '../check.js';
 import { type Busy, defineConnector, type JobRef, type Submitted } from '../connector.js';
-import { ConnectorError } from '../connector-error.js';
+import { ConnectorError, lasting } from '../connector-error.js';
 import type { Reply } from '../http.js';
 import { rethrowInDoubt } from '../http-errors.js';
 import {
@@ -94,10 +94,7 @@ export const airbyteConnector = defineConnector<AirbyteSyncOptions, AirbyteReque
 /** The schema lets templates through, and so also a filled-in value that looks like one. */
 function filledId({ connectionId }: AirbyteSyncOptions): string {
   if (isConnectionId(connectionId)) return connectionId;
-  throw new ConnectorError('InvalidInput', `connectionId: ${CONNECTION_ID_HELP}`, {
-    persistence: 'lasting',
-    noEffect: true,
-  });
+  throw lasting('InvalidInput', `connectionId: ${CONNECTION_ID_HELP}`);
 }
 
 function isNewer(job: AirbyteJob, request: AirbyteRequest): boolean {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { pastedSecret, pastedToken, pastedUrl, signInProblem } from '../http-input.js';
+import { pastedSecret, pastedToken, pastedUrl, signInProblem } from '../pasted.js';
 
 export interface AirbyteCredentials {
   apiUrl: string;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { hasTemplate, strictKeys } from '../http-input.js';
+import { strictKeys } from '../../model/input.js';
+import { hasTemplate } from '../../model/template-syntax.js';
 
 export interface AirbyteSyncOptions {
   /** The connection's UUID, or the address of its page. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Call } from '../connector.js';
-import { ConnectorError } from '../connector-error.js';
+import { ConnectorError, lasting } from '../connector-error.js';
 import { basicAuthorization, type HttpRequest, type Reply, send } from '../http.js';
 import { readToken, withToken } from '../token.js';
 import type { DatabricksCredentials } from './credentials.js';
@@ -54,10 +54,9 @@ export function saysMissing(reply: Reply, what: 'Run' | 'Job'): boolean {
 export function errorOf(reply: Reply): ConnectorError {
   const detail = reply.match(errorSchema)?.message;
   if (reply.status === 403 && /\btoken\b/i.test(detail ?? '')) {
-    return new ConnectorError(
+    return lasting(
       'CredentialsRefused',
       'Databricks refused the token (403). Check that the credentials in the Databricks secret have not expired and belong to the workspace in its url.',
-      { persistence: 'lasting', noEffect: true },
     );
   }
   if (reply.status === 409) {

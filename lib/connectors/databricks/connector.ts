@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { JsonObject } from '../../model/json.js';
 import { checkEach } from '../check.js';
 import { type ConnectorDefinition, defineConnector, type Job, type JobStatus } from '../connector.js';
-import { ConnectorError } from '../connector-error.js';
+import { lasting } from '../connector-error.js';
 import { bodyOf, type DatabricksCall, errorOf, get, post, refusalOf, saysMissing } from './api.js';
 import { credentialsSchema, type DatabricksCredentials } from './credentials.js';
 import {
@@ -31,8 +31,6 @@ export interface DatabricksRequest {
 
 type Definition<Options> = ConnectorDefinition<Options, DatabricksRequest, DatabricksCredentials>;
 
-const LASTING = { persistence: 'lasting', noEffect: true } as const;
-
 /** Runs a job that is defined in the workspace. */
 export const databricksRunNowConnector = defineConnector({
   ...runsStartedBy<DatabricksRunNowOptions>('run-now', ({ job, jobParameters, request }) => ({
@@ -48,7 +46,7 @@ export const databricksRunNowConnector = defineConnector({
     await checkEach(ids, async (id) => {
       const reply = await get(call, 'get', { job_id: id });
       const { name, message } = unknownJob(id);
-      if (saysMissing(reply, 'Job')) throw new ConnectorError(name, message, LASTING);
+      if (saysMissing(reply, 'Job')) throw lasting(name, message);
       bodyOf(reply, z.object({}));
     });
   },
@@ -115,5 +113,5 @@ async function checkSignIn(call: DatabricksCall): Promise<void> {
 /** The schema lets templates through, and so also a filled-in value that looks like one. */
 function filledId(job: string | number): string {
   if (isJobId(String(job))) return String(job);
-  throw new ConnectorError('InvalidInput', `job: ${JOB_HELP}`, LASTING);
+  throw lasting('InvalidInput', `job: ${JOB_HELP}`);
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isLoopback, pastedSecret, pastedToken, pastedUrl, signInProblem } from '../http-input.js';
+import { isLoopback, pastedSecret, pastedToken, pastedUrl, signInProblem } from '../pasted.js';
 
 export interface DatabricksCredentials {
   /** The workspace's origin. */

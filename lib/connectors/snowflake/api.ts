@@ -1,7 +1,7 @@
 import { createHash, createPublicKey, type KeyObject } from 'node:crypto';
 import * as z from 'zod';
 import type { Call } from '../connector.js';
-import { ConnectorError } from '../connector-error.js';
+import { type ConnectorError, lasting } from '../connector-error.js';
 import { basicAuthorization, type HttpRequest, type Reply, send } from '../http.js';
 import { readToken, withToken } from '../token.js';
 import type { Auth, SnowflakeCredentials } from './credentials.js';
@@ -44,10 +44,9 @@ export async function statements(
   });
   if (reply.status !== 401) return reply;
   const code = reply.match(z.object({ code: z.string().regex(/^\d{6}$/) }))?.code;
-  throw new ConnectorError(
+  throw lasting(
     'CredentialsRefused',
     `Snowflake refused the credentials (401${code ? `, code ${code}` : ''}). ${whatToCheck(auth)}`,
-    { persistence: 'lasting', noEffect: true },
   );
 }
 

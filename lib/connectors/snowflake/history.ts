@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { sqlLiteral } from '../../model/sql-literals.js';
 import { sqlTokens } from '../../model/sql-positions.js';
+import { DAY, HOUR, MINUTE } from '../../model/time.js';
 import { ConnectorError } from '../connector-error.js';
 import { listOf, type Reply } from '../http.js';
 import { answerSchema, describeAnswer, handleSchema, noAnswer, type SnowflakeCall, statements } from './api.js';
@@ -10,11 +11,9 @@ import type { StatementRequest } from './request.js';
 
 export const LAG_SECONDS = 60;
 const PAGE_SIZE = 10_000;
-const MINUTE_MS = 60_000;
-const HOUR_MS = 60 * MINUTE_MS;
-const CLOCK_SKEW_MS = 5 * MINUTE_MS;
+const CLOCK_SKEW_MS = 5 * MINUTE;
 /** Snowflake refuses a range that starts more than seven days ago. */
-const REACH_MS = 7 * 24 * HOUR_MS - HOUR_MS;
+const REACH_MS = 7 * DAY - HOUR;
 /** Just under the limit on one HTTP request, so that no search outlives its caller. */
 const SEARCH_TIMEOUT_SECONDS = 18;
 /** History keeps 100K characters of a statement. */
@@ -58,7 +57,7 @@ export async function searchHistory(
 
   // Later queries can crowd ours off the page. A shorter range may show it, though it cannot prove it absent.
   let { rows } = page;
-  for (const to of [since + 3 * HOUR_MS, since + 10 * MINUTE_MS]) {
+  for (const to of [since + 3 * HOUR, since + 10 * MINUTE]) {
     if (rows.length === 0 && from < to && to < call.now())
       ({ rows } = await readPage(filter, context, { from, to }, call));
   }

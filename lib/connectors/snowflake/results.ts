@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { type JsonObject, jsonBytes } from '../../model/json.js';
+import { DAY } from '../../model/time.js';
 import { listOf } from '../http.js';
 import { handleSchema } from './api.js';
 
 const MOST_ROWS = 100;
 const MOST_ROW_BYTES = 8 * 1024;
-const DAY_MS = 86_400_000;
 /** More statements than fit a task, and more columns than a table has. */
 const LONGEST_LIST = 50_000;
 
@@ -63,7 +63,7 @@ export function firstRows({ resultSetMetaData, data }: Result): FirstRows {
 /** Dates come as days since the epoch, and times as seconds, which no later task could use. */
 function readable(cell: string | null, type: string): string | null {
   if (cell === null) return null;
-  if (type === 'date' && /^-?\d{1,7}$/.test(cell)) return new Date(Number(cell) * DAY_MS).toISOString().slice(0, -14);
+  if (type === 'date' && /^-?\d{1,7}$/.test(cell)) return new Date(Number(cell) * DAY).toISOString().slice(0, -14);
   const parts = type.startsWith('time') ? /^(-?\d{1,12})(?:\.(\d{1,9}))?(?: \d+)?$/.exec(cell) : null;
   if (!parts) return cell;
   const nanos = BigInt(`${parts[1]}${(parts[2] ?? '').padEnd(9, '0')}`);

@@ -1,6 +1,6 @@
 import type { DescribeExecutionOutput, SFNClient } from '@aws-sdk/client-sfn';
 import { errorInfo } from '../../model/errors.js';
-import { ConnectorError } from '../connector-error.js';
+import { ConnectorError, lasting } from '../connector-error.js';
 
 type Sdk = typeof import('./sdk.js');
 
@@ -38,7 +38,7 @@ export function classify(error: unknown): ConnectorError {
   const said = `Step Functions answered ${name}: ${message}`;
   if (/AccessDenied|^KmsInvalidState/.test(name)) {
     const fix = "Grant the Relatch construct the right to start, describe and stop this state machine's executions.";
-    return new ConnectorError('PermissionDenied', `${said} ${fix}`, { persistence: 'lasting', noEffect: true });
+    return lasting('PermissionDenied', `${said} ${fix}`);
   }
   if (/Throttling|^ExecutionLimitExceeded$/.test(name))
     return new ConnectorError('RateLimited', said, { noEffect: true });

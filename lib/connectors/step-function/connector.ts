@@ -1,8 +1,9 @@
 import type { DescribeExecutionOutput } from '@aws-sdk/client-sfn';
 import { errorInfo } from '../../model/errors.js';
 import type { Json, JsonObject } from '../../model/json.js';
+import { DAY } from '../../model/time.js';
 import { defineConnector, type JobRef, type JobStatus } from '../connector.js';
-import { ConnectorError } from '../connector-error.js';
+import { ConnectorError, lasting } from '../connector-error.js';
 import { parseJson } from '../http.js';
 import { classify, connect, describe, regionOf } from './client.js';
 import { ARN_HELP, isStateMachineArn, optionsSchema, type StepFunctionOptions } from './options.js';
@@ -16,7 +17,7 @@ export interface StepFunctionRequest {
 }
 
 /** After this AWS drops a closed execution, and its name starts a new one. */
-const RETENTION_MS = 90 * 86_400_000;
+const RETENTION_MS = 90 * DAY;
 /** Reads are eventually consistent, so a younger execution must stay missing this long to count as gone. */
 const MISSING_MS = 60_000;
 
@@ -40,10 +41,7 @@ export const stepFunctionConnector = defineConnector<StepFunctionOptions, StepFu
 
   async prepare({ stateMachineArn, input = {} }) {
     if (!isStateMachineArn(stateMachineArn)) {
-      throw new ConnectorError('InvalidInput', `stateMachineArn: ${ARN_HELP}`, {
-        persistence: 'lasting',
-        noEffect: true,
-      });
+      throw lasting('InvalidInput', `stateMachineArn: ${ARN_HELP}`);
     }
     return { kind: 'ready', request: { stateMachineArn, input: JSON.stringify(input) } };
   },

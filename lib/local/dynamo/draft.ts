@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { AwsError } from '../errors.js';
-import type { TableSpec } from '../template/deployment.js';
+import type { TableSpec } from '../template/specs.js';
 import { type Item, type KeySpace, type Level, type Store, type Write, writeUnits } from './dynalite.js';
 
 /** A store for one dynalite action. It reads the database, and only collects what the action writes. */

@@ -6,7 +6,7 @@ import type { Context } from '../context.js';
 import { AwsError, EngineError } from '../errors.js';
 import { parseRequest } from '../request.js';
 import type { Storage } from '../storage.js';
-import type { TableSpec } from '../template/deployment.js';
+import type { TableSpec } from '../template/specs.js';
 import { Draft } from './draft.js';
 import { prepare, writeUnits } from './dynalite.js';
 

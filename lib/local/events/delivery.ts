@@ -39,11 +39,6 @@ export async function deliver(
   }
 }
 
-/** EventBridge writes instants to the second. */
-export function eventTime(ms: number): string {
-  return new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z');
-}
-
 /** Runs a delivery that nobody waits for. An interceptor that throws has simply lost it. */
 export function inBackground(delivery: Promise<unknown>): void {
   delivery.catch(() => {});

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { jsonBytes } from '../../model/json.js';
+import { formatInstant } from '../../model/time.js';
 import type { Context } from '../context.js';
 import type { Functions } from '../lambda/functions.js';
 import type { ExecutionSummary } from '../states/execution.js';
-import type { RuleSpec } from '../template/deployment.js';
-import { deliver, eventTime, inBackground } from './delivery.js';
+import type { RuleSpec } from '../template/specs.js';
+import { deliver, inBackground } from './delivery.js';
 import { matchesDetail, STATUS_CHANGE } from './pattern.js';
 
 const DETAIL_BYTES = 248 * 1024;
@@ -45,7 +46,7 @@ export function announce(context: Context, functions: Functions, rules: RuleSpec
       'detail-type': STATUS_CHANGE,
       source: 'aws.states',
       account: context.account,
-      time: eventTime(context.scope.clock.now()),
+      time: formatInstant(context.scope.clock.now()),
       region: context.region,
       resources: [executionArn],
       detail,

@@ -1,11 +1,12 @@
 import { Cron } from 'croner';
 import { errorInfo } from '../../model/errors.js';
+import { DAY, HOUR, MINUTE } from '../../model/time.js';
 import { TemplateError } from '../errors.js';
 
 /** The first tick later than an instant, if there is one. */
 export type NextTick = (afterMs: number) => number | undefined;
 
-const UNIT_MS = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
+const UNIT_MS = { minute: MINUTE, hour: HOUR, day: DAY };
 
 /** Reads an expression as EventBridge Scheduler does. A rate first fires at `anchorMs`. */
 export function parseScheduleExpression(expression: string, timeZone: string, anchorMs: number): NextTick {
@@ -34,12 +35,12 @@ function cronTicks(fields: string[], timeZone: string): NextTick {
   const format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
   const offsetAt = (instant: number): number => {
     const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(format.format(instant)) ?? [];
-    return (sign === '-' ? -1 : 1) * (Number(hours) * UNIT_MS.hour + Number(minutes) * UNIT_MS.minute);
+    return (sign === '-' ? -1 : 1) * (Number(hours) * HOUR + Number(minutes) * MINUTE);
   };
   return (after) => {
     for (let wall = cron.nextRun(new Date(after + offsetAt(after))); wall; wall = cron.nextRun(wall)) {
       const time = wall.getTime();
-      const first = [time - offsetAt(time - UNIT_MS.day), time - offsetAt(time + UNIT_MS.day)].find(
+      const first = [time - offsetAt(time - DAY), time - offsetAt(time + DAY)].find(
         (instant) => instant + offsetAt(instant) === time,
       );
       if (first !== undefined && first > after) return first;

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Json } from '../../model/json.js';
+import { formatInstant } from '../../model/time.js';
 import type { Context } from '../context.js';
 import type { Functions } from '../lambda/functions.js';
 import type { Scope } from '../scope.js';
-import type { ScheduleSpec } from '../template/deployment.js';
-import { deliver, eventTime, inBackground } from './delivery.js';
+import type { ScheduleSpec } from '../template/specs.js';
+import { deliver, inBackground } from './delivery.js';
 import { parseScheduleExpression } from './schedule-expression.js';
 
 const targetName = (schedule: ScheduleSpec): string => schedule.Target.Arn.split(':').at(-1) ?? '';
@@ -45,7 +46,7 @@ export class Scheduler {
       scope.after(tick - scope.clock.now(), () => {
         // From now rather than from the tick: a laptop that slept does not replay what it missed.
         waitFor(next(scope.clock.now()));
-        this.#tick(schedule, eventTime(tick));
+        this.#tick(schedule, formatInstant(tick));
       });
     };
     waitFor(next(Math.max(start, now) - 1));

@@ -7,7 +7,7 @@ import { type Cancel, LONGEST_TIMEOUT_MS } from '../clock.js';
 import type { Context } from '../context.js';
 import { ConnectionReset } from '../errors.js';
 import { Activity, type Scope } from '../scope.js';
-import type { FunctionSpec } from '../template/deployment.js';
+import type { FunctionSpec } from '../template/specs.js';
 import type { Wire } from '../wire.js';
 import { createSandbox, type Host } from './sandbox.js';
 import { vendorFetch } from './vendor-fetch.js';

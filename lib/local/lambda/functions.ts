@@ -1,15 +1,15 @@
 import { errorInfo } from '../../model/errors.js';
 import { type Json, type JsonObject, jsonBytes } from '../../model/json.js';
+import { MINUTE } from '../../model/time.js';
 import type { Origin } from '../calls.js';
 import type { Context } from '../context.js';
 import { AwsError } from '../errors.js';
 import { count } from '../records.js';
-import type { FunctionSpec } from '../template/deployment.js';
+import type { FunctionSpec } from '../template/specs.js';
 import { Container, type InvokeResult, SYNC_PAYLOAD_BYTES, type Uplink } from './container.js';
 import { Pool } from './pool.js';
 
 const ASYNC_PAYLOAD_BYTES = 1024 * 1024;
-const MINUTE_MS = 60_000;
 
 function checkSize(event: Json, limit: number): void {
   if (jsonBytes(event) <= limit) return;
@@ -61,7 +61,7 @@ export class Functions {
         (refusal) => errorInfo(refusal).name,
       );
       if (error === undefined) return;
-      const pause = attempt * MINUTE_MS;
+      const pause = attempt * MINUTE;
       if (attempt > onFailure.retries || scope.clock.now() + pause > expiry) {
         if (onFailure.queueArn) this.context.deadLetter({ queueArn: onFailure.queueArn, source: name, body, error });
         return;

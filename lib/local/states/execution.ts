@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../../model/json.js';
+import { DAY } from '../../model/time.js';
 import type { Scope } from '../scope.js';
-import type { MachineSpec } from '../template/deployment.js';
+import type { MachineSpec } from '../template/specs.js';
 
 export type ExecutionStatus = 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'TIMED_OUT' | 'ABORTED';
 
@@ -49,15 +50,14 @@ export interface Execution {
 }
 
 export const HISTORY_EVENTS = 25_000;
-const DAY_MS = 86_400_000;
-export const RETENTION_MS = 90 * DAY_MS;
-export const LONGEST_EXECUTION_MS = 365 * DAY_MS;
+export const RETENTION_MS = 90 * DAY;
+export const LONGEST_EXECUTION_MS = 365 * DAY;
 
 /** Why an execution cannot be redriven, if it cannot. */
 export function redriveObstacle({ summary, resume }: Execution, now: number): string | undefined {
   const { status, stopDate = now, startDate, events } = summary;
   if (status === 'RUNNING' || status === 'SUCCEEDED') return `Execution is ${status} and cannot be redriven.`;
-  if (now - stopDate > 14 * DAY_MS) return 'Execution redrivable period exceeded.';
+  if (now - stopDate > 14 * DAY) return 'Execution redrivable period exceeded.';
   if (now - startDate > LONGEST_EXECUTION_MS) return 'Execution has exceeded the max execution time.';
   if (events >= HISTORY_EVENTS - 1) return 'Execution history event limit exceeded.';
   return resume ? undefined : 'The local engine stopped during this execution. Start it again instead.';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Write } from '../dynamo/dynalite.js';
 import type { Storage } from '../storage.js';
-import type { MachineSpec } from '../template/deployment.js';
+import type { MachineSpec } from '../template/specs.js';
 import { type Execution, type ExecutionSummary, type Position, RETENTION_MS } from './execution.js';
 
 interface Stored {

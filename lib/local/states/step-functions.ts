@@ -7,7 +7,7 @@ import type { Functions } from '../lambda/functions.js';
 import { count } from '../records.js';
 import { parseJson } from '../request.js';
 import type { Storage } from '../storage.js';
-import type { MachineSpec } from '../template/deployment.js';
+import type { MachineSpec } from '../template/specs.js';
 import { type Definition, parseDefinition } from './definition.js';
 import {
   type Execution,

@@ -1,58 +1,23 @@
-import type * as z from 'zod';
-import type { Caller } from '../calls.js';
-import { TemplateError, UnresolvedVariable } from '../errors.js';
-import { parseScheduleExpression } from '../events/schedule-expression.js';
-import { checkDefinition } from '../states/definition.js';
-import { parseOrReject, readStacks, type Stack } from './assembly.js';
-import * as schemas from './properties.js';
-import { Resolver, Unknown } from './resolver.js';
+import { TemplateError } from '../errors.js';
+import { readStacks, type Stack } from './assembly.js';
+import { Resolver } from './resolver.js';
+import {
+  type FunctionSpec,
+  MACHINE,
+  type MachineSpec,
+  type Override,
+  type ResolvedResource,
+  ResourceReader,
+  type RuleSpec,
+  type ScheduleSpec,
+  type TableSpec,
+} from './specs.js';
 
 export interface NotRun {
   stack: string;
   logicalId: string;
   type: string;
 }
-
-export interface ResolvedResource {
-  logicalId: string;
-  type: string;
-  /** Empty for a type that has none, such as an inline policy. */
-  name: string;
-  arn: string;
-  /** A value that only a deployment can know appears as `{reason}`. */
-  properties: Record<string, unknown>;
-}
-
-interface Spec {
-  name: string;
-  arn: string;
-  caller: Caller;
-}
-
-export interface TableSpec extends Pick<schemas.TableProperties, 'KeySchema' | 'AttributeDefinitions'> {
-  TableName: string;
-  GlobalSecondaryIndexes: schemas.TableProperties['GlobalSecondaryIndexes'];
-}
-
-export interface FunctionSpec extends Spec {
-  codeDir: string;
-  handler: string;
-  timeoutSeconds: number;
-  memoryMb: number;
-  variables: Record<string, string>;
-  /** What follows when an asynchronous invocation fails. */
-  onFailure: { retries: number; maxAgeSeconds: number; queueArn: string | undefined };
-}
-
-export interface MachineSpec extends Spec {
-  definition: string;
-  roleArn: string;
-  /** Why a user's own machine cannot be started here. */
-  problem?: string;
-}
-
-export type RuleSpec = Spec & schemas.RuleProperties;
-export type ScheduleSpec = Spec & schemas.ScheduleProperties;
 
 /** Everything that the engine runs for one Relatch, checked. */
 export interface Deployment {
@@ -67,10 +32,6 @@ export interface Deployment {
   rules: RuleSpec[];
   schedules: ScheduleSpec[];
 }
-
-type Override = (variableName: string) => string | undefined;
-
-const MACHINE = 'AWS::StepFunctions::StateMachine';
 
 export function loadDeployment(assemblyDir: string, wanted: string | undefined, override: Override): Deployment {
   const stacks = readStacks(assemblyDir);
@@ -138,101 +99,4 @@ function choose(stacks: Stack[], wanted: string | undefined): { name: string; st
       ? `The app has more than one Relatch: ${choices}. Choose one by a name that only it has.`
       : `The app has no Relatch named "${wanted}". It has ${choices}.`,
   );
-}
-
-/** Turns resources into specs, and remembers which ones nothing has read. */
-class ResourceReader {
-  readonly #taken = new Set<string>();
-
-  constructor(private readonly resources: ResolvedResource[]) {}
-
-  take(type: string): ResolvedResource[] {
-    this.#taken.add(type);
-    return this.resources.filter((resource) => resource.type === type);
-  }
-
-  rejectTheRest(): void {
-    const stray = this.resources.find(({ type }) => !this.#taken.has(type) && !schemas.PASSIVE_TYPES.test(type));
-    if (stray) throw new TemplateError(`The local engine cannot run ${stray.logicalId}, of type ${stray.type}.`);
-  }
-
-  spec(kind: Caller['kind'], { name, arn, logicalId }: ResolvedResource, roleArn?: unknown): Spec {
-    const role = this.resources.find((resource) => resource.arn === roleArn)?.logicalId;
-    return { name, arn, caller: { kind, name, logicalId, role } };
-  }
-
-  tables(): TableSpec[] {
-    return this.#read('AWS::DynamoDB::Table', schemas.tableProperties).map(([{ name }, table]) => ({
-      TableName: name,
-      KeySchema: table.KeySchema,
-      AttributeDefinitions: table.AttributeDefinitions,
-      GlobalSecondaryIndexes: table.GlobalSecondaryIndexes,
-    }));
-  }
-
-  functions(assets: Stack['assets'], override: Override): FunctionSpec[] {
-    const configs = this.#read('AWS::Lambda::EventInvokeConfig', schemas.eventInvokeProperties);
-    return this.#read('AWS::Lambda::Function', schemas.functionProperties).map(([resource, properties]) => {
-      const codeDir = assets.get(properties.Code.S3Key);
-      if (!codeDir) throw new TemplateError(`The code of ${resource.logicalId} is not an asset of this app.`);
-      const config = configs.find(([, { FunctionName }]) => FunctionName === resource.name)?.[1];
-      const variables = Object.entries(properties.Environment.Variables).map(([variable, declared]) => {
-        const value = override(variable) ?? declared;
-        if (value instanceof Unknown) throw new UnresolvedVariable(variable, value.reason);
-        return [variable, String(value)];
-      });
-      return {
-        ...this.spec('function', resource, properties.Role),
-        codeDir,
-        handler: properties.Handler,
-        timeoutSeconds: properties.Timeout,
-        memoryMb: properties.MemorySize,
-        variables: Object.fromEntries(variables),
-        onFailure: {
-          retries: config?.MaximumRetryAttempts ?? 2,
-          maxAgeSeconds: config?.MaximumEventAgeInSeconds ?? 21_600,
-          queueArn: config?.DestinationConfig?.OnFailure.Destination ?? properties.DeadLetterConfig?.TargetArn,
-        },
-      };
-    });
-  }
-
-  machine(resource: ResolvedResource): MachineSpec {
-    const properties = parseOrReject(schemas.machineProperties, resource.properties, resource.logicalId);
-    const definition = Object.entries(properties.DefinitionSubstitutions).reduce(
-      (text, [key, value]) => text.replaceAll(`\${${key}}`, () => value),
-      properties.DefinitionString,
-    );
-    checkDefinition(definition, resource.name, (arn) => this.#has('AWS::Lambda::Function', arn));
-    const roleArn = typeof properties.RoleArn === 'string' ? properties.RoleArn : '';
-    return { ...this.spec('stateMachine', resource, properties.RoleArn), definition, roleArn };
-  }
-
-  rules(): RuleSpec[] {
-    return this.#read('AWS::Events::Rule', schemas.ruleProperties).map(([resource, rule]) => {
-      for (const target of rule.Targets) this.#checkTarget(resource, target.Arn, ['AWS::Lambda::Function']);
-      return { ...rule, ...this.spec('rule', resource) };
-    });
-  }
-
-  schedules(): ScheduleSpec[] {
-    return this.#read('AWS::Scheduler::Schedule', schemas.scheduleProperties).map(([resource, schedule]) => {
-      this.#checkTarget(resource, schedule.Target.Arn, ['AWS::Lambda::Function', MACHINE]);
-      parseScheduleExpression(schedule.ScheduleExpression, schedule.ScheduleExpressionTimezone, 0);
-      return { ...schedule, ...this.spec('schedule', resource, schedule.Target.RoleArn) };
-    });
-  }
-
-  #read<T>(type: string, schema: z.ZodType<T>): [ResolvedResource, T][] {
-    return this.take(type).map((each) => [each, parseOrReject(schema, each.properties, each.logicalId)]);
-  }
-
-  #has(type: string, arn: string): boolean {
-    return this.resources.some((resource) => resource.type === type && resource.arn === arn);
-  }
-
-  #checkTarget({ logicalId }: ResolvedResource, arn: string, types: string[]): void {
-    if (types.some((type) => this.#has(type, arn))) return;
-    throw new TemplateError(`The local engine cannot run ${logicalId}: it cannot deliver to ${arn}.`);
-  }
 }

@@ -1,8 +1,8 @@
 import { SecretsProvider } from '@aws-lambda-powertools/parameters/secrets';
-import { ConnectorError } from '../../connectors/connector-error.js';
+import { ConnectorError, lasting } from '../../connectors/connector-error.js';
 import { errorInfo } from '../../model/errors.js';
 import { environmentName } from '../../model/manifest.js';
-import { lasting, type Secrets } from '../job/vendors.js';
+import type { Secrets } from '../job/vendors.js';
 import { clientOptions } from './base.js';
 
 const CACHE_SECONDS = 300;

@@ -1,4 +1,4 @@
-import { type BackfillDocument, fitBackfillDocument } from '../../model/documents.js';
+import { type BackfillDocument, fitBackfillDocument } from '../../model/backfill-documents.js';
 import { WorkFailed } from '../../model/errors.js';
 import { parseBackfillInput } from '../../model/inputs.js';
 import { findDag } from '../../model/manifest.js';

@@ -1,3 +1,4 @@
+import { lasting } from '../../connectors/connector-error.js';
 import { Refusal } from '../../model/errors.js';
 import { describeIssues } from '../../model/input.js';
 import { type Move, onNoAnswer } from '../../model/job/rule.js';
@@ -11,7 +12,7 @@ import { renderOptions, type TemplateValues } from '../../model/template.js';
 import { timetable } from '../../model/timetable.js';
 import { getDurations, getTask, getTasks } from '../../store/tasks.js';
 import { claimedByAnother, freeTurn } from './intents.js';
-import { askVendor, type JobContext, lasting } from './vendors.js';
+import { askVendor, type JobContext } from './vendors.js';
 
 /** A request adds a little to the options that it is made from. */
 const REQUEST_BYTES = LIMITS.taskBytes + 16 * 1024;

@@ -1,4 +1,3 @@
-import { taskDocument } from '../../model/documents.js';
 import { deadlineOf, liveJob } from '../../model/job/attempts.js';
 import { enteredTask, stoppingTask } from '../../model/job/entry.js';
 import { type Move, nextStep, onGate } from '../../model/job/rule.js';
@@ -6,6 +5,7 @@ import { type JobState, STEPS_PER_EXECUTION } from '../../model/payloads.js';
 import { pollDelay } from '../../model/polling.js';
 import type { RunRecord, TaskRecord } from '../../model/records.js';
 import { ownerOf } from '../../model/run.js';
+import { taskDocument } from '../../model/run-documents.js';
 import { isOver } from '../../model/states.js';
 import { settingsSchema } from '../../model/task.js';
 import { SECOND } from '../../model/time.js';

@@ -1,5 +1,5 @@
 import type { AttemptCall, Call, Connector } from '../../connectors/connector.js';
-import { ConnectorError } from '../../connectors/connector-error.js';
+import { ConnectorError, lasting } from '../../connectors/connector-error.js';
 import type { NoAnswer } from '../../model/answers.js';
 import { errorInfo, Refusal } from '../../model/errors.js';
 import { describeIssues } from '../../model/input.js';
@@ -22,10 +22,6 @@ export interface JobContext extends Context {
 }
 
 export type Asked<T> = { answer: T } | { failure: NoAnswer };
-
-export function lasting(name: string, message: string): ConnectorError {
-  return new ConnectorError(name, message, { persistence: 'lasting', noEffect: true });
-}
 
 /** Makes one call to a connector with its credentials, and turns whatever it throws into "no answer". */
 export async function callConnector<T>(

@@ -1,5 +1,4 @@
 import { resolveDate } from '../../model/dates.js';
-import { fitRunDocument } from '../../model/documents.js';
 import { Refusal } from '../../model/errors.js';
 import type { ActionInput } from '../../model/inputs.js';
 import { markedTask } from '../../model/job/entry.js';
@@ -7,6 +6,7 @@ import { checkTaskId, type Dag } from '../../model/manifest.js';
 import { OUTPUT_BYTES } from '../../model/payloads.js';
 import type { RunRecord, TaskKey } from '../../model/records.js';
 import { closedRun } from '../../model/run.js';
+import { fitRunDocument } from '../../model/run-documents.js';
 import { isOver } from '../../model/states.js';
 import { settingsSchema } from '../../model/task.js';
 import { formatInstant } from '../../model/time.js';

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { resolveDate } from '../../model/dates.js';
-import { fitRunDocument, type RunDocument, runDocument } from '../../model/documents.js';
 import { Refusal, WorkFailed } from '../../model/errors.js';
 import { parseDagInput } from '../../model/inputs.js';
 import { type Dag, findDag } from '../../model/manifest.js';
 import { CAUSE_BYTES, type DagCall, OUTPUT_BYTES, type RunRef } from '../../model/payloads.js';
 import type { RunRecord } from '../../model/records.js';
 import { isSettled, ownerName, ownerOf } from '../../model/run.js';
+import { fitRunDocument, type RunDocument, runDocument } from '../../model/run-documents.js';
 import { deliveredTick, missedTick } from '../../model/schedule.js';
 import { isOver } from '../../model/states.js';
 import { formatInstant } from '../../model/time.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { VirtualClock } from '../../local/clock.js';
-import type { TaskDocument } from '../../model/documents.js';
 import { errorInfo } from '../../model/errors.js';
+import type { TaskDocument } from '../../model/run-documents.js';
 import type { TaskDefaults } from '../../model/task.js';
 import { formatInstant, HOUR, SECOND } from '../../model/time.js';
 import type { TestStack } from '../stack.js';

@@ -1,6 +1,6 @@
 import { useRef, useState } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
-import type { BackfillDocument } from '../../model/documents.js';
+import type { BackfillDocument } from '../../model/backfill-documents.js';
 import { LIMITS } from '../../model/limits.js';
 import type { Reprocess } from '../../model/records.js';
 import type { Input } from '../calls.js';

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
-import type { BackfillSummary } from '../../model/documents.js';
+import type { BackfillSummary } from '../../model/backfill-documents.js';
 import { isActive } from '../../model/states.js';
 import { MINUTE, SECOND } from '../../model/time.js';
 import { call, useLive, useNow } from './api.js';

@@ -1,11 +1,11 @@
-import { useState } from 'preact/hooks';
+import { useContext, useState } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
 import { SECOND } from '../../model/time.js';
 import { call, useLive, useNow } from './api.js';
 import { BackfillLink } from './backfill.js';
 import { Action } from './dialog.js';
 import { duration, localTime, plural } from './format.js';
-import { Loaded } from './parts.js';
+import { Loaded, Site } from './parts.js';
 import { href } from './route.js';
 import { StartButton } from './start.js';
 import { State, StateIcon } from './state.js';
@@ -102,8 +102,10 @@ export function Schedule({ dag }: { dag: DagSummary }) {
 
 export function NextTick({ dag }: { dag: DagSummary }) {
   const now = useNow();
+  const site = useContext(Site);
   if (dag.paused) return <State state="paused" />;
   if (!dag.nextTick) return <small>None</small>;
+  if (site?.schedules === false) return <small>None without --schedules</small>;
   return (
     <>
       {localTime(dag.nextTick, dag.timeZone)} <small>in {duration(Math.max(0, Date.parse(dag.nextTick) - now))}</small>

@@ -4,7 +4,7 @@ import { MINUTE } from '../../model/time.js';
 import { useLive } from './api.js';
 import { DagPage } from './dag.js';
 import { DagsPage } from './dags.js';
-import { Deployed } from './parts.js';
+import { Site } from './parts.js';
 import { href, useRoute } from './route.js';
 
 function App() {
@@ -17,7 +17,7 @@ function App() {
     scrollTo(0, 0);
   }, [route.dag]);
   return (
-    <Deployed.Provider value={site?.embedded === false}>
+    <Site.Provider value={site}>
       <header class="top">
         <a class="brand" href={href({})}>
           <svg viewBox="0 0 16 16" aria-hidden="true">
@@ -36,7 +36,7 @@ function App() {
       <main ref={main} tabIndex={-1}>
         {route.dag ? <DagPage key={route.dag} id={route.dag} route={route} /> : <DagsPage />}
       </main>
-    </Deployed.Provider>
+    </Site.Provider>
   );
 }
 

@@ -2,11 +2,12 @@ import { type ComponentChildren, createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { ErrorInfo } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
+import type { Reply } from '../calls.js';
 import type { Live } from './api.js';
 import { consoleAddress, isWebAddress, lengthOf, type Span } from './format.js';
 
-/** Whether the executions are in AWS, and so in its console. */
-export const Deployed = createContext(false);
+/** What serves the page, once that is known. */
+export const Site = createContext<Reply<'site'> | undefined>(undefined);
 
 export function Problem({ error, role }: { error?: ErrorInfo | null; role?: 'alert' }) {
   if (!error) return null;
@@ -51,7 +52,7 @@ export function OutsideLink({ url, children }: { url: string; children: Componen
 }
 
 export function ExecutionFact({ arn }: { arn: string | null }) {
-  const url = useContext(Deployed) && arn && consoleAddress(arn);
+  const url = useContext(Site)?.embedded === false && arn && consoleAddress(arn);
   return <Fact name="Execution">{url && <OutsideLink url={url}>AWS console</OutsideLink>}</Fact>;
 }
 

@@ -1,5 +1,5 @@
 import type { DagSummary } from '../../client/client.js';
-import type { RunDocument } from '../../model/documents.js';
+import type { RunDocument } from '../../model/run-documents.js';
 import { isOver } from '../../model/states.js';
 import { call, useNow } from './api.js';
 import { Action } from './dialog.js';

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
-import type { RunDocument } from '../../model/documents.js';
+import type { RunDocument } from '../../model/run-documents.js';
 import { isOver } from '../../model/states.js';
 import { call, useWork } from './api.js';
 import { Dialog } from './dialog.js';

@@ -1,8 +1,8 @@
 import type { DagSummary } from '../../client/client.js';
-import type { AttemptDocument, RunDocument, TaskDocument } from '../../model/documents.js';
 import { withDownstream } from '../../model/graph.js';
 import { own } from '../../model/json.js';
 import type { Decision } from '../../model/records.js';
+import type { AttemptDocument, RunDocument, TaskDocument } from '../../model/run-documents.js';
 import { isOver } from '../../model/states.js';
 import { call, useNow } from './api.js';
 import { Action } from './dialog.js';

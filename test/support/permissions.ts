@@ -1,6 +1,6 @@
-import type { JsonObject } from '../model/json.js';
-import type { AwsRequest, Call } from './calls.js';
-import type { Engine } from './engine.js';
+import type { AwsRequest, Call } from '../../lib/local/calls.js';
+import type { Engine } from '../../lib/local/engine.js';
+import type { JsonObject } from '../../lib/model/json.js';
 
 export interface Permission {
   action: string;

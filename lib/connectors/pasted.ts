@@ -1,14 +1,5 @@
 import * as z from 'zod';
-import { listingKeys } from '../model/input.js';
-
-/** An object that answers a misspelt key with the right ones. */
-export function strictKeys<Shape extends z.ZodRawShape>(shape: Shape) {
-  return z.strictObject(shape, listingKeys(Object.keys(shape)));
-}
-
-export function hasTemplate(text: string): boolean {
-  return text.includes('{{');
-}
+import { strictKeys } from '../model/input.js';
 
 export function isLoopback(url: URL): boolean {
   return ['localhost', '127.0.0.1', '[::1]'].includes(url.hostname);

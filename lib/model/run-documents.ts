@@ -1,0 +1,116 @@
+import type { ErrorInfo } from './errors.js';
+import { type JsonObject, jsonBytes } from './json.js';
+import type { Decision, PastAttempt, RunRecord, RunState, TaskRecord, TaskState } from './records.js';
+import { generationOf, taskStateIn } from './run.js';
+import { isOver } from './states.js';
+import { formatInstant, instantOrNull } from './time.js';
+
+// A run as the console, the CLI and the web page show it. A field with nothing to say is null.
+
+export interface AttemptDocument {
+  number: number;
+  decision: Decision;
+  state: 'running' | NonNullable<PastAttempt['outcome']>;
+  jobId: string | null;
+  url: string | null;
+  error: ErrorInfo | null;
+  startedAt: string;
+  endedAt: string | null;
+}
+
+export interface TaskDocument {
+  state: TaskState;
+  jobId: string | null;
+  url: string | null;
+  decision: Decision | null;
+  output: JsonObject | null;
+  error: ErrorInfo | null;
+  /** Oldest first, the present one included. */
+  attempts: AttemptDocument[];
+  /** Why a task that is not over is making no progress. */
+  waitingOn: ErrorInfo | null;
+  /** The ARN of the job machine's execution. */
+  execution: string | null;
+}
+
+export interface RunDocument {
+  dag: string;
+  logicalDate: string;
+  state: RunState;
+  params: JsonObject;
+  tasks: Record<string, TaskDocument>;
+  startedBy: RunRecord['start']['by'];
+  startedAt: string;
+  endedAt: string | null;
+  stopping: boolean;
+  execution: string | null;
+  /** A failure of the run itself, not of a task. */
+  error: ErrorInfo | null;
+}
+
+function attemptDocument(attempt: PastAttempt): AttemptDocument {
+  return {
+    number: attempt.number,
+    decision: attempt.decision,
+    state: attempt.outcome ?? 'running',
+    jobId: attempt.jobId ?? null,
+    url: attempt.url ?? null,
+    error: attempt.error ?? null,
+    startedAt: formatInstant(attempt.startedAt),
+    endedAt: instantOrNull(attempt.endedAt),
+  };
+}
+
+export function taskDocument(run: RunRecord, task: TaskRecord | undefined): TaskDocument {
+  const state = taskStateIn(run, task);
+  const generation = task ? generationOf(run, task.task) : 0;
+  const current = task && task.generation >= generation ? task : undefined;
+  const job =
+    task?.attempt && (task.attempt.generation >= generation || !task.attempt.outcome) ? task.attempt : undefined;
+  return {
+    state,
+    jobId: job?.jobId ?? null,
+    url: job?.url ?? null,
+    decision: current?.decision ?? null,
+    output: current?.output ?? null,
+    error: (isOver(state) && current?.error) || null,
+    attempts: [...(task?.earlier ?? []), ...(task?.attempt ? [task.attempt] : [])].map(attemptDocument),
+    waitingOn: (!isOver(state) && (current?.trouble ?? current?.blocked)?.error) || null,
+    execution: task?.execution ?? null,
+  };
+}
+
+export function runDocument(run: RunRecord, tasks: readonly TaskRecord[]): RunDocument {
+  const byId = new Map(tasks.map((task) => [task.task, task]));
+  return {
+    dag: run.dag,
+    logicalDate: run.logicalDate,
+    state: run.state,
+    params: run.params,
+    tasks: Object.fromEntries(run.graph.map(({ id }) => [id, taskDocument(run, byId.get(id))])),
+    startedBy: run.start.by,
+    startedAt: formatInstant(run.start.at),
+    endedAt: instantOrNull(run.endedAt),
+    stopping: run.stop !== undefined,
+    execution: run.execution?.arn ?? null,
+    error: run.error ?? null,
+  };
+}
+
+/** The most telling form of a run that fits an execution's output or failure cause. */
+export function fitRunDocument(document: RunDocument, bytes: number): object {
+  if (jsonBytes(document) <= bytes) return document;
+  const { dag, logicalDate, state, error } = document;
+  const head = { dag, logicalDate, state, error, truncated: `For all of it: relatch show ${dag} ${logicalDate}` };
+  const brief = Object.entries(document.tasks).map(
+    ([id, { state, jobId, url, error }]) => [id, { state, jobId, url, error }] as const,
+  );
+  const tasks: Record<string, object> = Object.fromEntries(brief.map(([id, { state }]) => [id, { state }]));
+  let room = bytes - jsonBytes({ ...head, tasks });
+  for (const [id, task] of brief.toSorted(([, a], [, b]) => Number(!a.error) - Number(!b.error))) {
+    room -= jsonBytes(task) - jsonBytes(tasks[id]);
+    if (room < 0) break;
+    tasks[id] = task;
+  }
+  return { ...head, tasks };
+}
