@@ -89,6 +89,7 @@ export class Functions extends Construct {
     const grants = {
       'states:StartExecution': [dags, backfill, job].map((machine) => machineArn(this, machine)),
       'states:DescribeExecution': [dags, backfill].map((machine) => executionsArn(this, machine)),
+      'states:ListExecutions': [machineArn(this, dags)],
       'states:StopExecution': [executionsArn(this, dags)],
     };
     for (const [action, resources] of Object.entries(grants)) {

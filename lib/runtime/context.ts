@@ -26,6 +26,8 @@ export interface Executions {
   /** `closed` means that the name was used by an execution that has ended. Starting a running one again does nothing. */
   start(arn: string, input: object): Promise<'running' | 'closed'>;
   describe(arn: string): Promise<Described | undefined>;
+  /** The ARNs of up to a thousand of a machine's running executions. The list lags. */
+  running(machine: string): Promise<string[]>;
   stop(arn: string, cause: string): Promise<void>;
 }
 

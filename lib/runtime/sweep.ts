@@ -1,8 +1,12 @@
+import { dagMachineName } from '../model/api.js';
+import { own } from '../model/json.js';
+import { ownerArn } from '../model/run.js';
+import { countEach } from '../model/summaries.js';
 import { MINUTE } from '../model/time.js';
 import { listAlerts } from '../store/alerts.js';
 import { listOpenBackfills } from '../store/backfills.js';
 import { listDagsWithQueue } from '../store/dags.js';
-import { listOpenRuns } from '../store/runs.js';
+import { listOpenRuns, type OpenRun } from '../store/runs.js';
 import { recoverBackfill } from './backfill/recover.js';
 import type { ControlContext } from './context.js';
 import { forEach } from './each.js';
@@ -13,23 +17,25 @@ import { startMissedTicks } from './run/ticks.js';
 
 /** How long Scheduler gets to deliver a tick, and the step that closed a run to publish its alert. */
 const GRACE = 2 * MINUTE;
+const ASKED_ONE_BY_ONE = 2;
 
 /** An event may be late or doubled, so it only says where to look. */
 export async function onExecutionEnded(context: ControlContext, arn: string): Promise<void> {
   const [backfills, runs] = await Promise.all([listOpenBackfills(context.table), listOpenRuns(context.table)]);
   for (const backfill of backfills) if (backfill.owner === arn) await recoverBackfill(context, backfill);
-  for (const run of runs) if (run.owner?.startsWith(`${arn}#`)) await recoverRun(context, run);
+  for (const run of runs) if (ownerArn(run.owner) === arn) await recoverRun(context, run);
 }
 
 /** Does whatever a lost event or a crash left undone. Its cost follows the open work, not the history. */
 export async function sweep(context: ControlContext): Promise<void> {
   const { table, manifest } = context;
-  const [alerts, backfills, queues, runs] = await Promise.all([
+  const [alerts, backfills, queues, open] = await Promise.all([
     listAlerts(table),
     listOpenBackfills(table),
     listDagsWithQueue(table),
     listOpenRuns(table),
   ]);
+  const runs = await notSeenRunning(context, open);
   // A sweep that runs out of time must not miss the same runs each time.
   const turned = Math.floor(context.random() * runs.length);
   const chores = [
@@ -39,6 +45,21 @@ export async function sweep(context: ControlContext): Promise<void> {
     ...[...runs.slice(turned), ...runs.slice(0, turned)].map((run) => () => recoverRun(context, run)),
   ];
   await forEach(chores, (chore) => chore());
+}
+
+/**
+ * DescribeExecution allows an account a burst of 250, and one backfill may have twice as many runs open. So a busy dag
+ * gets one listing. It lags, so it only spares runs the question: one that it lacks is not taken for dead.
+ */
+async function notSeenRunning(context: ControlContext, open: OpenRun[]): Promise<OpenRun[]> {
+  const { manifest, executions, report } = context;
+  const counts = countEach(open.map(({ dag }) => dag));
+  const busy = manifest.dags.filter(({ id }) => (own(counts, id) ?? 0) > ASKED_ONE_BY_ONE);
+  const running = new Set<string>();
+  await forEach(busy, async ({ id }) => {
+    for (const arn of await executions.running(dagMachineName(manifest.name, id))) running.add(arn);
+  }).catch((error: unknown) => report.warn('Executions not listed', { error }));
+  return open.filter(({ owner }) => !running.has(ownerArn(owner)));
 }
 
 export function sweepTicks(context: ControlContext): Promise<void> {

@@ -3,11 +3,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { airbyteSync, dag, snowflakeSql, stepFunction } from '../../lib/index.js';
-import { AwsError, permissionsFor, policiesOf } from '../../lib/local/engine.js';
+import { AwsError } from '../../lib/local/engine.js';
 import { STEPS_PER_EXECUTION } from '../../lib/model/payloads.js';
 import { synthesizeApp } from '../support/apps.js';
 import { secretAndKey, userMachine } from '../support/full-app.js';
 import { simulate } from '../support/iam.js';
+import { permissionsFor, policiesOf } from '../support/permissions.js';
 import { CONNECTION, each, openWorld, startWorld } from '../support/world.js';
 
 const dags = [
@@ -93,11 +94,16 @@ test('every right that a role has is used, but for those that only AWS itself ex
   await world.run('sql', { date: '2026-03-01' });
   expect(world.alerts()).toHaveLength(1);
 
-  // A backfill that a sweep looks at.
-  await world.client.createBackfill({ dag: 'hourly', from: '2026-03-01 01:00', to: '2026-03-01 01:00' });
+  // A backfill that a sweep looks at, with enough runs to be listed.
+  await world.client.createBackfill({
+    dag: 'hourly',
+    from: '2026-03-01 03:00',
+    to: '2026-03-01 05:00',
+    maxActiveRuns: 3,
+  });
   await world.seconds(300);
   await world.client.changeBackfill('hourly', 'cancel');
-  await world.over('hourly', '2026-03-01 01:00');
+  await world.over('hourly', '2026-03-01 03:00');
 
   // A cancel for which no execution can be started, and a tick that cannot be delivered.
   await world.start('hourly', { date: '2026-03-01 02:00' });

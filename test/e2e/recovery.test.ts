@@ -9,6 +9,7 @@ const app = assembly({
   dags: [
     dag('pair', { tasks: { left: job(), right: job() } }),
     dag('chain', { tasks: { a: job(), b: job({ after: ['a'] }), c: job({ after: ['b'] }) } }),
+    dag('wide', { maxActiveRuns: 20, tasks: { only: job() } }),
     dag('long', { tasks: { only: job({ pollSeconds: 10 }) } }),
   ],
 });
@@ -51,6 +52,46 @@ test('the sweeper restarts a crashed run whose event was lost, from the index an
 
   expect(each(run, 'decision')).toEqual({ a: 'already_succeeded', b: 'submitted', c: 'submitted' });
   expect(world.engine.counters.calls).not.toHaveProperty('dynamodb:Scan');
+});
+
+async function twentyRunning() {
+  const world = await startWorld(app);
+  planJobs(world, forever);
+  const dates = Array.from({ length: 20 }, (_, index) => `2026-03-${index + 10}`);
+  const executions = [];
+  for (const date of dates) executions.push(await world.start('wide', { date }));
+  loseEvents(world);
+  world.engine.failExecution(executions[0]);
+  await world.stop(executions[1]);
+  const decisions = () =>
+    Promise.all(dates.map(async (date) => (await world.client.run('wide', date)).tasks.only.decision));
+  return { world, decisions };
+}
+
+const ONE_RESTARTED = ['reconnected', ...Array(19).fill('submitted')];
+const ONE_CANCELLED = ['running', 'cancelled', ...Array(18).fill('running')];
+
+test('a sweep lists a busy dag once, and asks only about the runs that are not running', async () => {
+  const { world, decisions } = await twentyRunning();
+
+  await world.client.sweep();
+  await world.seconds(5);
+
+  expect(world.engine.counters.calls).toMatchObject({ 'states:ListExecutions': 1, 'states:DescribeExecution': 2 });
+  expect([await decisions(), field(ledger(world), 'state')]).toEqual([ONE_RESTARTED, ONE_CANCELLED]);
+});
+
+test.each([
+  ['lags', () => ({ executions: [] })],
+  ['is refused', () => Promise.reject(new AwsError('AccessDeniedException', 'No.'))],
+])('a sweep whose listing %s asks about each run, and takes no live one for dead', async (_, listing) => {
+  const { world, decisions } = await twentyRunning();
+  world.engine.intercept = (call, forward) => (call.action === 'ListExecutions' ? listing() : forward());
+
+  await world.client.sweep();
+  await world.seconds(5);
+
+  expect([await decisions(), field(ledger(world), 'state')]).toEqual([ONE_RESTARTED, ONE_CANCELLED]);
 });
 
 test('a job that failed during a crash is not repeated by the restart', async () => {

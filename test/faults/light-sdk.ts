@@ -75,6 +75,7 @@ export const TransactWriteCommand = command('DynamoDB_20120810.TransactWriteItem
 );
 export const StartExecutionCommand = command('AWSStepFunctions.StartExecution');
 export const DescribeExecutionCommand = command('AWSStepFunctions.DescribeExecution');
+export const ListExecutionsCommand = command('AWSStepFunctions.ListExecutions');
 export const StopExecutionCommand = command('AWSStepFunctions.StopExecution');
 export const GetSecretValueCommand = command('secretsmanager.GetSecretValue');
 

@@ -2,6 +2,7 @@ import {
   DescribeExecutionCommand,
   ExecutionAlreadyExists,
   ExecutionDoesNotExist,
+  ListExecutionsCommand,
   SFNClient,
   StartExecutionCommand,
   StopExecutionCommand,
@@ -36,6 +37,13 @@ function executions(machineArnPrefix: string): Executions {
     async describe(executionArn) {
       const found = await client.send(new DescribeExecutionCommand({ executionArn })).catch(unlessMissing);
       return found && { status: found.status ?? 'RUNNING', redrive: found.redriveCount ?? 0 };
+    },
+    async running(machine) {
+      const stateMachineArn = machineArnPrefix + machine;
+      const { executions = [] } = await client.send(
+        new ListExecutionsCommand({ stateMachineArn, statusFilter: 'RUNNING', maxResults: 1000 }),
+      );
+      return executions.flatMap(({ executionArn }) => executionArn ?? []);
     },
     async stop(executionArn, cause) {
       await client.send(new StopExecutionCommand({ executionArn, cause })).catch(unlessMissing);
