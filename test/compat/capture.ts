@@ -27,19 +27,22 @@ test(`capture format version ${FORMAT_VERSION}`, async () => {
     return forward();
   };
 
-  // A failed run whose alert is unsent, a stopped one, and one that teaches a duration.
+  // A failed run whose alert is unsent, and a stopped one.
   const { plan } = world.snowflake;
   world.snowflake.plan = () => ({ outcome: 'failed' });
   await world.start('single', { date: '2026-03-01' });
   world.snowflake.plan = plan;
   await world.stop(await world.start('single', { date: '2026-03-02' }));
   await world.over('single', '2026-03-02');
-  await world.start('single', { date: '2026-03-03' });
+  // That one is marked and then repeated from its task, so it has an earlier start and attempt. It teaches a duration.
+  await world.start('single', { action: 'mark', date: '2026-03-02', task: 'query', state: 'succeeded' });
+  await world.start('single', { date: '2026-03-02', rerunFrom: 'query' });
   // A backfill with one date over, one running and one to come; then a tick, and a run with another queued behind it.
   await world.startMachine('backfill', { dag: 'daily', from: '2026-03-01', to: '2026-03-03' });
   await world.seconds(130);
   await world.start('polled', { date: '2026-03-01' });
   await world.start('polled', { date: '2026-03-02' });
+  await world.start('detached', { date: '2026-03-01' });
   await world.seconds(61);
   // Jobs that exist, of which only the intent is stored.
   for (const vendor of VENDORS) world[vendor].fault('submit', { kind: 'drop' });

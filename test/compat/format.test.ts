@@ -71,6 +71,8 @@ test('the fixture has every kind of item and of payload', () => {
     const open = tasks.filter((task) => task.state === 'running' && task[stage]);
     expect(new Set(open.map((task) => task[stage].credentials)), stage).toEqual(new Set(VENDORS));
   }
+  expect(tasks.filter(({ attempt }) => attempt?.startedBy)).toMatchObject([{ task: 'watch', state: 'running' }]);
+  expect(tasks.filter(({ earlier }) => earlier.length > 0)).toMatchObject([{ dag: 'single', generation: 1 }]);
   const ops = [...[stepCall, ...machineCalls].map(({ shape }) => shape.op.value), 'sweep', 'ticks', undefined];
   expect(new Set(captured.payloads.map(({ payload }) => payload.op))).toEqual(new Set(ops));
 });

@@ -1,4 +1,4 @@
-import { airbyteSync, dag, databricksRunNow, snowflakeSql } from '../../lib/index.js';
+import { airbyteSync, dag, databricksRunNow, snowflakeSql, waitForJob } from '../../lib/index.js';
 import { CONNECTION } from '../support/world.js';
 
 // The dags and stand-ins with which the fixtures were captured, and with which they are carried on.
@@ -22,6 +22,10 @@ export const dags = [
   dag('doubted', { defaults, tasks: everyVendor('2') }),
   dag('daily', { defaults, schedule: '0 12 * * *', tasks: query }),
   dag('single', { tasks: query }),
+  dag('detached', {
+    defaults,
+    tasks: { start: databricksRunNow({ job: '413', wait: false }), watch: waitForJob({ task: 'start' }) },
+  }),
 ];
 
 /** How every run ends, and how many jobs each vendor has then started. */
