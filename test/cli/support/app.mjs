@@ -11,6 +11,7 @@ const dags = [
   dag('batch', {
     tasks: { model: snowflakeSql({ sql: 'DELETE FROM a; DELETE FROM b; DELETE FROM c', pollSeconds: 1 }) },
   }),
+  dag('minutely', { schedule: '* * * * *', tasks: { only: job() } }),
   dag('daily', {
     schedule: '0 6 * * *',
     timeZone: 'Europe/Berlin',
