@@ -14,6 +14,7 @@ const single = (id, options?) => dag(id, { tasks: { load: sync(options) } });
 const MISTAKES = {
   missing: [{}, undefined, 'CredentialsMissing', /relatch\/credentials\/missing.*RELATCH_CREDENTIALS_MISSING/],
   notJson: [{}, () => '{"token": hunter2hunter2}', 'InvalidCredentials', /not JSON/],
+  lastComma: [{}, () => '{"token": "hunter2hunter2",}', 'InvalidCredentials', /no comma after the last value/],
   halfGiven: [{}, ({ url }) => ({ url, clientSecret: 'hunter2hunter2' }), 'InvalidCredentials', /give both clientId/],
   wrongSecret: [{}, (good) => ({ ...good, clientSecret: 'hunter2hunter2' }), 'CredentialsRefused', /Check clientId/],
   wrongPath: [{}, (good) => ({ ...good, url: `${world.airbyte.url}/ui/v1` }), 'WrongUrl', /Check the url/],

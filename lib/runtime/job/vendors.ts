@@ -58,6 +58,10 @@ export function askVendor<T>(
   return callConnector(context, address, (connector, call) => use(connector, { ...call, key, since, timeoutSeconds }));
 }
 
+const NOT_JSON =
+  'it is not JSON. Write one object with nothing around it, straight double quotes, no comments, ' +
+  'no comma after the last value, and \\n for a line break inside a value';
+
 function jsonIn(text: string): unknown {
   try {
     return JSON.parse(text);
@@ -82,9 +86,7 @@ function parseSecret(context: JobContext, connector: Connector, name: string, te
   const value = jsonIn(text.trim());
   const parsed = value === undefined ? undefined : connector.credentials?.safeParse(value);
   if (parsed?.success) return parsed.data;
-  const problem = parsed
-    ? describeIssues(parsed.error)
-    : 'it is not JSON. Write one object with straight double quotes, and a line break inside a value as \\n';
+  const problem = parsed ? describeIssues(parsed.error) : NOT_JSON;
   throw lasting('InvalidCredentials', `Credentials "${name}" (${context.secrets.idOf(name)}): ${problem}`);
 }
 
