@@ -4,9 +4,8 @@ import { CONNECTION } from '../support/world.js';
 // The dags and stand-ins with which the fixtures were captured, and with which they are carried on.
 
 export const VENDORS = ['airbyte', 'snowflake', 'databricks'];
-export const JOB_SECONDS = 100;
 
-const plan = () => ({ seconds: JOB_SECONDS });
+const plan = () => ({ seconds: 100 });
 export const standIns = { airbyte: { plan, auth: 'token' }, snowflake: { plan }, databricks: { plan } };
 
 const defaults = { pollSeconds: 60 };
