@@ -251,7 +251,7 @@ describe('credentials', () => {
     expect(Object.fromEntries(checks.map(({ credentials, error }) => [credentials, error]))).toEqual({
       ...Object.fromEntries(
         Object.keys(MISTAKES)
-          .slice(0, 5)
+          .filter((id) => !MISTAKES[id][0].credentials)
           .map((id) => [id, explaining(id)]),
       ),
       airbyte: { name: 'UnknownConnection', message: expect.stringMatching(`${UNKNOWN}.*${DISABLED} is inactive`) },
