@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Answer, JobPlan, StandInJob } from './stand-in.js';
+import { type Answer, type JobPlan, ok, type StandInJob } from './stand-in.js';
 
 export interface AirbyteJobRequest {
   connectionId: string;
@@ -96,5 +96,5 @@ export function listing(jobs: readonly AirbyteJob[], search: URLSearchParams, ur
   const link = (from: number) =>
     `${url}?${connectionId ? `connectionId=${connectionId}&` : ''}limit=${limit}&offset=${from}`;
   const next = data.length > 0 ? link(offset + limit) : '';
-  return { status: 200, body: { data, next, previous: offset > 0 ? link(Math.max(0, offset - limit)) : '' } };
+  return ok({ data, next, previous: offset > 0 ? link(Math.max(0, offset - limit)) : '' });
 }

@@ -15,7 +15,7 @@ import {
 } from './snowflake-batch.js';
 import { type SnowflakeBehaviour, USUAL_BEHAVIOUR } from './snowflake-behaviour.js';
 import { HISTORY_DENIED, type HistoryEntry, isHistorySearch, searchHistory } from './snowflake-history.js';
-import { type Answer, type Incoming, type Route, StandIn, type StandInOptions } from './stand-in.js';
+import { type Answer, type Incoming, ok, type Route, StandIn, type StandInOptions } from './stand-in.js';
 
 export type { SnowflakeError, SnowflakePlan, SnowflakeRequest, SnowflakeResult } from './snowflake-batch.js';
 export type { SnowflakeBehaviour };
@@ -138,7 +138,7 @@ export class SnowflakeStandIn extends StandIn<SnowflakeRequest, SnowflakePlan> {
     }
     if (!refreshSchema.safeParse(body).success) return { status: 400, body: { error: 'invalid_grant' } };
     const token = this.issueToken(ACCESS_TOKEN_SECONDS);
-    return { status: 200, body: { access_token: token, token_type: 'Bearer', expires_in: ACCESS_TOKEN_SECONDS } };
+    return ok({ access_token: token, token_type: 'Bearer', expires_in: ACCESS_TOKEN_SECONDS });
   }
 
   #submit(request: SnowflakeRequest, query: URLSearchParams): Answer {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Json } from '../model/json.js';
-import { type Answer, type Incoming, type JobPlan, type Route, StandIn, type StandInOptions } from './stand-in.js';
+import { type Answer, type Incoming, type JobPlan, ok, type Route, StandIn, type StandInOptions } from './stand-in.js';
 
 export interface StepFunctionsRequest {
   stateMachineArn: string;
@@ -55,7 +55,7 @@ export class StepFunctionsStandIn extends StandIn<StepFunctionsRequest, StepFunc
       return refusal('ExecutionAlreadyExists', executionArn);
     }
     const { startedAt } = earlier ?? this.startJob(executionArn, request);
-    return { status: 200, body: { executionArn, startDate: startedAt / 1000 } };
+    return ok({ executionArn, startDate: startedAt / 1000 });
   }
 
   #describe(executionArn: string): Answer {
@@ -69,14 +69,14 @@ export class StepFunctionsStandIn extends StandIn<StepFunctionsRequest, StepFunc
       ...(job.state === 'succeeded' && { output: JSON.stringify(job.plan.output ?? {}) }),
       ...(job.state === 'failed' && { error: 'States.TaskFailed', cause: 'The stand-in was told to fail it.' }),
     };
-    return { status: 200, body };
+    return ok(body);
   }
 
   #stop(executionArn: string): Answer {
     const job = this.knownJob(executionArn);
     if (!job) return refusal('ExecutionDoesNotExist', executionArn);
     job.end('cancelled');
-    return { status: 200, body: { stopDate: job.endsAt / 1000 } };
+    return ok({ stopDate: job.endsAt / 1000 });
   }
 }
 
