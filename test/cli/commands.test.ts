@@ -2,20 +2,12 @@ import { ListStateMachinesCommand, SFNClient } from '@aws-sdk/client-sfn';
 import { expect, test } from 'vitest';
 import { RelatchClient } from '../../lib/client/client.js';
 import { spawnCli, until } from './support/command.js';
-import { endless, localProjects } from './support/local.js';
+import { endless, localProjects, servedByDev } from './support/local.js';
 
 const project = localProjects();
 
-async function withDev() {
-  const made = await project();
-  made.env.RELATCH_VAR_BUCKET = 'local-bucket';
-  const dev = made.start('dev --json');
-  await until(() => dev.seen.stdout.endsWith('\n'));
-  return { ...made, dev, ...JSON.parse(dev.seen.stdout) };
-}
-
 test('a failed run exits with 1, and can be marked, continued and repeated from a task', async () => {
-  const { relatch, databricks } = await withDev();
+  const { relatch, databricks } = await servedByDev(project);
   databricks.plan = () => ({ outcome: 'failed' });
   const failed = await relatch('run daily --date 2026/03/01 --params {"region":"apac"}');
   expect(failed.code).toBe(1);
@@ -38,7 +30,7 @@ test('a failed run exits with 1, and can be marked, continued and repeated from 
 });
 
 test('a backfill is previewed, created paused, resumed with a progress bar, and its runs listed in pages', async () => {
-  const { relatch, databricks } = await withDev();
+  const { relatch, databricks } = await servedByDev(project);
   const create = 'backfill create daily --from 2026-03-01 --to 2026-03-03 --backwards --skip second --json';
   const preview = await relatch(create, '--dry-run');
   expect(preview.json.dates.map(({ logicalDate }) => logicalDate.slice(8, 10))).toEqual(['03', '02', '01']);
@@ -61,7 +53,7 @@ test('a backfill is previewed, created paused, resumed with a progress bar, and 
 });
 
 test('pausing a backfill ends its follower with 0, and cancelling it stops its jobs', async () => {
-  const { start, relatch, databricks } = await withDev();
+  const { start, relatch, databricks } = await servedByDev(project);
   databricks.plan = endless;
   const follower = start('backfill create daily --from 2026-03-01 --to 2026-03-03 --json');
   await until(() => databricks.count('status') > 0);
@@ -89,7 +81,7 @@ test('a detached run says that it needs an engine, and dev then finishes it', as
 });
 
 test('dev serves the page and the AWS protocols, to which the commands for a deployed stack can be pointed', async () => {
-  const { relatch, endpoint, url } = await withDev();
+  const { relatch, endpoint, url } = await servedByDev(project);
   expect((await fetch(url)).status).toBe(200);
   const { stateMachines } = await new SFNClient({ endpoint }).send(new ListStateMachinesCommand({}));
   expect(stateMachines.map(({ name }) => name)).toContain('relatch-dag-daily');
@@ -106,7 +98,7 @@ test('dev serves the page and the AWS protocols, to which the commands for a dep
 });
 
 test('fifty concurrent starts of one run make one job', async () => {
-  const { endpoint, airbyte } = await withDev();
+  const { endpoint, airbyte } = await servedByDev(project);
   const client = new RelatchClient('relatch', { endpoint });
   await client.deployment();
   const startAndFollow = async () => {

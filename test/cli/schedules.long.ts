@@ -1,24 +1,17 @@
 import { expect, test, vi } from 'vitest';
-import { until } from './support/command.js';
-import { localProjects } from './support/local.js';
+import { localProjects, servedByDev } from './support/local.js';
 
 const project = localProjects();
 
-async function served(line) {
-  const made = await project();
-  const dev = made.start(`${line} --json`);
-  await until(() => dev.seen.stdout.endsWith('\n'));
-  const runs = async () => (await made.relatch('runs minutely --json')).json.runs;
-  return { runs, jobs: made.databricks.jobs };
-}
+const runsOf = async ({ relatch }) => (await relatch('runs minutely --json')).json.runs;
 
 test('on the real clock, dev runs a tick only with --schedules', async () => {
-  const quiet = await served('dev');
-  const ticking = await served('dev --schedules');
+  const quiet = await servedByDev(project);
+  const ticking = await servedByDev(project, '--schedules');
 
-  const succeeded = async () => (await ticking.runs()).some(({ state }) => state === 'succeeded');
+  const succeeded = async () => (await runsOf(ticking)).some(({ state }) => state === 'succeeded');
   await vi.waitUntil(succeeded, { timeout: 150_000, interval: 5000 });
 
-  expect(ticking.jobs.length).toBeGreaterThan(0);
-  expect([await quiet.runs(), quiet.jobs]).toEqual([[], []]);
+  expect(ticking.databricks.jobs.length).toBeGreaterThan(0);
+  expect([await runsOf(quiet), quiet.databricks.jobs]).toEqual([[], []]);
 });

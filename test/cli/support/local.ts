@@ -6,7 +6,7 @@ import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { AirbyteStandIn } from '../../../lib/testing/airbyte.js';
 import { DatabricksStandIn } from '../../../lib/testing/databricks.js';
 import { SnowflakeStandIn } from '../../../lib/testing/snowflake.js';
-import { scratchFolder, spawnCli } from './command.js';
+import { scratchFolder, spawnCli, until } from './command.js';
 
 export const endless = () => ({ seconds: Number.POSITIVE_INFINITY });
 
@@ -33,4 +33,13 @@ export function localProjects() {
     const start = (line, ...more) => spawnCli([...flags, ...line.split(' '), ...more], { env });
     return { ...vendors, env, start, relatch: (line, ...more) => start(line, ...more).ended };
   };
+}
+
+/** A project whose `dev` command is ready, with the addresses that it printed. */
+export async function servedByDev(project, ...flags) {
+  const made = await project();
+  made.env.RELATCH_VAR_BUCKET = 'local-bucket';
+  const dev = made.start('dev --json', ...flags);
+  await until(() => dev.seen.stdout.endsWith('\n'));
+  return { ...made, dev, ...JSON.parse(dev.seen.stdout) };
 }
