@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { controlRequests, deploymentSchema } from '../lib/model/api.js';
-import { parseAction, parseBackfillInput } from '../lib/model/inputs.js';
-import { findDag } from '../lib/model/manifest.js';
-import { machineCalls } from '../lib/model/payloads.js';
+import { findDag } from '../lib/model/dag/manifest.js';
+import { controlRequests, deploymentSchema } from '../lib/model/format/api.js';
+import { parseAction, parseBackfillInput } from '../lib/model/format/console-inputs.js';
+import { machineCalls } from '../lib/model/format/payloads.js';
 import { variable } from '../lib/runtime/aws/base.js';
 import { controlContext } from '../lib/runtime/aws/control.js';
 import { backfillCommand } from '../lib/runtime/backfill/commands.js';

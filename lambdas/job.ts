@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { checkRequest, stepCall } from '../lib/model/format/payloads.js';
 import { BOUNDS } from '../lib/model/job/bounds.js';
-import { checkRequest, stepCall } from '../lib/model/payloads.js';
 import { jobContext } from '../lib/runtime/aws/job.js';
 import { checkCredentials } from '../lib/runtime/job/check.js';
 import { stepTask } from '../lib/runtime/job/step.js';

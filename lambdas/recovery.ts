@@ -1,4 +1,4 @@
-import { recoveryCall } from '../lib/model/payloads.js';
+import { recoveryCall } from '../lib/model/format/payloads.js';
 import { controlContext } from '../lib/runtime/aws/control.js';
 import { onExecutionEnded, sweep, sweepTicks } from '../lib/runtime/sweep.js';
 

@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import { errorInfo, Refusal } from '../model/errors.js';
+import { jsonObject } from '../model/format/records.js';
 import type { JsonObject } from '../model/json.js';
-import { jsonObject } from '../model/records.js';
 
 export function paramsArgument(text: string): JsonObject {
   try {

@@ -1,4 +1,4 @@
-import type { BackfillDocument, BackfillSummary, DateDocument } from '../model/backfill-documents.js';
+import type { BackfillDocument, BackfillSummary, DateDocument } from '../model/backfill/documents.js';
 import { countEach, duration } from '../model/summaries.js';
 import type { ProgressLine } from './output.js';
 import { columns, tally } from './text.js';

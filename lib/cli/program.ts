@@ -1,6 +1,6 @@
 import { Argument, Command, Option } from 'commander';
+import { REPROCESS } from '../model/format/records.js';
 import { LIMITS } from '../model/limits.js';
-import { REPROCESS } from '../model/records.js';
 import { collectIds, nonBlank, paramsArgument, wholeNumber } from './arguments.js';
 import * as backfills from './commands/backfills.js';
 import * as dags from './commands/dags.js';

@@ -1,6 +1,6 @@
 import type { DagSummary, RunsPage } from '../client/client.js';
 import type { ErrorInfo } from '../model/errors.js';
-import type { RunDocument, TaskDocument } from '../model/run-documents.js';
+import type { RunDocument, TaskDocument } from '../model/run/documents.js';
 import { countEach, duration } from '../model/summaries.js';
 import type { ProgressLine } from './output.js';
 import { columns, indented, tally } from './text.js';

@@ -3,7 +3,7 @@ import { RelatchClient } from '../client/client.js';
 import { isNetworkError } from '../client/errors.js';
 import type { PollOptions } from '../client/poll.js';
 import { errorInfo, Refusal } from '../model/errors.js';
-import type { RunDocument } from '../model/run-documents.js';
+import type { RunDocument } from '../model/run/documents.js';
 import { CommandError, EXIT } from './errors.js';
 import type { LocalEngine, Serving } from './local/engine.js';
 import type { Output } from './output.js';

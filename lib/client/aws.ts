@@ -1,9 +1,9 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { InvokeCommand, LambdaClient, type LambdaClientConfig } from '@aws-sdk/client-lambda';
 import { DescribeExecutionCommand, SFNClient, StartExecutionCommand } from '@aws-sdk/client-sfn';
-import { functionName } from '../model/api.js';
 import { errorInfo, Refusal } from '../model/errors.js';
-import { SECOND } from '../model/time.js';
+import { functionName } from '../model/format/api.js';
+import { SECOND } from '../model/time/time.js';
 import { Table } from '../store/table.js';
 import { explained, functionError } from './errors.js';
 

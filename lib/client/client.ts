@@ -1,20 +1,20 @@
 import { randomUUID } from 'node:crypto';
+import { type BackfillDocument, type BackfillSummary, backfillSummary } from '../model/backfill/documents.js';
+import { findDag } from '../model/dag/manifest.js';
+import { Refusal } from '../model/errors.js';
 import {
   type ControlRequest,
   type CredentialChecks,
   credentialChecksSchema,
   type Deployment,
   deploymentSchema,
-} from '../model/api.js';
-import { type BackfillDocument, type BackfillSummary, backfillSummary } from '../model/backfill-documents.js';
-import { parseInstant, resolveDate } from '../model/dates.js';
-import { Refusal } from '../model/errors.js';
-import type { BackfillRequest } from '../model/inputs.js';
-import { findDag } from '../model/manifest.js';
-import { type BackfillRecord, backfillSchema, type RunKey } from '../model/records.js';
-import type { RunDocument } from '../model/run-documents.js';
-import { isActive, isOver } from '../model/states.js';
-import { formatInstant, MINUTE } from '../model/time.js';
+} from '../model/format/api.js';
+import type { BackfillRequest } from '../model/format/console-inputs.js';
+import { type BackfillRecord, backfillSchema, type RunKey } from '../model/format/records.js';
+import type { RunDocument } from '../model/run/documents.js';
+import { isActive, isOver } from '../model/run/states.js';
+import { parseInstant, resolveDate } from '../model/time/dates.js';
+import { formatInstant, MINUTE } from '../model/time/time.js';
 import { getBackfill, getLatestBackfill } from '../store/backfills.js';
 import { getRun, listRuns } from '../store/runs.js';
 import type { Table } from '../store/table.js';

@@ -1,9 +1,9 @@
-import type { Deployment } from '../model/api.js';
-import { type BackfillSummary, backfillSummary } from '../model/backfill-documents.js';
-import type { RunRecord, RunState, TaskState } from '../model/records.js';
-import { taskStatesOf } from '../model/run.js';
-import { formatInstant, instantOrNull } from '../model/time.js';
-import { timetable } from '../model/timetable.js';
+import { type BackfillSummary, backfillSummary } from '../model/backfill/documents.js';
+import type { Deployment } from '../model/format/api.js';
+import type { RunRecord, RunState, TaskState } from '../model/format/records.js';
+import { taskStatesOf } from '../model/run/run.js';
+import { formatInstant, instantOrNull } from '../model/time/time.js';
+import { timetable } from '../model/time/timetable.js';
 import { getLatestBackfill } from '../store/backfills.js';
 import { getDagState } from '../store/dags.js';
 import { listRunsBefore } from '../store/runs.js';

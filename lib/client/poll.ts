@@ -1,5 +1,5 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { MINUTE, SECOND } from '../model/time.js';
+import { MINUTE, SECOND } from '../model/time/time.js';
 import { isPassing } from './errors.js';
 
 export interface PollOptions {

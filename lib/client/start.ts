@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { type Deployment, dagMachineName } from '../model/api.js';
-import { resolveDate } from '../model/dates.js';
+import { checkTaskId, findDag } from '../model/dag/manifest.js';
+import { resolveParams } from '../model/dag/params.js';
 import { isRefusalName } from '../model/errors.js';
-import { parseDagInput } from '../model/inputs.js';
-import { checkTaskId, findDag } from '../model/manifest.js';
-import { resolveParams } from '../model/params.js';
-import type { RunKey, RunRecord } from '../model/records.js';
-import type { StartRequest } from '../model/run.js';
-import { formatInstant } from '../model/time.js';
+import { type Deployment, dagMachineName } from '../model/format/api.js';
+import { parseDagInput } from '../model/format/console-inputs.js';
+import type { RunKey, RunRecord } from '../model/format/records.js';
+import type { StartRequest } from '../model/run/run.js';
+import { resolveDate } from '../model/time/dates.js';
+import { formatInstant } from '../model/time/time.js';
 import type { ExecutionStatus } from './aws.js';
 import { DeploymentFault, functionError } from './errors.js';
 

@@ -1,4 +1,4 @@
-import type { Persistence } from '../model/answers.js';
+import type { Persistence } from '../model/job/answers.js';
 
 export type { Persistence };
 

@@ -1,7 +1,7 @@
 import type * as z from 'zod';
-import type { Busy, JobRef, JobStatus, Submitted } from '../model/answers.js';
+import { problemWith, splitOptions, type Task, type TaskOptions } from '../model/dag/task.js';
+import type { Busy, JobRef, JobStatus, Submitted } from '../model/job/answers.js';
 import type { Json } from '../model/json.js';
-import { problemWith, splitOptions, type Task, type TaskOptions } from '../model/task.js';
 
 export type { Busy, JobRef, JobStatus, Submitted };
 

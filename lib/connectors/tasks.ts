@@ -1,4 +1,4 @@
-import type { Task, TaskOptions } from '../model/task.js';
+import type { Task, TaskOptions } from '../model/dag/task.js';
 import { type AirbyteSyncOptions, airbyteConnector } from './airbyte/connector.js';
 import {
   type DatabricksRunNowOptions,

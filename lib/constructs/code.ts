@@ -7,8 +7,8 @@ import { Code } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import * as z from 'zod';
 import { BUILT_IN } from '../connectors/built-in.js';
+import { CONNECTORS_FILE, MANIFEST_FILE, type Manifest, WAIT_FOR_JOB } from '../model/dag/manifest.js';
 import { errorInfo, Refusal } from '../model/errors.js';
-import { CONNECTORS_FILE, MANIFEST_FILE, type Manifest, WAIT_FOR_JOB } from '../model/manifest.js';
 
 const require = createRequire(import.meta.url);
 const dist = join(dirname(require.resolve('relatch/package.json')), 'dist');

@@ -1,8 +1,8 @@
+import { graphOf } from '../model/dag/graph.js';
+import { type Layout, layoutOf } from '../model/dag/layout.js';
+import type { Dag } from '../model/dag/manifest.js';
 import { REFUSALS, WORK_FAILURES } from '../model/errors.js';
-import { graphOf } from '../model/graph.js';
 import { BOUNDS } from '../model/job/bounds.js';
-import { type Layout, layoutOf } from '../model/layout.js';
-import type { Dag } from '../model/manifest.js';
 
 // The state machines, in the States Language. Names with a space cannot clash with a task's id.
 

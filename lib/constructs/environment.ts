@@ -1,9 +1,9 @@
 import { Token, Validations } from 'aws-cdk-lib';
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
+import { environmentName, type Manifest } from '../model/dag/manifest.js';
 import { Refusal } from '../model/errors.js';
 import { jsonBytes, own } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
-import { environmentName, type Manifest } from '../model/manifest.js';
 
 // Vars and the ids of secrets reach the job function as environment variables, since either may be a token.
 

@@ -11,9 +11,9 @@ import {
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
-import { dagMachineName, functionName } from '../model/api.js';
-import type { Manifest } from '../model/manifest.js';
-import { machineName } from '../model/payloads.js';
+import type { Manifest } from '../model/dag/manifest.js';
+import { dagMachineName, functionName } from '../model/format/api.js';
+import { machineName } from '../model/format/payloads.js';
 import { OPEN_INDEX } from '../store/format.js';
 import { executionsArn, machineArn } from './arns.js';
 import { handlerCode } from './code.js';

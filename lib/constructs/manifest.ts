@@ -1,11 +1,11 @@
 import type { Stack } from 'aws-cdk-lib';
 import * as z from 'zod';
-import { tokenRefusal } from '../model/dag.js';
+import { tokenRefusal } from '../model/dag/dag.js';
+import type { Manifest } from '../model/dag/manifest.js';
 import { Refusal } from '../model/errors.js';
-import { listingKeys, parseOrRefuse } from '../model/input.js';
 import { jsonBytes } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
-import type { Manifest } from '../model/manifest.js';
+import { listingKeys, parseOrRefuse } from '../model/parsing.js';
 import type { RelatchProps } from './relatch.js';
 
 /** With the longest dag id, a machine's name is then within the 80 characters that AWS allows. */

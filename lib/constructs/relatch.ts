@@ -5,7 +5,7 @@ import type { IGrantable, IPrincipal } from 'aws-cdk-lib/aws-iam';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
-import type { Dag } from '../model/manifest.js';
+import type { Dag } from '../model/dag/manifest.js';
 import { OPEN_INDEX } from '../store/format.js';
 import { alertTopicOf, createAlarms } from './alarms.js';
 import { allowCredentials } from './credentials.js';

@@ -2,11 +2,11 @@ import { Fn, Token } from 'aws-cdk-lib';
 import { ManagedPolicy, PolicyStatement, type Role } from 'aws-cdk-lib/aws-iam';
 import { stepFunctionConnector } from '../connectors/step-function/connector.js';
 import { ARN_HELP, isStateMachineArn } from '../connectors/step-function/options.js';
+import type { Manifest, TaskSpec } from '../model/dag/manifest.js';
 import { Refusal } from '../model/errors.js';
 import { own } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
-import type { Manifest, TaskSpec } from '../model/manifest.js';
-import { hasTemplate } from '../model/template-syntax.js';
+import { hasTemplate } from '../model/template/syntax.js';
 import { acknowledge } from './findings.js';
 
 /** A managed policy holds 6,144 characters, and the longest ARN takes 500 of them. */

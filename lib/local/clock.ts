@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { DAY } from '../model/time.js';
+import { DAY } from '../model/time/time.js';
 
 export type Cancel = () => void;
 

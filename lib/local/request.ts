@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { describeIssues } from '../model/input.js';
+import { describeIssues } from '../model/parsing.js';
 import { AwsError } from './errors.js';
 
 export function parseRequest<T>(schema: z.ZodType<T>, input: unknown, errorName = 'ValidationException'): T {

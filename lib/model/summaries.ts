@@ -1,5 +1,5 @@
 import { own } from './json.js';
-import { DAY, HOUR, MINUTE, SECOND } from './time.js';
+import { DAY, HOUR, MINUTE, SECOND } from './time/time.js';
 
 // Short forms that the CLI and the web page both show.
 

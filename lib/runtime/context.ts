@@ -1,6 +1,6 @@
-import type { Described } from '../model/fate.js';
-import type { Manifest } from '../model/manifest.js';
-import type { AlertRecord } from '../model/records.js';
+import type { Manifest } from '../model/dag/manifest.js';
+import type { AlertRecord } from '../model/format/records.js';
+import type { Described } from '../model/run/execution-health.js';
 import type { Table } from '../store/table.js';
 
 /** Each is a custom metric with a monthly price, so there are few, and none has a dimension. */

@@ -1,8 +1,8 @@
-import { dagMachineName } from '../model/api.js';
+import { dagMachineName } from '../model/format/api.js';
 import { own } from '../model/json.js';
-import { ownerArn } from '../model/run.js';
+import { ownerArn } from '../model/run/run.js';
 import { countEach } from '../model/summaries.js';
-import { MINUTE } from '../model/time.js';
+import { MINUTE } from '../model/time/time.js';
 import { listAlerts } from '../store/alerts.js';
 import { listOpenBackfills } from '../store/backfills.js';
 import { listDagsWithQueue } from '../store/dags.js';

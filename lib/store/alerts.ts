@@ -1,4 +1,4 @@
-import { type AlertRecord, alertSchema } from '../model/records.js';
+import { type AlertRecord, alertSchema } from '../model/format/records.js';
 import { type Change, put } from './changes.js';
 import type { Table } from './table.js';
 

@@ -4,8 +4,8 @@ import {
   backfillSchema,
   type DateOutcome,
   dateOutcomeSchema,
-} from '../model/records.js';
-import { isActive } from '../model/states.js';
+} from '../model/format/records.js';
+import { isActive } from '../model/run/states.js';
 import { type Change, put } from './changes.js';
 import type { Stored, Table } from './table.js';
 

@@ -1,4 +1,10 @@
-import { type DagState, dagStateSchema, type QueueEntry, queueEntrySchema, type RunRecord } from '../model/records.js';
+import {
+  type DagState,
+  dagStateSchema,
+  type QueueEntry,
+  queueEntrySchema,
+  type RunRecord,
+} from '../model/format/records.js';
 import { type Change, put } from './changes.js';
 import type { Stored, Table } from './table.js';
 

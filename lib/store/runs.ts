@@ -1,6 +1,6 @@
-import { type RunKey, type RunRecord, runSchema } from '../model/records.js';
-import { ownerOf } from '../model/run.js';
-import { formatInstant } from '../model/time.js';
+import { type RunKey, type RunRecord, runSchema } from '../model/format/records.js';
+import { ownerOf } from '../model/run/run.js';
+import { formatInstant } from '../model/time/time.js';
 import { type Change, put } from './changes.js';
 import type { Range, Stored, Table } from './table.js';
 

@@ -1,4 +1,4 @@
-import { durationsSchema, type RunKey, type TaskKey, type TaskRecord, taskSchema } from '../model/records.js';
+import { durationsSchema, type RunKey, type TaskKey, type TaskRecord, taskSchema } from '../model/format/records.js';
 import { type Change, put } from './changes.js';
 import { checkOwner } from './runs.js';
 import type { Stored, Table } from './table.js';

@@ -1,4 +1,4 @@
-import { holderSchema, type TaskRecord } from '../model/records.js';
+import { holderSchema, type TaskRecord } from '../model/format/records.js';
 import { type Change, put } from './changes.js';
 import type { Table } from './table.js';
 

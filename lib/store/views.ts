@@ -1,10 +1,10 @@
-import { dateAction } from '../model/backfill.js';
-import { type BackfillDocument, backfillDocument, dryRunDocument } from '../model/backfill-documents.js';
+import { dateAction } from '../model/backfill/backfill.js';
+import { type BackfillDocument, backfillDocument, dryRunDocument } from '../model/backfill/documents.js';
 import { Refusal } from '../model/errors.js';
+import type { BackfillRecord, RunKey, RunRecord } from '../model/format/records.js';
 import type { JsonObject } from '../model/json.js';
-import type { BackfillRecord, RunKey, RunRecord } from '../model/records.js';
-import { type RunDocument, runDocument } from '../model/run-documents.js';
-import { formatInstant } from '../model/time.js';
+import { type RunDocument, runDocument } from '../model/run/documents.js';
+import { formatInstant } from '../model/time/time.js';
 import { getLatestBackfill, listDateOutcomes, type StoredBackfill } from './backfills.js';
 import { getRun, listRuns, type StoredRun } from './runs.js';
 import type { Table } from './table.js';

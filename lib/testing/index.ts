@@ -1,5 +1,5 @@
 export { VirtualClock } from '../local/clock.js';
-export type { RunDocument, TaskDocument } from '../model/run-documents.js';
+export type { RunDocument, TaskDocument } from '../model/run/documents.js';
 export { AirbyteStandIn } from './airbyte.js';
 export { type ConformanceOptions, type ConformanceSuite, conformance } from './conformance/suite.js';
 export type { FakeVendor } from './conformance/vendor.js';

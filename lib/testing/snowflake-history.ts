@@ -1,4 +1,4 @@
-import { DAY } from '../model/time.js';
+import { DAY } from '../model/time/time.js';
 import type { Query, SnowflakeError, SnowflakeResult } from './snowflake-batch.js';
 
 export interface HistoryEntry extends Query {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import { DAY } from '../model/time.js';
+import { DAY } from '../model/time/time.js';
 import { failure, inProgress, notFound, success, usualResult } from './snowflake-answers.js';
 import { IDENTITY, isValidJwt, keyPair } from './snowflake-auth.js';
 import {

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import type { RelatchClient } from '../client/client.js';
-import { resolveRange } from '../model/dates.js';
 import { Refusal } from '../model/errors.js';
-import { parseOrRefuse, strictKeys } from '../model/input.js';
-import { jsonObject, REPROCESS } from '../model/records.js';
-import { formatInstant, LAST_INSTANT, SECOND } from '../model/time.js';
+import { jsonObject, REPROCESS } from '../model/format/records.js';
+import { parseOrRefuse, strictKeys } from '../model/parsing.js';
+import { resolveRange } from '../model/time/dates.js';
+import { formatInstant, LAST_INSTANT, SECOND } from '../model/time/time.js';
 
 // All that the page can ask for. It imports these types, so the compiler checks both ends.
 

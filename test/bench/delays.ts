@@ -1,5 +1,5 @@
 import { dag } from '../../lib/index.js';
-import { HOUR } from '../../lib/model/time.js';
+import { HOUR } from '../../lib/model/time/time.js';
 import { logNormal } from '../model/polling-simulation.js';
 import { type Figure, mean, type Options } from './figure.js';
 import { withRig } from './rig.js';

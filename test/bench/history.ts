@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { BatchWriteItemCommand } from '@aws-sdk/client-dynamodb';
 import { dag } from '../../lib/index.js';
-import { formatInstant, HOUR } from '../../lib/model/time.js';
+import { formatInstant, HOUR } from '../../lib/model/time/time.js';
 import { type Figure, type Options, sum } from './figure.js';
 import { type Rig, withRig } from './rig.js';
 import { Workload } from './workload.js';

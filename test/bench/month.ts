@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { dag } from '../../lib/index.js';
-import { DAY } from '../../lib/model/time.js';
+import { DAY } from '../../lib/model/time/time.js';
 import { type Figure, mean, type Options, sum } from './figure.js';
 import { bill, type Provisions, scaled, type Usage } from './prices.js';
 import { withRig } from './rig.js';

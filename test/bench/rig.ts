@@ -6,7 +6,7 @@ import { RelatchClient } from '../../lib/client/client.js';
 import { realClock, VirtualClock } from '../../lib/local/clock.js';
 import { startEngine } from '../../lib/local/engine.js';
 import { loadDeployment } from '../../lib/local/template/deployment.js';
-import { isOver } from '../../lib/model/states.js';
+import { isOver } from '../../lib/model/run/states.js';
 import { AirbyteStandIn } from '../../lib/testing/airbyte.js';
 import { DatabricksStandIn } from '../../lib/testing/databricks.js';
 import { SnowflakeStandIn, type SnowflakeStandInOptions } from '../../lib/testing/snowflake.js';

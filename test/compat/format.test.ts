@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { expect, onTestFinished, test } from 'vitest';
-import { machineCalls, stepCall } from '../../lib/model/payloads.js';
+import { machineCalls, stepCall } from '../../lib/model/format/payloads.js';
 import { FORMAT_VERSION } from '../../lib/store/format.js';
 import { rawTable } from '../support/items.js';
 import { assembly, startWorld } from '../support/world.js';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { airbyteSync, dag, snowflakeSql, stepFunction } from '../../lib/index.js';
 import { AwsError } from '../../lib/local/engine.js';
-import { STEPS_PER_EXECUTION } from '../../lib/model/payloads.js';
+import { STEPS_PER_EXECUTION } from '../../lib/model/format/payloads.js';
 import { synthesizeApp } from '../support/apps.js';
 import { secretAndKey, userMachine } from '../support/full-app.js';
 import { simulate } from '../support/iam.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { dag, databricksRunNow } from '../../lib/index.js';
-import { STEPS_PER_EXECUTION } from '../../lib/model/payloads.js';
+import { STEPS_PER_EXECUTION } from '../../lib/model/format/payloads.js';
 import { assembly, startWorld } from '../support/world.js';
 
 const app = assembly({ dags: [dag('long', { tasks: { only: databricksRunNow({ job: '412', pollSeconds: 60 }) } })] });

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { HOUR } from '../../lib/model/time.js';
+import { HOUR } from '../../lib/model/time/time.js';
 import { FAULTS } from './faults.js';
 import { lightBundles } from './light-bundles.js';
 import { seeded } from './random.js';

@@ -1,4 +1,4 @@
-import { SECOND } from '../../lib/model/time.js';
+import { SECOND } from '../../lib/model/time/time.js';
 import { heldLocks } from './table.js';
 
 const nameOf = ({ dag, logicalDate, task }) => `${dag} ${logicalDate} ${task}`;

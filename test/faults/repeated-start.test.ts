@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { dag } from '../../lib/index.js';
-import { MINUTE } from '../../lib/model/time.js';
+import { MINUTE } from '../../lib/model/time/time.js';
 import { FAULTS } from './faults.js';
 import { judge } from './judge.js';
 import { openRig } from './rig.js';

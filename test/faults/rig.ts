@@ -1,6 +1,6 @@
 import { VirtualClock } from '../../lib/local/clock.js';
 import { startEngine } from '../../lib/local/engine.js';
-import { HOUR, MINUTE, SECOND } from '../../lib/model/time.js';
+import { HOUR, MINUTE, SECOND } from '../../lib/model/time/time.js';
 import { AirbyteStandIn } from '../../lib/testing/airbyte.js';
 import { DatabricksStandIn } from '../../lib/testing/databricks.js';
 import { SnowflakeStandIn } from '../../lib/testing/snowflake.js';

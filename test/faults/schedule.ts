@@ -1,5 +1,5 @@
 import { AwsError } from '../../lib/local/engine.js';
-import { SECOND } from '../../lib/model/time.js';
+import { SECOND } from '../../lib/model/time/time.js';
 import { describeCall, FAULTS } from './faults.js';
 import { brokenBackfills, judge } from './judge.js';
 import { seeded } from './random.js';

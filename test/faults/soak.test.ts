@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from 'vitest';
-import { HOUR } from '../../lib/model/time.js';
+import { HOUR } from '../../lib/model/time/time.js';
 import { lightBundles } from './light-bundles.js';
 import { stackPool } from './random-dags.js';
 import { playSchedule } from './schedule.js';

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { parseJson } from '../../lib/connectors/http.js';
 import { dagDefinition } from '../../lib/constructs/definitions.js';
 import { dag, snowflakeSql } from '../../lib/index.js';
-import { planBackfill } from '../../lib/model/backfill.js';
-import { backfillDocument } from '../../lib/model/backfill-documents.js';
+import { planBackfill } from '../../lib/model/backfill/backfill.js';
+import { backfillDocument } from '../../lib/model/backfill/documents.js';
 import { LIMITS } from '../../lib/model/limits.js';
 import { dagOf } from '../support/graphs.js';
 

@@ -1,7 +1,7 @@
 import { CfnParameter, Stack } from 'aws-cdk-lib';
 import { expect, test } from 'vitest';
 import { airbyteSync, dag, snowflakeSql, waitForJob } from '../../lib/index.js';
-import { resolveParams } from '../../lib/model/params.js';
+import { resolveParams } from '../../lib/model/dag/params.js';
 
 const sql = (options = {}) => snowflakeSql({ sql: 'SELECT 1', ...options });
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { parseInstant, resolveDate, resolveRange } from '../../lib/model/dates.js';
-import { formatInstant, LAST_INSTANT } from '../../lib/model/time.js';
+import { parseInstant, resolveDate, resolveRange } from '../../lib/model/time/dates.js';
+import { formatInstant, LAST_INSTANT } from '../../lib/model/time/time.js';
 
 const BERLIN = 'Europe/Berlin';
 const refusal = (reason) => expect.objectContaining({ name: 'InvalidDate', message: expect.stringContaining(reason) });

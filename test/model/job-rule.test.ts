@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { settingsSchema } from '../../lib/model/dag/task.js';
 import { nextStep, onNoAnswer, onStatus } from '../../lib/model/job/rule.js';
 import { onNotFound, onSubmitted, resend } from '../../lib/model/job/sending.js';
-import { settingsSchema } from '../../lib/model/task.js';
-import { DAY, HOUR } from '../../lib/model/time.js';
+import { DAY, HOUR } from '../../lib/model/time/time.js';
 
 const error = { name: 'Bad', message: 'Bad.' };
 const address = { key: 'key', generation: 0, connector: 'acme', request: {}, since: 0, timeoutSeconds: 86_400 };

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { layoutOf } from '../../lib/model/layout.js';
+import { layoutOf } from '../../lib/model/dag/layout.js';
 import { dependsOn, graphs } from './random-graph.js';
 
 const graph = (edges) => Object.entries(edges).map(([id, after]) => ({ id, after }));

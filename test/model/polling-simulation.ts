@@ -1,4 +1,4 @@
-import { learnDuration, pollDelay } from '../../lib/model/polling.js';
+import { learnDuration, pollDelay } from '../../lib/model/job/polling.js';
 
 export type Random = () => number;
 

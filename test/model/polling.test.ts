@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { learnDuration, pollDelay } from '../../lib/model/polling.js';
+import { learnDuration, pollDelay } from '../../lib/model/job/polling.js';
 import { logNormal, referenceMonth, seededRandom, simulatePolling, workload } from './polling-simulation.js';
 
 describe.each([1, 2, 3])('polling with seed %i', (seed) => {

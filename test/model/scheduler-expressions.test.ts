@@ -1,9 +1,9 @@
 import { Cron } from 'croner';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { schedulerExpressions } from '../../lib/model/scheduler-expressions.js';
-import { DAY } from '../../lib/model/time.js';
-import { timetable } from '../../lib/model/timetable.js';
+import { schedulerExpressions } from '../../lib/model/time/scheduler-expressions.js';
+import { DAY } from '../../lib/model/time/time.js';
+import { timetable } from '../../lib/model/time/timetable.js';
 
 const LIST = String.raw`(\*|\d+/\d+|\d+(-\d+)?(,\d+(-\d+)?)*)`;
 const DAYS = String.raw`((${LIST}|L|LW|\d+W) ${LIST} \?|\? ${LIST} (\*|[1-7](-[1-7])?(,[1-7](-[1-7])?)*|[1-7]L|[1-7]#[1-5]))`;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { checkTemplates, renderOptions } from '../../lib/model/template.js';
+import { checkTemplates, renderOptions } from '../../lib/model/template/template.js';
 
 const ESCAPES = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', 0: '\0' };
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { checkTemplates, renderOptions } from '../../lib/model/template.js';
+import { checkTemplates, renderOptions } from '../../lib/model/template/template.js';
 
 const values = {
   dagId: 'orders',

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { addLocalDays, checkTimeZone, formatInstant, LAST_INSTANT, localDate } from '../../lib/model/time.js';
+import { addLocalDays, checkTimeZone, formatInstant, LAST_INSTANT, localDate } from '../../lib/model/time/time.js';
 
 describe('formatInstant', () => {
   it('drops fractions of a second', () => {

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { DAY, formatInstant, HOUR, LAST_INSTANT, localDate, MINUTE } from '../../lib/model/time.js';
-import { timetable } from '../../lib/model/timetable.js';
+import { DAY, formatInstant, HOUR, LAST_INSTANT, localDate, MINUTE } from '../../lib/model/time/time.js';
+import { timetable } from '../../lib/model/time/timetable.js';
 
 // Logical dates computed with Apache Airflow 3.1.8. Each case's `source` says where Relatch departs from it.
 const airflowCases = JSON.parse(readFileSync(new URL('fixtures/timetable.json', import.meta.url), 'utf8'));

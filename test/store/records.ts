@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { settingsSchema } from '../../lib/model/task.js';
+import { settingsSchema } from '../../lib/model/dag/task.js';
 
 const execution = { arn: 'arn:aws:states:us-east-1:123456789012:execution:relatch-dag-d:one', redrive: 0, since: 0 };
 

@@ -11,7 +11,7 @@ import { afterAll, expect, onTestFinished } from 'vitest';
 import { RelatchClient } from '../../lib/client/client.js';
 import { VirtualClock } from '../../lib/local/clock.js';
 import { startEngine } from '../../lib/local/engine.js';
-import { isOver } from '../../lib/model/states.js';
+import { isOver } from '../../lib/model/run/states.js';
 import { AirbyteStandIn } from '../../lib/testing/airbyte.js';
 import { DatabricksStandIn } from '../../lib/testing/databricks.js';
 import { SnowflakeStandIn } from '../../lib/testing/snowflake.js';

@@ -1,7 +1,7 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { expect, onTestFinished, test } from 'vitest';
 import { airbyteSync, dag, databricksRunNow, snowflakeSql } from '../../lib/index.js';
-import { formatInstant, HOUR } from '../../lib/model/time.js';
+import { formatInstant, HOUR } from '../../lib/model/time/time.js';
 import { getRun, putRun } from '../../lib/store/runs.js';
 import { Table } from '../../lib/store/table.js';
 import { getTask, putTask } from '../../lib/store/tasks.js';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'vitest';
 import { airbyteSync, dag, databricksRunNow, snowflakeSql } from '../../lib/index.js';
-import { DAY, formatInstant, HOUR } from '../../lib/model/time.js';
+import { DAY, formatInstant, HOUR } from '../../lib/model/time/time.js';
 import { assembly, CONNECTION, startWorld } from '../support/world.js';
 import { browser, shows } from './browser.js';
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { NewBackfill, RelatchClient } from '../../client/client.js';
-import type { BackfillDocument, BackfillSummary } from '../../model/backfill-documents.js';
+import type { BackfillDocument, BackfillSummary } from '../../model/backfill/documents.js';
 import { errorInfo, Refusal } from '../../model/errors.js';
 import { backfillProgress, backfillText, type Reading } from '../backfill-text.js';
 import { EXIT } from '../errors.js';

@@ -1,7 +1,7 @@
 import type { RelatchClient, RunRequest, RunStart } from '../../client/client.js';
 import { errorInfo } from '../../model/errors.js';
-import type { RunDocument } from '../../model/run-documents.js';
-import { isOver } from '../../model/states.js';
+import type { RunDocument } from '../../model/run/documents.js';
+import { isOver } from '../../model/run/states.js';
 import { EXIT } from '../errors.js';
 import { runProgress, runsText, runText } from '../run-text.js';
 import type { Connection, Session } from '../session.js';

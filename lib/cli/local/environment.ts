@@ -1,4 +1,4 @@
-import { environmentName } from '../../model/manifest.js';
+import { environmentName } from '../../model/dag/manifest.js';
 
 /** On the local engine, a variable stands in for each secret. */
 export function secretValue(secretId: string, environment: NodeJS.ProcessEnv): string | undefined {

@@ -5,7 +5,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import * as z from 'zod';
 import { createLevel } from '../../local/dynamo/dynalite.js';
 import { errorInfo } from '../../model/errors.js';
-import { SECOND } from '../../model/time.js';
+import { SECOND } from '../../model/time/time.js';
 import { CommandError } from '../errors.js';
 
 const noticeSchema = z.object({ name: z.string(), endpoint: z.string(), region: z.string(), recovers: z.boolean() });

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { strictKeys } from '../../model/input.js';
-import { hasTemplate } from '../../model/template-syntax.js';
+import { strictKeys } from '../../model/parsing.js';
+import { hasTemplate } from '../../model/template/syntax.js';
 
 export interface AirbyteSyncOptions {
   /** The connection's UUID, or the address of its page. */

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { strictKeys } from '../../model/input.js';
 import type { Json, JsonObject } from '../../model/json.js';
-import { hasTemplate } from '../../model/template-syntax.js';
+import { strictKeys } from '../../model/parsing.js';
+import { hasTemplate } from '../../model/template/syntax.js';
 
 interface DatabricksOptions {
   /**

@@ -1,4 +1,4 @@
-import { hasTemplate } from '../../model/template-syntax.js';
+import { hasTemplate } from '../../model/template/syntax.js';
 import { checkEach } from '../check.js';
 import { defineConnector, type JobRef } from '../connector.js';
 import { answerSchema, describeAnswer, noAnswer, statements } from './api.js';

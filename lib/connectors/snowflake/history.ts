@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { sqlLiteral } from '../../model/sql-literals.js';
-import { sqlTokens } from '../../model/sql-positions.js';
-import { DAY, HOUR, MINUTE } from '../../model/time.js';
+import { sqlLiteral } from '../../model/template/sql-literals.js';
+import { sqlTokens } from '../../model/template/sql-positions.js';
+import { DAY, HOUR, MINUTE } from '../../model/time/time.js';
 import { ConnectorError } from '../connector-error.js';
 import { listOf, type Reply } from '../http.js';
 import { answerSchema, describeAnswer, handleSchema, noAnswer, type SnowflakeCall, statements } from './api.js';

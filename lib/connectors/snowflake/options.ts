@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { strictKeys } from '../../model/input.js';
-import { sqlTokens } from '../../model/sql-positions.js';
+import { strictKeys } from '../../model/parsing.js';
+import { sqlTokens } from '../../model/template/sql-positions.js';
 
 const BINDING_TYPES = [
   'FIXED',

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { type JsonObject, jsonBytes } from '../../model/json.js';
-import { DAY } from '../../model/time.js';
+import { DAY } from '../../model/time/time.js';
 import { listOf } from '../http.js';
 import { handleSchema } from './api.js';
 

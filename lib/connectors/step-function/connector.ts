@@ -1,7 +1,7 @@
 import type { DescribeExecutionOutput } from '@aws-sdk/client-sfn';
 import { errorInfo } from '../../model/errors.js';
 import type { Json, JsonObject } from '../../model/json.js';
-import { DAY } from '../../model/time.js';
+import { DAY } from '../../model/time/time.js';
 import { defineConnector, type JobRef, type JobStatus } from '../connector.js';
 import { ConnectorError, lasting } from '../connector-error.js';
 import { parseJson } from '../http.js';

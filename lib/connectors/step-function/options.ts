@@ -1,8 +1,8 @@
 import { unescape as decodeUrl } from 'node:querystring';
 import * as z from 'zod';
-import { strictKeys } from '../../model/input.js';
 import type { JsonObject } from '../../model/json.js';
-import { hasTemplate } from '../../model/template-syntax.js';
+import { strictKeys } from '../../model/parsing.js';
+import { hasTemplate } from '../../model/template/syntax.js';
 
 export interface StepFunctionOptions {
   /** The ARN of a Standard state machine, or of a version or alias of one; or the address of its console page. */

@@ -1,6 +1,6 @@
 import { Cron } from 'croner';
 import { errorInfo } from '../../model/errors.js';
-import { DAY, HOUR, MINUTE } from '../../model/time.js';
+import { DAY, HOUR, MINUTE } from '../../model/time/time.js';
 import { TemplateError } from '../errors.js';
 
 /** The first tick later than an instant, if there is one. */

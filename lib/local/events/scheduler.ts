@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Json } from '../../model/json.js';
-import { formatInstant } from '../../model/time.js';
+import { formatInstant } from '../../model/time/time.js';
 import type { Context } from '../context.js';
 import type { Functions } from '../lambda/functions.js';
 import type { Scope } from '../scope.js';

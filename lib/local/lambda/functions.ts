@@ -1,6 +1,6 @@
 import { errorInfo } from '../../model/errors.js';
 import { type Json, type JsonObject, jsonBytes } from '../../model/json.js';
-import { MINUTE } from '../../model/time.js';
+import { MINUTE } from '../../model/time/time.js';
 import type { Origin } from '../calls.js';
 import type { Context } from '../context.js';
 import { AwsError } from '../errors.js';

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../../model/json.js';
-import { DAY } from '../../model/time.js';
+import { DAY } from '../../model/time/time.js';
 import type { Scope } from '../scope.js';
 import type { MachineSpec } from '../template/specs.js';
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
-import { describeIssues } from '../../model/input.js';
+import { describeIssues } from '../../model/parsing.js';
 import { TemplateError } from '../errors.js';
 
 const values = z.record(z.string(), z.unknown());

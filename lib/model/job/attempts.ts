@@ -1,9 +1,9 @@
-import type { JobRef } from '../answers.js';
 import type { ErrorInfo } from '../errors.js';
+import type { Address, Attempt, Decision, PastAttempt, TaskRecord } from '../format/records.js';
 import { type JsonObject, jsonBytes } from '../json.js';
 import { LIMITS } from '../limits.js';
-import type { Address, Attempt, Decision, PastAttempt, TaskRecord } from '../records.js';
-import { SECOND } from '../time.js';
+import { SECOND } from '../time/time.js';
+import type { JobRef } from './answers.js';
 
 // The edits that the job rule makes to a task's record.
 

@@ -1,4 +1,4 @@
-import { HOUR, MINUTE, SECOND } from '../time.js';
+import { HOUR, MINUTE, SECOND } from '../time/time.js';
 
 /** How long each kind of wait may last, in milliseconds. */
 export const BOUNDS = {

@@ -1,7 +1,7 @@
-import type { RunRecord, TaskRecord } from '../records.js';
-import { generationOf, ownerOf } from '../run.js';
-import { isOver } from '../states.js';
-import type { TaskSettings } from '../task.js';
+import type { TaskSettings } from '../dag/task.js';
+import type { RunRecord, TaskRecord } from '../format/records.js';
+import { generationOf, ownerOf } from '../run/run.js';
+import { isOver } from '../run/states.js';
 import { abandoned, liveJob, mayHaveJob } from './attempts.js';
 
 // How a task's record passes to a new owner: another start, a restart after a crash, a stop or a person's mark.

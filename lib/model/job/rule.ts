@@ -1,9 +1,8 @@
-import type { JobStatus, NoAnswer } from '../answers.js';
-import type { Gate } from '../gate.js';
+import type { Intent, TaskRecord } from '../format/records.js';
 import { jsonBytes } from '../json.js';
 import { LIMITS } from '../limits.js';
-import type { Intent, TaskRecord } from '../records.js';
-import { SECOND } from '../time.js';
+import { SECOND } from '../time/time.js';
+import type { JobStatus, NoAnswer } from './answers.js';
 import {
   abandoned,
   capError,
@@ -17,6 +16,7 @@ import {
 } from './attempts.js';
 import { BOUNDS, backOff } from './bounds.js';
 import { stopCancels } from './entry.js';
+import type { Gate } from './gate.js';
 
 // The job rule: a task starts a new job only if it never started one, or the last one is known to be over without
 // success. `nextStep` says what to ask, given what is stored; the `on…` functions say what each answer leads to.

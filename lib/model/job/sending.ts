@@ -1,7 +1,7 @@
-import type { Busy, JobRef, NoAnswer, Submitted } from '../answers.js';
 import type { ErrorInfo } from '../errors.js';
-import type { Address, Decision, Intent, TaskRecord } from '../records.js';
-import { SECOND } from '../time.js';
+import type { Address, Decision, Intent, TaskRecord } from '../format/records.js';
+import { SECOND } from '../time/time.js';
+import type { Busy, JobRef, NoAnswer, Submitted } from './answers.js';
 import { addressOf, capError, isStale, withAttempt, withJob, withOutcome, withUnknownOutcome } from './attempts.js';
 import { BOUNDS, backOff } from './bounds.js';
 import { stopCancels } from './entry.js';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import { MANIFEST_FILE, type Manifest } from '../../model/manifest.js';
+import { MANIFEST_FILE, type Manifest } from '../../model/dag/manifest.js';
 import { Table } from '../../store/table.js';
 import type { Context } from '../context.js';
 import { reporter } from './reporter.js';

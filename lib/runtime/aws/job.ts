@@ -1,5 +1,5 @@
 import type { Connector } from '../../connectors/connector.js';
-import { CONNECTORS_FILE, environmentName, type Manifest } from '../../model/manifest.js';
+import { CONNECTORS_FILE, environmentName, type Manifest } from '../../model/dag/manifest.js';
 import type { JobContext } from '../job/vendors.js';
 import { baseContext, deployedFile } from './base.js';
 import { BUILT_IN_LOADERS } from './connectors.js';

@@ -1,7 +1,7 @@
 import { SecretsProvider } from '@aws-lambda-powertools/parameters/secrets';
 import { ConnectorError, lasting } from '../../connectors/connector-error.js';
+import { environmentName } from '../../model/dag/manifest.js';
 import { errorInfo } from '../../model/errors.js';
-import { environmentName } from '../../model/manifest.js';
 import type { Secrets } from '../job/vendors.js';
 import { clientOptions } from './base.js';
 

@@ -1,10 +1,10 @@
-import { endedIfDone, planBackfill } from '../../model/backfill.js';
+import { endedIfDone, planBackfill } from '../../model/backfill/backfill.js';
+import { findDag } from '../../model/dag/manifest.js';
 import { Refusal } from '../../model/errors.js';
-import type { BackfillInput, BackfillRequest } from '../../model/inputs.js';
-import { findDag } from '../../model/manifest.js';
-import { type Caller, machineName } from '../../model/payloads.js';
-import type { BackfillRecord, Execution } from '../../model/records.js';
-import { isActive } from '../../model/states.js';
+import type { BackfillInput, BackfillRequest } from '../../model/format/console-inputs.js';
+import { type Caller, machineName } from '../../model/format/payloads.js';
+import type { BackfillRecord, Execution } from '../../model/format/records.js';
+import { isActive } from '../../model/run/states.js';
 import {
   createBackfill,
   getBackfill,

@@ -1,8 +1,8 @@
-import { dateAction, endedIfDone, isSkip, ticksOf, withOutcome } from '../../model/backfill.js';
-import type { Dag } from '../../model/manifest.js';
-import type { BackfillRecord, DateOutcome, RunRecord } from '../../model/records.js';
-import { startedRun } from '../../model/run.js';
-import { formatInstant, SECOND } from '../../model/time.js';
+import { dateAction, endedIfDone, isSkip, ticksOf, withOutcome } from '../../model/backfill/backfill.js';
+import type { Dag } from '../../model/dag/manifest.js';
+import type { BackfillRecord, DateOutcome, RunRecord } from '../../model/format/records.js';
+import { startedRun } from '../../model/run/run.js';
+import { formatInstant, SECOND } from '../../model/time/time.js';
 import { getBackfill, putBackfill, type StoredBackfill } from '../../store/backfills.js';
 import type { Change } from '../../store/changes.js';
 import { listRuns, putRun, type StoredRun } from '../../store/runs.js';

@@ -1,16 +1,16 @@
-import { type BackfillDocument, fitBackfillDocument } from '../../model/backfill-documents.js';
+import { type BackfillDocument, fitBackfillDocument } from '../../model/backfill/documents.js';
+import { findDag } from '../../model/dag/manifest.js';
 import { WorkFailed } from '../../model/errors.js';
-import { parseBackfillInput } from '../../model/inputs.js';
-import { findDag } from '../../model/manifest.js';
+import { parseBackfillInput } from '../../model/format/console-inputs.js';
 import {
   type BackfillState,
   CAUSE_BYTES,
   type Caller,
   OUTPUT_BYTES,
   STEPS_PER_EXECUTION,
-} from '../../model/payloads.js';
-import type { BackfillRecord } from '../../model/records.js';
-import { isActive } from '../../model/states.js';
+} from '../../model/format/payloads.js';
+import type { BackfillRecord } from '../../model/format/records.js';
+import { isActive } from '../../model/run/states.js';
 import { requireBackfill, viewBackfill, viewDryRun } from '../../store/views.js';
 import type { ControlContext } from '../context.js';
 import { executionName } from '../names.js';

@@ -1,5 +1,5 @@
-import type { CredentialChecks } from '../../model/api.js';
-import type { TaskSpec } from '../../model/manifest.js';
+import type { TaskSpec } from '../../model/dag/manifest.js';
+import type { CredentialChecks } from '../../model/format/api.js';
 import { callConnector, type JobContext } from './vendors.js';
 
 /** Tests each secret that the dags use, with each connector that uses it. No job is started. */

@@ -1,8 +1,8 @@
+import type { TaskRecord } from '../../model/format/records.js';
 import { type LiveAttempt, liveJob } from '../../model/job/attempts.js';
+import { learnDuration } from '../../model/job/polling.js';
 import { type Move, onCancelSent, onNoAnswer, onStatus } from '../../model/job/rule.js';
-import { learnDuration } from '../../model/polling.js';
-import type { TaskRecord } from '../../model/records.js';
-import { SECOND } from '../../model/time.js';
+import { SECOND } from '../../model/time/time.js';
 import { untilCommitted } from '../../store/table.js';
 import { getTask, updateDurations } from '../../store/tasks.js';
 import { save } from './save.js';

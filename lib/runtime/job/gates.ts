@@ -1,5 +1,5 @@
-import { type Gate, pastGate, upstreamGate } from '../../model/gate.js';
-import type { RunRecord, TaskRecord } from '../../model/records.js';
+import type { RunRecord, TaskRecord } from '../../model/format/records.js';
+import { type Gate, pastGate, upstreamGate } from '../../model/job/gate.js';
 import { listRunsBefore } from '../../store/runs.js';
 import type { Table } from '../../store/table.js';
 import { getTask, getTasks } from '../../store/tasks.js';

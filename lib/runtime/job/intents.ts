@@ -1,7 +1,7 @@
-import type { JobRef, NoAnswer, Submitted } from '../../model/answers.js';
+import type { Intent, TaskRecord } from '../../model/format/records.js';
+import type { JobRef, NoAnswer, Submitted } from '../../model/job/answers.js';
 import { type Move, onNoAnswer } from '../../model/job/rule.js';
 import { adopted, onNotFound, onSubmitted, resend, tooLateAt, withdrawn } from '../../model/job/sending.js';
-import type { Intent, TaskRecord } from '../../model/records.js';
 import { untilCommitted } from '../../store/table.js';
 import { getTask, type StoredTask } from '../../store/tasks.js';
 import { getClaim, getTurn } from '../../store/turns.js';

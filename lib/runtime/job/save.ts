@@ -1,5 +1,5 @@
-import type { Decision, TaskRecord } from '../../model/records.js';
-import { isOver } from '../../model/states.js';
+import type { Decision, TaskRecord } from '../../model/format/records.js';
+import { isOver } from '../../model/run/states.js';
 import { type StoredTask, saveTask } from '../../store/tasks.js';
 import type { Context, Metric, Reporter } from '../context.js';
 

@@ -1,9 +1,9 @@
 import type { AttemptCall, Call, Connector } from '../../connectors/connector.js';
 import { ConnectorError, lasting } from '../../connectors/connector-error.js';
-import type { NoAnswer } from '../../model/answers.js';
 import { errorInfo, Refusal } from '../../model/errors.js';
-import { describeIssues } from '../../model/input.js';
-import type { Address } from '../../model/records.js';
+import type { Address } from '../../model/format/records.js';
+import type { NoAnswer } from '../../model/job/answers.js';
+import { describeIssues } from '../../model/parsing.js';
 import type { Context } from '../context.js';
 
 export interface Secrets {

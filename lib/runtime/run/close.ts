@@ -1,8 +1,8 @@
-import { alertFor } from '../../model/alert.js';
-import { endedIfDone, withOutcome } from '../../model/backfill.js';
-import type { AlertRecord, RunRecord, TaskRecord } from '../../model/records.js';
-import { closedRun } from '../../model/run.js';
-import { runDocument } from '../../model/run-documents.js';
+import { endedIfDone, withOutcome } from '../../model/backfill/backfill.js';
+import type { AlertRecord, RunRecord, TaskRecord } from '../../model/format/records.js';
+import { alertFor } from '../../model/run/alert.js';
+import { runDocument } from '../../model/run/documents.js';
+import { closedRun } from '../../model/run/run.js';
 import { putAlert, removeAlert } from '../../store/alerts.js';
 import { getBackfill, putBackfill } from '../../store/backfills.js';
 import type { Change } from '../../store/changes.js';

@@ -1,6 +1,6 @@
-import { dagMachineName } from '../../model/api.js';
-import { type Fate, fateOf } from '../../model/fate.js';
-import type { Execution, RunRecord } from '../../model/records.js';
+import { dagMachineName } from '../../model/format/api.js';
+import type { Execution, RunRecord } from '../../model/format/records.js';
+import { type Fate, fateOf } from '../../model/run/execution-health.js';
 import type { ControlContext } from '../context.js';
 import { executionName } from '../names.js';
 

@@ -1,8 +1,8 @@
 import type { ErrorInfo } from '../../model/errors.js';
+import type { RunKey } from '../../model/format/records.js';
 import { mayHaveJob, withUnknownOutcome } from '../../model/job/attempts.js';
-import type { RunKey } from '../../model/records.js';
-import { isOver } from '../../model/states.js';
-import { DAY } from '../../model/time.js';
+import { isOver } from '../../model/run/states.js';
+import { DAY } from '../../model/time/time.js';
 import { getRun, putRun, type StoredRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
 import { listTasks } from '../../store/tasks.js';

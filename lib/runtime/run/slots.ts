@@ -1,6 +1,6 @@
-import type { Dag } from '../../model/manifest.js';
-import type { DagState, Execution, RunRecord } from '../../model/records.js';
-import { currentDagState, withRun } from '../../model/schedule.js';
+import type { Dag } from '../../model/dag/manifest.js';
+import type { DagState, Execution, RunRecord } from '../../model/format/records.js';
+import { currentDagState, withRun } from '../../model/run/schedule.js';
 import type { Change } from '../../store/changes.js';
 import { firstQueued, getDagState, putDagState, queueChanges, type StoredDagState } from '../../store/dags.js';
 import { getRun, putRun, type StoredRun } from '../../store/runs.js';

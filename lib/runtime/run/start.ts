@@ -1,11 +1,11 @@
+import type { GraphNode } from '../../model/dag/graph.js';
+import type { Dag } from '../../model/dag/manifest.js';
 import { Refusal } from '../../model/errors.js';
-import type { GraphNode } from '../../model/graph.js';
+import type { Caller, DagCall } from '../../model/format/payloads.js';
+import type { Execution, RunKey, RunRecord } from '../../model/format/records.js';
 import { mayHaveJob } from '../../model/job/attempts.js';
-import type { Dag } from '../../model/manifest.js';
-import type { Caller, DagCall } from '../../model/payloads.js';
-import type { Execution, RunKey, RunRecord } from '../../model/records.js';
-import { ownerName, type StartRequest, startedRun, withLeftovers } from '../../model/run.js';
-import { isOver } from '../../model/states.js';
+import { ownerName, type StartRequest, startedRun, withLeftovers } from '../../model/run/run.js';
+import { isOver } from '../../model/run/states.js';
 import { getRun, putRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
 import { listTasks } from '../../store/tasks.js';

@@ -1,9 +1,9 @@
+import { machineName, type RunRef } from '../../model/format/payloads.js';
+import type { RunKey, RunRecord } from '../../model/format/records.js';
 import { mayHaveJob, withUnknownOutcome } from '../../model/job/attempts.js';
 import { holdsUpStop, stoppingTask } from '../../model/job/entry.js';
-import { machineName, type RunRef } from '../../model/payloads.js';
-import type { RunKey, RunRecord } from '../../model/records.js';
-import { ownerOf } from '../../model/run.js';
-import { isOver } from '../../model/states.js';
+import { ownerOf } from '../../model/run/run.js';
+import { isOver } from '../../model/run/states.js';
 import { getRun, putRun, type StoredRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
 import { listTasks, type StoredTask } from '../../store/tasks.js';

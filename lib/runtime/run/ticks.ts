@@ -1,9 +1,9 @@
-import type { GraphNode } from '../../model/graph.js';
-import type { Dag } from '../../model/manifest.js';
-import type { Execution, RunRecord } from '../../model/records.js';
-import { startedRun } from '../../model/run.js';
-import { missedTick } from '../../model/schedule.js';
-import { formatInstant } from '../../model/time.js';
+import type { GraphNode } from '../../model/dag/graph.js';
+import type { Dag } from '../../model/dag/manifest.js';
+import type { Execution, RunRecord } from '../../model/format/records.js';
+import { startedRun } from '../../model/run/run.js';
+import { missedTick } from '../../model/run/schedule.js';
+import { formatInstant } from '../../model/time/time.js';
 import { putDagState } from '../../store/dags.js';
 import { getRun } from '../../store/runs.js';
 import type { Context, ControlContext } from '../context.js';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { ConnectionReset } from '../../local/engine.js';
-import type { Decision } from '../../model/records.js';
-import type { TaskDocument } from '../../model/run-documents.js';
-import { DAY, SECOND } from '../../model/time.js';
+import type { Decision } from '../../model/format/records.js';
+import type { TaskDocument } from '../../model/run/documents.js';
+import { DAY, SECOND } from '../../model/time/time.js';
 import type { Outcome } from '../stand-in.js';
 import { type Disturbance, POLL_SECONDS, TIMEOUT_SECONDS, type Trial } from './trial.js';
 

@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs';
 import type { RelatchProps } from '../../constructs/relatch.js';
 import { VirtualClock } from '../../local/clock.js';
-import { dag } from '../../model/dag.js';
+import { dag } from '../../model/dag/dag.js';
+import type { Task } from '../../model/dag/task.js';
 import { errorInfo } from '../../model/errors.js';
-import type { Task } from '../../model/task.js';
 import { openStack, synthesize } from '../stack.js';
 import { CASES, plainRun } from './cases.js';
 import { DAGS, type Rig, Trial } from './trial.js';

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import type { VirtualClock } from '../../local/clock.js';
+import type { TaskDefaults } from '../../model/dag/task.js';
 import { errorInfo } from '../../model/errors.js';
-import type { TaskDocument } from '../../model/run-documents.js';
-import type { TaskDefaults } from '../../model/task.js';
-import { formatInstant, HOUR, SECOND } from '../../model/time.js';
+import type { TaskDocument } from '../../model/run/documents.js';
+import { formatInstant, HOUR, SECOND } from '../../model/time/time.js';
 import type { TestStack } from '../stack.js';
 import { StepFunctionsStandIn } from '../step-functions.js';
 import { isFromJobFunction, type VendorCall, vendorCalls } from '../vendor-calls.js';

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import { type ErrorInfo, errorInfo } from '../../model/errors.js';
-import { SECOND } from '../../model/time.js';
+import { SECOND } from '../../model/time/time.js';
 import type { CallName, Input, Reply } from '../calls.js';
 
 const UNREACHABLE = 'Relatch does not answer. If its command has ended, start it again and open the new address.';

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
-import type { DateDocument } from '../../model/backfill-documents.js';
+import type { DateDocument } from '../../model/backfill/documents.js';
 import { localTime, number, words } from './format.js';
 import { href, routeToRun } from './route.js';
 import { StateIcon } from './state.js';

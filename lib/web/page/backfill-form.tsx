@@ -1,8 +1,8 @@
 import { useRef, useState } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
-import type { BackfillDocument } from '../../model/backfill-documents.js';
+import type { BackfillDocument } from '../../model/backfill/documents.js';
+import type { Reprocess } from '../../model/format/records.js';
 import { LIMITS } from '../../model/limits.js';
-import type { Reprocess } from '../../model/records.js';
 import type { Input } from '../calls.js';
 import { call, useWork } from './api.js';
 import { Dates, kindOf } from './backfill-dates.js';

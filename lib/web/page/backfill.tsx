@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
-import type { BackfillSummary } from '../../model/backfill-documents.js';
-import { isActive } from '../../model/states.js';
-import { MINUTE, SECOND } from '../../model/time.js';
+import type { BackfillSummary } from '../../model/backfill/documents.js';
+import { isActive } from '../../model/run/states.js';
+import { MINUTE, SECOND } from '../../model/time/time.js';
 import { call, useLive, useNow } from './api.js';
 import { Dates } from './backfill-dates.js';
 import { BackfillForm } from './backfill-form.js';

@@ -1,6 +1,6 @@
 import { useContext, useState } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
-import { SECOND } from '../../model/time.js';
+import { SECOND } from '../../model/time/time.js';
 import { call, useLive, useNow } from './api.js';
 import { BackfillLink } from './backfill.js';
 import { Action } from './dialog.js';

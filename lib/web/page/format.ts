@@ -1,6 +1,6 @@
 import { duration } from '../../model/summaries.js';
-import { formatInstant } from '../../model/time.js';
-import { wallTime } from '../../model/time-zone.js';
+import { formatInstant } from '../../model/time/time.js';
+import { wallTime } from '../../model/time/time-zone.js';
 
 export { countEach, duration } from '../../model/summaries.js';
 

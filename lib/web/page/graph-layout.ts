@@ -1,4 +1,4 @@
-import type { GraphNode } from '../../model/graph.js';
+import type { GraphNode } from '../../model/dag/graph.js';
 
 const COLUMN_GAP = 36;
 const ROW_GAP = 16;

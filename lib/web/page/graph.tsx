@@ -1,7 +1,7 @@
 import { useMemo } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
 import { own } from '../../model/json.js';
-import type { RunDocument } from '../../model/run-documents.js';
+import type { RunDocument } from '../../model/run/documents.js';
 import { idWidth, localTime, words } from './format.js';
 import { drawGraph, type Point } from './graph-layout.js';
 import { href, type Route } from './route.js';

@@ -1,6 +1,6 @@
 import { render } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import { MINUTE } from '../../model/time.js';
+import { MINUTE } from '../../model/time/time.js';
 import { useLive } from './api.js';
 import { DagPage } from './dag.js';
 import { DagsPage } from './dags.js';

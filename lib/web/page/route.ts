@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
-import { formatInstant, SECOND } from '../../model/time.js';
+import { formatInstant, SECOND } from '../../model/time/time.js';
 
 /** The grid shows at least this many runs. */
 export const FEWEST_COLUMNS = 6;

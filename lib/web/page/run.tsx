@@ -1,6 +1,6 @@
 import type { DagSummary } from '../../client/client.js';
-import type { RunDocument } from '../../model/run-documents.js';
-import { isOver } from '../../model/states.js';
+import type { RunDocument } from '../../model/run/documents.js';
+import { isOver } from '../../model/run/states.js';
 import { call, useNow } from './api.js';
 import { Action } from './dialog.js';
 import { duration, lengthOf, localTime, took, words } from './format.js';

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import type { DagSummary } from '../../client/client.js';
-import type { RunDocument } from '../../model/run-documents.js';
-import { isOver } from '../../model/states.js';
+import type { RunDocument } from '../../model/run/documents.js';
+import { isOver } from '../../model/run/states.js';
 import { call, useWork } from './api.js';
 import { Dialog } from './dialog.js';
 import { localTime } from './format.js';

@@ -1,9 +1,9 @@
 import type { DagSummary } from '../../client/client.js';
-import { withDownstream } from '../../model/graph.js';
+import { withDownstream } from '../../model/dag/graph.js';
+import type { Decision } from '../../model/format/records.js';
 import { own } from '../../model/json.js';
-import type { Decision } from '../../model/records.js';
-import type { AttemptDocument, RunDocument, TaskDocument } from '../../model/run-documents.js';
-import { isOver } from '../../model/states.js';
+import type { AttemptDocument, RunDocument, TaskDocument } from '../../model/run/documents.js';
+import { isOver } from '../../model/run/states.js';
 import { call, useNow } from './api.js';
 import { Action } from './dialog.js';
 import { localTime, took, words } from './format.js';

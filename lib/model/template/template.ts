@@ -1,10 +1,10 @@
-import { Refusal, within } from './errors.js';
-import { type Json, type JsonObject, jsonBytes, own } from './json.js';
-import { LIMITS } from './limits.js';
+import { Refusal, within } from '../errors.js';
+import { type Json, type JsonObject, jsonBytes, own } from '../json.js';
+import { LIMITS } from '../limits.js';
+import { sqlWriter, type Writer } from './sql.js';
 import { sqlPositions } from './sql-positions.js';
-import { sqlWriter, type Writer } from './template-sql.js';
-import { type Expression, hasTemplate, invalid, parseTemplate } from './template-syntax.js';
-import { asText, evaluate, type TemplateValues } from './template-values.js';
+import { type Expression, hasTemplate, invalid, parseTemplate } from './syntax.js';
+import { asText, evaluate, type TemplateValues } from './values.js';
 
 export type { TemplateValues };
 

@@ -1,5 +1,5 @@
-import type { Execution } from './records.js';
-import { MINUTE } from './time.js';
+import type { Execution } from '../format/records.js';
+import { MINUTE } from '../time/time.js';
 
 /** What Step Functions says of an execution. */
 export interface Described {

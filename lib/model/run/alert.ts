@@ -1,5 +1,5 @@
-import type { AlertRecord } from './records.js';
-import type { RunDocument } from './run-documents.js';
+import type { AlertRecord } from '../format/records.js';
+import type { RunDocument } from './documents.js';
 
 const TASKS_SHOWN = 10;
 

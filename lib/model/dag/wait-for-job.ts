@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { strictKeys } from './input.js';
+import { strictKeys } from '../parsing.js';
 import { WAIT_FOR_JOB } from './manifest.js';
 import { problemWith, splitOptions, type Task, type TaskOptions } from './task.js';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { Refusal } from './errors.js';
-import { listingKeys, parseOrRefuse } from './input.js';
-import { LIMITS } from './limits.js';
+import { Refusal } from '../errors.js';
+import { LIMITS } from '../limits.js';
+import { listingKeys, parseOrRefuse } from '../parsing.js';
 import { jsonObject, REPROCESS } from './records.js';
 
 // What people type into the console. The CLI and the web page send the same shapes.

@@ -1,7 +1,7 @@
-import type { RunRecord, TaskRecord } from './records.js';
-import { isSettled, taskStateIn } from './run.js';
-import { isOver } from './states.js';
-import type { TriggerRule } from './task.js';
+import type { TriggerRule } from '../dag/task.js';
+import type { RunRecord, TaskRecord } from '../format/records.js';
+import { isSettled, taskStateIn } from '../run/run.js';
+import { isOver } from '../run/states.js';
 
 export type Gate = 'open' | 'wait' | 'skipped' | 'upstream_failed';
 

@@ -1,6 +1,6 @@
-import { Refusal } from './errors.js';
+import { Refusal } from '../errors.js';
+import type { JsonObject } from '../json.js';
 import type { GraphNode } from './graph.js';
-import type { JsonObject } from './json.js';
 import type { TaskSettings } from './task.js';
 
 /** The connector name of `waitForJob`, which borrows the connector of the task that it waits for. */

@@ -1,8 +1,8 @@
-import type { Json } from './json.js';
+import type { Json } from '../json.js';
 import { escapeString, sqlIdentifier, sqlLiteral } from './sql-literals.js';
 import type { SqlPosition } from './sql-positions.js';
-import { type Expression, invalid } from './template-syntax.js';
-import { asText } from './template-values.js';
+import { type Expression, invalid } from './syntax.js';
+import { asText } from './values.js';
 
 export type Writer = (value: Json) => string;
 

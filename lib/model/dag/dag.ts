@@ -1,16 +1,16 @@
 import * as z from 'zod';
-import { parseInstant } from './dates.js';
-import { Refusal, within } from './errors.js';
+import { Refusal, within } from '../errors.js';
+import { type JsonObject, jsonBytes } from '../json.js';
+import { LIMITS } from '../limits.js';
+import { parseOrRefuse, strictKeys } from '../parsing.js';
+import { checkTemplates } from '../template/template.js';
+import { parseInstant } from '../time/dates.js';
+import { schedulerExpressions } from '../time/scheduler-expressions.js';
+import { checkTimeZone } from '../time/time.js';
 import { ancestorsOf, sortGraph } from './graph.js';
-import { parseOrRefuse, strictKeys } from './input.js';
-import { type JsonObject, jsonBytes } from './json.js';
-import { LIMITS } from './limits.js';
 import { type Dag, type TaskSpec, WAIT_FOR_JOB } from './manifest.js';
 import { checkParamsSize } from './params.js';
-import { schedulerExpressions } from './scheduler-expressions.js';
 import { settingsSchema, settingsShape, type Task, type TaskDefaults } from './task.js';
-import { checkTemplates } from './template.js';
-import { checkTimeZone } from './time.js';
 
 export interface DagOptions<Id extends string = string> {
   /** The tasks, by id. */

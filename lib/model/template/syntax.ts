@@ -1,4 +1,4 @@
-import { Refusal } from './errors.js';
+import { Refusal } from '../errors.js';
 
 const DATES = ['ds', 'ds_nodash', 'ts', 'logical_date', 'data_interval_start', 'data_interval_end'] as const;
 export type DateName = (typeof DATES)[number];

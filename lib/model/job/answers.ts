@@ -1,5 +1,5 @@
-import type { ErrorInfo } from './errors.js';
-import type { Json, JsonObject } from './json.js';
+import type { ErrorInfo } from '../errors.js';
+import type { Json, JsonObject } from '../json.js';
 
 // What a vendor can say, in the terms of the job rule.
 

@@ -1,4 +1,4 @@
-import { Refusal } from './errors.js';
+import { Refusal } from '../errors.js';
 import { HOUR, MINUTE, SECOND } from './time.js';
 import { checkTimeZone } from './time-zone.js';
 

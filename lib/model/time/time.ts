@@ -1,4 +1,4 @@
-import { Refusal } from './errors.js';
+import { Refusal } from '../errors.js';
 import { instantOf, wallTime } from './time-zone.js';
 
 export { checkTimeZone } from './time-zone.js';

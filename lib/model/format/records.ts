@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import type { Json, JsonObject } from './json.js';
-import { settingsSchema } from './task.js';
+import { settingsSchema } from '../dag/task.js';
+import type { Json, JsonObject } from '../json.js';
 
 // Everything that is stored, at format version 1. Times are epoch milliseconds; logical dates are UTC instants as text.
 

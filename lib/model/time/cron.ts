@@ -1,7 +1,7 @@
+import { Refusal } from '../errors.js';
 import { type DayRule, daysOfMonth } from './cron-days.js';
 import { FIELDS, type Field, FieldError, readValue, readValues } from './cron-field.js';
 import { tidyPasted } from './dates-text.js';
-import { Refusal } from './errors.js';
 
 /** A schedule in no zone and no dialect. Every list is sorted. */
 export interface Cron {

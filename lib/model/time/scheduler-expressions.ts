@@ -1,7 +1,7 @@
+import { Refusal } from '../errors.js';
 import { parseCron } from './cron.js';
 import type { DayRule } from './cron-days.js';
 import { FIELDS, type Field } from './cron-field.js';
-import { Refusal } from './errors.js';
 
 const MAX_EXPRESSION_LENGTH = 256;
 

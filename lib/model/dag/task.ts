@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { describeIssues } from './input.js';
-import type { JsonObject } from './json.js';
+import type { JsonObject } from '../json.js';
+import { describeIssues } from '../parsing.js';
 
 const TRIGGER_RULES = ['all_success', 'all_done', 'one_failed'] as const;
 export type TriggerRule = (typeof TRIGGER_RULES)[number];

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { type Json, type JsonObject, own } from './json.js';
-import { type DateFilter, type DateName, type Expression, invalid, type Source } from './template-syntax.js';
-import { addLocalDays, DAY, formatInstant, localDate } from './time.js';
+import { type Json, type JsonObject, own } from '../json.js';
+import { addLocalDays, DAY, formatInstant, localDate } from '../time/time.js';
+import { type DateFilter, type DateName, type Expression, invalid, type Source } from './syntax.js';
 
 /** What a task's templates are filled from. Instants are epoch milliseconds. */
 export interface TemplateValues {

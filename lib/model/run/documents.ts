@@ -1,9 +1,9 @@
-import type { ErrorInfo } from './errors.js';
-import { type JsonObject, jsonBytes } from './json.js';
-import type { Decision, PastAttempt, RunRecord, RunState, TaskRecord, TaskState } from './records.js';
+import type { ErrorInfo } from '../errors.js';
+import type { Decision, PastAttempt, RunRecord, RunState, TaskRecord, TaskState } from '../format/records.js';
+import { type JsonObject, jsonBytes } from '../json.js';
+import { formatInstant, instantOrNull } from '../time/time.js';
 import { generationOf, taskStateIn } from './run.js';
 import { isOver } from './states.js';
-import { formatInstant, instantOrNull } from './time.js';
 
 // A run as the console, the CLI and the web page show it. A field with nothing to say is null.
 

@@ -1,4 +1,4 @@
-import type { BackfillRecord, TaskState } from './records.js';
+import type { BackfillRecord, TaskState } from '../format/records.js';
 
 /** For a task or a run. */
 export function isOver(state: TaskState): boolean {

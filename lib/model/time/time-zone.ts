@@ -1,4 +1,4 @@
-import { Refusal } from './errors.js';
+import { Refusal } from '../errors.js';
 
 // A "wall time" is what a zone's clock shows, held as the epoch milliseconds at which a clock in UTC shows the same.
 

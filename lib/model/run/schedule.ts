@@ -1,7 +1,7 @@
-import type { Dag } from './manifest.js';
-import type { DagState, RunRecord } from './records.js';
-import { MINUTE } from './time.js';
-import { timetable } from './timetable.js';
+import type { Dag } from '../dag/manifest.js';
+import type { DagState, RunRecord } from '../format/records.js';
+import { MINUTE } from '../time/time.js';
+import { timetable } from '../time/timetable.js';
 
 /** The stored state of a dag, or its first, brought in line with the dag as it is deployed now. */
 export function currentDagState(dag: Dag, stored: DagState | undefined, now: number): DagState {

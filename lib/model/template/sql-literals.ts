@@ -1,4 +1,4 @@
-import type { Json } from './json.js';
+import type { Json } from '../json.js';
 
 const NAME_PART = '[A-Za-z_][\\w$]*|"(?:[^"]|"")+"';
 const DOTTED_NAME = new RegExp(`^(?:${NAME_PART})(?:\\.(?:${NAME_PART})){0,3}$`);

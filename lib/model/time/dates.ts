@@ -1,5 +1,5 @@
+import { Refusal } from '../errors.js';
 import { dateRefusal, readDate, type TypedDate } from './dates-text.js';
-import { Refusal } from './errors.js';
 import { DAY, formatInstant, LAST_INSTANT, SECOND } from './time.js';
 import { instantOf, wallTime } from './time-zone.js';
 import { timetable } from './timetable.js';

@@ -1,14 +1,14 @@
-import { resolveRange } from './dates.js';
-import { Refusal } from './errors.js';
-import type { BackfillRequest } from './inputs.js';
-import type { JsonObject } from './json.js';
-import { LIMITS } from './limits.js';
-import { checkTaskId, type Dag } from './manifest.js';
-import { differingParams, resolveParams } from './params.js';
-import type { BackfillPlan, BackfillRecord, DateOutcome, RunRecord } from './records.js';
-import { isOver } from './states.js';
-import { formatInstant } from './time.js';
-import { timetable } from './timetable.js';
+import { checkTaskId, type Dag } from '../dag/manifest.js';
+import { differingParams, resolveParams } from '../dag/params.js';
+import { Refusal } from '../errors.js';
+import type { BackfillRequest } from '../format/console-inputs.js';
+import type { BackfillPlan, BackfillRecord, DateOutcome, RunRecord } from '../format/records.js';
+import type { JsonObject } from '../json.js';
+import { LIMITS } from '../limits.js';
+import { isOver } from '../run/states.js';
+import { resolveRange } from '../time/dates.js';
+import { formatInstant } from '../time/time.js';
+import { timetable } from '../time/timetable.js';
 
 /** Checks a request whole and gives the backfill that it describes. A dry run shows the same one. */
 export function planBackfill(dag: Dag, request: BackfillRequest, id: string, now: number): BackfillRecord {

@@ -1,9 +1,9 @@
-import { Refusal } from './errors.js';
-import { type GraphNode, graphOf, withDownstream } from './graph.js';
-import { type JsonObject, own } from './json.js';
-import { checkTaskId, type Dag } from './manifest.js';
-import { differingParams, resolveParams } from './params.js';
-import type { Execution, RunRecord, RunState, Start, TaskRecord, TaskState } from './records.js';
+import { type GraphNode, graphOf, withDownstream } from '../dag/graph.js';
+import { checkTaskId, type Dag } from '../dag/manifest.js';
+import { differingParams, resolveParams } from '../dag/params.js';
+import { Refusal } from '../errors.js';
+import type { Execution, RunRecord, RunState, Start, TaskRecord, TaskState } from '../format/records.js';
+import { type JsonObject, own } from '../json.js';
 import { isOver } from './states.js';
 
 export function ownerName({ arn, redrive }: Pick<Execution, 'arn' | 'redrive'>): string {

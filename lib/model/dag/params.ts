@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Refusal } from './errors.js';
-import { type Json, type JsonObject, jsonBytes, own } from './json.js';
-import { LIMITS } from './limits.js';
+import { Refusal } from '../errors.js';
+import { type Json, type JsonObject, jsonBytes, own } from '../json.js';
+import { LIMITS } from '../limits.js';
 
 function typeOf(value: Json): string {
   if (value === null) return 'null';

@@ -1,7 +1,7 @@
+import type { BackfillRecord, DateOutcome, Reprocess, RunState } from '../format/records.js';
+import { type JsonObject, jsonBytes } from '../json.js';
+import { formatInstant, instantOrNull } from '../time/time.js';
 import { type DateAction, isSkip, ticksOf } from './backfill.js';
-import { type JsonObject, jsonBytes } from './json.js';
-import type { BackfillRecord, DateOutcome, Reprocess, RunState } from './records.js';
-import { formatInstant, instantOrNull } from './time.js';
 
 // A backfill as the console, the CLI and the web page show it. A field with nothing to say is null.
 
