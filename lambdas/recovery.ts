@@ -1,6 +1,6 @@
 import { recoveryCall } from '../lib/model/format/payloads.js';
 import { controlContext } from '../lib/runtime/aws/control.js';
-import { onExecutionEnded, sweep, sweepTicks } from '../lib/runtime/sweep.js';
+import { onExecutionEnded, sweep, sweepTicks } from '../lib/runtime/recovery/sweep.js';
 
 const context = controlContext();
 

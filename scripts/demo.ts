@@ -6,9 +6,9 @@ import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { synthesize } from '../lib/cli/local/app.js';
 import { Output } from '../lib/cli/output.js';
-import { AirbyteStandIn } from '../lib/testing/airbyte.js';
-import { DatabricksStandIn } from '../lib/testing/databricks.js';
-import { SnowflakeStandIn } from '../lib/testing/snowflake.js';
+import { AirbyteStandIn } from '../lib/testing/airbyte/stand-in.js';
+import { DatabricksStandIn } from '../lib/testing/databricks/stand-in.js';
+import { SnowflakeStandIn } from '../lib/testing/snowflake/stand-in.js';
 
 // Runs the example app, kills it in the middle of a sync, runs it again, and asks the vendors what they saw.
 

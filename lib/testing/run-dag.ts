@@ -6,7 +6,7 @@ import type { Dag } from '../model/dag/manifest.js';
 import type { RunDocument } from '../model/run/documents.js';
 import { DAY, formatInstant } from '../model/time/time.js';
 import { openStack, secretsFrom, synthesize, type TestStack } from './stack.js';
-import type { StepFunctionsStandIn } from './step-functions.js';
+import type { StepFunctionsStandIn } from './step-functions/stand-in.js';
 import { vendorCalls } from './vendor-calls.js';
 
 export interface RunDagOptions extends Pick<RunRequest, 'date' | 'params'>, Pick<RelatchProps, 'vars' | 'connectors'> {

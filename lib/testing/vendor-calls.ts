@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Clock } from '../local/clock.js';
 import { AwsError, type Call, ConnectionReset, type Engine, type Interceptor } from '../local/engine.js';
 import { functionName } from '../model/format/api.js';
-import type { StepFunctionsStandIn } from './step-functions.js';
+import type { StepFunctionsStandIn } from './step-functions/stand-in.js';
 
 /** A connector's request on its way to the vendor, whether by `fetch` or through the AWS SDK. */
 export interface VendorCall extends Pick<Call, 'kill' | 'sleep'> {

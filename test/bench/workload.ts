@@ -1,5 +1,5 @@
 import { airbyteSync, databricksRunNow, snowflakeSql } from '../../lib/index.js';
-import type { JobPlan } from '../../lib/testing/stand-in.js';
+import type { JobPlan } from '../../lib/testing/kit/stand-in.js';
 import { logNormal, type Random, seededRandom } from '../model/polling-simulation.js';
 
 /** How a task's `nth` job goes, counting from 0. */

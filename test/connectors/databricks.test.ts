@@ -6,7 +6,7 @@ import {
 import { verdictOf } from '../../lib/connectors/databricks/verdict.js';
 import { jsonBytes } from '../../lib/model/json.js';
 import { LIMITS } from '../../lib/model/limits.js';
-import { DatabricksStandIn } from '../../lib/testing/databricks.js';
+import { DatabricksStandIn } from '../../lib/testing/databricks/stand-in.js';
 import { attemptOf, OUTAGES, startStandIn, thrownBy } from './harness.js';
 
 const endless = { plan: () => ({ seconds: Infinity }) };

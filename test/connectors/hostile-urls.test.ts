@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { airbyteConnector } from '../../lib/connectors/airbyte/connector.js';
 import { databricksRunNowConnector } from '../../lib/connectors/databricks/connector.js';
-import { send } from '../../lib/connectors/http.js';
-import { AirbyteStandIn } from '../../lib/testing/airbyte.js';
-import { DatabricksStandIn } from '../../lib/testing/databricks.js';
+import { send } from '../../lib/connectors/kit/http.js';
+import { AirbyteStandIn } from '../../lib/testing/airbyte/stand-in.js';
+import { DatabricksStandIn } from '../../lib/testing/databricks/stand-in.js';
 import { attemptOf, startStandIn } from './harness.js';
 
 const MARKS = ["'", '"', '\\', '$$', '--', '/*', '{{', '}}', '/', '../', '?', '#', '&', '=', '+', '%2F', ' ', '😀'];

@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { parse as referenceParse } from 'lossless-json';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import * as z from 'zod';
-import { int64, listOf, parseJson, send, stringifyJson } from '../../lib/connectors/http.js';
+import { int64, listOf, parseJson, send, stringifyJson } from '../../lib/connectors/kit/http.js';
 import { thrownBy, virtualClock } from './harness.js';
 
 const call = { signal: new AbortController().signal, now: virtualClock().now };

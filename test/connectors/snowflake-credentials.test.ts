@@ -2,7 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
 import { credentialsSchema } from '../../lib/connectors/snowflake/credentials.js';
 import { describeIssues } from '../../lib/model/parsing.js';
-import { keyPair } from '../../lib/testing/snowflake-auth.js';
+import { keyPair } from '../../lib/testing/snowflake/auth.js';
 import { attempt } from './snowflake-harness.js';
 
 const passphrase = ' open sesame ';

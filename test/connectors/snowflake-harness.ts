@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { onTestFinished } from 'vitest';
 import { snowflakeConnector as connector } from '../../lib/connectors/snowflake/connector.js';
-import { SnowflakeStandIn } from '../../lib/testing/snowflake.js';
+import { SnowflakeStandIn } from '../../lib/testing/snowflake/stand-in.js';
 
 export const THREE = ['INSERT INTO a VALUES (1)', 'UPDATE b SET x = 1', 'SELECT * FROM c'];
 

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { GetExecutionHistoryCommand } from '@aws-sdk/client-sfn';
 import { expect, onTestFinished, test } from 'vitest';
 import { airbyteSync, dag, databricksRunNow, snowflakeSql } from '../../lib/index.js';
-import { AirbyteStandIn } from '../../lib/testing/airbyte.js';
-import { DatabricksStandIn } from '../../lib/testing/databricks.js';
-import { SnowflakeStandIn } from '../../lib/testing/snowflake.js';
+import { AirbyteStandIn } from '../../lib/testing/airbyte/stand-in.js';
+import { DatabricksStandIn } from '../../lib/testing/databricks/stand-in.js';
+import { SnowflakeStandIn } from '../../lib/testing/snowflake/stand-in.js';
 import { rawTable } from '../support/items.js';
 import { assembly, CONNECTION, each, startWorld } from '../support/world.js';
 

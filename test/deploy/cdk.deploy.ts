@@ -6,9 +6,9 @@ import { GetFunctionConfigurationCommand, LambdaClient } from '@aws-sdk/client-l
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { DescribeStateMachineCommand, ListStateMachinesCommand, SFNClient } from '@aws-sdk/client-sfn';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { AirbyteStandIn } from '../../lib/testing/airbyte.js';
-import { DatabricksStandIn } from '../../lib/testing/databricks.js';
-import { SnowflakeStandIn } from '../../lib/testing/snowflake.js';
+import { AirbyteStandIn } from '../../lib/testing/airbyte/stand-in.js';
+import { DatabricksStandIn } from '../../lib/testing/databricks/stand-in.js';
+import { SnowflakeStandIn } from '../../lib/testing/snowflake/stand-in.js';
 import { judge, run, startMoto } from './judges.js';
 
 const { endpoint, port } = await startMoto();

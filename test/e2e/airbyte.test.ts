@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { airbyteSync, dag } from '../../lib/index.js';
-import { problem } from '../../lib/testing/airbyte-wire.js';
+import { problem } from '../../lib/testing/airbyte/wire.js';
 import { inOrder, sharedWorld } from '../connectors/shared-world.js';
 import { CONNECTION, each } from '../support/world.js';
 

@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test } from 'vitest';
 import { dag, snowflakeSql } from '../../lib/index.js';
-import { USUAL_BEHAVIOUR } from '../../lib/testing/snowflake-behaviour.js';
+import { USUAL_BEHAVIOUR } from '../../lib/testing/snowflake/behaviour.js';
 import { inOrder, sharedWorld } from '../connectors/shared-world.js';
 
 const STATEMENTS = ['DELETE FROM t', 'INSERT INTO t VALUES (1)', 'SELECT 1'];

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { parseJson } from '../../lib/connectors/http.js';
+import { parseJson } from '../../lib/connectors/kit/http.js';
 import { dagDefinition } from '../../lib/constructs/definitions.js';
 import { dag, snowflakeSql } from '../../lib/index.js';
 import { planBackfill } from '../../lib/model/backfill/backfill.js';

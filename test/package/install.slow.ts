@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { AirbyteStandIn } from '../../lib/testing/airbyte.js';
+import { AirbyteStandIn } from '../../lib/testing/airbyte/stand-in.js';
 
 // Everything here is made from the last commit, outside the checkout, as a user would get it.
 

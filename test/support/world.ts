@@ -12,9 +12,9 @@ import { RelatchClient } from '../../lib/client/client.js';
 import { VirtualClock } from '../../lib/local/clock.js';
 import { startEngine } from '../../lib/local/engine.js';
 import { isOver } from '../../lib/model/run/states.js';
-import { AirbyteStandIn } from '../../lib/testing/airbyte.js';
-import { DatabricksStandIn } from '../../lib/testing/databricks.js';
-import { SnowflakeStandIn } from '../../lib/testing/snowflake.js';
+import { AirbyteStandIn } from '../../lib/testing/airbyte/stand-in.js';
+import { DatabricksStandIn } from '../../lib/testing/databricks/stand-in.js';
+import { SnowflakeStandIn } from '../../lib/testing/snowflake/stand-in.js';
 import { secretsFrom, synthesize } from '../../lib/testing/stack.js';
 import { watchIam } from './iam.js';
 

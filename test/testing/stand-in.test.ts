@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { AirbyteStandIn } from '../../lib/testing/airbyte.js';
+import { AirbyteStandIn } from '../../lib/testing/airbyte/stand-in.js';
 import { startStandIn } from '../connectors/harness.js';
 
 const connectionId = '7c1d6c2e-5b1a-4f0e-9d55-2f6f0c1b9a10';

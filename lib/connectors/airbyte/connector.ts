@@ -1,8 +1,8 @@
-import { checkEach } from '../check.js';
 import { type Busy, defineConnector, type JobRef, type Submitted } from '../connector.js';
 import { ConnectorError, lasting } from '../connector-error.js';
-import type { Reply } from '../http.js';
-import { rethrowInDoubt } from '../http-errors.js';
+import { checkEach } from '../kit/check.js';
+import type { Reply } from '../kit/http.js';
+import { rethrowInDoubt } from '../kit/http-errors.js';
 import {
   type AirbyteCall,
   type AirbyteJob,

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { pastedSecret, pastedToken, pastedUrl, signInProblem } from '../pasted.js';
+import { pastedSecret, pastedToken, pastedUrl, signInProblem } from '../kit/pasted.js';
 
 export interface AirbyteCredentials {
   apiUrl: string;

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import type { Call } from '../connector.js';
 import { ConnectorError, lasting } from '../connector-error.js';
-import { basicAuthorization, type HttpRequest, type Reply, send } from '../http.js';
-import { readToken, withToken } from '../token.js';
+import { basicAuthorization, type HttpRequest, type Reply, send } from '../kit/http.js';
+import { readToken, withToken } from '../kit/token.js';
 import type { DatabricksCredentials } from './credentials.js';
 
 export type DatabricksCall = Call<DatabricksCredentials>;

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import type { JsonObject } from '../../model/json.js';
-import { checkEach } from '../check.js';
 import { type ConnectorDefinition, defineConnector, type Job, type JobStatus } from '../connector.js';
 import { lasting } from '../connector-error.js';
+import { checkEach } from '../kit/check.js';
 import { bodyOf, type DatabricksCall, errorOf, get, post, refusalOf, saysMissing } from './api.js';
 import { credentialsSchema, type DatabricksCredentials } from './credentials.js';
 import {

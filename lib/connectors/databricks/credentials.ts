@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isLoopback, pastedSecret, pastedToken, pastedUrl, signInProblem } from '../pasted.js';
+import { isLoopback, pastedSecret, pastedToken, pastedUrl, signInProblem } from '../kit/pasted.js';
 
 export interface DatabricksCredentials {
   /** The workspace's origin. */

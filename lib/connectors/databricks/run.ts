@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { ConnectorError } from '../connector-error.js';
-import { int64, listOf } from '../http.js';
+import { int64, listOf } from '../kit/http.js';
 import { bodyOf, type DatabricksCall, get, saysMissing } from './api.js';
 
 const MAX_PAGES = 100;

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { ErrorInfo } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
 import type { AttemptCall, Submitted } from '../connector.js';
-import { int64, type Reply } from '../http.js';
+import { int64, type Reply } from '../kit/http.js';
 import { bodyOf, errorOf, post, refusalOf, resendRefused, saysMissing } from './api.js';
 import type { DatabricksCredentials } from './credentials.js';
 import { isJobId } from './options.js';

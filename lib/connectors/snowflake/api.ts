@@ -2,8 +2,8 @@ import { createHash, createPublicKey, type KeyObject } from 'node:crypto';
 import * as z from 'zod';
 import type { Call } from '../connector.js';
 import { type ConnectorError, lasting } from '../connector-error.js';
-import { basicAuthorization, type HttpRequest, type Reply, send } from '../http.js';
-import { readToken, withToken } from '../token.js';
+import { basicAuthorization, type HttpRequest, type Reply, send } from '../kit/http.js';
+import { readToken, withToken } from '../kit/token.js';
 import type { Auth, SnowflakeCredentials } from './credentials.js';
 
 export type SnowflakeCall = Call<SnowflakeCredentials>;

@@ -1,6 +1,6 @@
 import { hasTemplate } from '../../model/template/syntax.js';
-import { checkEach } from '../check.js';
 import { defineConnector, type JobRef } from '../connector.js';
+import { checkEach } from '../kit/check.js';
 import { answerSchema, describeAnswer, noAnswer, statements } from './api.js';
 import { credentialsSchema, type SnowflakeCredentials } from './credentials.js';
 import { NOT_FOUND } from './handle.js';

@@ -1,7 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import * as z from 'zod';
 import { errorInfo } from '../../model/errors.js';
-import { pastedSecret, pastedToken, pastedUrl } from '../pasted.js';
+import { pastedSecret, pastedToken, pastedUrl } from '../kit/pasted.js';
 import { type Account, parseAccount } from './account.js';
 import { parsePrivateKey } from './private-key.js';
 

@@ -1,6 +1,6 @@
 import type { ErrorInfo } from '../../model/errors.js';
 import { ConnectorError } from '../connector-error.js';
-import type { Reply } from '../http.js';
+import type { Reply } from '../kit/http.js';
 import { type Answer, answerSchema, describeAnswer, noAnswer, type SnowflakeCall, statements } from './api.js';
 import { type Result, resultSchema } from './results.js';
 

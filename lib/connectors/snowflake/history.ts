@@ -3,7 +3,7 @@ import { sqlLiteral } from '../../model/template/sql-literals.js';
 import { sqlTokens } from '../../model/template/sql-positions.js';
 import { DAY, HOUR, MINUTE } from '../../model/time/time.js';
 import { ConnectorError } from '../connector-error.js';
-import { listOf, type Reply } from '../http.js';
+import { listOf, type Reply } from '../kit/http.js';
 import { answerSchema, describeAnswer, handleSchema, noAnswer, type SnowflakeCall, statements } from './api.js';
 import type { SessionContext } from './credentials.js';
 import { NOT_FOUND } from './handle.js';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type JsonObject, jsonBytes } from '../../model/json.js';
 import { DAY } from '../../model/time/time.js';
-import { listOf } from '../http.js';
+import { listOf } from '../kit/http.js';
 import { handleSchema } from './api.js';
 
 const MOST_ROWS = 100;

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '../../model/json.js';
 import { DAY } from '../../model/time/time.js';
 import { defineConnector, type JobRef, type JobStatus } from '../connector.js';
 import { ConnectorError, lasting } from '../connector-error.js';
-import { parseJson } from '../http.js';
+import { parseJson } from '../kit/http.js';
 import { classify, connect, describe, regionOf } from './client.js';
 import { ARN_HELP, isStateMachineArn, optionsSchema, type StepFunctionOptions } from './options.js';
 

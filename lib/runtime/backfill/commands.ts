@@ -17,8 +17,8 @@ import { requireBackfill } from '../../store/views.js';
 import type { ControlContext } from '../context.js';
 import { forEach } from '../each.js';
 import { executionName, stableId } from '../names.js';
+import { recoverRun } from '../recovery/runs.js';
 import { readFate } from '../run/launch.js';
-import { recoverRun } from '../run/recover.js';
 import { cancelRun } from '../run/stop.js';
 
 /**

@@ -12,8 +12,8 @@ import { listTasks } from '../../store/tasks.js';
 import type { ControlContext } from '../context.js';
 import { forEach } from '../each.js';
 import { stableId } from '../names.js';
+import { recoverRun } from '../recovery/runs.js';
 import { launchRun, readFate } from './launch.js';
-import { recoverRun } from './recover.js';
 import { admit, dispatchQueue, readSlots } from './slots.js';
 import { windDown } from './stop.js';
 

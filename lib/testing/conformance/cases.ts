@@ -3,7 +3,7 @@ import { ConnectionReset } from '../../local/engine.js';
 import type { Decision } from '../../model/format/records.js';
 import type { TaskDocument } from '../../model/run/documents.js';
 import { DAY, SECOND } from '../../model/time/time.js';
-import type { Outcome } from '../stand-in.js';
+import type { Outcome } from '../kit/stand-in.js';
 import { type Disturbance, POLL_SECONDS, TIMEOUT_SECONDS, type Trial } from './trial.js';
 
 // The rows of the job rule's decision table in order, then stopping and timeouts.

@@ -5,7 +5,7 @@ import { errorInfo } from '../../model/errors.js';
 import type { TaskDocument } from '../../model/run/documents.js';
 import { formatInstant, HOUR, SECOND } from '../../model/time/time.js';
 import type { TestStack } from '../stack.js';
-import { StepFunctionsStandIn } from '../step-functions.js';
+import { StepFunctionsStandIn } from '../step-functions/stand-in.js';
 import { isFromJobFunction, type VendorCall, vendorCalls } from '../vendor-calls.js';
 import type { FakeVendor } from './vendor.js';
 

@@ -1,4 +1,4 @@
-import type { Outcome } from '../stand-in.js';
+import type { Outcome } from '../kit/stand-in.js';
 
 /** A vendor as the conformance suite needs it. Its jobs run until `finish` or a cancel. Every stand-in is one. */
 export interface FakeVendor {

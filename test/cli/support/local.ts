@@ -3,9 +3,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { AirbyteStandIn } from '../../../lib/testing/airbyte.js';
-import { DatabricksStandIn } from '../../../lib/testing/databricks.js';
-import { SnowflakeStandIn } from '../../../lib/testing/snowflake.js';
+import { AirbyteStandIn } from '../../../lib/testing/airbyte/stand-in.js';
+import { DatabricksStandIn } from '../../../lib/testing/databricks/stand-in.js';
+import { SnowflakeStandIn } from '../../../lib/testing/snowflake/stand-in.js';
 import { scratchFolder, spawnCli, until } from './command.js';
 
 export const endless = () => ({ seconds: Number.POSITIVE_INFINITY });

@@ -1,4 +1,4 @@
-import type { Answer, JobPlan, Outcome, StandInJob } from './stand-in.js';
+import type { Answer, JobPlan, Outcome, StandInJob } from '../kit/stand-in.js';
 
 /** The body of `run-now` or `runs/submit`. For a repair, that body with the repair's laid over it. */
 export type DatabricksJobRequest = Record<string, unknown>;

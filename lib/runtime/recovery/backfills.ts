@@ -1,8 +1,8 @@
 import { getBackfill } from '../../store/backfills.js';
 import { untilCommitted } from '../../store/table.js';
+import { handOver, launchFollower, markCancelling, tendRuns } from '../backfill/commands.js';
 import type { ControlContext } from '../context.js';
 import { readFate } from '../run/launch.js';
-import { handOver, launchFollower, markCancelling, tendRuns } from './commands.js';
 
 /** Acts on what has become of a backfill's execution: a person's stop is a cancel, and a crash gets a new execution. */
 export async function recoverBackfill(context: ControlContext, key: { dag: string; id: string }): Promise<void> {

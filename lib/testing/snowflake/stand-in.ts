@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import { DAY } from '../model/time/time.js';
-import { failure, inProgress, notFound, success, usualResult } from './snowflake-answers.js';
-import { IDENTITY, isValidJwt, keyPair } from './snowflake-auth.js';
+import { DAY } from '../../model/time/time.js';
+import { type Answer, type Incoming, ok, type Route, StandIn, type StandInOptions } from '../kit/stand-in.js';
+import { failure, inProgress, notFound, success, usualResult } from './answers.js';
+import { IDENTITY, isValidJwt, keyPair } from './auth.js';
 import {
   Batch,
   bodySchema,
@@ -12,12 +13,11 @@ import {
   type SnowflakeRequest,
   splitStatements,
   TIMED_OUT_CODE,
-} from './snowflake-batch.js';
-import { type SnowflakeBehaviour, USUAL_BEHAVIOUR } from './snowflake-behaviour.js';
-import { HISTORY_DENIED, type HistoryEntry, isHistorySearch, searchHistory } from './snowflake-history.js';
-import { type Answer, type Incoming, ok, type Route, StandIn, type StandInOptions } from './stand-in.js';
+} from './batch.js';
+import { type SnowflakeBehaviour, USUAL_BEHAVIOUR } from './behaviour.js';
+import { HISTORY_DENIED, type HistoryEntry, isHistorySearch, searchHistory } from './history.js';
 
-export type { SnowflakeError, SnowflakePlan, SnowflakeRequest, SnowflakeResult } from './snowflake-batch.js';
+export type { SnowflakeError, SnowflakePlan, SnowflakeRequest, SnowflakeResult } from './batch.js';
 export type { SnowflakeBehaviour };
 
 export interface SnowflakeStandInOptions

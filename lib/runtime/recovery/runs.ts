@@ -8,9 +8,9 @@ import { untilCommitted } from '../../store/table.js';
 import { listTasks } from '../../store/tasks.js';
 import { type ControlContext, deployedDag } from '../context.js';
 import { save } from '../job/save.js';
-import { closeRun } from './close.js';
-import { launchRun, readFate, withLaunch } from './launch.js';
-import { markStopping, windDown } from './stop.js';
+import { closeRun } from '../run/close.js';
+import { launchRun, readFate, withLaunch } from '../run/launch.js';
+import { markStopping, windDown } from '../run/stop.js';
 
 const MAX_RESTARTS = 5;
 

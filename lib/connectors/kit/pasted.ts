@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { strictKeys } from '../model/parsing.js';
+import { strictKeys } from '../../model/parsing.js';
 
 export function isLoopback(url: URL): boolean {
   return ['localhost', '127.0.0.1', '[::1]'].includes(url.hostname);

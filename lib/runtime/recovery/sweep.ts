@@ -1,19 +1,19 @@
-import { dagMachineName } from '../model/format/api.js';
-import { own } from '../model/json.js';
-import { ownerArn } from '../model/run/run.js';
-import { countEach } from '../model/summaries.js';
-import { MINUTE } from '../model/time/time.js';
-import { listAlerts } from '../store/alerts.js';
-import { listOpenBackfills } from '../store/backfills.js';
-import { listDagsWithQueue } from '../store/dags.js';
-import { listOpenRuns, type OpenRun } from '../store/runs.js';
-import { recoverBackfill } from './backfill/recover.js';
-import type { ControlContext } from './context.js';
-import { forEach } from './each.js';
-import { sendAlert } from './run/close.js';
-import { recoverRun } from './run/recover.js';
-import { dispatchQueue } from './run/slots.js';
-import { startMissedTicks } from './run/ticks.js';
+import { dagMachineName } from '../../model/format/api.js';
+import { own } from '../../model/json.js';
+import { ownerArn } from '../../model/run/run.js';
+import { countEach } from '../../model/summaries.js';
+import { MINUTE } from '../../model/time/time.js';
+import { listAlerts } from '../../store/alerts.js';
+import { listOpenBackfills } from '../../store/backfills.js';
+import { listDagsWithQueue } from '../../store/dags.js';
+import { listOpenRuns, type OpenRun } from '../../store/runs.js';
+import type { ControlContext } from '../context.js';
+import { forEach } from '../each.js';
+import { sendAlert } from '../run/close.js';
+import { dispatchQueue } from '../run/slots.js';
+import { startMissedTicks } from '../run/ticks.js';
+import { recoverBackfill } from './backfills.js';
+import { recoverRun } from './runs.js';
 
 /** How long Scheduler gets to deliver a tick, and the step that closed a run to publish its alert. */
 const GRACE = 2 * MINUTE;

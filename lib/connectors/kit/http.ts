@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { LIMITS } from '../model/limits.js';
-import { describeIssues } from '../model/parsing.js';
-import { ConnectorError, lasting } from './connector-error.js';
+import { LIMITS } from '../../model/limits.js';
+import { describeIssues } from '../../model/parsing.js';
+import { ConnectorError, lasting } from '../connector-error.js';
 import { statusError, transportError } from './http-errors.js';
 import { parseJson, stringifyJson } from './http-json.js';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type Answer, type JobPlan, ok, type StandInJob } from './stand-in.js';
+import { type Answer, type JobPlan, ok, type StandInJob } from '../kit/stand-in.js';
 
 export interface AirbyteJobRequest {
   connectionId: string;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { basicAuthorization } from '../connectors/http.js';
+import { basicAuthorization } from '../../connectors/kit/http.js';
+import { type Answer, type Incoming, ok, type Route, StandIn, type StandInOptions } from '../kit/stand-in.js';
 import {
   type DatabricksJob,
   type DatabricksJobRequest,
@@ -10,8 +11,7 @@ import {
   refusal,
   type TaskRun,
   taskOutcome,
-} from './databricks-wire.js';
-import { type Answer, type Incoming, ok, type Route, StandIn, type StandInOptions } from './stand-in.js';
+} from './wire.js';
 
 export type { DatabricksJobRequest, DatabricksPlan };
 

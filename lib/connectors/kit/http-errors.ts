@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ConnectorError, lasting } from './connector-error.js';
+import { ConnectorError, lasting } from '../connector-error.js';
 
 export interface FailedReply {
   vendor: string;

@@ -1,6 +1,14 @@
 import * as z from 'zod';
-import type { Json } from '../model/json.js';
-import { type Answer, type Incoming, type JobPlan, ok, type Route, StandIn, type StandInOptions } from './stand-in.js';
+import type { Json } from '../../model/json.js';
+import {
+  type Answer,
+  type Incoming,
+  type JobPlan,
+  ok,
+  type Route,
+  StandIn,
+  type StandInOptions,
+} from '../kit/stand-in.js';
 
 export interface StepFunctionsRequest {
   stateMachineArn: string;

@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { parseJson, stringifyJson } from '../connectors/http.js';
-import { ArmedFault, type Fault, type FaultHandle } from './stand-in-faults.js';
-import { type JobPlan, type Outcome, StandInJob } from './stand-in-job.js';
+import { parseJson, stringifyJson } from '../../connectors/kit/http.js';
+import { ArmedFault, type Fault, type FaultHandle } from './faults.js';
+import { type JobPlan, type Outcome, StandInJob } from './job.js';
 
 export type { Fault, FaultHandle, JobPlan, Outcome };
 export { StandInJob };

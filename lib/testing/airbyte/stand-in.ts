@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import { basicAuthorization } from '../connectors/http.js';
+import { basicAuthorization } from '../../connectors/kit/http.js';
+import { type Answer, type Incoming, ok, type Route, StandIn, type StandInOptions } from '../kit/stand-in.js';
 import {
   type AirbyteJob,
   type AirbyteJobRequest,
@@ -9,8 +10,7 @@ import {
   listing,
   problem,
   statusWord,
-} from './airbyte-wire.js';
-import { type Answer, type Incoming, ok, type Route, StandIn, type StandInOptions } from './stand-in.js';
+} from './wire.js';
 
 export type { AirbyteJobRequest, AirbytePlan };
 

@@ -1,4 +1,4 @@
-import { ConnectorError } from './connector-error.js';
+import { ConnectorError } from '../connector-error.js';
 
 /** Checks each distinct subject, and throws one error that tells every different fault. An outage ends it at once. */
 export async function checkEach<T>(subjects: Iterable<T>, check: (subject: T) => Promise<unknown>): Promise<void> {

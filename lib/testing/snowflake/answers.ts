@@ -1,5 +1,5 @@
-import { codeOf, type SnowflakeError, type SnowflakeResult } from './snowflake-batch.js';
-import type { Answer } from './stand-in.js';
+import type { Answer } from '../kit/stand-in.js';
+import { codeOf, type SnowflakeError, type SnowflakeResult } from './batch.js';
 
 const FIRST_PARTITION_ROWS = 1000;
 const DML_STATS = { INSERT: 'numRowsInserted', UPDATE: 'numRowsUpdated', DELETE: 'numRowsDeleted' };

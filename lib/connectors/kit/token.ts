@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ConnectorError, lasting } from './connector-error.js';
+import { ConnectorError, lasting } from '../connector-error.js';
 import type { Reply } from './http.js';
 
 export interface AccessToken {

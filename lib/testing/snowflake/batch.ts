@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import type { JobPlan, StandInJob } from './stand-in.js';
+import type { JobPlan, StandInJob } from '../kit/stand-in.js';
 
 const PARAMETERS =
   /^(multi_statement_count|query_tag|timezone|rows_per_resultset|use_cached_result|client_result_chunk_size|\w+_output_format)$/i;

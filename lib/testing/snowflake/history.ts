@@ -1,5 +1,5 @@
-import { DAY } from '../model/time/time.js';
-import type { Query, SnowflakeError, SnowflakeResult } from './snowflake-batch.js';
+import { DAY } from '../../model/time/time.js';
+import type { Query, SnowflakeError, SnowflakeResult } from './batch.js';
 
 export interface HistoryEntry extends Query {
   tag: string;
