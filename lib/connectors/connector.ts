@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { problemWith, splitOptions, type Task, type TaskOptions } from '../model/dag/task.js';
+import { problemWith, splitOptions, type Task, type WithTaskOptions } from '../model/dag/task.js';
 import type { Busy, JobRef, JobStatus, Submitted } from '../model/job/answers.js';
 import type { Json } from '../model/json.js';
 
@@ -90,7 +90,7 @@ export interface ConnectorDefinition<Options, Request, Credentials> {
 export interface Connector<Options = unknown, Request = unknown, Credentials = unknown>
   extends ConnectorDefinition<Options, Request, Credentials> {
   /** Makes a task for a dag. */
-  task<const After extends string = never>(options: Options & TaskOptions<After>): Task<NoInfer<After>>;
+  task<const After extends string = never>(options: WithTaskOptions<Options, After>): Task<NoInfer<After>>;
 }
 
 /** Gives a connector its typed `task` factory. */
@@ -100,13 +100,12 @@ export function defineConnector<Options, Request, Credentials = undefined>(
   return {
     ...definition,
     task(given) {
-      const { after, settings, rest } = splitOptions(given);
+      const { common, rest } = splitOptions(given, definition.options);
       const parsed = definition.options.safeParse(rest);
       return {
         connector: definition.name,
         vendor: definition.credentials && (definition.vendor ?? definition.name),
-        after,
-        settings,
+        ...common,
         options: parsed.success ? JSON.parse(JSON.stringify(parsed.data)) : {},
         sqlFields: definition.sqlFields ?? [],
         problem: parsed.success ? undefined : problemWith(parsed.error),

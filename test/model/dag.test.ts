@@ -1,6 +1,7 @@
 import { CfnParameter, Stack } from 'aws-cdk-lib';
 import { expect, test } from 'vitest';
-import { airbyteSync, dag, snowflakeSql, waitForJob } from '../../lib/index.js';
+import * as z from 'zod';
+import { airbyteSync, dag, defineConnector, snowflakeSql, waitForJob } from '../../lib/index.js';
 import { resolveParams } from '../../lib/model/dag/params.js';
 
 const sql = (options = {}) => snowflakeSql({ sql: 'SELECT 1', ...options });
@@ -53,9 +54,41 @@ test.each([
   ],
   ['waiting for a task that waits itself', { tasks: { a: sql(), b: waitForJob({ task: 'a' }) } }, /`wait: false`/],
   ['one_failed with nothing upstream', { tasks: { a: sql({ triggerRule: 'one_failed' }) } }, /could never run/],
+  ['a rename from a present task', { tasks: { a: sql(), b: sql({ renamedFrom: 'a' }) } }, /"b".*"a".*still a task/],
+  [
+    'two renames from one task',
+    { tasks: { a: sql({ renamedFrom: 'old' }), b: sql({ renamedFrom: ['older', 'old'] }) } },
+    /task "b".*"old", and so is "a"/,
+  ],
+  ['a rename from no id', { tasks: { a: sql({ renamedFrom: 'an id' }) } }, /renamedFrom: "an id" cannot name a task/],
+  ['a rename in defaults', { defaults: { renamedFrom: 'x' }, tasks: { a: sql() } }, /unknown key "renamedFrom"/],
+  ['a bad pool name', { tasks: { a: sql({ pool: 'a b' }) } }, /pool: give the name of a pool/],
   ['a CDK token', { tasks: { a: sql({ sql: `LIST @${token}` }) } }, /CDK token.*vars/],
 ])('%s is refused when the dag is defined', (_, options, message) => {
   expect(() => dag('orders', options)).toThrow(message);
+});
+
+const size = z.number();
+const pool = z.string();
+
+test.each([
+  ['a strict object', z.strictObject({ size }), z.strictObject({ size, pool })],
+  ['an object that drops unknown keys', z.object({ size }), z.object({ size, pool: pool.optional() })],
+  [
+    'a union',
+    z.union([z.strictObject({ size }), z.strictObject({ name: pool })]),
+    z.union([z.strictObject({ size, pool }), z.strictObject({ name: pool })]),
+  ],
+])('a connector whose options are %s keeps its own `pool`, and otherwise has the common one', (_, without, own) => {
+  const specWith = (options) => {
+    const task = defineConnector({ name: 'mine', options }).task({ size: 1, pool: 'small', renamedFrom: 'old' });
+    return dag('orders', { tasks: { task } }).tasks[0];
+  };
+
+  expect(specWith(without)).toMatchObject({ settings: { pool: 'small' }, renamedFrom: ['old'] });
+  expect(specWith(without).options).toEqual({ size: 1 });
+  expect(specWith(own)).toMatchObject({ options: { size: 1, pool: 'small' }, renamedFrom: ['old'] });
+  expect(specWith(own).settings.pool).toBeUndefined();
 });
 
 test('a bad dag name is refused', () => {

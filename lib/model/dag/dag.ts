@@ -129,6 +129,7 @@ function checkTasks(subject: string, tasks: Record<string, Task>, defaults: Task
   const about = (id: string) => `${subject}, task "${id}"`;
   const specs = Object.entries(tasks).map(([id, task]) => within(about(id), () => specOf(id, task, defaults, ids)));
   checkCount(subject, 'dependencies', specs.flatMap(({ after }) => after).length, LIMITS.edgesPerDag);
+  checkRenames(subject, specs);
 
   const order = sortGraph(specs);
   if ('cycle' in order) {
@@ -167,10 +168,36 @@ function specOf(id: string, task: Task, defaults: TaskDefaults, ids: string[]): 
     id,
     after: [...new Set(after)],
     connector: task.connector,
+    ...(task.renamedFrom !== undefined && { renamedFrom: formerIds(task.renamedFrom) }),
     settings: { ...settings, credentials: task.vendor && (settings.credentials ?? task.vendor) },
     options: task.options,
     sqlFields: task.sqlFields,
   };
+}
+
+function formerIds(given: unknown): string[] {
+  const schema = z.union([z.string(), z.array(z.string())], 'give a task id or a list of them');
+  const ids = [parseOrRefuse(schema, given, 'InvalidDag', 'renamedFrom')].flat();
+  for (const id of ids) within('renamedFrom', () => checkName('task', id));
+  return [...new Set(ids)];
+}
+
+/** A stored record must have one heir at most. */
+function checkRenames(subject: string, specs: UncheckedSpec[]): void {
+  const heirs = new Map(specs.map(({ id }) => [id, id]));
+  for (const { id, renamedFrom = [] } of specs) {
+    for (const former of renamedFrom) {
+      const heir = heirs.get(former);
+      if (heir !== undefined) {
+        const clash = heir === former ? 'which is still a task' : `and so is "${heir}"`;
+        throw new Refusal(
+          'InvalidDag',
+          `${subject}, task "${id}": It is renamed from "${former}", ${clash}. Only one task can have that record.`,
+        );
+      }
+      heirs.set(former, id);
+    }
+  }
 }
 
 function checkWaitForJob(spec: UncheckedSpec, specs: UncheckedSpec[]): void {

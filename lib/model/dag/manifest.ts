@@ -8,6 +8,8 @@ export const WAIT_FOR_JOB = 'wait-for-job';
 
 export interface TaskSpec extends GraphNode {
   connector: string;
+  /** The ids that it had in earlier deployments. None is a task now, or another task's former id. */
+  renamedFrom?: string[];
   settings: TaskSettings;
   options: JsonObject;
   sqlFields: readonly string[];

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { JsonObject } from '../json.js';
 import { describeIssues } from '../parsing.js';
+import { keysTakenBy } from './taken-keys.js';
 
 const TRIGGER_RULES = ['all_success', 'all_done', 'one_failed'] as const;
 export type TriggerRule = (typeof TRIGGER_RULES)[number];
@@ -63,6 +64,11 @@ export interface TaskDefaults {
    * @default 'resubmit'
    */
   ifLost?: 'resubmit' | 'fail';
+  /**
+   * One of the construct's `pools`, in which the task's job takes a place.
+   * @default none
+   */
+  pool?: string;
 }
 
 export interface TaskOptions<After extends string = never> extends TaskDefaults {
@@ -71,7 +77,21 @@ export interface TaskOptions<After extends string = never> extends TaskDefaults 
    * @default none
    */
   after?: readonly After[];
+  /**
+   * The id or ids that this task had in earlier deployments. Runs carry its record over to the new id.
+   * @default none
+   */
+  renamedFrom?: string | readonly string[];
 }
+
+/** The options of every task that yield to a connector's own option of the same name. */
+const YIELDING = ['pool', 'renamedFrom'] as const;
+type KeysOf<Options> = Options extends unknown ? keyof Options : never;
+
+/** What a connector's task factory takes: the connector's options, and those of every task. */
+export type WithTaskOptions<Options, After extends string> = Options &
+  Omit<TaskOptions<After>, (typeof YIELDING)[number]> &
+  Pick<TaskOptions, Exclude<(typeof YIELDING)[number], KeysOf<Options>>>;
 
 /** A task as its factory returns it. `dag()` checks it, so that a refusal can name the dag and the task. */
 export interface Task<After extends string = string> {
@@ -79,6 +99,7 @@ export interface Task<After extends string = string> {
   /** The name of the secret used when the task names none; absent for a connector that needs no secret. */
   readonly vendor?: string;
   readonly after: readonly After[];
+  readonly renamedFrom?: TaskOptions['renamedFrom'];
   readonly settings: TaskDefaults;
   readonly options: JsonObject;
   readonly sqlFields: readonly string[];
@@ -102,27 +123,42 @@ export const settingsShape = {
   wait: z.boolean().default(true),
   cancelOnStop: z.boolean().default(true),
   ifLost: z.enum(['resubmit', 'fail']).default('resubmit'),
+  pool: z
+    .string()
+    .regex(/^[A-Za-z0-9][\w-]{0,47}$/, 'give the name of a pool: up to 48 letters, digits, "_" and "-"')
+    .optional(),
 };
 
 export const settingsSchema = z.object(settingsShape);
 export type TaskSettings = z.output<typeof settingsSchema>;
 
+/** The options of every task that describe it in its dag. Unlike settings, they have no place in `defaults`. */
+const PER_TASK = ['after', 'renamedFrom'] as const;
+const COMMON = [...PER_TASK, ...Object.keys(settingsShape)];
+
 /** What is wrong with a connector's options. A key that it does not know may be a misspelt one of every task's. */
 export function problemWith(error: z.core.$ZodError): string {
   const misspelt = error.issues.some(({ code, path }) => code === 'unrecognized_keys' && path.length === 0);
-  const common = misspelt ? `. Every task also takes after, ${Object.keys(settingsShape).join(', ')}` : '';
-  return describeIssues(error) + common;
+  return describeIssues(error) + (misspelt ? `. Every task also takes ${COMMON.join(', ')}` : '');
 }
 
-/** Separates what every task accepts from what its connector does. */
+/** Separates what every task accepts from what its connector does, whose options `schema` checks. */
 export function splitOptions<After extends string>(
-  given: TaskOptions<After>,
-): { after: readonly After[]; settings: TaskDefaults; rest: Record<string, unknown> } {
-  const { after = [], ...others } = given ?? {};
-  const entries = Object.entries(others).filter(([, value]) => value !== undefined);
+  given: Pick<TaskOptions<After>, 'after'>,
+  schema: z.ZodType,
+): { common: Pick<Task<After>, (typeof PER_TASK)[number] | 'settings'>; rest: Record<string, unknown> } {
+  const entries = Object.entries(given ?? {}).filter(([, value]) => value !== undefined);
+  const only = (wanted: (key: string) => boolean) => Object.fromEntries(entries.filter(([key]) => wanted(key)));
+  const offered = only((key) => !COMMON.includes(key) || YIELDING.some((name) => name === key));
+  const kept: string[] = keysTakenBy(schema, offered, YIELDING);
+  const isCommon = (key: string) => COMMON.includes(key) && !kept.includes(key);
+  const isSetting = (key: string) => Object.hasOwn(settingsShape, key);
   return {
-    after,
-    settings: Object.fromEntries(entries.filter(([key]) => Object.hasOwn(settingsShape, key))),
-    rest: Object.fromEntries(entries.filter(([key]) => !Object.hasOwn(settingsShape, key))),
+    common: {
+      after: [],
+      ...only((key) => isCommon(key) && !isSetting(key)),
+      settings: only((key) => isCommon(key) && isSetting(key)),
+    },
+    rest: only((key) => !isCommon(key)),
   };
 }

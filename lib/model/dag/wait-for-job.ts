@@ -12,12 +12,13 @@ const schema = strictKeys({ task: z.string() });
 
 /** Follows the job that an earlier task started with `wait: false`, and ends as that job does. */
 export function waitForJob<const Id extends string>(options: WaitForJobOptions<Id>): Task<NoInfer<Id>> {
-  const { after, settings, rest } = splitOptions(options);
+  const { common, rest } = splitOptions(options, schema);
   const { error } = schema.safeParse(rest);
   return {
     connector: WAIT_FOR_JOB,
-    after: error ? after : [options.task, ...after],
-    settings: { ...settings, wait: true },
+    ...common,
+    after: error ? common.after : [options.task, ...common.after],
+    settings: { ...common.settings, wait: true },
     options: error ? {} : { task: options.task },
     sqlFields: [],
     problem: error && problemWith(error),
