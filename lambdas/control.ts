@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { findDag } from '../lib/model/dag/manifest.js';
 import { controlRequests, deploymentSchema } from '../lib/model/format/api.js';
 import { parseAction, parseBackfillInput } from '../lib/model/format/console-inputs.js';
 import { machineCalls } from '../lib/model/format/payloads.js';
@@ -29,10 +28,10 @@ export async function handler(given: unknown): Promise<object> {
       return followBackfill(context, event.backfill, event.caller);
     case 'describe': {
       const where = { table: variable('RELATCH_TABLE'), machineArnPrefix: variable('RELATCH_MACHINES') };
-      return deploymentSchema.parse({ ...context.manifest, ...where });
+      return deploymentSchema.parse({ name: context.deployment.name, dags: context.deployment.dags(), ...where });
     }
     case 'act':
-      return act(context, findDag(context.manifest.dags, event.dag), parseAction(event.input));
+      return act(context, context.deployment.requireDag(event.dag), parseAction(event.input));
     case 'cancel':
       return cancelRun(context, event).then(() => ({}));
     case 'backfill':

@@ -7,7 +7,7 @@ import { Code } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import * as z from 'zod';
 import { BUILT_IN } from '../connectors/built-in.js';
-import { CONNECTORS_FILE, MANIFEST_FILE, type Manifest, WAIT_FOR_JOB } from '../model/dag/manifest.js';
+import { CONNECTORS_FILE, type Manifest, manifestFiles, WAIT_FOR_JOB } from '../model/dag/manifest.js';
 import { errorInfo, Refusal } from '../model/errors.js';
 
 const require = createRequire(import.meta.url);
@@ -25,7 +25,7 @@ export function handlerCode(
   mkdirSync(folder, { recursive: true });
   copyFileSync(join(dist, 'lambdas', `${handler}.js`), join(folder, 'index.js'));
   writeFileSync(join(folder, 'package.json'), '{"type":"commonjs"}');
-  writeFileSync(join(folder, MANIFEST_FILE), JSON.stringify(manifest));
+  for (const [file, data] of manifestFiles(manifest)) writeFileSync(join(folder, file), JSON.stringify(data));
   if (connectors) checkConnectors(manifest, bundleConnectors(connectors, resolve(folder, CONNECTORS_FILE)));
   return Code.fromAsset(folder);
 }

@@ -1,4 +1,4 @@
-import type { Manifest } from '../model/dag/manifest.js';
+import type { Dag, DeploymentSettings } from '../model/dag/manifest.js';
 import type { AlertRecord } from '../model/format/records.js';
 import type { Described } from '../model/run/execution-health.js';
 import type { Table } from '../store/table.js';
@@ -12,9 +12,18 @@ export interface Reporter {
   count(metric: Metric): void;
 }
 
+/** The dags as this function was deployed with them. During a deployment another function may have other ones. */
+export interface Deployed extends DeploymentSettings {
+  dag(id: string): Dag | undefined;
+  /** Throws `UnknownDag`. */
+  requireDag(id: string): Dag;
+  /** Reads every dag, so it is not for a task's steps. */
+  dags(): Dag[];
+}
+
 export interface Context {
   table: Table;
-  manifest: Manifest;
+  deployment: Deployed;
   report: Reporter;
   now(): number;
   random(): number;
@@ -34,8 +43,4 @@ export interface Executions {
 export interface ControlContext extends Context {
   executions: Executions;
   publish(alert: AlertRecord): Promise<void>;
-}
-
-export function deployedDag(context: Context, id: string) {
-  return context.manifest.dags.find((dag) => dag.id === id);
 }

@@ -21,7 +21,7 @@ export async function handler({ state }) {
   const stored = await getTask(context.table, { ...state.run, task: state.task });
   if (ownerOf(run) !== state.run.owner || isOver(stored?.state ?? 'pending')) return { next: 'done', result: {} };
 
-  const spec = context.manifest.dags.find(({ id }) => id === run.dag).tasks.find(({ id }) => id === state.task);
+  const spec = context.deployment.dag(run.dag).tasks.find(({ id }) => id === state.task);
   const task = enteredTask(run, state.task, stored, spec.settings, context.now());
   const { answer } = liveJob(task) ? await poll(context, task) : await submit(context, task, spec);
   if (answer) await saveTask(context.table, answer, stored);

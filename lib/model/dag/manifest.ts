@@ -31,7 +31,7 @@ export interface Dag {
   readonly tasks: readonly TaskSpec[];
 }
 
-/** The data file that is deployed beside the handlers. */
+/** All that a Relatch deploys as data beside its handlers. */
 export interface Manifest {
   name: string;
   dags: Dag[];
@@ -39,8 +39,23 @@ export interface Manifest {
   hasConnectors: boolean;
 }
 
-export const MANIFEST_FILE = 'dags.json';
+/** The manifest without its dags, which every function reads as it starts. */
+export type DeploymentSettings = Omit<Manifest, 'dags'>;
+
+export const SETTINGS_FILE = 'relatch.json';
+export const DAG_IDS_FILE = 'dag-ids.json';
 export const CONNECTORS_FILE = 'connectors.js';
+
+/** In hexadecimal, because ids may differ by case alone, which some disks ignore, and a person may type any text. */
+export function dagFile(id: string): string {
+  return `dag-${Buffer.from(id).toString('hex')}.json`;
+}
+
+/** The manifest as files, by name. Each dag has its own, so that a poll reads no other. */
+export function manifestFiles({ dags, ...settings }: Manifest): [string, unknown][] {
+  const ids = dags.map(({ id }) => id);
+  return [[SETTINGS_FILE, settings], [DAG_IDS_FILE, ids], ...dags.map((dag): [string, Dag] => [dagFile(dag.id), dag])];
+}
 
 export function findDag<Known extends { id: string }>(dags: readonly Known[], id: string): Known {
   const found = dags.find((dag) => dag.id === id);

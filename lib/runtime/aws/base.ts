@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import { MANIFEST_FILE, type Manifest } from '../../model/dag/manifest.js';
 import { Table } from '../../store/table.js';
 import type { Context } from '../context.js';
+import { readDeployment } from './deployment.js';
 import { reporter } from './reporter.js';
 
 /** The SDK has no timeouts of its own. */
@@ -24,12 +23,11 @@ export function deployedFile(name: string): string {
 
 /** What all three functions are wired to. */
 export function baseContext(): Context {
-  // Written by the same synthesis as this bundle was copied by, from dags that it had checked.
-  const manifest: Manifest = JSON.parse(readFileSync(deployedFile(MANIFEST_FILE), 'utf8'));
+  const deployment = readDeployment(variable('LAMBDA_TASK_ROOT'));
   return {
-    manifest,
+    deployment,
     table: new Table(new DynamoDBClient(clientOptions), variable('RELATCH_TABLE')),
-    report: reporter(manifest.name),
+    report: reporter(deployment.name),
     now: () => Date.now(),
     random: () => Math.random(),
     uuid: () => randomUUID(),

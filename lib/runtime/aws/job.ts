@@ -1,11 +1,11 @@
 import type { Connector } from '../../connectors/connector.js';
-import { CONNECTORS_FILE, environmentName, type Manifest } from '../../model/dag/manifest.js';
+import { CONNECTORS_FILE, type DeploymentSettings, environmentName } from '../../model/dag/manifest.js';
 import type { JobContext } from '../job/vendors.js';
 import { baseContext, deployedFile } from './base.js';
 import { BUILT_IN_LOADERS } from './connectors.js';
 import { secretsManager } from './secrets.js';
 
-async function ownConnector({ hasConnectors }: Manifest, name: string): Promise<Connector | undefined> {
+async function ownConnector({ hasConnectors }: DeploymentSettings, name: string): Promise<Connector | undefined> {
   if (!hasConnectors) return undefined;
   const { createRequire } = await import('node:module');
   const file = deployedFile(CONNECTORS_FILE);
@@ -17,8 +17,8 @@ export function jobContext(): Omit<JobContext, 'signal'> {
   const base = baseContext();
   return {
     ...base,
-    connector: (name) => BUILT_IN_LOADERS.get(name)?.() ?? ownConnector(base.manifest, name),
-    secrets: secretsManager(base.manifest.name),
+    connector: (name) => BUILT_IN_LOADERS.get(name)?.() ?? ownConnector(base.deployment, name),
+    secrets: secretsManager(base.deployment.name),
     vars: (name) => process.env[`RELATCH_VAR_${environmentName(name)}`],
   };
 }

@@ -1,5 +1,4 @@
 import { endedIfDone, planBackfill } from '../../model/backfill/backfill.js';
-import { findDag } from '../../model/dag/manifest.js';
 import { Refusal } from '../../model/errors.js';
 import type { BackfillInput, BackfillRequest } from '../../model/format/console-inputs.js';
 import { type Caller, machineName } from '../../model/format/payloads.js';
@@ -33,7 +32,7 @@ export async function backfillCommand(
 ): Promise<BackfillRecord> {
   if (input.action === undefined) return create(context, input, stableId(requestId), caller);
   // The backfill of a dag that has been removed can still be seen and cancelled.
-  if (!(await getBackfillLock(context.table, input.dag))) findDag(context.manifest.dags, input.dag);
+  if (!(await getBackfillLock(context.table, input.dag))) context.deployment.requireDag(input.dag);
   const { id } = await requireBackfill(context.table, input.dag);
   const backfill = await untilCommitted(async () => {
     const before = await getBackfill(context.table, { dag: input.dag, id });
@@ -47,7 +46,7 @@ export async function backfillCommand(
 }
 
 async function create(context: ControlContext, request: BackfillRequest, id: string, caller?: Caller) {
-  const planned = planBackfill(findDag(context.manifest.dags, request.dag), request, id, context.now());
+  const planned = planBackfill(context.deployment.requireDag(request.dag), request, id, context.now());
   if (request.dryRun) return planned;
   const backfill = await untilCommitted(async () => {
     const lock = await getBackfillLock(context.table, planned.dag);
@@ -77,7 +76,7 @@ export async function update(context: ControlContext, backfill: BackfillRecord, 
 function follower(context: ControlContext, { dag }: BackfillRecord, caller?: Caller): Execution {
   if (caller) return { ...caller, since: context.now() };
   const name = `${dag.slice(0, 40)}-${context.uuid()}`;
-  const arn = context.executions.arnOf(machineName(context.manifest.name, 'backfill'), name);
+  const arn = context.executions.arnOf(machineName(context.deployment.name, 'backfill'), name);
   return { arn, redrive: 0, since: context.now(), launched: true };
 }
 

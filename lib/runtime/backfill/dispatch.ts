@@ -6,7 +6,7 @@ import { formatInstant, SECOND } from '../../model/time/time.js';
 import { getBackfill, putBackfill, type StoredBackfill } from '../../store/backfills.js';
 import type { Change } from '../../store/changes.js';
 import { listRuns, putRun, type StoredRun } from '../../store/runs.js';
-import { type ControlContext, deployedDag } from '../context.js';
+import type { ControlContext } from '../context.js';
 import { forEach } from '../each.js';
 import { launchRun, withLaunch } from '../run/launch.js';
 
@@ -37,7 +37,7 @@ export async function dispatchBackfill(context: ControlContext, key: { dag: stri
 
 /** The dates' runs and outcomes are written with the cursor, so none is lost or taken twice. */
 async function takeDates(context: ControlContext, before: StoredBackfill): Promise<StoredBackfill | undefined> {
-  const dag = deployedDag(context, before.dag);
+  const dag = context.deployment.dag(before.dag);
   const turn = dag
     ? await planTurn(context, dag, before)
     : { backfill: { ...before, cancelling: true }, skipped: [], runs: [], changes: [] };

@@ -5,7 +5,7 @@ import { callConnector, type JobContext } from './vendors.js';
 /** Tests each secret that the dags use, with each connector that uses it. No job is started. */
 export function checkCredentials(context: JobContext): Promise<CredentialChecks> {
   const uses = new Map<string, { connector: string; credentials: string; tasks: TaskSpec[] }>();
-  for (const task of context.manifest.dags.flatMap((dag) => dag.tasks)) {
+  for (const task of context.deployment.dags().flatMap((dag) => dag.tasks)) {
     const { credentials } = task.settings;
     if (credentials === undefined) continue;
     const key = `${credentials} ${task.connector}`;

@@ -12,7 +12,6 @@ import { SECOND } from '../../model/time/time.js';
 import { getRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
 import { getTask, type StoredTask } from '../../store/tasks.js';
-import { deployedDag } from '../context.js';
 import { askStatus, cancelJob, learnFrom } from './follow.js';
 import { readGate } from './gates.js';
 import { send, settleIntent } from './intents.js';
@@ -53,7 +52,7 @@ export function stepTask(context: JobContext, state: JobState, execution: string
 }
 
 function definitionOf(context: JobContext, run: RunRecord, taskId: string) {
-  const dag = deployedDag(context, run.dag);
+  const dag = context.deployment.dag(run.dag);
   const spec = dag?.tasks.find(({ id }) => id === taskId);
   return dag && spec && { dag, spec };
 }

@@ -6,7 +6,7 @@ import { DAY } from '../../model/time/time.js';
 import { getRun, putRun, type StoredRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
 import { listTasks } from '../../store/tasks.js';
-import { type ControlContext, deployedDag } from '../context.js';
+import type { ControlContext } from '../context.js';
 import { save } from '../job/save.js';
 import { closeRun } from '../run/close.js';
 import { launchRun, readFate, withLaunch } from '../run/launch.js';
@@ -23,7 +23,7 @@ export async function recoverRun(context: ControlContext, key: RunKey): Promise<
     const fate = await readFate(context, run.execution);
     if (fate === 'alive') return true;
     // Deleting a state machine aborts its executions, and that is not a person's stop.
-    if (!deployedDag(context, run.dag)) {
+    if (!context.deployment.dag(run.dag)) {
       return giveUp(context, run, { name: 'DagRemoved', message: 'A deployment removed the dag during this run.' });
     }
     if (fate === 'unstarted') return launchRun(context, run).then(() => true);

@@ -1,5 +1,4 @@
 import { dagMachineName } from '../../model/format/api.js';
-import { own } from '../../model/json.js';
 import { ownerArn } from '../../model/run/run.js';
 import { countEach } from '../../model/summaries.js';
 import { MINUTE } from '../../model/time/time.js';
@@ -28,7 +27,7 @@ export async function onExecutionEnded(context: ControlContext, arn: string): Pr
 
 /** Does whatever a lost event or a crash left undone. Its cost follows the open work, not the history. */
 export async function sweep(context: ControlContext): Promise<void> {
-  const { table, manifest } = context;
+  const { table, deployment } = context;
   const [alerts, backfills, queues, open] = await Promise.all([
     listAlerts(table),
     listOpenBackfills(table),
@@ -41,7 +40,7 @@ export async function sweep(context: ControlContext): Promise<void> {
   const chores = [
     ...alerts.filter(({ at }) => context.now() - at > GRACE).map((alert) => () => sendAlert(context, alert)),
     ...backfills.map((backfill) => () => recoverBackfill(context, backfill)),
-    ...manifest.dags.filter(({ id }) => queues.includes(id)).map((dag) => () => dispatchQueue(context, dag)),
+    ...queues.flatMap((id) => deployment.dag(id) ?? []).map((dag) => () => dispatchQueue(context, dag)),
     ...[...runs.slice(turned), ...runs.slice(0, turned)].map((run) => () => recoverRun(context, run)),
   ];
   await forEach(chores, (chore) => chore());
@@ -52,17 +51,17 @@ export async function sweep(context: ControlContext): Promise<void> {
  * gets one listing. It lags, so it only spares runs the question: one that it lacks is not taken for dead.
  */
 async function notSeenRunning(context: ControlContext, open: OpenRun[]): Promise<OpenRun[]> {
-  const { manifest, executions, report } = context;
+  const { deployment, executions, report } = context;
   const counts = countEach(open.map(({ dag }) => dag));
-  const busy = manifest.dags.filter(({ id }) => (own(counts, id) ?? 0) > ASKED_ONE_BY_ONE);
+  const busy = Object.entries(counts).flatMap(([id, count]) => (count > ASKED_ONE_BY_ONE && deployment.dag(id)) || []);
   const running = new Set<string>();
   await forEach(busy, async ({ id }) => {
-    for (const arn of await executions.running(dagMachineName(manifest.name, id))) running.add(arn);
+    for (const arn of await executions.running(dagMachineName(deployment.name, id))) running.add(arn);
   }).catch((error: unknown) => report.warn('Executions not listed', { error }));
   return open.filter(({ owner }) => !running.has(ownerArn(owner)));
 }
 
 export function sweepTicks(context: ControlContext): Promise<void> {
-  const scheduled = context.manifest.dags.filter((dag) => dag.schedule !== undefined);
+  const scheduled = context.deployment.dags().filter((dag) => dag.schedule !== undefined);
   return forEach(scheduled, (dag) => startMissedTicks(context, dag, context.now() - GRACE));
 }

@@ -8,7 +8,7 @@ import { getBackfill, putBackfill } from '../../store/backfills.js';
 import type { Change } from '../../store/changes.js';
 import { putRun, type StoredRun } from '../../store/runs.js';
 import { dispatchBackfill } from '../backfill/dispatch.js';
-import { type ControlContext, deployedDag } from '../context.js';
+import type { ControlContext } from '../context.js';
 import { dispatchQueue, slotChanges } from './slots.js';
 
 /** Ends a run, frees its slot and stores its alert in one write. Undefined after a lost race. */
@@ -19,7 +19,7 @@ export async function closeRun(
   otherwise: 'failed' | 'cancelled',
 ): Promise<RunRecord | undefined> {
   const run = closedRun(before, tasks, otherwise, context.now());
-  const alert = alertFor(context.manifest.name, runDocument(run, tasks), context.uuid(), context.now());
+  const alert = alertFor(context.deployment.name, runDocument(run, tasks), context.uuid(), context.now());
   const changes = run.backfill ? await dateChanges(context, run, before) : await slotChanges(context, run, before);
   if (!changes || !(await context.table.commit(alert ? [...changes, putAlert(alert)] : changes))) return undefined;
 
@@ -45,7 +45,7 @@ async function dateChanges(context: ControlContext, run: RunRecord, before: Stor
 }
 
 export async function refillSlot(context: ControlContext, run: RunRecord): Promise<void> {
-  const dag = deployedDag(context, run.dag);
+  const dag = context.deployment.dag(run.dag);
   if (run.backfill) await dispatchBackfill(context, { dag: run.dag, id: run.backfill.id });
   else if (dag) await dispatchQueue(context, dag);
 }

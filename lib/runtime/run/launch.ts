@@ -10,7 +10,7 @@ import { executionName } from '../names.js';
  */
 export function withLaunch(context: ControlContext, run: RunRecord): RunRecord {
   const name = `${run.logicalDate.replace(/[-:]/g, '')}-${context.uuid()}`;
-  const arn = context.executions.arnOf(dagMachineName(context.manifest.name, run.dag), name);
+  const arn = context.executions.arnOf(dagMachineName(context.deployment.name, run.dag), name);
   return { ...run, state: 'running', execution: { arn, redrive: 0, since: context.now(), launched: true } };
 }
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Dag, findDag } from '../../model/dag/manifest.js';
+import type { Dag } from '../../model/dag/manifest.js';
 import { Refusal, WorkFailed } from '../../model/errors.js';
 import { parseDagInput } from '../../model/format/console-inputs.js';
 import { CAUSE_BYTES, type DagCall, OUTPUT_BYTES, type RunRef } from '../../model/format/payloads.js';
@@ -38,7 +38,7 @@ export async function beginRun(
   given: unknown,
   startedAt: string,
 ): Promise<DagResult> {
-  const dag = findDag(context.manifest.dags, call.dag);
+  const dag = context.deployment.requireDag(call.dag);
   const input = parseDagInput(given);
   if (input.action !== undefined) return { next: 'done', result: await act(context, dag, input) };
   if (input.tick !== undefined) return beginTick(context, dag, call, input.tick);
@@ -115,7 +115,7 @@ export function finishRun(context: ControlContext, call: DagCall, ref: RunRef): 
     if (ref.owner === me) return resultFor(context, call, run);
 
     // The execution has been redriven, which is a person's start.
-    const started = await startByHand(context, findDag(context.manifest.dags, call.dag), call, ref.logicalDate, {});
+    const started = await startByHand(context, context.deployment.requireDag(call.dag), call, ref.logicalDate, {});
     const waiting = started.stop && started.start.id !== startIdOf(call.caller);
     return waiting ? { next: 'wait', run: ref } : resultFor(context, call, started);
   });

@@ -62,10 +62,10 @@ export async function windDown(context: ControlContext, run: RunRecord): Promise
 
 /** Starting a running execution again does nothing, and the name of one that died is refused: then the next is tried. */
 async function startCancelling(context: ControlContext, run: RunRef, task: string): Promise<boolean> {
-  const { executions, manifest } = context;
+  const { executions, deployment } = context;
   for (let number = 1; number <= EXECUTIONS_PER_CANCEL; number++) {
     const name = `cancel-${task}-${stableId(run.owner, task)}-${number}`;
-    const arn = executions.arnOf(machineName(manifest.name, 'job'), name);
+    const arn = executions.arnOf(machineName(deployment.name, 'job'), name);
     if ((await executions.start(arn, { run, task })) === 'running') return true;
   }
   return false;
