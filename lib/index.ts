@@ -5,7 +5,8 @@ export type { DatabricksRunNowOptions, DatabricksSubmitRunOptions } from './conn
 export type { SnowflakeSqlOptions } from './connectors/snowflake/connector.js';
 export type { StepFunctionOptions } from './connectors/step-function/connector.js';
 export { airbyteSync, databricksRunNow, databricksSubmitRun, snowflakeSql, stepFunction } from './connectors/tasks.js';
-export { Relatch, type RelatchProps } from './constructs/relatch.js';
+export type { RelatchProps } from './constructs/props.js';
+export { Relatch } from './constructs/relatch.js';
 export { type DagOptions, dag } from './model/dag/dag.js';
 export type { Dag } from './model/dag/manifest.js';
 export type { Task, TaskDefaults, TaskOptions } from './model/dag/task.js';

@@ -1,31 +1,12 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { RelatchClient } from '../client/client.js';
 import { isNetworkError } from '../client/errors.js';
-import type { PollOptions } from '../client/poll.js';
 import { errorInfo, Refusal } from '../model/errors.js';
-import type { RunDocument } from '../model/run/documents.js';
+import type { Connection, GlobalOptions } from './connection.js';
 import { CommandError, EXIT } from './errors.js';
 import type { LocalEngine, Serving } from './local/engine.js';
 import type { Output } from './output.js';
 import { shellWord } from './text.js';
-
-export interface GlobalOptions {
-  local?: boolean;
-  app?: string;
-  state?: string;
-  name?: string;
-}
-
-export interface Connection {
-  client: RelatchClient;
-  /** Whether work goes on, and dead executions are restarted, with no command following them. */
-  recovers: boolean;
-  /** Whether this command has lost an engine before this one. */
-  isTakeover: boolean;
-  waiting: PollOptions;
-  /** Adds what only this process knows about a run's failure. */
-  explainFailure?: (run: RunDocument) => Promise<void>;
-}
 
 const RETRY_PAUSE = 100;
 

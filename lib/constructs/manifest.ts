@@ -6,7 +6,7 @@ import { Refusal } from '../model/errors.js';
 import { jsonBytes } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 import { listingKeys, parseOrRefuse } from '../model/parsing.js';
-import type { RelatchProps } from './relatch.js';
+import type { RelatchProps } from './props.js';
 
 /** With the longest dag id, a machine's name is then within the 80 characters that AWS allows. */
 const NAME = /^[A-Za-z0-9][\w-]{0,23}$/;

@@ -4,7 +4,7 @@ import { clientConfigFor } from './client-config.js';
 import { realClock } from './clock.js';
 import type { Context } from './context.js';
 import { Dynamo } from './dynamo/dynamo.js';
-import type { Engine, EngineOptions } from './engine.js';
+import type { Engine, EngineOptions } from './engine-types.js';
 import { AwsError, ConnectionReset } from './errors.js';
 import { announce } from './events/rules.js';
 import { Scheduler } from './events/scheduler.js';
@@ -19,8 +19,8 @@ import { Storage } from './storage.js';
 import { type Deployment, loadDeployment } from './template/deployment.js';
 import { createWire } from './wire.js';
 
-/** Connects the engine's parts. */
-export async function assemble(options: EngineOptions): Promise<Engine> {
+/** Runs a synthesized app's Relatch in this process. Throws an `EngineError` if it cannot. */
+export async function startEngine(options: EngineOptions): Promise<Engine> {
   const { clock = realClock, secrets = () => undefined, environment = () => undefined } = options;
   let deployment = loadDeployment(options.assemblyDir, options.name, environment);
   const { name, region, account } = deployment;

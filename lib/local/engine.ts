@@ -1,80 +1,8 @@
-import { assemble } from './assemble.js';
-import type { Interceptor } from './calls.js';
-import type { clientConfigFor } from './client-config.js';
-import type { Clock } from './clock.js';
-import type { Counters, DeadLetter, LogEntry, TopicMessage } from './records.js';
-import type { ExecutionSummary } from './states/execution.js';
-import type { NotRun } from './template/deployment.js';
-import type { ResolvedResource } from './template/specs.js';
-
+export { startEngine } from './assemble.js';
 export type { Call, Caller, Interceptor } from './calls.js';
+export type { Engine, EngineOptions } from './engine-types.js';
 export { AwsError, ConnectionReset, EngineError, StateDirInUse, TemplateError, UnresolvedVariable } from './errors.js';
-export type { Counters, DeadLetter, ExecutionSummary, LogEntry, NotRun, ResolvedResource, TopicMessage };
-
-export interface EngineOptions {
-  /** A synthesized app: a `cdk.out` folder. */
-  assemblyDir: string;
-  /** Which Relatch to run. Default: the app's only one. */
-  name?: string;
-  /** A folder for table items and executions, which then outlive the process. Default: in memory. */
-  stateDir?: string;
-  /** The port on 127.0.0.1. Default: a free one. */
-  port?: number;
-  /** Default: real time. */
-  clock?: Clock;
-  /** Drives retry jitter and the handlers' `Math.random`. Default `Math.random`. */
-  random?: () => number;
-  /** A secret's value, by the id that a handler asks for. Default: there are no secrets. */
-  secrets?: (secretId: string) => string | undefined;
-  /** Overrides a variable that the template gives a function. Default: none is overridden. */
-  environment?: (variableName: string) => string | undefined;
-  /** Which schedules fire; `target` is the name of a function or state machine. Default: none. */
-  schedules?: (schedule: { name: string; target: string }) => boolean;
-  /**
-   * How many invocations of a function start at once in a burst. Further containers are added only while those wait
-   * for something. Fewer cost less processor time, and more give races more chances.
-   * Default: 1 on the real clock, else 4.
-   */
-  eagerContainers?: number;
-  /** Sees, and may disturb, every call between the engine's parts. Default: none. */
-  intercept?: Interceptor;
-  /** Called with each line that is logged. Default: none. */
-  onLog?: (entry: LogEntry) => void;
-}
-
-export interface Engine {
-  /** The name of the Relatch that it runs. */
-  readonly name: string;
-  /** Answers the AWS SDK's DynamoDB, Step Functions, Lambda and SNS calls. */
-  readonly endpoint: string;
-  readonly region: string;
-  readonly account: string;
-  /** For the constructor of any AWS SDK client. */
-  readonly clientConfig: ReturnType<typeof clientConfigFor>;
-  /** The app's other resources, which the engine leaves out. */
-  readonly notRun: readonly NotRun[];
-  /** Relatch's resources, with references resolved: roles and policies among them. */
-  readonly resources: readonly ResolvedResource[];
-  /** Replaceable at any time. */
-  intercept: Interceptor | undefined;
-  /** These four lists keep at least their latest 10,000 entries. */
-  readonly messages: readonly TopicMessage[];
-  readonly deadLetters: readonly DeadLetter[];
-  readonly logs: readonly LogEntry[];
-  /** Faults of the engine, and anything unexpected that an interceptor threw. A test expects none. */
-  readonly errors: readonly unknown[];
-  readonly counters: Counters;
-  /** Every execution of the last 90 days, oldest first. */
-  executions(): ExecutionSummary[];
-  /** Deploys again. Running executions keep their definition and call the new code. */
-  deploy(assemblyDir: string): Promise<void>;
-  /** Fails a running execution as a fault of AWS would: no Catch runs, and its children are aborted. */
-  failExecution(executionArn: string): void;
-  /** Stops at once. With a `stateDir`, running executions come back as failed, as they do after a kill. */
-  close(): Promise<void>;
-}
-
-/** Runs a synthesized app's Relatch in this process. Throws an `EngineError` if it cannot. */
-export function startEngine(options: EngineOptions): Promise<Engine> {
-  return assemble(options);
-}
+export type { Counters, DeadLetter, LogEntry, TopicMessage } from './records.js';
+export type { ExecutionSummary } from './states/execution.js';
+export type { NotRun } from './template/deployment.js';
+export type { ResolvedResource } from './template/specs.js';

@@ -4,7 +4,8 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { Origin } from './calls.js';
 import { AwsError, EngineError } from './errors.js';
-import { jsonError, type Wire, type WireReply } from './wire.js';
+import { jsonError } from './wire.js';
+import type { Wire, WireReply } from './wire-messages.js';
 
 const CLIENT: Origin = { caller: { kind: 'client', name: 'client' } };
 const REQUEST_BYTES = 16 * 1024 * 1024;

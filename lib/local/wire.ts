@@ -5,22 +5,7 @@ import type { Context } from './context.js';
 import { AwsError, ConnectionReset } from './errors.js';
 import type { Functions } from './lambda/functions.js';
 import { parseJson } from './request.js';
-
-export interface WireRequest {
-  path: string;
-  /** Names are in lower case. */
-  headers: Record<string, unknown>;
-  body: string;
-}
-
-export interface WireReply {
-  status: number;
-  headers: Record<string, string>;
-  body: string;
-}
-
-/** Answers one HTTP request of an AWS SDK. It rejects only to break the connection. */
-export type Wire = (request: WireRequest, origin: Origin) => Promise<WireReply>;
+import type { Wire, WireReply, WireRequest } from './wire-messages.js';
 
 const JSON_SERVICES: Record<string, Service> = {
   DynamoDB_20120810: 'dynamodb',

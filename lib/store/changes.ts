@@ -1,4 +1,7 @@
-import type { Key } from './table.js';
+export interface Key {
+  pk: string;
+  sk: string;
+}
 
 /** Attributes kept outside the record's JSON, for the index of open work and for fencing. */
 export interface Marks {

@@ -11,13 +11,8 @@ import {
 } from '@aws-sdk/lib-dynamodb';
 import * as z from 'zod';
 import { Refusal } from '../model/errors.js';
-import { type Change, conditionOf } from './changes.js';
+import { type Change, conditionOf, type Key } from './changes.js';
 import { FORMAT_VERSION, OPEN_INDEX } from './format.js';
-
-export interface Key {
-  pk: string;
-  sk: string;
-}
 
 /** A record with the revision that it was read at, which a write to it must name. */
 export type Stored<T> = T & { readonly rev: string };

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import type { RunRequest } from '../client/client.js';
-import type { RelatchProps } from '../constructs/relatch.js';
+import type { RelatchProps } from '../constructs/props.js';
 import { realClock, type VirtualClock } from '../local/clock.js';
 import type { Dag } from '../model/dag/manifest.js';
 import type { RunDocument } from '../model/run/documents.js';

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { SFNClient, StartExecutionCommand } from '@aws-sdk/client-sfn';
 import { App, Stack } from 'aws-cdk-lib';
 import { RelatchClient, type RunRequest, type RunStart } from '../client/client.js';
-import { Relatch, type RelatchProps } from '../constructs/relatch.js';
+import type { RelatchProps } from '../constructs/props.js';
+import { Relatch } from '../constructs/relatch.js';
 import { type Engine, type EngineOptions, startEngine } from '../local/engine.js';
 import { own } from '../model/json.js';
 

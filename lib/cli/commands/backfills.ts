@@ -3,8 +3,9 @@ import type { NewBackfill, RelatchClient } from '../../client/client.js';
 import type { BackfillDocument, BackfillSummary } from '../../model/backfill/documents.js';
 import { errorInfo, Refusal } from '../../model/errors.js';
 import { backfillProgress, backfillText, type Reading } from '../backfill-text.js';
+import type { Connection } from '../connection.js';
 import { EXIT } from '../errors.js';
-import type { Connection, Session } from '../session.js';
+import type { Session } from '../session.js';
 
 type CreateOptions = Omit<NewBackfill, 'dag'> & { dryRun?: boolean; detach?: boolean };
 

@@ -2,9 +2,10 @@ import type { RelatchClient, RunRequest, RunStart } from '../../client/client.js
 import { errorInfo } from '../../model/errors.js';
 import type { RunDocument } from '../../model/run/documents.js';
 import { isOver } from '../../model/run/states.js';
+import type { Connection } from '../connection.js';
 import { EXIT } from '../errors.js';
 import { runProgress, runsText, runText } from '../run-text.js';
-import type { Connection, Session } from '../session.js';
+import type { Session } from '../session.js';
 
 export async function run(session: Session, dag: string, options: RunRequest & { detach?: boolean }): Promise<void> {
   const { detach, ...request } = options;

@@ -8,7 +8,7 @@ import type { Context } from '../context.js';
 import { ConnectionReset } from '../errors.js';
 import { Activity, type Scope } from '../scope.js';
 import type { FunctionSpec } from '../template/specs.js';
-import type { Wire } from '../wire.js';
+import type { Wire } from '../wire-messages.js';
 import { createSandbox, type Host } from './sandbox.js';
 import { vendorFetch } from './vendor-fetch.js';
 

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { RequestOptions } from 'node:http';
 import { Readable } from 'node:stream';
-import type { WireReply, WireRequest } from '../wire.js';
+import type { WireReply, WireRequest } from '../wire-messages.js';
 
 const ignore = () => {};
 const SOCKET = { connecting: false, setKeepAlive: ignore, setTimeout: ignore, removeListener: ignore, destroy: ignore };

@@ -3,7 +3,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { Writable } from 'node:stream';
 import type { Cancel } from '../clock.js';
-import type { WireReply, WireRequest } from '../wire.js';
+import type { WireReply, WireRequest } from '../wire-messages.js';
 import { DirectRequest } from './direct-request.js';
 import { createLoader } from './modules.js';
 

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import type { RelatchProps } from '../../constructs/relatch.js';
+import type { RelatchProps } from '../../constructs/props.js';
 import { VirtualClock } from '../../local/clock.js';
 import { dag } from '../../model/dag/dag.js';
 import type { Task } from '../../model/dag/task.js';

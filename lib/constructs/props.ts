@@ -1,0 +1,55 @@
+import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
+import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { Dag } from '../model/dag/manifest.js';
+
+export interface RelatchProps {
+  /** The dags to deploy. */
+  dags: readonly Dag[];
+  /**
+   * Starts the names of the state machines, functions and secrets. Unique in an account and region.
+   * @default 'relatch'
+   */
+  name?: string;
+  /**
+   * Existing secrets, by the name that tasks use: each a secret, or its name or ARN. A secret object's
+   * encryption key is granted too; for any other key, call `key.grantDecrypt(relatch)`.
+   * @default the secret `<name>/credentials/<NAME>`
+   */
+  credentials?: Record<string, ISecret | string>;
+  /**
+   * Values for `{{ vars.NAME }}`, which may be known only at deployment. They are not secret.
+   * @default none
+   */
+  vars?: Record<string, string>;
+  /**
+   * The files whose default exports are your own connectors.
+   * @default none
+   */
+  connectors?: readonly (string | URL)[];
+  /**
+   * Gets a message for each failed run, and the alarms.
+   * @default a new topic
+   */
+  alertTopic?: ITopic;
+  /**
+   * Hold the schedule of each new dag until `resume`.
+   * @default false
+   */
+  startPaused?: boolean;
+  /**
+   * The network from which vendors are called. It must also reach DynamoDB and Secrets Manager.
+   * @default no VPC
+   */
+  vpc?: IVpc;
+  /**
+   * The subnets to use in `vpc`.
+   * @default its private subnets
+   */
+  vpcSubnets?: SubnetSelection;
+  /**
+   * The security groups to use in `vpc`.
+   * @default a new one that allows all outbound traffic
+   */
+  securityGroups?: ISecurityGroup[];
+}
