@@ -1,10 +1,14 @@
-export type { AirbyteSyncOptions } from './connectors/airbyte/connector.js';
+export { type AirbyteSyncOptions, airbyteSync } from './connectors/airbyte/task.js';
 export { ConnectorError, defineConnector } from './connectors/authoring.js';
-export type { Connector, ConnectorDefinition } from './connectors/connector.js';
-export type { DatabricksRunNowOptions, DatabricksSubmitRunOptions } from './connectors/databricks/connector.js';
-export type { SnowflakeSqlOptions } from './connectors/snowflake/connector.js';
-export type { StepFunctionOptions } from './connectors/step-function/connector.js';
-export { airbyteSync, databricksRunNow, databricksSubmitRun, snowflakeSql, stepFunction } from './connectors/tasks.js';
+export type { Connector, ConnectorDefinition, Grant, GrantScope } from './connectors/connector.js';
+export {
+  type DatabricksRunNowOptions,
+  type DatabricksSubmitRunOptions,
+  databricksRunNow,
+  databricksSubmitRun,
+} from './connectors/databricks/task.js';
+export { type SnowflakeSqlOptions, snowflakeSql } from './connectors/snowflake/task.js';
+export { type StepFunctionOptions, stepFunction } from './connectors/step-function/task.js';
 export type { RelatchProps } from './constructs/props.js';
 export { Relatch } from './constructs/relatch.js';
 export { type DagOptions, dag } from './model/dag/dag.js';

@@ -1,9 +1,10 @@
 import type * as z from 'zod';
+import type { Grant, GrantScope } from '../model/dag/grants.js';
 import { problemWith, splitOptions, type Task, type WithTaskOptions } from '../model/dag/task.js';
 import type { Busy, JobRef, JobStatus, Submitted } from '../model/job/answers.js';
 import type { Json } from '../model/json.js';
 
-export type { Busy, JobRef, JobStatus, Submitted };
+export type { Busy, Grant, GrantScope, JobRef, JobStatus, Submitted };
 
 /** What every call to a connector is given. */
 export interface Call<Credentials> {
@@ -65,6 +66,8 @@ export interface ConnectorDefinition<Options, Request, Credentials> {
    * @default 60
    */
   lagSeconds?: number;
+  /** The AWS rights that a task needs. Asked at synthesis, with templates unfilled. */
+  grants?(options: Options, scope: GrantScope): readonly Grant[];
   /** For a vendor with no key or tag: the resource on which tasks take turns to submit, and within which ids are claimed. */
   turn?(options: Options): string;
   /** Builds the exact request. It is stored as JSON before the first send, so it must hold no secret. */
@@ -87,6 +90,11 @@ export interface ConnectorDefinition<Options, Request, Credentials> {
   check?(call: Call<Credentials>, tasks: Options[]): Promise<void>;
 }
 
+/** Makes a task for a dag, from a connector's options and those of every task. */
+export type TaskFactory<Options> = <const After extends string = never>(
+  options: WithTaskOptions<Options, After>,
+) => Task<NoInfer<After>>;
+
 export interface Connector<Options = unknown, Request = unknown, Credentials = unknown>
   extends ConnectorDefinition<Options, Request, Credentials> {
   /** Makes a task for a dag. */
@@ -108,6 +116,7 @@ export function defineConnector<Options, Request, Credentials = undefined>(
         ...common,
         options: parsed.success ? JSON.parse(JSON.stringify(parsed.data)) : {},
         sqlFields: definition.sqlFields ?? [],
+        grants: parsed.success ? definition.grants?.bind(definition, parsed.data) : undefined,
         problem: parsed.success ? undefined : problemWith(parsed.error),
       };
     },

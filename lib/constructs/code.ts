@@ -6,7 +6,7 @@ import { Stage } from 'aws-cdk-lib';
 import { Code } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import * as z from 'zod';
-import { BUILT_IN } from '../connectors/built-in.js';
+import { REGISTRY } from '../connectors/registry.js';
 import { CONNECTORS_FILE, type Manifest, manifestFiles, WAIT_FOR_JOB } from '../model/dag/manifest.js';
 import { errorInfo, Refusal } from '../model/errors.js';
 
@@ -63,7 +63,7 @@ function bundleConnectors(files: readonly (string | URL)[], outfile: string): st
 }
 
 function checkConnectors({ dags }: Manifest, own: string[]): void {
-  const names = [WAIT_FOR_JOB, ...BUILT_IN.map(({ name }) => name), ...own];
+  const names = [WAIT_FOR_JOB, ...REGISTRY.keys(), ...own];
   const doubled = names.find((name, index) => names.indexOf(name) !== index);
   if (doubled) throw new Refusal('InvalidDag', `Two connectors are named "${doubled}". Give yours another name.`);
   for (const dag of dags) {

@@ -59,7 +59,8 @@ export function manifestOf(stack: Stack, props: RelatchProps): Manifest {
       throw new Refusal('InvalidDag', `Two dags are named "${dag.id}". Give one another name.`);
     }
     // Only the CDK can tell a token that stands for a number.
-    if (JSON.stringify(stack.resolve(dag)) !== JSON.stringify(dag)) throw tokenRefusal(dag.id);
+    const deployed = JSON.stringify(dag);
+    if (JSON.stringify(stack.resolve(JSON.parse(deployed))) !== deployed) throw tokenRefusal(dag.id);
   }
   return {
     name,

@@ -8,12 +8,12 @@ import { alertTopicOf, createAlarms } from './alarms.js';
 import { allowCredentials } from './credentials.js';
 import { giveVariables, varVariables } from './environment.js';
 import { Functions } from './functions.js';
+import { allowTasks } from './grants.js';
 import { Machines } from './machines.js';
 import { manifestOf } from './manifest.js';
 import { checkNameIsFree, checkTemplateRoom, markResources } from './neighbours.js';
 import type { RelatchProps } from './props.js';
 import { Triggers } from './triggers.js';
-import { allowUserMachines } from './user-machines.js';
 
 /** Deploys dags. A right granted to it goes to the function that runs tasks, and so to your own connectors. */
 export class Relatch extends Construct implements IGrantable {
@@ -36,7 +36,7 @@ export class Relatch extends Construct implements IGrantable {
       ...allowCredentials(functions.jobRole, name, credentials),
       ...varVariables(manifest, vars),
     });
-    allowUserMachines(functions.jobRole, manifest, vars);
+    allowTasks(functions.jobRole, name, props.dags, vars);
 
     const machines = new Machines(this, 'Machines', manifest, functions);
     const triggers = new Triggers(this, 'Triggers', manifest, machines, functions);

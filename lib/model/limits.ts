@@ -11,8 +11,8 @@ export const LIMITS = {
   manifestBytes: 20 * KIB * KIB,
   /** Vars and the ids of secrets: Lambda's 4 KB, less the table's name. */
   environmentBytes: 3800,
-  /** The state machines that `stepFunction` tasks name. Their rights take eight of a role's ten managed policies. */
-  userMachines: 80,
+  /** The managed policies that hold the rights of tasks. A role takes ten. */
+  taskPolicies: 8,
   tasksPerDag: 200,
   edgesPerDag: 2000,
   /** A task's options, SQL included, both as written and with templates filled in. */

@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { BUILT_IN } from '../../lib/connectors/built-in.js';
+import { REGISTRY } from '../../lib/connectors/registry.js';
 import { dag, databricksRunNow } from '../../lib/index.js';
-import { BUILT_IN_LOADERS } from '../../lib/runtime/aws/connectors.js';
 import { assembly, NOW, startWorld } from '../support/world.js';
 
 const app = assembly({ dags: [dag('score', { tasks: { score: databricksRunNow({ job: '412' }) } })] });
@@ -25,9 +24,14 @@ test('each metric is a log line in the embedded metric format, with one empty se
   );
 });
 
-test('the job function can load every built-in connector', async () => {
-  const loaded = await Promise.all([...BUILT_IN_LOADERS].map(async ([name, load]) => [name, await load()]));
-  expect(loaded).toEqual(BUILT_IN.map((connector) => [connector.name, connector]));
+test('each connector is registered under the name that is stored with its jobs', async () => {
+  const loaded = await Promise.all([...REGISTRY.values()].map((load) => load()));
+  expect(loaded.map(({ name }) => name)).toEqual([...REGISTRY.keys()]);
+});
+
+test("the job bundle holds neither the CDK nor a built-in connector's grants", () => {
+  const bundle = readFileSync('dist/lambdas/job.js', 'utf8');
+  expect(['aws-cdk-lib', 'stateMachineArn comes to'].filter((text) => bundle.includes(text))).toEqual([]);
 });
 
 test.each(['job', 'control', 'recovery'])('the %s bundle leaves out credential sources that Lambda lacks', (name) => {

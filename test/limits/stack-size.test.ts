@@ -81,7 +81,7 @@ test('two Relatches in one stack share its limit', () => {
   expect(() => new Relatch(scope, 'Two', { dags, name: 'two' })).toThrow(/bytes of its CloudFormation template/);
 });
 
-test("rights on the most state machines with the longest ARNs fit IAM's quotas, and one more is refused", () => {
+test("rights on 80 state machines with the longest ARNs fit IAM's quotas, and a ninth policy is refused", () => {
   const arn = (n) =>
     `arn:aws-us-gov:states:ap-southeast-1:123456789012:stateMachine:${`${n}`.padEnd(80, 'm')}:${'a'.repeat(80)}`;
   const calling = (count) => [
@@ -90,12 +90,13 @@ test("rights on the most state machines with the longest ARNs fit IAM's quotas, 
     }),
   ];
   const scope = newScope();
-  new Relatch(scope, 'Relatch', { dags: calling(LIMITS.userMachines) });
+  new Relatch(scope, 'Relatch', { dags: calling(80) });
   const { resources } = loadDeployment(scope.node.root.synth().directory, undefined, () => undefined);
   const policies = resources.filter(({ type }) => type === 'AWS::IAM::ManagedPolicy');
   expect(policies).toHaveLength(8);
+  expect(new Set(JSON.stringify(policies).match(/:execution:\w+/g)).size).toBe(80);
   for (const { properties } of policies) expect(jsonBytes(properties.PolicyDocument)).toBeLessThan(6144);
-  expect(() => new Relatch(newScope(), 'R', { dags: calling(81) })).toThrow(/81 state machines; the limit is 80/);
+  expect(() => new Relatch(newScope(), 'R', { dags: calling(95) })).toThrow(/fill 9 IAM policies; the limit is 8/);
 });
 
 test("vars that cannot fit Lambda's environment, and dags too large to load, are refused", () => {

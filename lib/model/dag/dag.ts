@@ -171,6 +171,7 @@ function specOf(id: string, task: Task, defaults: TaskDefaults, ids: string[]): 
     ...(task.renamedFrom !== undefined && { renamedFrom: formerIds(task.renamedFrom) }),
     settings: { ...settings, credentials: task.vendor && (settings.credentials ?? task.vendor) },
     options: task.options,
+    grants: task.grants,
     sqlFields: task.sqlFields,
   };
 }

@@ -1,5 +1,6 @@
 import { Refusal } from '../errors.js';
 import type { JsonObject } from '../json.js';
+import type { TaskGrants } from './grants.js';
 import type { GraphNode } from './graph.js';
 import type { TaskSettings } from './task.js';
 
@@ -13,6 +14,8 @@ export interface TaskSpec extends GraphNode {
   settings: TaskSettings;
   options: JsonObject;
   sqlFields: readonly string[];
+  /** Present only at synthesis. */
+  grants?: TaskGrants;
   /** The vars and upstream tasks that its templates name. */
   uses: { vars: string[]; tasks: string[] };
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { JsonObject } from '../json.js';
 import { describeIssues } from '../parsing.js';
+import type { TaskGrants } from './grants.js';
 import { keysTakenBy } from './taken-keys.js';
 
 const TRIGGER_RULES = ['all_success', 'all_done', 'one_failed'] as const;
@@ -103,6 +104,7 @@ export interface Task<After extends string = string> {
   readonly settings: TaskDefaults;
   readonly options: JsonObject;
   readonly sqlFields: readonly string[];
+  readonly grants?: TaskGrants;
   readonly problem?: string;
 }
 

@@ -1,8 +1,8 @@
 import type { Connector } from '../../connectors/connector.js';
+import { REGISTRY } from '../../connectors/registry.js';
 import { CONNECTORS_FILE, type DeploymentSettings, environmentName } from '../../model/dag/manifest.js';
 import type { JobContext } from '../job/vendors.js';
 import { baseContext, deployedFile } from './base.js';
-import { BUILT_IN_LOADERS } from './connectors.js';
 import { secretsManager } from './secrets.js';
 
 async function ownConnector({ hasConnectors }: DeploymentSettings, name: string): Promise<Connector | undefined> {
@@ -17,7 +17,7 @@ export function jobContext(): Omit<JobContext, 'signal'> {
   const base = baseContext();
   return {
     ...base,
-    connector: (name) => BUILT_IN_LOADERS.get(name)?.() ?? ownConnector(base.deployment, name),
+    connector: (name) => REGISTRY.get(name)?.() ?? ownConnector(base.deployment, name),
     secrets: secretsManager(base.deployment.name),
     vars: (name) => process.env[`RELATCH_VAR_${environmentName(name)}`],
   };

@@ -1,0 +1,8 @@
+import type { TaskFactory } from '../connector.js';
+import { airbyteConnector } from './connector.js';
+import type { AirbyteSyncOptions } from './options.js';
+
+export type { AirbyteSyncOptions };
+
+/** Syncs an Airbyte connection. */
+export const airbyteSync: TaskFactory<AirbyteSyncOptions> = airbyteConnector.task;

@@ -1,0 +1,16 @@
+import type { Connector } from './connector.js';
+
+/**
+ * The built-in connectors, by the name that is stored with their jobs. Each is loaded on first use: a poll needs one
+ * vendor, and their schemas are slow to build.
+ *
+ * In a vendor's folder, `connector.ts` is what the job function runs. `task.ts` is what a dag imports: it may use the
+ * CDK, and no handler imports it. Its tasks carry the connector's grants and SQL dialect to synthesis.
+ */
+export const REGISTRY = new Map<string, () => Promise<Connector>>([
+  ['airbyte', async () => (await import('./airbyte/connector.js')).airbyteConnector],
+  ['snowflake', async () => (await import('./snowflake/connector.js')).snowflakeConnector],
+  ['databricks-run-now', async () => (await import('./databricks/connector.js')).databricksRunNowConnector],
+  ['databricks-submit-run', async () => (await import('./databricks/connector.js')).databricksSubmitRunConnector],
+  ['step-function', async () => (await import('./step-function/connector.js')).stepFunctionConnector],
+]);
