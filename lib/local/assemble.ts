@@ -11,7 +11,7 @@ import { Scheduler } from './events/scheduler.js';
 import { Functions } from './lambda/functions.js';
 import { Counters, count, type DeadLetter, keep, type LogEntry, type TopicMessage } from './records.js';
 import { Scope } from './scope.js';
-import { listen } from './server.js';
+import { CLIENT, listen } from './server.js';
 import { getSecret, readPublication } from './small-services.js';
 import { answerStates } from './states/api.js';
 import { StepFunctions } from './states/step-functions.js';
@@ -134,6 +134,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     counters: context.counters,
     executions: () => states.executions().map(({ summary }) => ({ ...summary })),
     deploy: async (assemblyDir) => install(loadDeployment(assemblyDir, name, environment)),
+    request: (request) => wire(request, CLIENT),
     failExecution: (executionArn) => states.crash(executionArn),
     close,
   };

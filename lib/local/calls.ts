@@ -38,6 +38,8 @@ export type CallDetails =
 
 export type Call = CallDetails & {
   caller: Caller;
+  /** If the caller is a function: the event that it is handling. */
+  invokedWith?: Json;
   /** Ends the calling invocation as a crash would. It never sees a reply. Throws if the caller is no function. */
   kill(): void;
   /** Waits on the engine's clock. The caller may time out meanwhile; a later `forward` still arrives. */
@@ -52,6 +54,7 @@ export type Interceptor = (call: Call, forward: () => Promise<unknown>) => unkno
 /** Who makes a call, and how to crash it if it is an invocation. */
 export interface Origin {
   caller: Caller;
+  invokedWith?: Json;
   kill?: () => void;
 }
 
@@ -63,12 +66,13 @@ export class Switchboard {
     private readonly report: (error: unknown) => void,
   ) {}
 
-  async place<T>(details: CallDetails, { caller, kill }: Origin, forward: () => Promise<T>): Promise<T> {
+  async place<T>(details: CallDetails, { caller, invokedWith, kill }: Origin, forward: () => Promise<T>): Promise<T> {
     if (!this.interceptor) return forward();
     const activity = new Activity(this.scope.clock);
     const call: Call = {
       ...details,
       caller,
+      invokedWith,
       kill() {
         if (!kill) throw new Error(`Only a function's call can be killed, and this one is a ${caller.kind}'s.`);
         kill();

@@ -5,6 +5,8 @@ export type Cancel = () => void;
 
 /** The engine's only source of time. */
 export interface Clock {
+  /** Whether nothing may happen merely because real time has passed. */
+  readonly ignoresRealTime?: boolean;
   now(): number;
   /** Calls `fire` once `ms` have passed on this clock. */
   after(ms: number, fire: () => void): Cancel;
@@ -40,6 +42,11 @@ export const realClock: Clock = {
 export interface VirtualClockOptions {
   /** Real time after which an unanswered vendor call counts as stalled and time moves on. Default 2,000. */
   stallMs?: number;
+  /**
+   * For a test that must go the same way on a busy machine: no vendor call counts as stalled, and a handler's timer
+   * fires only when the test moves the clock. Default false.
+   */
+  ignoresRealTime?: boolean;
 }
 
 interface Timer {
@@ -53,6 +60,7 @@ const STALL_CHECKS = 20;
 
 /** Time that moves only when a test moves it, and only while the engine has nothing in flight. */
 export class VirtualClock implements Clock {
+  readonly ignoresRealTime: boolean;
   #now: number;
   readonly #stallMs: number;
   /** Latest first, so that the next one due is at the end. */
@@ -64,6 +72,7 @@ export class VirtualClock implements Clock {
   constructor(startMs: number, options: VirtualClockOptions = {}) {
     this.#now = startMs;
     this.#stallMs = options.stallMs ?? 2000;
+    this.ignoresRealTime = options.ignoresRealTime ?? false;
   }
 
   now(): number {
@@ -91,6 +100,7 @@ export class VirtualClock implements Clock {
 
   holdForReply(): Cancel {
     const release = this.hold();
+    if (this.ignoresRealTime) return release;
     // Counted in many short steps, so that one long pause of a busy process is not taken for a stall.
     let checks = 0;
     const timer = setInterval(() => {

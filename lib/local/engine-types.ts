@@ -5,6 +5,7 @@ import type { Counters, DeadLetter, LogEntry, TopicMessage } from './records.js'
 import type { ExecutionSummary } from './states/execution.js';
 import type { NotRun } from './template/deployment.js';
 import type { ResolvedResource } from './template/specs.js';
+import type { WireReply, WireRequest } from './wire-messages.js';
 
 export interface EngineOptions {
   /** A synthesized app: a `cdk.out` folder. */
@@ -61,6 +62,8 @@ export interface Engine {
   readonly counters: Counters;
   /** Every execution of the last 90 days, oldest first. */
   executions(): ExecutionSummary[];
+  /** Answers as `endpoint` would, without a socket. */
+  request(request: WireRequest): Promise<WireReply>;
   /** Deploys again. Running executions keep their definition and call the new code. */
   deploy(assemblyDir: string): Promise<void>;
   /** Fails a running execution as a fault of AWS would: no Catch runs, and its children are aborted. */

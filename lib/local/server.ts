@@ -7,7 +7,7 @@ import { AwsError, EngineError } from './errors.js';
 import { jsonError } from './wire.js';
 import type { Wire, WireReply } from './wire-messages.js';
 
-const CLIENT: Origin = { caller: { kind: 'client', name: 'client' } };
+export const CLIENT: Origin = { caller: { kind: 'client', name: 'client' } };
 const REQUEST_BYTES = 16 * 1024 * 1024;
 
 const refusal = (status: number, name: string, message: string) => jsonError(new AwsError(name, message, { status }));

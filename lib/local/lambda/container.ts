@@ -103,7 +103,8 @@ export class Container {
       };
       const kill = () => crash('Runtime.ExitError', 'Runtime exited with error: signal: killed');
       if (scope.closed) return;
-      this.#current = { id, scope, activity, crash, origin: { caller: { ...spec.caller, invocationId: id }, kill } };
+      const origin = { caller: { ...spec.caller, invocationId: id }, invokedWith: event, kill };
+      this.#current = { id, scope, activity, crash, origin };
       const timeoutMs = spec.timeoutSeconds * 1000;
       const deadline = scope.clock.now() + timeoutMs;
       scope.after(timeoutMs, () => crash('Sandbox.Timedout', `Task timed out after ${spec.timeoutSeconds}.00 seconds`));
@@ -179,8 +180,10 @@ export class Container {
         invocation.crash('Runtime.ExitError', `Uncaught exception: ${errorInfo(error).message}`);
       }
     };
-    const real = setTimeout(ring, Math.min(ms, LONGEST_TIMEOUT_MS));
-    life.defer(() => clearTimeout(real));
+    if (!life.clock.ignoresRealTime) {
+      const real = setTimeout(ring, Math.min(ms, LONGEST_TIMEOUT_MS));
+      life.defer(() => clearTimeout(real));
+    }
     life.after(ms, ring);
     if (awaited) life.defer(invocation.activity.pause());
     return () => life.close();

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { parseJson, stringifyJson } from '../../connectors/kit/http.js';
@@ -23,6 +23,20 @@ export interface StandInOptions<Request = unknown, Plan extends JobPlan = JobPla
    * @default it succeeds at once
    */
   plan?: (request: Request) => Plan;
+}
+
+export interface RawRequest {
+  method: string;
+  /** The path and the query. */
+  url: string;
+  headers: IncomingHttpHeaders;
+  body: string;
+}
+
+export interface RawReply {
+  status: number;
+  headers: Record<string, string>;
+  body: string | undefined;
 }
 
 export interface Incoming {
@@ -66,7 +80,13 @@ export abstract class StandIn<Request = unknown, Plan extends JobPlan = JobPlan>
   protected readonly now: () => number;
   readonly #port: number;
   readonly #server = createServer((request, response) => {
-    this.#serve(request, response).catch((error) => write(response, { status: 500, body: { message: `${error}` } }));
+    const { method = 'GET', url = '/', headers } = request;
+    text(request)
+      .then((body) => this.exchange({ method, url, headers, body }))
+      .then(
+        (reply) => (reply ? write(response, reply) : request.socket.resetAndDestroy()),
+        (error) => write(response, replyOf({ status: 500, body: { message: `${error}` } })),
+      );
   });
   readonly #jobs: StandInJob<Request, Plan>[] = [];
   readonly #jobsById = new Map<string, StandInJob<Request, Plan>>();
@@ -151,6 +171,12 @@ export abstract class StandIn<Request = unknown, Plan extends JobPlan = JobPlan>
     for (const armed of this.#faults.splice(0)) void armed.release();
   }
 
+  /** Answers a request as the server does, without a socket. Undefined stands for a connection that was cut. */
+  async exchange(request: RawRequest): Promise<RawReply | undefined> {
+    const answer = await this.#answer(read(request));
+    return answer && replyOf(answer);
+  }
+
   async close(): Promise<void> {
     this.#faults = [];
     const closed = new Promise((resolve) => this.#server.close(resolve));
@@ -196,8 +222,7 @@ export abstract class StandIn<Request = unknown, Plan extends JobPlan = JobPlan>
     return this.now() < (this.#tokenExpiries.get(token) ?? Number.NEGATIVE_INFINITY);
   }
 
-  async #serve(message: IncomingMessage, response: ServerResponse): Promise<void> {
-    const request = await read(message);
+  async #answer(request: Incoming): Promise<Answer | undefined> {
     const { operation, handle } = this.route(request) ?? {
       operation: 'unknown',
       handle: () => ({ status: 404, body: PAGE }),
@@ -215,7 +240,7 @@ export abstract class StandIn<Request = unknown, Plan extends JobPlan = JobPlan>
       }
     };
     const armed = this.#faults.find((each) => each.remaining > 0 && [operation, 'any'].includes(each.operation));
-    if (!armed) return write(response, takeEffect());
+    if (!armed) return takeEffect();
 
     const { fault } = armed;
     const answer = armed.comesAfterEffect ? takeEffect() : undefined;
@@ -223,17 +248,17 @@ export abstract class StandIn<Request = unknown, Plan extends JobPlan = JobPlan>
     switch (fault.kind) {
       case 'drop':
       case 'reset':
-        return void message.socket.resetAndDestroy();
+        return undefined;
       case 'stall':
-        return armed.stall(() => write(response, answer ?? takeEffect()));
+        return new Promise((resolve) => armed.stall(() => resolve(answer ?? takeEffect())));
       case 'html':
-        return write(response, { status: fault.status ?? 200, body: PAGE });
+        return { status: fault.status ?? 200, body: PAGE };
       case 'status':
-        return write(response, {
+        return {
           status: fault.status,
           body: fault.body ?? { message: 'A fault that was asked for.' },
           headers: fault.retryAfterSeconds === undefined ? {} : { 'retry-after': String(fault.retryAfterSeconds) },
-        });
+        };
     }
   }
 }
@@ -244,10 +269,9 @@ interface NewJob<Plan> {
   plan?: Plan;
 }
 
-async function read(message: IncomingMessage): Promise<Incoming> {
-  const { pathname: path, searchParams: query } = new URL(`http://127.0.0.1${message.url}`);
-  const { method = 'GET', headers } = message;
-  return { method, path, query, headers, body: bodyOf(await text(message), headers['content-type']) };
+function read({ method, url, headers, body }: RawRequest): Incoming {
+  const { pathname: path, searchParams: query } = new URL(`http://127.0.0.1${url}`);
+  return { method, path, query, headers, body: bodyOf(body, headers['content-type']) };
 }
 
 function bodyOf(content: string, type = ''): unknown {
@@ -259,8 +283,15 @@ function bodyOf(content: string, type = ''): unknown {
   }
 }
 
-function write(response: ServerResponse, { status, body, headers }: Answer): void {
+function replyOf({ status, body, headers }: Answer): RawReply {
   const isPage = typeof body === 'string';
-  response.writeHead(status, { 'content-type': isPage ? 'text/html' : 'application/json', ...headers });
-  response.end(isPage || body === undefined ? body : stringifyJson(body));
+  return {
+    status,
+    headers: { 'content-type': isPage ? 'text/html' : 'application/json', ...headers },
+    body: isPage || body === undefined ? body : stringifyJson(body),
+  };
+}
+
+function write(response: ServerResponse, { status, headers, body }: RawReply): void {
+  response.writeHead(status, headers).end(body);
 }
