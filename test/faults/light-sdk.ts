@@ -11,6 +11,11 @@ export const ResourceNotFoundException = errorClass('ResourceNotFoundException')
 export const TransactionCanceledException = errorClass('TransactionCanceledException');
 export const ExecutionAlreadyExists = errorClass('ExecutionAlreadyExists');
 export const ExecutionDoesNotExist = errorClass('ExecutionDoesNotExist');
+export const TaskTimedOut = errorClass('TaskTimedOut');
+export const TaskDoesNotExist = errorClass('TaskDoesNotExist');
+export const InvalidToken = errorClass('InvalidToken');
+export const StateMachineDeleting = errorClass('StateMachineDeleting');
+export const StateMachineDoesNotExist = errorClass('StateMachineDoesNotExist');
 
 function exchange(headers, body, timeout) {
   return new Promise((resolve, reject) => {
@@ -77,6 +82,8 @@ export const StartExecutionCommand = command('AWSStepFunctions.StartExecution');
 export const DescribeExecutionCommand = command('AWSStepFunctions.DescribeExecution');
 export const ListExecutionsCommand = command('AWSStepFunctions.ListExecutions');
 export const StopExecutionCommand = command('AWSStepFunctions.StopExecution');
+export const SendTaskSuccessCommand = command('AWSStepFunctions.SendTaskSuccess');
+export const SendTaskFailureCommand = command('AWSStepFunctions.SendTaskFailure');
 export const GetSecretValueCommand = command('secretsmanager.GetSecretValue');
 
 export class PublishCommand {

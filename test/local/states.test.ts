@@ -49,6 +49,45 @@ describe('data', () => {
     expect(await run({ x: 0 })).toMatchObject({ status: 'SUCCEEDED', result: { x: 0 } });
   });
 
+  test('a Choice matches patterns as AWS does, and stops at the first part of an And that fails', async () => {
+    const patterns = ['*"Error":"Task.Failed"*', 'a\\*b?', 'log-*.txt'];
+    const Choices = patterns.map((StringMatches, index) => ({
+      And: [
+        { Variable: '$.a.text', IsPresent: true },
+        { Variable: '$.a.text', StringMatches },
+      ],
+      Next: `p${index}`,
+    }));
+    const ends = ['p0', 'p1', 'p2', 'none'].map((name) => [name, { Type: 'Pass', Result: name, End: true }]);
+    const { run } = await boot(
+      main({ Which: { Type: 'Choice', Choices, Default: 'none' }, ...Object.fromEntries(ends) }),
+    );
+    const cases = [
+      ['{"Cause":"one\ntwo","Error":"Task.Failed"}\n', 'p0'],
+      ['{"Error":"Task-Failed"}', 'none'],
+      ['a*b?', 'p1'],
+      ['a*bc', 'none'],
+      ['axb?', 'none'],
+      ['log-.txt', 'p2'],
+      ['my log-1.txt', 'none'],
+      [7, 'none'],
+      [undefined, 'none'],
+    ];
+    for (const [text, end] of cases) expect((await run({ a: { text } })).result, `${text}`).toBe(end);
+    expect((await run({})).result).toBe('none');
+  });
+
+  test('a Catch with a null ResultPath keeps the input, and a Fail state can take its cause from an intrinsic', async () => {
+    const Catch = [{ ErrorEquals: ['NotYet'], ResultPath: null, Next: 'No' }];
+    const { run } = await boot(
+      main({
+        Work: work([['failUntil', ['a', 9]]], { Catch, End: true }),
+        No: { Type: 'Fail', ErrorPath: '$.name', CausePath: 'States.JsonToString($)' },
+      }),
+    );
+    expect(await run({ name: 'Mine' })).toMatchObject({ status: 'FAILED', error: 'Mine', cause: '{"name":"Mine"}' });
+  });
+
   test('a bad path and a fractional wait fail the execution past any Catch', async () => {
     const Catch = [{ ErrorEquals: ['States.ALL'], Next: 'Caught' }];
     const { run } = await boot(
@@ -105,6 +144,16 @@ describe('errors and time', () => {
     expect(await run()).toMatchObject({ error: 'States.Timeout', stopDate: new Date(START + 5000) });
     await clock.advance(20_000);
     expect(await counted('late')).toBe(1);
+  });
+
+  test("a stop's error and cause are described and announced", async () => {
+    const { start, sfn, describe, clock, heard } = await boot(main({ Pause: waiting(100) }));
+    const executionArn = await start();
+    const why = { error: 'TakenOver', cause: 'By another execution.' };
+    await sfn.stopExecution({ executionArn, ...why });
+    await clock.settle();
+    expect(await describe(executionArn)).toMatchObject({ status: 'ABORTED', ...why });
+    expect(heard()).toMatchObject([{ detail: why }]);
   });
 
   test('a machine times out', async () => {

@@ -1,22 +1,22 @@
 import * as z from 'zod';
-import { type JsonObject, own } from '../../model/json.js';
+import { type Json, type JsonObject, own } from '../../model/json.js';
 import { AwsError } from '../errors.js';
-import { parseRequest } from '../request.js';
+import { parseJson, parseRequest } from '../request.js';
 import { type ExecutionSummary, type HistoryEvent, redriveObstacle } from './execution.js';
-import { PAYLOAD_BYTES } from './failure.js';
+import { PAYLOAD_BYTES, StateFailure } from './failure.js';
 import type { StepFunctions } from './step-functions.js';
 
 const ofExecution = z.object({ executionArn: z.string() });
 const ofMachine = z.object({ stateMachineArn: z.string() });
 const paging = z.object({ maxResults: z.int().min(0).max(1000).optional(), nextToken: z.string().optional() });
-const startRequest = ofMachine.extend({
-  name: z.string().min(1).max(80).optional(),
-  input: z
-    .string()
-    .refine((text) => Buffer.byteLength(text) <= PAYLOAD_BYTES, `must be at most ${PAYLOAD_BYTES} bytes`)
-    .default('{}'),
-});
+const payload = z
+  .string()
+  .refine((text) => Buffer.byteLength(text) <= PAYLOAD_BYTES, `must be at most ${PAYLOAD_BYTES} bytes`);
+const startRequest = ofMachine.extend({ name: z.string().min(1).max(80).optional(), input: payload.default('{}') });
 const stopRequest = z.object({ error: z.string().max(256).optional(), cause: z.string().max(32_768).optional() });
+const taskToken = z.string().min(1).max(2048);
+const successRequest = z.object({ taskToken, output: payload });
+const failureRequest = stopRequest.extend({ taskToken });
 const listRequest = ofMachine.extend({
   statusFilter: z.enum(['RUNNING', 'SUCCEEDED', 'FAILED', 'TIMED_OUT', 'ABORTED', 'PENDING_REDRIVE']).optional(),
 });
@@ -75,6 +75,19 @@ const ACTIONS: Record<string, (states: StepFunctions, input: JsonObject) => obje
     const execution = executionOf(states, input);
     await states.redrive(execution);
     return { redriveDate: seconds(execution.summary.redriveDate) };
+  },
+
+  SendTaskSuccess(states, input) {
+    const request = parseRequest(successRequest, input);
+    const output = parseJson<Json>(request.output, 'InvalidOutput');
+    states.tokens.take(request.taskToken).succeed(output);
+    return {};
+  },
+
+  SendTaskFailure(states, input) {
+    const request = parseRequest(failureRequest, input);
+    states.tokens.take(request.taskToken).fail(new StateFailure(request.error, request.cause));
+    return {};
   },
 
   ListExecutions(states, input) {

@@ -5,6 +5,7 @@ import { parseOrReject } from '../template/assembly.js';
 // Strict schemas: aws-local-stepfunctions would silently ignore what it does not know, such as JSONata and Assign.
 
 export const RUN_CHILD = 'arn:aws:states:::states:startExecution.sync:2';
+export const INVOKE_WITH_TOKEN = 'arn:aws:states:::lambda:invoke.waitForTaskToken';
 
 const DEFINITION_BYTES = 1024 * 1024;
 const path = z.string().regex(/^\$(\$|\.|\[|$)/, 'must be a JSONPath into the input or the context');
@@ -117,6 +118,9 @@ export function parseDefinition(text: string, machine: string): Definition {
       if (states.has(name)) throw reject(`two states are named "${name}"`);
       const goesOn = state.Type !== 'Choice' && state.Type !== 'Succeed' && state.Type !== 'Fail';
       if (goesOn && !state.Next === !state.End) throw reject(`"${name}" needs either Next or End`);
+      if (state.Type === 'Task' && state.TimeoutSeconds && state.TimeoutSecondsPath) {
+        throw reject(`"${name}" has both TimeoutSeconds and TimeoutSecondsPath`);
+      }
       states.set(name, state);
       targets.push(...successors(state));
       if (state.Type !== 'Parallel') continue;
@@ -138,12 +142,21 @@ export function parseDefinition(text: string, machine: string): Definition {
   return { startAt: StartAt, timeoutSeconds: TimeoutSeconds, states, branches };
 }
 
+const invokeParameters = z.strictObject({
+  FunctionName: z.string(),
+  Payload: z.json().optional(),
+  'Payload.$': z.string().optional(),
+});
+
 /** Throws a `TemplateError` unless the engine can run every state. */
-export function checkDefinition(text: string, machine: string, isFunction: (arn: string) => boolean): void {
+export function checkDefinition(text: string, machine: string, isFunction: (nameOrArn: string) => boolean): void {
   for (const [name, state] of parseDefinition(text, machine).states) {
-    if (state.Type !== 'Task' || state.Resource === RUN_CHILD || isFunction(state.Resource)) continue;
-    throw new TemplateError(
-      `The local engine cannot run the state "${name}" of ${machine}: it calls ${state.Resource}.`,
-    );
+    if (state.Type !== 'Task' || state.Resource === RUN_CHILD) continue;
+    const subject = `the state "${name}" of ${machine}`;
+    const called =
+      state.Resource === INVOKE_WITH_TOKEN
+        ? parseOrReject(invokeParameters, state.Parameters, subject).FunctionName
+        : state.Resource;
+    if (!isFunction(called)) throw new TemplateError(`The local engine cannot run ${subject}: it calls ${called}.`);
   }
 }

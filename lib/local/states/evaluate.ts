@@ -24,15 +24,35 @@ function retarget(value: unknown, key = ''): unknown {
   return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, retarget(item, name)]));
 }
 
-/** The library's `IsPresent: false`, and each test like it, never matches. */
-function withoutNegativeTests(rule: Record<string, unknown>): Record<string, unknown> {
+/**
+ * Mends a Choice rule for the library. There `IsPresent: false`, and each test like it, never matches; and
+ * `StringMatches` throws on anything but text, and takes `?` for a wildcard.
+ */
+function asAwsReadsIt(rule: Record<string, unknown>): Record<string, unknown> {
   const { Next, ...test } = rule;
   const negative = Object.keys(test).find((key) => key.startsWith('Is') && test[key] === false);
   if (negative) return { Next, Not: { ...test, [negative]: true } };
-  const each = (rules: unknown) => (rules as (typeof rule)[]).map(withoutNegativeTests);
+  if (typeof test.StringMatches === 'string') {
+    const StringMatches = test.StringMatches.replaceAll('?', '\\?');
+    return {
+      Next,
+      And: [
+        { Variable: test.Variable, IsString: true },
+        { ...test, StringMatches },
+      ],
+    };
+  }
+  const each = (rules: unknown) => (rules as (typeof rule)[]).map(asAwsReadsIt);
   if (test.And) return { Next, And: each(test.And) };
   if (test.Or) return { Next, Or: each(test.Or) };
   return test.Not ? { Next, Not: each([test.Not])[0] } : rule;
+}
+
+/** The library's `*` stops at the end of a line. A Choice gives only a state's name, so it can be shown other text. */
+function onOneLine<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value), (_, each) =>
+    typeof each === 'string' ? each.replaceAll('\n', '\u240a').replaceAll('\r', '\u240d') : each,
+  );
 }
 
 export type Evaluator = (input: Json, context: ExecutionContext, result?: Json) => Promise<Json> | Json;
@@ -64,11 +84,17 @@ function cached<Key extends object>(build: (key: Key) => Evaluator): (key: Key) 
   };
 }
 
+const inputAfter = (keys: string[]) =>
+  cached((state) => {
+    const fields = pick(state, keys);
+    return fields ? evaluator({ Type: 'Pass', ...fields, End: true }) : (input) => input;
+  });
+
 /** A state's effective input. */
-export const inputOf = cached((state) => {
-  const fields = pick(state, ['InputPath', 'Parameters']);
-  return fields ? evaluator({ Type: 'Pass', ...fields, End: true }) : (input) => input;
-});
+export const inputOf = inputAfter(['InputPath', 'Parameters']);
+
+/** What a Task's `TimeoutSecondsPath` reads. */
+export const selectedInputOf = inputAfter(['InputPath']);
 
 /** A state's or a catcher's output, from its raw input and its result. */
 export const outputOf = cached((state) => {
@@ -80,11 +106,12 @@ export const outputOf = cached((state) => {
 /** The name of the state that a Choice leads to. */
 export const choiceOf = cached(({ Choices, Default }: StateOf<'Choice'>) => {
   const targets = [...Choices.map((rule) => rule.Next), Default];
-  const rules = Choices.map((rule, index) => ({ ...withoutNegativeTests(rule), Next: String(index) }));
-  return evaluator(
-    { Type: 'Choice', Choices: retarget(rules), Default: Default && String(Choices.length) },
+  const rules = Choices.map((rule, index) => ({ ...asAwsReadsIt(rule), Next: String(index) }));
+  const choose = evaluator(
+    { Type: 'Choice', Choices: retarget(onOneLine(rules)), Default: Default && String(Choices.length) },
     Object.fromEntries(targets.map((Result, index) => [index, { Type: 'Pass', Result, End: true }])),
   );
+  return (input, context) => choose(onOneLine(input), context);
 });
 
 const PATH_OPTIONS = ['Seconds', 'Timestamp', 'TimeoutSeconds', 'Error', 'Cause'];

@@ -19,6 +19,7 @@ import {
 } from './execution.js';
 import { StateFailure } from './failure.js';
 import { Registry } from './registry.js';
+import { TaskTokens } from './task-tokens.js';
 import { runTask } from './tasks.js';
 import { type Walk, walkFrom } from './walker.js';
 
@@ -36,6 +37,7 @@ const iso = (ms: number) => new Date(ms).toISOString();
 /** The life of executions: start, stop, redrive and end. */
 export class StepFunctions {
   machines: MachineSpec[] = [];
+  readonly tokens = new TaskTokens();
   readonly #registry: Registry;
   readonly #definitions = new WeakMap<MachineSpec, Definition>();
 
@@ -150,10 +152,10 @@ export class StepFunctions {
   }
 
   #walk(execution: Execution, machine: MachineSpec): Walk {
-    const { context, functions } = this;
+    const { context, functions, tokens } = this;
     const { executionArn, name, input, startDate, redriveCount, redriveDate } = execution.summary;
     const origin = { caller: { ...machine.caller, executionArn } };
-    const services = { context, functions, origin, whenClosed: (arn: string) => this.#whenClosed(arn) };
+    const services = { context, functions, origin, tokens, whenClosed: (arn: string) => this.#whenClosed(arn) };
     return {
       definition: this.#definition(machine),
       context: {

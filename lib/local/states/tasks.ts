@@ -4,19 +4,28 @@ import type { Origin } from '../calls.js';
 import type { Context } from '../context.js';
 import { AwsError } from '../errors.js';
 import type { Functions } from '../lambda/functions.js';
-import { RUN_CHILD } from './definition.js';
+import { INVOKE_WITH_TOKEN, RUN_CHILD } from './definition.js';
 import type { ExecutionSummary } from './execution.js';
 import { payloadText, StateFailure } from './failure.js';
+import type { TaskTokens } from './task-tokens.js';
 import type { TaskRun } from './walker.js';
 
 export interface TaskServices {
   context: Context;
   functions: Functions;
   origin: Origin;
+  tokens: TaskTokens;
   whenClosed(executionArn: string): Promise<ExecutionSummary>;
 }
 
 const CHILD = { resourceType: 'states', resource: 'startExecution.sync:2' };
+const CALLBACK = { resourceType: 'lambda', resource: 'invoke.waitForTaskToken' };
+
+/** Any other resource is a function's ARN. `labels` go on the history's events. */
+const INTEGRATIONS = new Map([
+  [RUN_CHILD, { labels: CHILD, run: runChild }],
+  [INVOKE_WITH_TOKEN, { labels: CALLBACK, run: runUntilCallback }],
+]);
 
 /** What a state sees when a service refuses its call, or the call gets no answer. */
 function refusal(service: string, error: unknown): StateFailure {
@@ -27,16 +36,16 @@ function refusal(service: string, error: unknown): StateFailure {
 /** One attempt of a Task state, with its history events and its timeout. */
 export async function runTask(task: TaskRun, services: TaskServices): Promise<Json> {
   const { name, resource, timeoutSeconds, record } = task;
-  const isChild = resource === RUN_CHILD;
-  const [kind, labels] = isChild ? ['Task', CHILD] : ['LambdaFunction', {}];
+  const { labels, run = runFunction } = INTEGRATIONS.get(resource) ?? {};
+  const kind = labels ? 'Task' : 'LambdaFunction';
   const input = JSON.stringify(task.input);
-  record(`${kind}Scheduled`, isChild ? { ...CHILD, parameters: input } : { resource, input });
-  record(`${kind}Started`, isChild ? CHILD : undefined);
+  record(`${kind}Scheduled`, labels ? { ...labels, parameters: input } : { resource, input });
+  record(`${kind}Started`, labels);
   const scope = task.scope.child();
   try {
     const result = await new Promise<Json>((resolve, reject) => {
       if (timeoutSeconds) scope.after(timeoutSeconds * 1000, () => reject(new StateFailure('States.Timeout', '')));
-      scope.guard((isChild ? runChild : runFunction)({ ...task, scope }, services)).then(resolve, reject);
+      scope.guard(run({ ...task, scope }, services)).then(resolve, reject);
     });
     record(`${kind}Succeeded`, { ...labels, output: payloadText(result, name) });
     return result;
@@ -57,6 +66,20 @@ async function runFunction({ resource, input }: TaskRun, { functions, origin }: 
   });
   if (!failed) return payload;
   throw new StateFailure(String((payload as JsonObject).errorType), JSON.stringify(payload));
+}
+
+/**
+ * The function's reply only submits the task, and its error fails it. The token is good from the start, so an answer
+ * may overtake the reply: the execution then goes on while the function is still running.
+ */
+async function runUntilCallback(task: TaskRun, services: TaskServices): Promise<Json> {
+  const { FunctionName, Payload = {} } = task.input as JsonObject;
+  const answer = services.tokens.answerTo(task.token as string, task.scope);
+  const invocation = runFunction({ ...task, resource: String(FunctionName), input: Payload }, services);
+  const reply = await Promise.race([invocation, answer.catch(() => {}).then(() => null)]);
+  if (task.scope.closed) return null;
+  task.record('TaskSubmitted', { ...CALLBACK, output: JSON.stringify({ Payload: reply, StatusCode: 200 }) });
+  return answer;
 }
 
 async function runChild({ input, scope, record }: TaskRun, services: TaskServices): Promise<Json> {

@@ -1,9 +1,10 @@
 import type { Json, JsonObject } from '../../model/json.js';
 import type { Scope } from '../scope.js';
-import type { Definition, Retrier, State, StateOf } from './definition.js';
-import { choiceOf, type ExecutionContext, inputOf, optionsOf, outputOf } from './evaluate.js';
+import { type Definition, INVOKE_WITH_TOKEN, type Retrier, type State, type StateOf } from './definition.js';
+import { choiceOf, type ExecutionContext, inputOf, optionsOf, outputOf, selectedInputOf } from './evaluate.js';
 import type { Position } from './execution.js';
 import { payloadText, retryDelayMs, StateFailure } from './failure.js';
+import { newTaskToken } from './task-tokens.js';
 
 /** Adds an event to the history. It throws `Stopped` once its branch is over, so nothing happens after that. */
 export type Recorder = (type: string, details?: JsonObject) => void;
@@ -15,6 +16,8 @@ export interface TaskRun {
   resource: string;
   input: Json;
   timeoutSeconds: number | undefined;
+  /** `$$.Task.Token`, for a Task that waits for it. Each attempt has its own. */
+  token: string | undefined;
   scope: Scope;
   record: Recorder;
 }
@@ -94,16 +97,17 @@ async function withRetries(state: State, visit: Omit<Visit, 'context'>): Promise
 }
 
 async function attempt(state: State, visit: Visit): Promise<Omit<Exit, 'text'>> {
-  const { walk, name, position, scope, record, context } = visit;
-  const input = await inputOf(state)(position.data, context);
+  const { name, position, context } = visit;
+  const token = state.Type === 'Task' && state.Resource === INVOKE_WITH_TOKEN ? newTaskToken() : undefined;
+  const input = await inputOf(state)(position.data, token ? { ...context, Task: { Token: token } } : context);
   let result = input;
   let next = 'Next' in state ? state.Next : undefined;
   switch (state.Type) {
     case 'Task': {
-      const { TimeoutSeconds } = (await optionsOf(state)(position.data, context)) as { TimeoutSeconds?: number };
+      const { walk, scope, record } = visit;
+      const timeoutSeconds = await timeoutOf(state, visit);
       payloadText(input, name);
-      const { Resource: resource } = state;
-      result = await walk.runTask({ name, resource, input, timeoutSeconds: TimeoutSeconds, scope, record });
+      result = await walk.runTask({ name, resource: state.Resource, input, timeoutSeconds, token, scope, record });
       break;
     }
     case 'Parallel':
@@ -128,6 +132,18 @@ async function attempt(state: State, visit: Visit): Promise<Omit<Exit, 'text'>> 
 }
 
 const isText = (value: unknown) => value === undefined || typeof value === 'string';
+
+async function timeoutOf(state: StateOf<'Task'>, { name, position, context }: Visit): Promise<number | undefined> {
+  const input = await selectedInputOf(state)(position.data, context);
+  const { TimeoutSeconds: seconds } = (await optionsOf(state)(input, context)) as JsonObject;
+  if (seconds === undefined || (typeof seconds === 'number' && Number.isInteger(seconds) && seconds > 0))
+    return seconds;
+  const value = JSON.stringify(seconds);
+  throw new StateFailure(
+    'States.Runtime',
+    `'${name}' cannot time out after ${value}: it needs a positive whole number.`,
+  );
+}
 
 async function wait(state: StateOf<'Wait'>, input: Json, { name, scope, context }: Visit): Promise<void> {
   const { Seconds, Timestamp } = (await optionsOf(state)(input, context)) as JsonObject;

@@ -115,7 +115,7 @@ export class ResourceReader {
       (text, [key, value]) => text.replaceAll(`\${${key}}`, () => value),
       properties.DefinitionString,
     );
-    checkDefinition(definition, resource.name, (arn) => this.#has('AWS::Lambda::Function', arn));
+    checkDefinition(definition, resource.name, (nameOrArn) => this.#has('AWS::Lambda::Function', nameOrArn));
     const roleArn = typeof properties.RoleArn === 'string' ? properties.RoleArn : '';
     return { ...this.spec('stateMachine', resource, properties.RoleArn), definition, roleArn };
   }
@@ -139,8 +139,8 @@ export class ResourceReader {
     return this.take(type).map((each) => [each, parseOrReject(schema, each.properties, each.logicalId)]);
   }
 
-  #has(type: string, arn: string): boolean {
-    return this.resources.some((resource) => resource.type === type && resource.arn === arn);
+  #has(type: string, nameOrArn: string): boolean {
+    return this.resources.some((each) => each.type === type && (each.arn === nameOrArn || each.name === nameOrArn));
   }
 
   #checkTarget({ logicalId }: ResolvedResource, arn: string, types: string[]): void {
