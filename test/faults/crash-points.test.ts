@@ -1,11 +1,11 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { HOUR } from '../../lib/model/time/time.js';
-import { FAULTS } from './faults.js';
 import { lightBundles } from './light-bundles.js';
 import { seeded } from './random.js';
 import { replay } from './replay.js';
+import { FAULTS } from './rig/faults.js';
+import { buildStack, bundle } from './rig/stack.js';
 import { SCENARIOS } from './scenarios.js';
-import { buildStack, bundle } from './stack.js';
 
 // FAULTS=all replays everything. FAULTS='job PutItem tasks #1' replays one crash point. Otherwise a seeded share runs.
 // SDK=light takes a third of the time, with the soak's stand-in for the AWS SDK.

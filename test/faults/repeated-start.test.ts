@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { dag } from '../../lib/index.js';
 import { MINUTE } from '../../lib/model/time/time.js';
-import { FAULTS } from './faults.js';
-import { judge } from './judge.js';
-import { openRig } from './rig.js';
+import { judge } from './judge/judge.js';
+import { FAULTS } from './rig/faults.js';
+import { openRig } from './rig/rig.js';
+import { buildStack, TASKS } from './rig/stack.js';
 import { DAYS } from './scenarios.js';
-import { buildStack, TASKS } from './stack.js';
 
 test('a rerun is applied once, though Lambda repeats its request after a later start of the run', async () => {
   const [date, inTheWay] = DAYS;

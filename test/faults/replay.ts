@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { describeCall, FAULTS } from './faults.js';
-import { brokenBackfills, judge } from './judge.js';
-import { openRig } from './rig.js';
+import { brokenBackfills, judge } from './judge/judge.js';
+import { describeCall, FAULTS } from './rig/faults.js';
+import { openRig } from './rig/rig.js';
 
 /**
  * Plays a scenario, with a fault at one crash point if given. Gives the crash points that it passed, such as

@@ -1,5 +1,5 @@
 import { dag } from '../../lib/index.js';
-import { TASKS } from './stack.js';
+import { TASKS } from './rig/stack.js';
 
 // `before` and `play` are what people do. Each call from `play` on is a crash point, if `only` lets it be. `jobs` and
 // `runs` are what must come of it whatever the fault: each task's jobs in the ledger, and each run's state.

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { dag } from '../../lib/index.js';
+import { dag } from '../../../lib/index.js';
+import { TASKS } from '../rig/stack.js';
 import { judge } from './judge.js';
-import { TASKS } from './stack.js';
 
 const DATE = '2026-03-01T12:00:00Z';
 const dags = [dag('d', { tasks: { a: TASKS.airbyte({ retries: 1 }), b: TASKS.airbyte({ after: ['a'] }) } })];

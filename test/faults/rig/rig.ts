@@ -1,12 +1,12 @@
-import { VirtualClock } from '../../lib/local/clock.js';
-import { startEngine } from '../../lib/local/engine.js';
-import { HOUR, MINUTE, SECOND } from '../../lib/model/time/time.js';
-import { AirbyteStandIn } from '../../lib/testing/airbyte/stand-in.js';
-import { DatabricksStandIn } from '../../lib/testing/databricks/stand-in.js';
-import { SnowflakeStandIn } from '../../lib/testing/snowflake/stand-in.js';
-import { secretsFrom } from '../../lib/testing/stack.js';
+import { VirtualClock } from '../../../lib/local/clock.js';
+import { startEngine } from '../../../lib/local/engine.js';
+import { HOUR, MINUTE, SECOND } from '../../../lib/model/time/time.js';
+import { AirbyteStandIn } from '../../../lib/testing/airbyte/stand-in.js';
+import { DatabricksStandIn } from '../../../lib/testing/databricks/stand-in.js';
+import { SnowflakeStandIn } from '../../../lib/testing/snowflake/stand-in.js';
+import { secretsFrom } from '../../../lib/testing/stack.js';
+import { seeded } from '../random.js';
 import { Ledger } from './ledger.js';
-import { seeded } from './random.js';
 import { heldLocks, readTable } from './table.js';
 
 export const START = Date.parse('2026-06-15T11:52:00Z');

@@ -1,5 +1,5 @@
-import { ConnectionReset } from '../../lib/local/engine.js';
-import { SECOND } from '../../lib/model/time/time.js';
+import { ConnectionReset } from '../../../lib/local/engine.js';
+import { SECOND } from '../../../lib/model/time/time.js';
 
 /** Longer than its sender waits, and for a submit within the time that a job may take to appear. */
 const lateness = (call) => (call.kind === 'invoke' ? 90 : 45) * SECOND;

@@ -2,9 +2,9 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CfnStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { buildSync } from 'esbuild';
-import { airbyteSync, databricksRunNow, databricksSubmitRun, snowflakeSql, stepFunction } from '../../lib/index.js';
-import { synthesize } from '../../lib/testing/stack.js';
-import { HANDLER_BUILD } from '../../scripts/handler-build.js';
+import { airbyteSync, databricksRunNow, databricksSubmitRun, snowflakeSql, stepFunction } from '../../../lib/index.js';
+import { synthesize } from '../../../lib/testing/stack.js';
+import { HANDLER_BUILD } from '../../../scripts/handler-build.js';
 
 /** Sent with each job, so that the vendor's ledger says whose it is. */
 const TAG = 'job of {{ dag_id }} {{ logical_date }} {{ task_id }}.';

@@ -1,5 +1,5 @@
-import { SECOND } from '../../lib/model/time/time.js';
-import { heldLocks } from './table.js';
+import { SECOND } from '../../../lib/model/time/time.js';
+import { heldLocks } from '../rig/table.js';
 
 const nameOf = ({ dag, logicalDate, task }) => `${dag} ${logicalDate} ${task}`;
 const attemptsOf = (task) => [...task.earlier, ...(task.attempt ? [task.attempt] : [])];

@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from 'vitest';
-import { HOUR } from '../../lib/model/time/time.js';
-import { lightBundles } from './light-bundles.js';
+import { HOUR } from '../../../lib/model/time/time.js';
+import { lightBundles } from '../light-bundles.js';
 import { stackPool } from './random-dags.js';
 import { playSchedule } from './schedule.js';
 

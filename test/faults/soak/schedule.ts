@@ -1,11 +1,11 @@
-import { AwsError } from '../../lib/local/engine.js';
-import { SECOND } from '../../lib/model/time/time.js';
-import { describeCall, FAULTS } from './faults.js';
-import { brokenBackfills, judge } from './judge.js';
-import { seeded } from './random.js';
+import { AwsError } from '../../../lib/local/engine.js';
+import { SECOND } from '../../../lib/model/time/time.js';
+import { brokenBackfills, judge } from '../judge/judge.js';
+import { seeded } from '../random.js';
+import { describeCall, FAULTS } from '../rig/faults.js';
+import { openRig, START } from '../rig/rig.js';
+import { DAYS, TICK } from '../scenarios.js';
 import { POOL, SHORT_TIMEOUT } from './random-dags.js';
-import { openRig, START } from './rig.js';
-import { DAYS, TICK } from './scenarios.js';
 
 const SEEDS_PER_STACK = 10;
 

@@ -1,6 +1,6 @@
-import { dag, waitForJob } from '../../lib/index.js';
-import { seeded } from './random.js';
-import { buildStack, TASKS } from './stack.js';
+import { dag, waitForJob } from '../../../lib/index.js';
+import { seeded } from '../random.js';
+import { buildStack, TASKS } from '../rig/stack.js';
 
 export const POOL = 50;
 export const SHORT_TIMEOUT = 100;
