@@ -8,6 +8,7 @@ import type { Engine, EngineOptions } from './engine-types.js';
 import { AwsError, ConnectionReset } from './errors.js';
 import { announce } from './events/rules.js';
 import { Scheduler } from './events/scheduler.js';
+import { delaysOf } from './lag.js';
 import { Functions } from './lambda/functions.js';
 import { Counters, count, type DeadLetter, keep, type LogEntry, type TopicMessage } from './records.js';
 import { Scope } from './scope.js';
@@ -17,6 +18,7 @@ import { answerStates } from './states/api.js';
 import { StepFunctions } from './states/step-functions.js';
 import { Storage } from './storage.js';
 import { type Deployment, loadDeployment } from './template/deployment.js';
+import { type DeploymentPart, halfway } from './template/halfway.js';
 import { createWire } from './wire.js';
 
 /** Runs a synthesized app's Relatch in this process. Throws an `EngineError` if it cannot. */
@@ -36,6 +38,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     region,
     account,
     random: options.random ?? Math.random,
+    drawLagMs: options.lag && delaysOf(options.lag, options.random ?? Math.random),
     counters: new Counters(),
     switchboard: new Switchboard(scope, options.intercept, (error) => context.report(error)),
     callAws(request, origin) {
@@ -85,10 +88,10 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   );
   const { endpoint } = server;
 
-  async function install(next: Deployment): Promise<void> {
+  async function install(next: Deployment, only?: DeploymentPart): Promise<void> {
     await dynamo.deploy(next.tables);
     deployment = next;
-    functions.deploy(next.functions, { endpoint, wire });
+    if (only !== 'machines') functions.deploy(next.functions, { endpoint, wire });
     states.deploy(next.machines);
     scheduler.deploy(next.schedules);
   }
@@ -133,7 +136,11 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     errors,
     counters: context.counters,
     executions: () => states.executions().map(({ summary }) => ({ ...summary })),
-    deploy: async (assemblyDir) => install(loadDeployment(assemblyDir, name, environment)),
+    async deploy(assemblyDir, { only } = {}) {
+      const next = loadDeployment(assemblyDir, name, environment);
+      return install(only ? halfway(deployment, next, only) : next, only);
+    },
+    deletingMachines: () => states.deleting().map((machine) => machine.name),
     request: (request) => wire(request, CLIENT),
     failExecution: (executionArn) => states.crash(executionArn),
     close,

@@ -9,6 +9,8 @@ export interface Context {
   region: string;
   account: string;
   random: () => number;
+  /** How far behind an eventually consistent read is, in milliseconds. Absent if none lags. */
+  drawLagMs?: () => number;
   counters: Counters;
   switchboard: Switchboard;
   /** Makes an AWS call as `origin`, past the interceptor. */

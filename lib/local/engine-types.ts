@@ -1,9 +1,11 @@
 import type { Interceptor } from './calls.js';
 import type { clientConfigFor } from './client-config.js';
 import type { Clock } from './clock.js';
+import type { Lag } from './lag.js';
 import type { Counters, DeadLetter, LogEntry, TopicMessage } from './records.js';
 import type { ExecutionSummary } from './states/execution.js';
 import type { NotRun } from './template/deployment.js';
+import type { DeploymentPart } from './template/halfway.js';
 import type { ResolvedResource } from './template/specs.js';
 import type { WireReply, WireRequest } from './wire-messages.js';
 
@@ -32,6 +34,8 @@ export interface EngineOptions {
    * Default: 1 on the real clock, else 4.
    */
   eagerContainers?: number;
+  /** Lets the table's index, DescribeExecution and ListExecutions lag. Not for a `stateDir`. Default: none does. */
+  lag?: Lag;
   /** Sees, and may disturb, every call between the engine's parts. Default: none. */
   intercept?: Interceptor;
   /** Called with each line that is logged. Default: none. */
@@ -64,8 +68,16 @@ export interface Engine {
   executions(): ExecutionSummary[];
   /** Answers as `endpoint` would, without a socket. */
   request(request: WireRequest): Promise<WireReply>;
-  /** Deploys again. Running executions keep their definition and call the new code. */
-  deploy(assemblyDir: string): Promise<void>;
+  /**
+   * Deploys again. Running executions keep their definition and call the new code. With `only`, the deployment stops
+   * after that part and removes nothing; deploying again without it does the rest.
+   */
+  deploy(assemblyDir: string, options?: { only?: DeploymentPart }): Promise<void>;
+  /**
+   * The names of the removed machines that are still DELETING, because an execution has not reached its next
+   * transition. CloudFormation's deployment lasts until there are none.
+   */
+  deletingMachines(): string[];
   /** Fails a running execution as a fault of AWS would: no Catch runs, and its children are aborted. */
   failExecution(executionArn: string): void;
   /** Stops at once. With a `stateDir`, running executions come back as failed, as they do after a kill. */

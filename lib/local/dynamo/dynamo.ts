@@ -8,7 +8,8 @@ import { parseRequest } from '../request.js';
 import type { Storage } from '../storage.js';
 import type { TableSpec } from '../template/specs.js';
 import { Draft } from './draft.js';
-import { prepare, writeUnits } from './dynalite.js';
+import { prepare, type Write, writeUnits } from './dynalite.js';
+import { IndexLag } from './index-lag.js';
 
 const TOKEN_MS = 600_000;
 const TRANSACTION_BYTES = 4 * 1024 * 1024;
@@ -41,11 +42,14 @@ function oldItem(request: JsonObject, { target }: Draft): JsonObject {
 export class Dynamo {
   #tables = new Map<string, TableSpec>();
   readonly #tokens = new Map<string, { digest: string; at: number }>();
+  readonly #indexLag: IndexLag | undefined;
 
   constructor(
     private readonly context: Context,
     private readonly storage: Storage,
-  ) {}
+  ) {
+    this.#indexLag = context.drawLagMs && new IndexLag(context.drawLagMs);
+  }
 
   deploy(tables: TableSpec[]): Promise<void> {
     return this.storage.turn(async (level) => {
@@ -72,7 +76,14 @@ export class Dynamo {
     return new Draft(this.storage.level, this.#tables);
   }
 
+  #commit(writes: Write[]): Promise<void> {
+    return this.storage.level.batch(this.#indexLag?.holdBack(writes, this.context.scope.clock.now()) ?? writes);
+  }
+
   async #read(action: string, input: JsonObject): Promise<JsonObject> {
+    if (input.IndexName && this.#indexLag) {
+      await this.storage.level.batch(this.#indexLag.takeDue(this.context.scope.clock.now()));
+    }
     const request = { ...structuredClone(input), ReturnConsumedCapacity: 'TOTAL' };
     const { ConsumedCapacity, ...reply } = await prepare(action, request, this.#draft())();
     for (const { CapacityUnits } of [ConsumedCapacity].flat() as { CapacityUnits: number }[]) {
@@ -86,7 +97,7 @@ export class Dynamo {
     const draft = this.#draft();
     try {
       const reply = await prepare(action, structuredClone(input), draft)();
-      await this.storage.level.batch(draft.writes);
+      await this.#commit(draft.writes);
       this.context.counters.writeUnits += draft.itemUnits + draft.indexUnits;
       return reply;
     } catch (error) {
@@ -136,7 +147,7 @@ export class Dynamo {
       throw new AwsError('TransactionCanceledException', message, { fields: { CancellationReasons: reasons } });
     }
     const drafts = steps.filter(({ commits }) => commits).map(({ draft }) => draft);
-    await this.storage.level.batch(drafts.flatMap((draft) => draft.writes));
+    await this.#commit(drafts.flatMap((draft) => draft.writes));
     for (const draft of drafts) counters.writeUnits += draft.indexUnits;
     if (token) this.#tokens.set(token, { digest, at: scope.clock.now() });
     return {};

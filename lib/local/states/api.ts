@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { type Json, type JsonObject, own } from '../../model/json.js';
 import { AwsError } from '../errors.js';
 import { parseJson, parseRequest } from '../request.js';
-import { type ExecutionSummary, type HistoryEvent, redriveObstacle } from './execution.js';
+import { asOf, type ExecutionSummary, type HistoryEvent, redriveObstacle } from './execution.js';
 import { PAYLOAD_BYTES, StateFailure } from './failure.js';
 import type { StepFunctions } from './step-functions.js';
 
@@ -58,7 +58,7 @@ const ACTIONS: Record<string, (states: StepFunctions, input: JsonObject) => obje
   },
 
   DescribeExecution(states, request) {
-    const execution = executionOf(states, request);
+    const execution = states.execution(parseRequest(ofExecution, request).executionArn, states.readTime());
     const { input, output, error, cause } = execution.summary;
     const redriveStatusReason = redriveObstacle(execution, states.now());
     const redriveStatus = redriveStatusReason ? 'NOT_REDRIVABLE' : 'REDRIVABLE';
@@ -93,10 +93,12 @@ const ACTIONS: Record<string, (states: StepFunctions, input: JsonObject) => obje
   ListExecutions(states, input) {
     const { stateMachineArn, statusFilter } = parseRequest(listRequest, input);
     states.machine(stateMachineArn);
+    // A later page continues the first, so it must hold the execution that its token names.
+    const time = input.nextToken === undefined ? states.readTime() : states.now();
     const matching = states
       .executions()
-      .map(({ summary }) => summary)
-      .filter((each) => each.stateMachineArn === stateMachineArn)
+      .filter(({ summary }) => summary.stateMachineArn === stateMachineArn)
+      .flatMap((execution) => asOf(execution, time)?.summary ?? [])
       // The execution that a token names may have left the filter since the last page.
       .filter(({ status, name }) => status === (statusFilter ?? status) || name === input.nextToken);
     const { items, nextToken } = page(matching.reverse(), input, ({ name }) => name);
@@ -110,14 +112,16 @@ const ACTIONS: Record<string, (states: StepFunctions, input: JsonObject) => obje
   },
 
   ListStateMachines(states, input) {
-    const { items, nextToken } = page(states.machines, input, ({ name }) => name);
+    const { items, nextToken } = page([...states.machines, ...states.deleting()], input, ({ name }) => name);
     const stateMachines = items.map(({ name, arn }) => ({ name, stateMachineArn: arn, type: 'STANDARD' }));
     return { stateMachines, nextToken };
   },
 
   DescribeStateMachine(states, input) {
-    const { name, arn, definition, roleArn } = states.machine(parseRequest(ofMachine, input).stateMachineArn);
-    return { name, stateMachineArn: arn, definition, roleArn, type: 'STANDARD', status: 'ACTIVE' };
+    const machine = states.machine(parseRequest(ofMachine, input).stateMachineArn);
+    const { name, arn, definition, roleArn } = machine;
+    const status = states.machines.includes(machine) ? 'ACTIVE' : 'DELETING';
+    return { name, stateMachineArn: arn, definition, roleArn, type: 'STANDARD', status };
   },
 };
 

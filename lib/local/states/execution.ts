@@ -47,11 +47,20 @@ export interface Execution {
   scope?: Scope;
   /** Those of its events that are still held. */
   history: HistoryEvent[];
+  /** The summary after each change of status, kept only while reads lag. */
+  statuses?: { time: number; summary: ExecutionSummary }[];
 }
 
 export const HISTORY_EVENTS = 25_000;
 export const RETENTION_MS = 90 * DAY;
 export const LONGEST_EXECUTION_MS = 365 * DAY;
+
+/** What a read that is behind shows: the execution as it was at `time`, or nothing if it had not started. */
+export function asOf(execution: Execution, time: number): Execution | undefined {
+  if (!execution.statuses) return execution;
+  const summary = execution.statuses.findLast((status) => status.time <= time)?.summary;
+  return summary && { ...execution, summary };
+}
 
 /** Why an execution cannot be redriven, if it cannot. */
 export function redriveObstacle({ summary, resume }: Execution, now: number): string | undefined {

@@ -10,6 +10,7 @@ import type { Storage } from '../storage.js';
 import type { MachineSpec } from '../template/specs.js';
 import { type Definition, parseDefinition } from './definition.js';
 import {
+  asOf,
   type Execution,
   type ExecutionStatus,
   type ExecutionSummary,
@@ -38,6 +39,8 @@ const iso = (ms: number) => new Date(ms).toISOString();
 export class StepFunctions {
   machines: MachineSpec[] = [];
   readonly tokens = new TaskTokens();
+  /** The running executions of removed machines. Each ends at its next transition. */
+  readonly #condemned = new Map<Execution, MachineSpec>();
   readonly #registry: Registry;
   readonly #definitions = new WeakMap<MachineSpec, Definition>();
 
@@ -59,31 +62,45 @@ export class StepFunctions {
   }
 
   deploy(machines: MachineSpec[]): void {
+    const removed = new Map(this.machines.map((machine) => [machine.arn, machine]));
+    for (const { arn } of machines) removed.delete(arn);
     this.machines = machines;
-    const arns = new Set(machines.map(({ arn }) => arn));
     for (const execution of this.executions()) {
-      if (!arns.has(execution.summary.stateMachineArn)) this.stop(execution, { cause: 'Its machine was deleted.' });
+      const machine = removed.get(execution.summary.stateMachineArn);
+      if (machine && execution.scope) this.#condemned.set(execution, machine);
     }
+  }
+
+  /** The removed machines that still have a running execution. */
+  deleting(): MachineSpec[] {
+    return [...new Set(this.#condemned.values())];
   }
 
   executions(): Execution[] {
     return [...this.#registry.byArn.values()];
   }
 
-  execution(arn: string): Execution {
-    const execution = this.#registry.byArn.get(arn);
-    if (!execution) throw new AwsError('ExecutionDoesNotExist', `Execution Does Not Exist: '${arn}'`);
-    return execution;
+  /** The moment that one eventually consistent read shows. */
+  readTime(): number {
+    return this.now() - (this.context.drawLagMs?.() ?? 0);
+  }
+
+  /** With a `time`, it is a copy of the execution as it was then. A deleted machine's executions are gone with it. */
+  execution(arn: string, time?: number): Execution {
+    const current = this.#registry.byArn.get(arn);
+    const execution = current && time !== undefined ? asOf(current, time) : current;
+    if (execution && this.#findMachine(execution.summary.stateMachineArn)) return execution;
+    throw new AwsError('ExecutionDoesNotExist', `Execution Does Not Exist: '${arn}'`);
   }
 
   machine(arn: string): MachineSpec {
-    const machine = this.machines.find((each) => each.arn === arn);
+    const machine = this.#findMachine(arn);
     if (!machine) throw new AwsError('StateMachineDoesNotExist', `State Machine Does Not Exist: '${arn}'`);
     return machine;
   }
 
   async start(stateMachineArn: string, input: string, name: string = randomUUID()): Promise<ExecutionSummary> {
-    const machine = this.machine(stateMachineArn);
+    const machine = this.#activeMachine(stateMachineArn);
     if (machine.problem) throw new AwsError('ValidationException', machine.problem);
     const data = parseJson<Json>(input, 'InvalidExecutionInput');
     const executionArn = `${stateMachineArn.replace(':stateMachine:', ':execution:')}:${name}`;
@@ -105,7 +122,7 @@ export class StepFunctions {
 
   async redrive(execution: Execution): Promise<void> {
     const { summary } = execution;
-    this.machine(summary.stateMachineArn);
+    this.#activeMachine(summary.stateMachineArn);
     const obstacle = redriveObstacle(execution, this.now());
     if (obstacle) throw new AwsError('ExecutionNotRedrivable', obstacle);
     const redriveCount = summary.redriveCount + 1;
@@ -123,6 +140,24 @@ export class StepFunctions {
     this.#end(this.execution(arn), 'FAILED', { error: 'States.Runtime', cause: 'An internal error occurred.' });
   }
 
+  #findMachine(arn: string): MachineSpec | undefined {
+    const isIt = (machine: MachineSpec) => machine.arn === arn;
+    return this.machines.find(isIt) ?? this.deleting().find(isIt);
+  }
+
+  #activeMachine(arn: string): MachineSpec {
+    const machine = this.machine(arn);
+    if (this.machines.includes(machine)) return machine;
+    throw new AwsError('StateMachineDeleting', `State Machine is being deleted: '${arn}'`);
+  }
+
+  #statusChanged(execution: Execution): void {
+    if (this.context.drawLagMs) {
+      execution.statuses = [...(execution.statuses ?? []), { time: this.now(), summary: { ...execution.summary } }];
+    }
+    this.onStatus(execution.summary);
+  }
+
   #definition(machine: MachineSpec): Definition {
     const definition = this.#definitions.get(machine) ?? parseDefinition(machine.definition, machine.name);
     this.#definitions.set(machine, definition);
@@ -134,7 +169,7 @@ export class StepFunctions {
     const scope = this.context.scope.child();
     execution.scope = scope;
     const saved = this.#registry.opened(execution);
-    this.onStatus(execution.summary);
+    this.#statusChanged(execution);
     await saved;
     const walk = this.#walk(execution, machine);
     const { timeoutSeconds } = walk.definition;
@@ -176,7 +211,8 @@ export class StepFunctions {
         const cause = `The execution reached the maximum number of history events (${HISTORY_EVENTS}).`;
         this.#end(execution, 'FAILED', { error: 'States.Runtime', cause });
       },
-      countTransition(type) {
+      transition: (type) => {
+        if (this.#condemned.has(execution)) return this.stop(execution, { cause: 'Its machine was deleted.' });
         const tally = context.counters.transitions[machine.name] ?? {};
         context.counters.transitions[machine.name] = tally;
         count(tally, type);
@@ -206,7 +242,8 @@ export class StepFunctions {
     execution.scope = undefined;
     if (status === 'SUCCEEDED') execution.resume = undefined;
     this.#registry.closed(execution, this.now()).catch(this.context.report);
-    this.onStatus(summary);
+    this.#condemned.delete(execution);
+    this.#statusChanged(execution);
     scope.close();
   }
 }

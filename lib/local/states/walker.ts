@@ -28,7 +28,8 @@ export interface Walk {
   context: ExecutionContext;
   random(): number;
   record: Recorder;
-  countTransition(type: State['Type']): void;
+  /** Called for each state and each retry. It may end the execution. */
+  transition(type: State['Type']): void;
   runTask(task: TaskRun): Promise<Json>;
 }
 
@@ -72,7 +73,8 @@ async function withRetries(state: State, visit: Omit<Visit, 'context'>): Promise
   const retries = new Map<Retrier, number>();
   for (let RetryCount = 0; ; RetryCount++) {
     const context = { ...walk.context, State: { Name: name, EnteredTime, RetryCount } };
-    walk.countTransition(state.Type);
+    walk.transition(state.Type);
+    if (scope.closed) throw new Stopped();
     try {
       const { output, next } = await attempt(state, { ...visit, context });
       return { output, next, text: payloadText(output, name) };
