@@ -239,6 +239,21 @@ describe('children', () => {
     expect([error, JSON.parse(cause).Error]).toEqual(['States.TaskFailed', 'Mine']);
   });
 
+  test("a parent can catch its child's failure and tell a chosen error from a crash by the cause", async () => {
+    const Catch = [{ ErrorEquals: ['States.TaskFailed'], Next: 'Why?' }];
+    const StringMatches = '{"Cause":"a \\\\"b\\\\"","Error":"Mine","ExecutionArn":*"Status":"FAILED"*';
+    const { run } = await boot({
+      ...main({
+        Run: child({ Catch, End: true }),
+        'Why?': { Type: 'Choice', Choices: [{ Variable: '$.Cause', StringMatches, Next: 'Chosen' }], Default: 'Crash' },
+        Chosen: { Type: 'Pass', Result: 'chosen', End: true },
+        Crash: { Type: 'Pass', Result: 'crash', End: true },
+      }),
+      Child: machine('child', { No: { Type: 'Fail', Error: 'Mine', CausePath: '$.why' } }),
+    });
+    expect([(await run({ why: 'a "b"' })).result, (await run({})).result]).toEqual(['chosen', 'crash']);
+  });
+
   test.each(['ABORTED', 'FAILED'])('a parent that ends as %s aborts its child and is announced', async (status) => {
     const { start, clock, sfn, engine, heard } = await boot(family);
     const executionArn = await start();

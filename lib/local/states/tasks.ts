@@ -114,7 +114,9 @@ async function runChild({ input, scope, record }: TaskRun, services: TaskService
     InputDetails: { Included: true },
   };
   if (child.output === undefined) {
-    const cause = { ...described, Input: child.input, Error: child.error, Cause: child.cause };
+    const fields = Object.entries({ ...described, Input: child.input, Error: child.error, Cause: child.cause });
+    // AWS sorts the fields, which matters to a Choice that matches this text against a pattern.
+    const cause = Object.fromEntries(fields.sort(([a], [b]) => (a < b ? -1 : 1)));
     throw new StateFailure('States.TaskFailed', JSON.stringify(cause));
   }
   const payloads = { Input: JSON.parse(child.input), Output: JSON.parse(child.output) };
