@@ -30,6 +30,8 @@ export interface AttemptCall<Credentials> extends Call<Credentials> {
 export interface Job<Request> {
   id: string;
   request: Request;
+  /** When its submit was sent or answered, in epoch milliseconds: after a resend, later than `since`. */
+  startedAt?: number;
   /** The last `memo` that `status` returned. */
   memo?: Json;
 }
@@ -84,7 +86,10 @@ export interface ConnectorDefinition<Options, Request, Credentials> {
    * @default no request's is
    */
   isKeyed?(request: Request): boolean;
-  /** The request that repairs a failed job in place of starting a new one, if the task asks for it and the job allows it. */
+  /**
+   * The request that repairs a failed job in place of starting a new one, if the task asks for it and the job allows it.
+   * If its submit is `rejected`, the same attempt starts a new job.
+   */
   repair?(failed: Job<Request>, options: Options, call: AttemptCall<Credentials>): Promise<Request | undefined>;
   /** Tests the credentials without starting a job, and throws if they do not work. `tasks` may hold unfilled templates. */
   check?(call: Call<Credentials>, tasks: Options[]): Promise<void>;

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { airbyteConnector } from '../../lib/connectors/airbyte/connector.js';
 import { AirbyteStandIn } from '../../lib/testing/airbyte/stand-in.js';
-import { attemptOf, OUTAGES, startStandIn, thrownBy } from './harness.js';
+import { attemptOf, attemptsAt, OUTAGES, startStandIn, thrownBy } from './harness.js';
 
 const connectionId = '7c1d6c2e-5b1a-4f0e-9d55-2f6f0c1b9a10';
 const endless = { plan: () => ({ seconds: Infinity }) };
@@ -338,4 +338,15 @@ describe('pasted input', () => {
     expect(message).toMatch(cause);
     expect(message).not.toContain('canary');
   });
+});
+
+it('takes a job for lost once a restore has given its id to another connection', async () => {
+  const { server, submit, status } = await attemptsAt(AirbyteStandIn, airbyteConnector, { connectionId })();
+  const backup = server.backUp();
+  const { job } = await submit();
+
+  backup.restore();
+
+  expect(server.startOther('00000000-0000-4000-8000-000000000009').id).toBe(job.id);
+  expect((await status()).state).toBe('lost');
 });

@@ -137,6 +137,14 @@ describe('a run', () => {
     expect(await task.status(id)).toMatchObject({ state: 'cancelled', error: { name: 'JobCancelled' } });
   });
 
+  it('renews a token while a slow request would still arrive before its last 30 seconds, which Azure refuses', async () => {
+    const { vendor, clock, task } = await setUp({ auth: 'client' });
+    const id = await task.start();
+    clock.advance(3600 - 30 - 20);
+    await task.status(id);
+    expect(vendor.count('token')).toBe(2);
+  });
+
   it.each([401, 403])('outlives a token that is refused with %i, and names a wrong one', async (badTokenStatus) => {
     const { vendor, clock, task } = await setUp({ auth: 'client', badTokenStatus });
     const id = await task.start();
@@ -292,7 +300,10 @@ describe('pasted input', () => {
   it.each([' w.example ', 'http://w.example/', 'https://W.example/jobs/412?o=1'])(
     'finds the workspace in %j',
     (url) => {
-      expect(runNow.credentials.parse({ url, token: 'Bearer a\n' })).toEqual({ url: 'https://w.example', token: 'a' });
+      expect(runNow.credentials.parse({ url, token: 'Bearer a\n' })).toMatchObject({
+        url: 'https://w.example',
+        token: 'a',
+      });
     },
   );
 

@@ -19,14 +19,14 @@ export async function startStandIn(StandIn, options = {}) {
 }
 
 /** One attempt of a task, called as the runtime would: the request makes a round trip through JSON. */
-export function attemptOf(connector, options, secret, clock) {
+export function attemptOf(connector, options, secret, clock, timeoutSeconds = 3600) {
   const call = {
     credentials: connector.credentials?.parse(secret),
     signal: new AbortController().signal,
     now: clock.now,
     key: randomUUID(),
     since: clock.now(),
-    timeoutSeconds: 3600,
+    timeoutSeconds,
   };
   const parsed = connector.options.parse(options);
   const attempt = {
@@ -58,6 +58,23 @@ export function attemptOf(connector, options, secret, clock) {
     },
   };
   return attempt;
+}
+
+/** Gives a way to set up a test in one call: a stand-in of its own, and a prepared attempt that follows its first job. */
+export function attemptsAt(StandIn, connector, usualTask) {
+  return async ({ task = {}, secret = {}, timeoutSeconds = undefined, plan = {}, ...options } = {}) => {
+    const { vendor, clock } = await startStandIn(StandIn, { plan: () => plan, ...options });
+    const given = { ...vendor.credentials, ...secret };
+    const attempt = attemptOf(connector, { ...usualTask, ...task }, given, clock, timeoutSeconds);
+    await attempt.prepare();
+    return {
+      ...attempt,
+      server: vendor,
+      advance: clock.advance,
+      status: (memo?) => attempt.status(vendor.jobs[0].id, memo && JSON.parse(JSON.stringify(memo))),
+      cancel: () => attempt.cancel(vendor.jobs[0].id),
+    };
+  };
 }
 
 export async function thrownBy(promise) {

@@ -1,9 +1,13 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
+import { snowflakeConnector } from '../../lib/connectors/snowflake/connector.js';
 import { credentialsSchema } from '../../lib/connectors/snowflake/credentials.js';
 import { describeIssues } from '../../lib/model/parsing.js';
 import { keyPair } from '../../lib/testing/snowflake/auth.js';
-import { attempt } from './snowflake-harness.js';
+import { SnowflakeStandIn } from '../../lib/testing/snowflake/stand-in.js';
+import { attemptsAt } from './harness.js';
+
+const attempt = attemptsAt(SnowflakeStandIn, snowflakeConnector, { sql: 'SELECT 1' });
 
 const passphrase = ' open sesame ';
 const pem = (type, cipher?) =>
@@ -19,6 +23,12 @@ describe.each([
 ])('a %s key', (_, key) => {
   it.each(['\n', '\r\n', ' ', '', '\\n', '\\r\\n'])('signs in with %j for its line breaks', async (lineBreak) => {
     const { check, server } = await attempt({ secret: { privateKey: key.replaceAll('\n', lineBreak), passphrase } });
+    await check();
+    expect(server.count()).toBe(1);
+  });
+
+  it.each([/$/, /.{76}/g])('signs in when the whole file is wrapped in base64, with line breaks at %s', async (at) => {
+    const { check, server } = await attempt({ secret: { privateKey: btoa(key).replace(at, '$&\n'), passphrase } });
     await check();
     expect(server.count()).toBe(1);
   });
@@ -85,6 +95,11 @@ it.each([
   expect(error.message).toContain(cause);
   expect(error.message).not.toContain('canary');
   expect(server.jobs).toEqual([]);
+});
+
+it.each(['keyPair', 'token', 'oauth'])('blames a network policy, not the %s credentials', async (auth) => {
+  const { submit } = await attempt({ auth, networkPolicyStatus: 401 });
+  await expect(submit()).rejects.toMatchObject({ name: 'NetworkBlocked', persistence: 'lasting', noEffect: true });
 });
 
 it.each(['keyPair', 'token', 'oauth'])('stays signed in by %s through a long batch', async (auth) => {

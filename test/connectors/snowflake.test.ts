@@ -2,7 +2,11 @@ import { describe, expect, it } from 'vitest';
 import { snowflakeConnector } from '../../lib/connectors/snowflake/connector.js';
 import { jsonBytes } from '../../lib/model/json.js';
 import { LIMITS } from '../../lib/model/limits.js';
-import { attempt, THREE } from './snowflake-harness.js';
+import { SnowflakeStandIn } from '../../lib/testing/snowflake/stand-in.js';
+import { attemptsAt } from './harness.js';
+
+const THREE = ['INSERT INTO a VALUES (1)', 'UPDATE b SET x = 1', 'SELECT * FROM c'];
+const attempt = attemptsAt(SnowflakeStandIn, snowflakeConnector, { sql: `${THREE.join(';\n')};` });
 
 const containing = (text) => expect.stringContaining(text);
 
@@ -11,6 +15,9 @@ describe('options', () => {
     [{ sql: 'sql/orders_{{ ds }}.SQL ' }, 'readFileSync'],
     [{ sql: './my queries/orders.sql' }, 'readFileSync'],
     [{ sql: ['SELECT 1'] }, 'join a list'],
+    [{ sql: "SELECT 1; -- load\nput 'file:///tmp/a.csv' @s" }, 'has no PUT or GET'],
+    [{ sql: 'PUT file:///tmp/a.csv @s' }, 'external stage'],
+    [{ sql: 'GET @s file:///tmp/' }, 'has no PUT or GET'],
     [{ sql: ' -- nothing\n;' }, 'no statement'],
     [{ sql: 'SELECT 1', wharehouse: 'w' }, 'the keys are sql, statementCount, bindings, warehouse'],
     [{ sql: 'SELECT ?; SELECT 2', bindings: [1] }, 'only with a single statement'],
@@ -21,9 +28,12 @@ describe('options', () => {
     expect(snowflakeConnector.task(options).problem).toContain(fix);
   });
 
-  it.each(['SELECT * FROM logs.sql', "SELECT ?, ';', $$;$$; -- from a.sql"])('accepts %s with bindings', (sql) => {
-    expect(snowflakeConnector.task({ sql, bindings: [1] }).problem).toBeUndefined();
-  });
+  it.each(['SELECT * FROM logs.sql', "SELECT get(?, '; GET @s')", "SELECT ?, ';', $$;$$; -- from a.sql"])(
+    'accepts %s with bindings',
+    (sql) => {
+      expect(snowflakeConnector.task({ sql, bindings: [1] }).problem).toBeUndefined();
+    },
+  );
 });
 
 describe('submit', () => {
@@ -170,7 +180,7 @@ describe('status', () => {
     }
   });
 
-  it('lets an error beat a running statement, and asks no finished handle again', async () => {
+  it("lets no statement's error overturn its batch, and asks no finished handle again", async () => {
     const { server, submit, status } = await attempt();
     await submit();
     const { queryIds } = (await status()).output;
@@ -178,9 +188,8 @@ describe('status', () => {
     const parent = () => answer(200, { code: '090001', statementHandles: queryIds.slice(1) });
 
     parent();
-    answer(202, { code: '333334' });
     answer(422, { code: '000904', sqlState: '42000', message: 'bad' });
-    expect(await status()).toMatchObject({ state: 'failed', output: { queryIds } });
+    expect(await status()).toMatchObject({ state: 'succeeded', output: { queryIds, truncated: true } });
 
     parent();
     answer(202, { code: '333334' });
@@ -228,9 +237,10 @@ describe.each([404, 422])('a handle that has expired with %i', (expiredStatus) =
   });
 
   it('is lost only when history cannot tell', async () => {
-    const { server, submit, status, advance } = await attempt({ expiredStatus, plan: { seconds: 60 } });
+    const { server, submit, status, advance } = await attempt({ expiredStatus, plan: { seconds: 600 } });
     const { job } = await submit();
     server.expireHandle(job.id);
+    advance(121);
     expect((await status()).state).toBe('active');
     server.fault('find', { kind: 'status', status: 503 });
     await expect(status()).rejects.toMatchObject({ persistence: 'passing' });
@@ -292,10 +302,10 @@ describe('after a lost submit reply', () => {
   });
 
   it('finds nothing if the request never arrived, and resends it with the same id', async () => {
-    const { server, call, submit, find } = await attempt();
+    const { server, call, resend, find } = await attempt();
     server.addOtherQueries(9999);
     expect(await find()).toEqual([]);
-    await submit(true);
+    await resend();
     expect(`${server.requests.at(-1).query}`).toBe(`requestId=${call.key}&async=true&retry=true`);
     expect(server.committed).toEqual(THREE);
   });

@@ -187,7 +187,7 @@ test.each([
 
   expect(load).toMatchObject({ ...expected, output: { rowsSynced: rows, bytesSynced: 4096 } });
   expect(load.attempts).toMatchObject([{ state: 'failed', error: { name: 'TooFewRows' } }, { jobId: load.jobId }]);
-  expect(load.url).toContain(`/connections/${CONNECTION}/timeline?jobId=${load.jobId}`);
+  expect(load.url).toContain(`/connections/${CONNECTION}/timeline?jobId=${load.jobId}&openLogs=true`);
 });
 
 test('a healthy sync outlives expired tokens and an outage of each endpoint', async () => {
@@ -291,4 +291,15 @@ describe('credentials', () => {
     expect(world.elapsedSeconds()).toBeLessThan(90);
     expect(ledger()).toEqual(['client succeeded']);
   });
+});
+
+test.each([false, true])('a sync that Airbyte turns into a refresh is the only job (reply lost: %s)', async (lost) => {
+  world.airbyte.queueRefresh(CONNECTION);
+  world.airbyte.plan = () => ({ seconds: 30 });
+  if (lost) world.airbyte.fault('submit', { kind: 'drop' });
+
+  const { load } = await world.complete('plain');
+
+  expect(load.state).toBe('succeeded');
+  expect(world.jobsOf('airbyte')).toMatchObject([{ id: load.jobId, request: { jobType: 'refresh' } }]);
 });

@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { dag, databricksRunNow, databricksSubmitRun } from '../../lib/index.js';
 import { inOrder, sharedWorld } from '../connectors/shared-world.js';
+import { assembly, startWorld } from '../support/world.js';
+import { logged } from './jobs.js';
 
 const runNow = (options = {}) =>
   databricksRunNow({ job: 412, jobParameters: { day: '{{ ds }}' }, pollSeconds: 20, ...options });
@@ -141,6 +143,48 @@ describe('a repair', () => {
     expect((await world.complete('repairing')).score.attempts).toHaveLength(3);
     expect(repairs()).toHaveLength(2);
   });
+});
+
+describe('where workspaces share a host, and a run of one task cannot be repaired', () => {
+  const repairing = (options?) => [dag('d', { tasks: { score: runNow({ retries: 1, repair: true, ...options }) } })];
+  const app = assembly({ dags: repairing() });
+  const date = '2026-03-01';
+
+  test.each([
+    ['INVALID_PARAMETER_VALUE', false],
+    ['INVALID_PARAMETER_VALUE', true],
+    ['INVALID_STATE', false],
+  ])('a repair refused with %s (reply lost: %s) gives way to a new run', async (oneTaskRepairError, lost) => {
+    const plan = () => ({ outcome: 'failed', error: 'KeyError: day' });
+    const own = await startWorld(app, { databricks: { oneTaskRepairError, workspaceId: '1122', plan } });
+    if (lost) own.databricks.fault('repair', { kind: 'drop' });
+
+    const { score } = (await own.run('d', { date })).tasks;
+
+    expect(score.attempts.map(({ jobId }) => jobId)).toEqual(own.databricks.jobs.map(({ id }) => id));
+    expect(score.attempts.map(({ decision }) => decision)).toEqual(['submitted', 'resubmitted']);
+    expect(score.error.message).toContain('KeyError: day');
+    expect(logged(own, 'Repair refused')).toHaveLength(1);
+  });
+
+  describe.each([{ job: 413 }, { jobParameters: { day: 'other' } }, { credentials: 'second' }])(
+    'after %j',
+    (change) => {
+      const changed = assembly({ dags: repairing(change) });
+
+      test('is deployed during the retry delay, a new run starts in place of a repair', async () => {
+        const own = await startWorld(app, {
+          databricks: { plan: inOrder({ outcome: 'failed', tasks: ['a', 'b'] }, {}) },
+        });
+        own.credentials.second = own.databricks.credentials;
+        await own.start('d', { date });
+        await own.engine.deploy(changed);
+
+        expect((await own.over('d', date)).state).toBe('succeeded');
+        expect([own.databricks.jobs.length, own.databricks.count('repair')]).toEqual([2, 0]);
+      });
+    },
+  );
 });
 
 test('an unknown job fails at once, and credentials check names it though its task has templates', async () => {

@@ -116,6 +116,53 @@ describe.each([404, 422])('a handle that has expired with %i', (expiredStatus) =
   });
 });
 
+describe('a result that has expired with 000710', () => {
+  async function expire(handleOf, behaviour = {}) {
+    Object.assign(world.snowflake.behaviour, { expiredCode: '000710', ...behaviour });
+    world.snowflake.plan = () => ({ seconds: 10 });
+    await world.begin('retrying');
+    world.snowflake.expireHandle(handleOf(batches()[0].id));
+    const { model } = await world.tasks('retrying');
+    expect(batches()).toHaveLength(1);
+    return model;
+  }
+
+  test.each([
+    ["the batch's", (id) => id],
+    ["a statement's", (id) => world.snowflake.statementHandles(id)[1]],
+  ])('does not fail a batch that succeeded, when it is %s', async (_, handleOf) => {
+    expect(await expire(handleOf)).toMatchObject({ state: 'succeeded', output: { truncated: true } });
+  });
+
+  test('is not run again when history cannot tell', async () => {
+    const { error } = await expire((id) => id, { historyAllowed: false });
+
+    expect(error).toMatchObject({ name: 'OutcomeUnknown', message: expect.stringContaining('result has expired') });
+  });
+});
+
+test.each(['first send', 'resend'])(
+  'a handle that is not found just after its %s is asked about again',
+  async (send) => {
+    Object.assign(world.snowflake.behaviour, { handleLagSeconds: 30, historyLagSeconds: 55 });
+    world.snowflake.plan = () => ({ seconds: 300 });
+    if (send === 'resend') world.snowflake.fault('submit', { kind: 'reset' });
+
+    expect((await world.complete('retrying')).model).toMatchObject({ state: 'succeeded', attempts: [{}] });
+    expect(batches()).toHaveLength(1);
+  },
+);
+
+test.each([401, 403])('a network policy that answers %i is named, with the way to a fixed address', async (status) => {
+  world.snowflake.behaviour.networkPolicyStatus = status;
+
+  const { error } = (await world.complete('retrying')).model;
+
+  expect(error.name).toBe('NetworkBlocked');
+  expect(error.message).toMatch(/network policy.*203\.0\.113\.7.*vpc.*fixed address/);
+  expect(world.elapsedSeconds()).toBe(0);
+});
+
 describe('after a lost submit reply', () => {
   test('a role that may not read history ends as OutcomeUnknown, and adopts its batch once it may', async () => {
     world.snowflake.behaviour.historyAllowed = false;

@@ -1,8 +1,12 @@
+import { Fn } from 'aws-cdk-lib';
 import { CfnStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { dag, stepFunction } from '../../lib/index.js';
-import { ConnectionReset } from '../../lib/local/engine.js';
+import { AwsError, ConnectionReset } from '../../lib/local/engine.js';
+import { synthesize } from '../../lib/testing/stack.js';
 import { sharedWorld } from '../connectors/shared-world.js';
+import { assembly, startWorld } from '../support/world.js';
+import { forever, job } from './jobs.js';
 
 // Here the user's machine runs on the engine's own Step Functions, not on the stand-in.
 const DEFINITION = {
@@ -90,4 +94,63 @@ test("a stop from the console stops the user's execution", async () => {
 test('an unknown state machine fails the task at once', async () => {
   expect((await world.complete('unknown')).build.error.name).toBe('UnknownStateMachine');
   expect(world.elapsedSeconds()).toBe(0);
+});
+
+test('a right that a deployment took away is named, with how to give it back, and the job is rejoined after', async () => {
+  const executions = watch();
+  await world.begin('chain');
+  world.engine.intercept = (call, forward) => {
+    if (call.action !== 'DescribeExecution' || call.caller.name !== 'relatch-job') return forward();
+    throw new AwsError('AccessDeniedException', 'Not authorized.', { status: 400 });
+  };
+
+  const { build } = await world.tasks('chain');
+
+  expect(build.error.message).toContain(`lacks states:DescribeExecution on ${build.jobId}`);
+  expect(build.error.message).toMatch(/deployment takes that right away.*machine\.grantExecution\(relatch/);
+  world.engine.intercept = undefined;
+  expect((await world.complete('chain')).build).toMatchObject({ state: 'succeeded', jobId: build.jobId });
+  expect(executions()).toHaveLength(2);
+});
+
+describe("a Relatch's own machine", () => {
+  const arnOf = (machine) => `arn:aws:states:us-east-1:123456789012:stateMachine:${machine}`;
+
+  test.each(['relatch-dag-inner', 'relatch-dag-inner:live', 'relatch-backfill'])('%s is refused', (machine) => {
+    const dags = [dag('outer', { tasks: { call: stepFunction({ stateMachineArn: arnOf(machine) }) } })];
+    expect(() => synthesize({ dags })).toThrow(/task "call".*state machine of this Relatch.*triggerDag/);
+  });
+
+  // Synthesis cannot see what this var will come to.
+  const hidden = {};
+  const calling = (id, input) =>
+    dag(id, {
+      tasks: {
+        call: stepFunction({ stateMachineArn: `{{ vars.${id} }}`, input, retries: 1 }),
+        next: job({ after: ['call'] }),
+      },
+    });
+  const dags = [
+    dag('inner', { schedule: '@daily', tasks: { work: job() } }),
+    calling('run', { date: '2026-03-01' }),
+    calling('backfill', { dag: 'inner', from: '2026-03-01', to: '2026-03-02', dryRun: true }),
+  ];
+  const app = assembly({ dags, vars: hidden }, () => {
+    hidden.run = Fn.sub(arnOf('relatch-dag-inner'));
+    hidden.backfill = Fn.sub(arnOf('relatch-backfill'));
+  });
+
+  test.each([
+    ['run', '2026-03-01', 'running'],
+    ['run', '2026-02-01', 'pending'],
+    ['backfill', '2026-02-01', 'pending'],
+  ])('that synthesis cannot see fails the %s task, while inner runs %s', async (id, date, state) => {
+    const own = await startWorld(app, { databricks: { plan: forever } });
+    await own.start('inner', { date });
+
+    const { call, next } = (await own.run(id, { date })).tasks;
+
+    expect(call.error.message).toMatch(new RegExp(`left dag "inner" ${state}.*triggerDag`));
+    expect([call.attempts.length, next.state]).toEqual([1, 'upstream_failed']);
+  });
 });

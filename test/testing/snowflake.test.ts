@@ -1,5 +1,10 @@
 import { expect, it } from 'vitest';
-import { attempt, THREE } from '../connectors/snowflake-harness.js';
+import { snowflakeConnector } from '../../lib/connectors/snowflake/connector.js';
+import { SnowflakeStandIn } from '../../lib/testing/snowflake/stand-in.js';
+import { attemptsAt } from '../connectors/harness.js';
+
+const THREE = ['INSERT INTO a VALUES (1)', 'UPDATE b SET x = 1', 'SELECT * FROM c'];
+const attempt = attemptsAt(SnowflakeStandIn, snowflakeConnector, { sql: `${THREE.join(';\n')};` });
 
 it('commits statement by statement, and keeps what was committed after a cancel', async () => {
   const { server, submit, cancel, advance } = await attempt({ plan: { seconds: 30 } });
@@ -30,9 +35,9 @@ it.each([
   [{ plan: { outcome: 'failed' }, resendAfterFailure: 'join' }, true, 1],
   [{ plan: { outcome: 'failed' }, resendAfterFailure: 'runAgain' }, true, 2],
 ])('under %j, a resend with retry=%s leaves %i batches', async (options, retry, batches) => {
-  const { server, submit, find } = await attempt(options);
+  const { server, submit, resend, find } = await attempt(options);
   await submit();
-  const { job } = await submit(retry);
+  const { job } = await (retry ? resend() : submit());
   expect(server.jobs).toHaveLength(batches);
   expect(job.id).toBe(server.jobs.at(-1).id);
   expect(await find()).toEqual(server.jobs.map(({ id }) => id));
@@ -52,5 +57,6 @@ it('shows a batch in history only after the lag, and no longer once it is forgot
   advance(20);
   expect(await find()).toEqual([job.id]);
   server.forget(job.id);
+  advance(120);
   expect((await status()).state).toBe('lost');
 });

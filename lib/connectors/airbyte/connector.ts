@@ -79,7 +79,7 @@ export const airbyteConnector = defineConnector<AirbyteSyncOptions, AirbyteReque
     const found = new Map<string, JobRef>();
     for await (const job of allJobs(call, request.connectionId)) {
       if (!isNewer(job, request)) break;
-      if (job.jobType === 'sync') found.set(job.jobId, refOf(job, request, call));
+      if (mayBeOurs(job, request)) found.set(job.jobId, refOf(job, request, call));
     }
     return [...found.values()].reverse();
   },
@@ -101,15 +101,17 @@ function isNewer(job: AirbyteJob, request: AirbyteRequest): boolean {
   return BigInt(job.jobId) > BigInt(request.afterJobId);
 }
 
+/** When a stream's refresh is waiting, Airbyte carries out a request for a sync as a refresh, which syncs every stream. */
 function mayBeOurs(job: AirbyteJob, request: AirbyteRequest): boolean {
-  return job.jobType === 'sync' && isNewer(job, request);
+  return ['sync', 'refresh'].includes(job.jobType) && isNewer(job, request);
 }
 
 function refOf(job: AirbyteJob, { workspaceId, connectionId }: AirbyteRequest, call: AirbyteCall): JobRef {
   const { webUrl } = call.credentials;
   if (!webUrl || !workspaceId) return { id: job.jobId };
   const page = `${webUrl}/workspaces/${encodeURIComponent(workspaceId)}/connections/${connectionId}/timeline`;
-  return { id: job.jobId, url: `${page}?jobId=${job.jobId}` };
+  // The page ignores jobId without openLogs.
+  return { id: job.jobId, url: `${page}?jobId=${job.jobId}&openLogs=true` };
 }
 
 function busy(request: AirbyteRequest, call: AirbyteCall, job: AirbyteJob | undefined): Busy {

@@ -20,16 +20,17 @@ export function post(call: DatabricksCall, path: string, json: unknown): Promise
 }
 
 function signedIn(call: DatabricksCall, path: string, parts: Pick<HttpRequest, 'method' | 'query' | 'json'>) {
-  const { url, token, clientId = '', clientSecret = '' } = call.credentials;
+  const { url, workspaceId, token, clientId = '', clientSecret = '' } = call.credentials;
+  const headersWith = (authorization: string) => ({
+    authorization,
+    ...(workspaceId && { 'x-databricks-workspace-id': workspaceId }),
+  });
   const use = (bearer: string) =>
-    send(
-      { vendor, url: `${url}/api/2.2/jobs/${path}`, headers: { authorization: `Bearer ${bearer}` }, ...parts },
-      call,
-    );
+    send({ vendor, url: `${url}/api/2.2/jobs/${path}`, headers: headersWith(`Bearer ${bearer}`), ...parts }, call);
   if (token) return use(token);
 
   const obtain = async () => {
-    const headers = { authorization: basicAuthorization(clientId, clientSecret) };
+    const headers = headersWith(basicAuthorization(clientId, clientSecret));
     const form = { grant_type: 'client_credentials', scope: 'all-apis' };
     const reply = await send({ vendor, method: 'POST', url: `${url}/oidc/v1/token`, headers, form }, call);
     return readToken(reply, vendor, 'clientId and clientSecret');
@@ -71,13 +72,4 @@ export function errorOf(reply: Reply): ConnectorError {
 export function bodyOf<T>(reply: Reply, schema: z.ZodType<T>): T {
   if (!reply.ok) throw errorOf(reply);
   return reply.parse(schema);
-}
-
-/** For a refusal of a request that was sent before: what is wrong now may not have been wrong then. */
-export function resendRefused(reason: string): ConnectorError {
-  return new ConnectorError(
-    'ResendRefused',
-    `Databricks refused a repeat of a request whose first reply was lost, so the first may have taken effect. Look at the workspace's runs. Databricks said: ${reason}`,
-    { persistence: 'final' },
-  );
 }

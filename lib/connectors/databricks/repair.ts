@@ -4,7 +4,7 @@ import type { JobRef, Submitted } from '../connector.js';
 import { ConnectorError } from '../connector-error.js';
 import { int64 } from '../kit/http.js';
 import { rethrowInDoubt } from '../kit/http-errors.js';
-import { bodyOf, type DatabricksCall, post, refusalOf, resendRefused } from './api.js';
+import { bodyOf, type DatabricksCall, post, refusalOf } from './api.js';
 import { latestTasks, type Progress, type Run, readRun, repairsOf } from './run.js';
 import { needsRepair, verdictOf, wasSkipped } from './verdict.js';
 
@@ -19,7 +19,7 @@ export interface Repair {
 const OVERRIDES = /^(job_parameters|\w+_params|dbt_commands|performance_target)$/;
 
 /** How Databricks refuses a repair because of another, which its history may not show yet. */
-const MEETS_ANOTHER = /ABORTED|ALREADY_EXISTS|INVALID_STATE|latest.repair.id|in progress|active|running/i;
+const MEETS_ANOTHER = /ABORTED|ALREADY_EXISTS|latest.repair.id|in progress|active|running/i;
 
 /** The repair that a run needs, or nothing if only a new run will do. */
 export function planRepair(run: Run): Repair | undefined {
@@ -56,7 +56,10 @@ export async function submitRepair(
 ): Promise<Submitted> {
   const { runId, earlierRepairIds, taskKeys } = repair;
   const run = await readRun(call, runId);
-  if (!run) return { kind: 'lost', message: `Databricks no longer has run ${runId}, so it cannot be repaired.` };
+  if (!run) {
+    const message = `Databricks no longer has run ${runId}, so it cannot be repaired.`;
+    return call.resend ? { kind: 'lost', message } : { kind: 'rejected', error: { name: 'JobRejected', message } };
+  }
   const job = { id: runId, url: run.run_page_url };
   // With no tasks of its own, the attempt follows a person's repair.
   if (ownRepair(run, repair) || taskKeys.length === 0) return { kind: 'started', job, existing: true };
@@ -78,7 +81,14 @@ export async function submitRepair(
   const since = await readRun(call, runId).catch(rethrowInDoubt);
   if (since && ownRepair(since, repair)) return { kind: 'started', job, existing: true };
   const message = `Databricks refused to repair run ${runId}: ${refusal.message}`;
-  if (MEETS_ANOTHER.test(`${refusal.code} ${refusal.message}`)) throw new ConnectorError('RepairInProgress', message);
-  if (call.resend) throw resendRefused(refusal.message);
+  // A bare INVALID_STATE may also mean another repair. By the time of a resend, history would have shown that one.
+  const mayMeetAnother = refusal.code === 'INVALID_STATE' && !call.resend;
+  if (
+    mayMeetAnother ||
+    MEETS_ANOTHER.test(`${refusal.code} ${refusal.message}`) ||
+    (since && verdictOf(since) === 'active')
+  ) {
+    throw new ConnectorError('RepairInProgress', message);
+  }
   return { kind: 'rejected', error: { name: 'JobRejected', message } };
 }

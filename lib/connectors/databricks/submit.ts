@@ -2,8 +2,9 @@ import * as z from 'zod';
 import type { ErrorInfo } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
 import type { AttemptCall, Submitted } from '../connector.js';
+import { ConnectorError } from '../connector-error.js';
 import { int64, type Reply } from '../kit/http.js';
-import { bodyOf, errorOf, post, refusalOf, resendRefused, saysMissing } from './api.js';
+import { bodyOf, errorOf, post, refusalOf, saysMissing } from './api.js';
 import type { DatabricksCredentials } from './credentials.js';
 import { isJobId } from './options.js';
 import { readRun } from './run.js';
@@ -19,11 +20,15 @@ export async function submitRun(path: string, body: JsonObject, call: SubmitCall
   if (!reply.ok) return settleRefusal(reply, body, call);
 
   const { run_id: id } = bodyOf(reply, z.object({ run_id: int64 }));
-  const url = path === 'run-now' ? `${call.credentials.url}/jobs/${body.job_id}/runs/${id}` : undefined;
+  const url = path === 'run-now' ? pageOf(call.credentials, `/jobs/${body.job_id}/runs/${id}`) : undefined;
   // The run's age only labels the decision, so failing to read it must not lose the id.
   const run =
     call.resend && sentAt > call.since ? await readRun(call, id, () => true).catch(() => undefined) : undefined;
   return { kind: 'started', job: { id, url }, existing: run && run.start_time < sentAt };
+}
+
+function pageOf({ url, workspaceId }: DatabricksCredentials, path: string): string {
+  return url + path + (workspaceId ? `?o=${workspaceId}` : '');
 }
 
 function settleRefusal(reply: Reply, body: JsonObject, { resend }: SubmitCall): Submitted {
@@ -41,6 +46,15 @@ function settleRefusal(reply: Reply, body: JsonObject, { resend }: SubmitCall): 
     kind: 'rejected',
     error: { name: 'JobRejected', message: `Databricks refused the run: ${refusal.message}` },
   };
+}
+
+/** For a refusal of a request that was sent before: what is wrong now may not have been wrong then. */
+function resendRefused(reason: string): ConnectorError {
+  return new ConnectorError(
+    'ResendRefused',
+    `Databricks refused a repeat of a request whose first reply was lost, so the first may have taken effect. Look at the workspace's runs. Databricks said: ${reason}`,
+    { persistence: 'final' },
+  );
 }
 
 export function unknownJob(id: string): ErrorInfo {

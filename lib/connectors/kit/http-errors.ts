@@ -1,8 +1,24 @@
 import * as z from 'zod';
 import { ConnectorError, lasting } from '../connector-error.js';
 
-export interface FailedReply {
+/** Whom a request is for, in the words that messages use. */
+export interface Addressee {
   vendor: string;
+  /**
+   * The keys of the secret that decide where the request goes.
+   * @default 'the url'
+   */
+  addressKeys?: string;
+}
+
+function addressOf({ vendor, addressKeys = 'the url' }: Addressee): string {
+  return `${addressKeys} in the ${vendor} secret`;
+}
+
+/** No standard has this status. Snowflake's front end gives it for a host that is no account's. */
+const NO_SUCH_HOST = 513;
+
+export interface FailedReply {
   target: string;
   status: number;
   isJson: boolean;
@@ -11,21 +27,19 @@ export interface FailedReply {
 }
 
 /** Classifies a reply that does not answer the question. */
-export function statusError({
-  vendor,
-  target,
-  status,
-  isJson,
-  retryAfterSeconds,
-  detail,
-}: FailedReply): ConnectorError {
+export function statusError(addressee: Addressee, reply: FailedReply): ConnectorError {
+  const { vendor } = addressee;
+  const { target, status, isJson, retryAfterSeconds, detail } = reply;
   const said = `${target} answered ${status}${detail ? ` (${detail.slice(0, 500)})` : ''}`;
-  const checkUrl = `Check the url in the ${vendor} secret, and any proxy in between.`;
+  const checkUrl = `Check ${addressOf(addressee)}, and any proxy in between.`;
   if (status === 429) {
     return new ConnectorError('RateLimited', `${vendor} is limiting requests: ${said}.`, {
       noEffect: true,
       retryAfterSeconds,
     });
+  }
+  if (status === NO_SUCH_HOST) {
+    return new ConnectorError('WrongUrl', `${said}. ${checkUrl}`, { persistence: 'doubtful' });
   }
   if (status >= 500 || status === 408 || status === 499) {
     return new ConnectorError('VendorUnavailable', `${vendor} is unavailable: ${said}.`, { retryAfterSeconds });
@@ -66,7 +80,13 @@ const FAILED_HANDSHAKE =
   /CERT|^UNABLE_TO_VERIFY_LEAF_SIGNATURE$|^ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG)$/;
 
 /** Classifies what `fetch` threw. Only the error's code is shown, since its text can quote the request. */
-export function transportError(vendor: string, target: string, error: unknown, timedOut: boolean): ConnectorError {
+export function transportError(
+  addressee: Addressee,
+  target: string,
+  error: unknown,
+  timedOut: boolean,
+): ConnectorError {
+  const { vendor } = addressee;
   if (timedOut) return new ConnectorError('VendorUnavailable', `${vendor} did not answer ${target} in time.`);
   const { code = 'no reply', syscall, message } = causeSchema.safeParse(error).data?.cause ?? {};
   const unsent = { persistence: 'doubtful', noEffect: true } as const;
@@ -74,14 +94,24 @@ export function transportError(vendor: string, target: string, error: unknown, t
     return new ConnectorError('WrongUrl', `Node.js refuses the port of ${target}. Use another port.`, unsent);
   }
   if (FAILED_HANDSHAKE.test(code)) {
-    const fix = `Check the scheme and host of the url in the ${vendor} secret, and the server's certificate.`;
+    const fix = `Check the scheme and host of ${addressOf(addressee)}, and the server's certificate.`;
     return new ConnectorError('WrongUrl', `No secure connection for ${target} (${code}). ${fix}`, unsent);
   }
   if (NEVER_CONNECTED.has(code) || syscall === 'connect') {
-    const fix = `Check the url in the ${vendor} secret; a private host needs Relatch's vpc option.`;
+    const fix = `Check ${addressOf(addressee)}; a private host needs Relatch's vpc option.`;
     return new ConnectorError('VendorUnreachable', `Could not connect for ${target} (${code}). ${fix}`, unsent);
   }
   return new ConnectorError('VendorUnavailable', `The connection to ${vendor} broke during ${target} (${code}).`);
+}
+
+/** For a vendor's refusal of the address that the request came from. */
+export function networkBlocked(policy: string, said: string): ConnectorError {
+  const fix =
+    "Lambda's own addresses change, so give Relatch the vpc option, with a NAT gateway that has a fixed address, and allow that address.";
+  return lasting(
+    'NetworkBlocked',
+    `${policy} blocks the address that Relatch calls from (${said.slice(0, 500)}). ${fix}`,
+  );
 }
 
 /** For a look-up that follows a submit: that the look-up had no effect says nothing about the submit. */

@@ -2,19 +2,15 @@ import * as z from 'zod';
 import { LIMITS } from '../../model/limits.js';
 import { describeIssues } from '../../model/parsing.js';
 import { ConnectorError, lasting } from '../connector-error.js';
-import { statusError, transportError } from './http-errors.js';
+import { type Addressee, statusError, transportError } from './http-errors.js';
 import { parseJson, stringifyJson } from './http-json.js';
+import { withoutSecrets } from './redact.js';
 
 export { parseJson, stringifyJson };
 
 const TIMEOUT_MS = 20_000;
-const SECRET_FIELDS = ['client_secret', 'refresh_token'];
-/** Anything shorter could be an ordinary word of the reply. */
-const SHORTEST_SECRET = 8;
 
-export interface HttpRequest {
-  /** The vendor's name as messages show it. */
-  vendor: string;
+export interface HttpRequest extends Addressee {
   method: 'GET' | 'POST' | 'DELETE';
   url: string;
   /** Entries that are `undefined` are left out. */
@@ -46,7 +42,7 @@ export class Reply {
   readonly body: unknown;
 
   constructor(
-    private readonly vendor: string,
+    private readonly addressee: Addressee,
     /** The method and URL, without user, password or query. */
     private readonly target: string,
     readonly status: number,
@@ -79,14 +75,14 @@ export class Reply {
 
   /** This reply as "no answer". `detail` is the vendor's own explanation, where it is known to hold no secret. */
   error(detail?: string): ConnectorError {
-    const { vendor, target, status, retryAfterSeconds } = this;
-    return statusError({ vendor, target, status, retryAfterSeconds, isJson: this.body !== undefined, detail });
+    const { addressee, target, status, retryAfterSeconds } = this;
+    return statusError(addressee, { target, status, retryAfterSeconds, isJson: this.body !== undefined, detail });
   }
 }
 
 /** Sends one request, once. It throws a `ConnectorError` only when no whole reply came. */
 export async function send(request: HttpRequest, call: { signal: AbortSignal; now(): number }): Promise<Reply> {
-  const { vendor, method } = request;
+  const { vendor, addressKeys, method } = request;
   const url = urlOf(request);
   const target = `${method} ${url.origin}${url.pathname}`;
   const headers = headersOf(request);
@@ -103,10 +99,10 @@ export async function send(request: HttpRequest, call: { signal: AbortSignal; no
   try {
     const response = await fetch(url, { method, headers, body, signal, redirect: 'manual' });
     const text = await readCapped(response, `${vendor}'s reply to ${target}`);
-    const shown = response.ok ? text : withoutCredentials(text, request);
-    return new Reply(vendor, target, response.status, shown, retryAfter(response.headers, call.now()));
+    const shown = response.ok ? text : withoutSecrets(text, secretsIn(request));
+    return new Reply({ vendor, addressKeys }, target, response.status, shown, retryAfter(response.headers, call.now()));
   } catch (error) {
-    throw error instanceof ConnectorError ? error : transportError(vendor, target, error, signal.aborted);
+    throw error instanceof ConnectorError ? error : transportError(request, target, error, signal.aborted);
   } finally {
     clearTimeout(timer);
   }
@@ -139,13 +135,8 @@ function headersOf({ vendor, headers = {}, json }: HttpRequest): Record<string, 
   };
 }
 
-/** A vendor's or a gateway's error may quote the request, and its words go into the table, the log and alerts. */
-function withoutCredentials(text: string, { headers, form, json }: HttpRequest): string {
-  const fields = Object.entries(form ?? json ?? {}).filter(([name]) => SECRET_FIELDS.includes(name));
-  return [headers?.authorization?.split(' ').at(-1), ...fields.map(([, value]) => value)]
-    .filter((secret): secret is string => typeof secret === 'string' && secret.length >= SHORTEST_SECRET)
-    .flatMap((secret) => [secret, encodeURIComponent(secret)])
-    .reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text);
+function secretsIn({ headers, form, json }: HttpRequest): object {
+  return { ...Object(form ?? json), sentToken: headers?.authorization?.split(' ').at(-1) };
 }
 
 /** Each of these bytes can begin a JSON value, which takes far more memory than its text. */

@@ -18,7 +18,8 @@ export interface TokenSource {
   refuses?(reply: Reply): boolean;
 }
 
-const RENEW_EARLY_SECONDS = 30;
+/** Azure Databricks refuses a token in its last 30 s, and a request can take 20 s to arrive. */
+const RENEW_EARLY_SECONDS = 60;
 const ASSUMED_LIFE_SECONDS = 180;
 const TOKENS_KEPT = 100;
 

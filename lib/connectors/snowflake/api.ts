@@ -3,12 +3,15 @@ import * as z from 'zod';
 import type { Call } from '../connector.js';
 import { type ConnectorError, lasting } from '../connector-error.js';
 import { basicAuthorization, type HttpRequest, type Reply, send } from '../kit/http.js';
+import { networkBlocked } from '../kit/http-errors.js';
 import { readToken, withToken } from '../kit/token.js';
 import type { Auth, SnowflakeCredentials } from './credentials.js';
 
 export type SnowflakeCall = Call<SnowflakeCredentials>;
 
 const vendor = 'Snowflake';
+const addressKeys = 'account (a locator needs its region) and any url';
+const BLOCKED_BY_NETWORK_POLICY = '390422';
 const JWT_LIFE_SECONDS = 59 * 60;
 
 export const handleSchema = z.string().regex(/^[\w-]{1,48}$/);
@@ -40,7 +43,7 @@ export async function statements(
   const { url, auth } = call.credentials;
   const reply = await withBearer(call, (token) => {
     const headers = { authorization: `Bearer ${token}`, 'x-snowflake-authorization-token-type': auth.type };
-    return send({ vendor, url: `${url}/api/v2/statements${path}`, headers, ...request }, call);
+    return sendToAccount({ url: `${url}/api/v2/statements${path}`, headers, ...request }, call);
   });
   if (reply.status !== 401) return reply;
   const code = reply.match(z.object({ code: z.string().regex(/^\d{6}$/) }))?.code;
@@ -48,6 +51,13 @@ export async function statements(
     'CredentialsRefused',
     `Snowflake refused the credentials (401${code ? `, code ${code}` : ''}). ${whatToCheck(auth)}`,
   );
+}
+
+async function sendToAccount(request: Omit<HttpRequest, 'vendor'>, call: SnowflakeCall): Promise<Reply> {
+  const reply = await send({ vendor, addressKeys, ...request }, call);
+  const refusal = [401, 403].includes(reply.status) ? reply.match(answerSchema) : undefined;
+  if (refusal?.code !== BLOCKED_BY_NETWORK_POLICY) return reply;
+  throw networkBlocked("Snowflake's network policy", describeAnswer(refusal));
 }
 
 async function withBearer(call: SnowflakeCall, use: (token: string) => Promise<Reply>): Promise<Reply> {
@@ -59,15 +69,18 @@ async function withBearer(call: SnowflakeCall, use: (token: string) => Promise<R
       // Signed for each request, since Snowflake can refuse a JWT that was issued a minute ago.
       return use(await signJwt(`${account.name}.${auth.user}`, auth.key, call.now()));
     case 'OAUTH': {
-      const request: HttpRequest = {
-        vendor,
+      const request: Omit<HttpRequest, 'vendor'> = {
         method: 'POST',
         url: `${url}/oauth/token-request`,
         headers: { authorization: basicAuthorization(auth.clientId, auth.clientSecret) },
         form: { grant_type: 'refresh_token', refresh_token: auth.refreshToken },
       };
       const obtain = async () =>
-        readToken(await send(request, call), vendor, 'clientId, clientSecret and refreshToken (which expires)');
+        readToken(
+          await sendToAccount(request, call),
+          vendor,
+          'clientId, clientSecret and refreshToken (which expires)',
+        );
       return withToken({ credentials: { url, auth }, obtain }, call, use);
     }
   }

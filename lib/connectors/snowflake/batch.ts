@@ -3,7 +3,7 @@ import type { JsonObject } from '../../model/json.js';
 import type { JobStatus } from '../connector.js';
 import { ConnectorError } from '../connector-error.js';
 import type { SnowflakeCall } from './api.js';
-import { askHandle, type Ended, type HandleState } from './handle.js';
+import { askHandle, type HandleState } from './handle.js';
 import { dmlCounts, firstRows, type Result } from './results.js';
 
 const MOST_STATEMENTS = 100;
@@ -34,10 +34,9 @@ export function startProgress(handle: string, result: Result, partial: boolean):
   return { statements, last: { rows: [] }, truncated: kept.length < children.length, failedPolls: 0 };
 }
 
-/** Asks about each statement that is still unread. Any error beats any running, which beats all succeeded. */
+/** Asks about each statement that is still unread. The batch has committed, so no answer about one of them can fail it. */
 export async function readBatch(handle: string, before: Progress, call: SnowflakeCall): Promise<JobStatus> {
   const progress = structuredClone(before);
-  const errors: Ended[] = [];
   let running = false;
   let unanswered = false;
 
@@ -50,15 +49,12 @@ export async function readBatch(handle: string, before: Progress, call: Snowflak
         return;
       }
       if (child.state === 'active') running = true;
-      else if ('error' in child) errors[index] = child;
       else statement.counts = record(progress, child, index === progress.statements.length - 1);
     }
   };
   await Promise.all(Array.from({ length: AT_ONCE }, work));
 
   const queryIds = [...new Set([handle, ...progress.statements.map(({ queryId }) => queryId)])];
-  const error = errors.find(Boolean);
-  if (error) return { ...error, output: { queryIds } };
   if (unanswered) progress.failedPolls += 1;
   if (running || (unanswered && progress.failedPolls < MOST_FAILED_POLLS)) {
     return { state: 'active', output: { queryIds }, memo: progress };

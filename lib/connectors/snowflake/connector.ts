@@ -1,9 +1,10 @@
 import { hasTemplate } from '../../model/template/syntax.js';
 import { defineConnector, type JobRef } from '../connector.js';
+import { ConnectorError } from '../connector-error.js';
 import { checkEach } from '../kit/check.js';
 import { answerSchema, describeAnswer, noAnswer, statements } from './api.js';
 import { credentialsSchema, type SnowflakeCredentials } from './credentials.js';
-import { NOT_FOUND } from './handle.js';
+import { NOT_FOUND, RESULT_EXPIRED } from './handle.js';
 import { findBatches, LAG_SECONDS, searchHistory } from './history.js';
 import { optionsSchema, type SnowflakeSqlOptions } from './options.js';
 import { buildRequest, type StatementRequest, sessionContext } from './request.js';
@@ -32,6 +33,12 @@ export const snowflakeConnector = defineConnector<SnowflakeSqlOptions, Statement
     // A statement that has already failed (422) or timed out (408) is a job too, and `status` reports its error.
     if (answer.statementHandle && [200, 202, 408, 422].includes(reply.status)) {
       return { kind: 'started', job: jobRef(answer.statementHandle, call.credentials) };
+    }
+    if (answer.code === RESULT_EXPIRED) {
+      throw new ConnectorError(
+        'SnowflakeResultExpired',
+        `An earlier send of this batch ran: ${describeAnswer(answer)}`,
+      );
     }
     if (reply.status !== 400 && reply.status !== 422) throw noAnswer(reply);
     return { kind: 'rejected', error: { name: 'SnowflakeRequestRejected', message: describeAnswer(answer) } };

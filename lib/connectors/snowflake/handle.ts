@@ -5,6 +5,7 @@ import { type Answer, answerSchema, describeAnswer, noAnswer, type SnowflakeCall
 import { type Result, resultSchema } from './results.js';
 
 export const NOT_FOUND = '000709';
+export const RESULT_EXPIRED = '000710';
 const CANCELLED = '000604';
 const TIMED_OUT = '000630';
 const SUCCEEDED = '090001';
@@ -17,8 +18,9 @@ export type HandleState =
   | { state: 'active' }
   | { state: 'succeeded'; result: Result; partial: boolean }
   | Ended
-  /** `certain` is false for a 404 without Snowflake's body, which a gateway could have sent. */
-  | { state: 'unknown'; certain: boolean }
+  | { state: 'unknown' }
+  /** Snowflake knows the statement, but no longer has the result that would say how it ended. */
+  | { state: 'expired' }
   | { state: 'tooLarge' };
 
 export async function askHandle(handle: string, call: SnowflakeCall): Promise<HandleState> {
@@ -34,9 +36,10 @@ export async function askHandle(handle: string, call: SnowflakeCall): Promise<Ha
 function readHandle(reply: Reply): HandleState {
   const { status } = reply;
   const answer = reply.match(answerSchema);
-  if (status === 404) return { state: 'unknown', certain: answer !== undefined };
+  if (status === 404) return { state: 'unknown' };
   if (!answer) throw noAnswer(reply);
-  if (status === 422 && answer.code === NOT_FOUND) return { state: 'unknown', certain: true };
+  if (status === 422 && answer.code === NOT_FOUND) return { state: 'unknown' };
+  if (status === 422 && answer.code === RESULT_EXPIRED) return { state: 'expired' };
   if (status === 422 || (status === 200 && answer.code === CANCELLED)) return ended(answer);
   if (status === 408 && (answer.statementHandle || answer.code === TIMED_OUT)) return ended(answer, true);
   if (status === 200 && [SUCCEEDED, SUCCEEDED_WITH_PARTIAL_RESULT].includes(answer.code)) {

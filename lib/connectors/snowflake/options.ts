@@ -68,7 +68,11 @@ const shape = {
   sql: z
     .string("give the SQL as one string; join a list of statements with ';\\n'")
     .refine((sql) => !isFileName(sql.trim()), "is a file name. Give the file's text: readFileSync(path, 'utf8')")
-    .refine((sql) => sqlTokens(sql).length > 0, 'holds no statement'),
+    .refine((sql) => sqlTokens(sql).length > 0, 'holds no statement')
+    .refine(
+      (sql) => !movesLocalFiles(sql),
+      "Snowflake's SQL API has no PUT or GET. Put the files in an external stage, such as an S3 bucket, and COPY INTO from there",
+    ),
   statementCount: z.int().min(0).optional(),
   bindings: z
     .union(
@@ -97,6 +101,13 @@ export const optionsSchema: z.ZodType<SnowflakeSqlOptions, SnowflakeSqlOptions> 
 
 function isOneStatement({ sql, statementCount }: SnowflakeSqlOptions): boolean {
   return statementCount ? statementCount === 1 : !sqlTokens(sql).includes(';');
+}
+
+function movesLocalFiles(sql: string): boolean {
+  return sqlTokens(sql).some((token, index, tokens) => {
+    const startsStatement = index === 0 || tokens[index - 1] === ';';
+    return startsStatement && /^(PUT '?file\b|GET '?@)/i.test(`${token} ${tokens[index + 1]}`);
+  });
 }
 
 function isFileName(text: string): boolean {

@@ -5,7 +5,9 @@ const LABELS = ['PRIVATE KEY', 'ENCRYPTED PRIVATE KEY', 'RSA PRIVATE KEY'];
 
 /** Reads a key whose line breaks a secret editor may have turned into spaces or `\n`. Its errors never quote the key. */
 export function parsePrivateKey(given: string, passphrase: string | undefined): KeyObject {
-  const text = given.replace(/\\+[rn]/g, '\n');
+  const decoded = Buffer.from(given, 'base64').toString();
+  // A whole PEM file is often put through base64 to make it one line.
+  const text = (decoded.includes('-----BEGIN ') ? decoded : given).replace(/\\+[rn]/g, '\n');
   const label = /-----BEGIN ([A-Z ]+)-----/.exec(text)?.[1];
   if (label && /PUBLIC|CERTIFICATE/.test(label)) throw new Error('is a public key. Give the private key');
   if (label?.startsWith('OPENSSH')) throw new Error('is an OpenSSH key. Convert it with ssh-keygen -p -m PKCS8');

@@ -1,3 +1,4 @@
+import { SECOND } from '../../model/time/time.js';
 import type { AttemptCall, Job, JobStatus } from '../connector.js';
 import { ConnectorError } from '../connector-error.js';
 import { progressSchema, readBatch, startProgress } from './batch.js';
@@ -23,6 +24,7 @@ export async function batchStatus(job: Job<StatementRequest>, call: Attempt): Pr
       return readBatch(job.id, startProgress(job.id, batch.result, batch.partial), call);
   }
 
+  const historyIsDue = call.now() - (job.startedAt ?? call.since) > 2 * LAG_SECONDS * SECOND;
   const recorded = await askHistory(job, call);
   if ('row' in recorded) return { ...statusOf(recorded.row), output: outputOf(recorded.row) };
   if (batch.state === 'tooLarge') {
@@ -33,9 +35,19 @@ export async function batchStatus(job: Job<StatementRequest>, call: Attempt): Pr
       { persistence: recorded.lasting ? 'final' : 'passing' },
     );
   }
-  const message = `Snowflake no longer knows statement ${job.id}, which may have run. ${recorded.reason}`;
-  if (batch.certain || call.now() - call.since > 2 * LAG_SECONDS * 1000) return { state: 'lost', message };
-  throw new ConnectorError('VendorUnavailable', `Asking about the new statement ${job.id} gave a bare 404.`);
+  if (!historyIsDue) {
+    const message = `Snowflake does not show the new statement ${job.id} yet. ${recorded.reason}`;
+    throw new ConnectorError('SnowflakeHistoryInconclusive', message);
+  }
+  if (batch.state === 'expired') {
+    // Not `lost`, which counts as a failure by default: the batch surely ran, and most likely committed.
+    const message = `Statement ${job.id} ran, but its result has expired. ${recorded.reason}`;
+    throw new ConnectorError('SnowflakeResultExpired', message, { persistence: 'final' });
+  }
+  return {
+    state: 'lost',
+    message: `Snowflake no longer knows statement ${job.id}, which may have run. ${recorded.reason}`,
+  };
 }
 
 async function askHistory(

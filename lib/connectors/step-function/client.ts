@@ -29,18 +29,32 @@ export async function describe(
     return await client.send(new sdk.DescribeExecutionCommand({ executionArn }), { abortSignal: signal });
   } catch (error) {
     if (errorInfo(error).name === 'ExecutionDoesNotExist') return undefined;
-    throw classify(error);
+    throw classify(error, 'DescribeExecution', executionArn);
   }
 }
 
-export function classify(error: unknown): ConnectorError {
+type Action = 'StartExecution' | 'DescribeExecution' | 'StopExecution';
+
+export function classify(error: unknown, action: Action, arn: string): ConnectorError {
   const { name, message } = errorInfo(error);
   const said = `Step Functions answered ${name}: ${message}`;
-  if (/AccessDenied|^KmsInvalidState/.test(name)) {
-    const fix = "Grant the Relatch construct the right to start, describe and stop this state machine's executions.";
-    return lasting('PermissionDenied', `${said} ${fix}`);
+  if (/^Kms(AccessDenied|InvalidState)/.test(name)) {
+    return lasting('PermissionDenied', `${said} Enable the state machine's key, and call key.grantDecrypt(relatch).`);
   }
+  if (name.includes('AccessDenied')) return lasting('PermissionDenied', `${missingRight(action, arn)} ${said}`);
   if (/Throttling|^ExecutionLimitExceeded$/.test(name))
     return new ConnectorError('RateLimited', said, { noEffect: true });
   return new ConnectorError('VendorUnavailable', said, { cause: error });
+}
+
+/** Rights follow the deployed tasks, so a deployment can take away one that a running job still needs. */
+function missingRight(action: Action, arn: string): string {
+  const grant =
+    action === 'StartExecution'
+      ? 'machine.grantStartExecution(relatch)'
+      : "machine.grantExecution(relatch, 'states:DescribeExecution', 'states:StopExecution')";
+  return (
+    `Relatch lacks states:${action} on ${arn}. A deployment takes that right away when no task names the state machine any more. ` +
+    `To give it back, deploy a task that names it, or ${grant}.`
+  );
 }

@@ -7,6 +7,7 @@ import { ConnectorError, lasting } from '../connector-error.js';
 import { parseJson } from '../kit/http.js';
 import { classify, connect, describe, regionOf } from './client.js';
 import { ARN_HELP, isStateMachineArn, optionsSchema, type StepFunctionOptions } from './options.js';
+import { USE_TRIGGER_DAG, unfinishedWork } from './relatch-machines.js';
 
 export type { StepFunctionOptions };
 
@@ -60,7 +61,7 @@ export const stepFunctionConnector = defineConnector<StepFunctionOptions, StepFu
       const { name, message } = errorInfo(error);
       if (name === 'ExecutionAlreadyExists') return { kind: 'started', job, existing: true };
       const rejection = REJECTIONS.get(name);
-      if (!rejection) throw classify(error);
+      if (!rejection) throw classify(error, 'StartExecution', stateMachineArn);
       return {
         kind: 'rejected',
         error: { name: rejection, message: `Could not start ${stateMachineArn}: ${message}` },
@@ -74,7 +75,7 @@ export const stepFunctionConnector = defineConnector<StepFunctionOptions, StepFu
       throw new ConnectorError('ExpressNotSupported', message, { persistence: 'final' });
     }
     const execution = await describe(id, signal);
-    if (execution) return statusOf(execution);
+    if (execution) return statusOf(id, execution);
     const missingSince = typeof memo === 'number' ? memo : now();
     const isGone = now() - missingSince >= MISSING_MS || now() - since > RETENTION_MS;
     return isGone ? { state: 'lost', message: gone(id) } : { state: 'active', memo: missingSince };
@@ -84,7 +85,7 @@ export const stepFunctionConnector = defineConnector<StepFunctionOptions, StepFu
     const { sdk, client } = await connect(id);
     const stop = new sdk.StopExecutionCommand({ executionArn: id, cause: 'Stopped by Relatch.' });
     await client.send(stop, { abortSignal: signal }).catch((error: unknown) => {
-      throw classify(error);
+      throw classify(error, 'StopExecution', id);
     });
   },
 });
@@ -106,12 +107,20 @@ function gone(executionArn: string): string {
   return `Step Functions no longer has execution ${executionArn}.`;
 }
 
-function statusOf({ status, output, error, cause }: DescribeExecutionOutput): JobStatus {
-  if (status === 'SUCCEEDED') return { state: 'succeeded', output: outputOf(output) };
+function statusOf(id: string, { status, output, error, cause }: DescribeExecutionOutput): JobStatus {
+  if (status === 'SUCCEEDED') return { state: 'succeeded', output: finishedWork(id, outputOf(output)) };
   const name = status && FAILURES.get(status);
   if (!name) return { state: 'active', memo: null };
   const message = [`The execution ended as ${status}`, error, cause].filter(Boolean).join(': ');
   return { state: status === 'ABORTED' ? 'cancelled' : 'failed', error: { name, message } };
+}
+
+/** Not a failure, whose retry would start the dag again while its run goes on. */
+function finishedWork(executionArn: string, output: JsonObject): JsonObject {
+  const work = unfinishedWork(executionArn, output);
+  if (!work) return output;
+  const message = `This state machine is a Relatch's, and left dag "${work.dag}" ${work.state}. ${USE_TRIGGER_DAG}`;
+  throw new ConnectorError('RelatchMachine', message, { persistence: 'final' });
 }
 
 /** An object's fields become the task's output, and any other value its `result`. Ids too long for a number become text. */

@@ -4,6 +4,7 @@ import { Refusal } from '../../model/errors.js';
 import { defineConnector, type TaskFactory } from '../connector.js';
 import { stepFunctionConnector } from './connector.js';
 import { ARN_HELP, isStateMachineArn, type StepFunctionOptions } from './options.js';
+import { isMachineOf, USE_TRIGGER_DAG } from './relatch-machines.js';
 
 export type { StepFunctionOptions };
 
@@ -17,6 +18,9 @@ function grants({ stateMachineArn }: StepFunctionOptions, scope: GrantScope): Gr
   const arn = scope.fillVars('stateMachineArn', stateMachineArn);
   if (!Token.isUnresolved(arn) && (!isStateMachineArn(arn) || arn.includes('*'))) {
     throw new Refusal('InvalidDag', `stateMachineArn comes to "${arn}"; ${ARN_HELP}.`);
+  }
+  if (isMachineOf(scope.name, arn)) {
+    throw new Refusal('InvalidDag', `stateMachineArn names a state machine of this Relatch. ${USE_TRIGGER_DAG}`);
   }
   return [
     { actions: ['states:StartExecution'], resources: [arn, unqualified(arn, 'stateMachine')] },

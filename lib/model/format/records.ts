@@ -73,6 +73,8 @@ export type PastAttempt = z.output<typeof pastAttempt>;
 const attempt = pastAttempt.extend({
   ...address.shape,
   memo: json.optional(),
+  /** Why the vendor would not repair this job, so that the next attempt starts a new one. */
+  repairRefused: errorInfo.optional(),
   /** Somebody else started the job, so it is never cancelled. */
   attached: z.boolean().optional(),
   /** For `waitForJob`: the task whose job this is. */

@@ -91,6 +91,9 @@ export function onSubmitted(task: TaskRecord, sent: Intent, reply: Submitted | N
   if (intent.token !== sent.token) return { task, wait: 1 };
   if (!('kind' in reply)) return onUnansweredSend(task, intent, reply, now);
 
+  if (reply.kind === 'rejected' && intent.decision === 'repaired' && task.attempt) {
+    return { task: { ...withdrawn(task), attempt: { ...task.attempt, repairRefused: capError(reply.error) } } };
+  }
   if (reply.kind === 'rejected') {
     return { task: withoutJob({ ...task, inherited: undefined }, intent, 'failed', reply.error, now) };
   }

@@ -77,6 +77,8 @@ export async function beginAttempt(
 function repairable(task: TaskRecord, spec: TaskSpec) {
   const { attempt } = task;
   if (!followsFailure(task) || attempt?.jobId === undefined || attempt.connector !== spec.connector) return undefined;
+  // Under another secret, the same id may be a stranger's job.
+  if (attempt.repairRefused || attempt.credentials !== spec.settings.credentials) return undefined;
   if (attempt.outcome !== 'failed' && attempt.outcome !== 'cancelled') return undefined;
   return { id: attempt.jobId, request: attempt.request, memo: attempt.memo };
 }

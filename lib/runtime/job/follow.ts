@@ -8,7 +8,7 @@ import { getTask, updateDurations } from '../../store/tasks.js';
 import { save } from './save.js';
 import { askVendor, type JobContext } from './vendors.js';
 
-const jobOf = ({ jobId, request, memo }: LiveAttempt) => ({ id: jobId, request, memo });
+const jobOf = ({ jobId, request, startedAt, memo }: LiveAttempt) => ({ id: jobId, request, startedAt, memo });
 
 export async function askStatus(context: JobContext, task: TaskRecord, job: LiveAttempt): Promise<Move> {
   const asked = await askVendor(context, job, (connector, call) => connector.status(jobOf(job), call));

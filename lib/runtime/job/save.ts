@@ -38,6 +38,9 @@ export function reportChange(report: Reporter, task: TaskRecord, before: TaskRec
   if (attempt?.error && (newAttempt || !before?.attempt?.outcome)) {
     report.warn('Attempt ended', { ...fields, outcome: attempt.outcome, error: attempt.error });
   }
+  if (attempt?.repairRefused && !before?.attempt?.repairRefused) {
+    report.warn('Repair refused', { ...fields, error: attempt.repairRefused });
+  }
   if (trouble && trouble.error.name !== before?.trouble?.error.name) {
     report.warn('No answer from the vendor', { ...fields, error: trouble.error });
   }

@@ -1,5 +1,6 @@
 import type { AttemptCall, Call, Connector } from '../../connectors/connector.js';
 import { ConnectorError, lasting } from '../../connectors/connector-error.js';
+import { withoutSecrets } from '../../connectors/kit/redact.js';
 import { errorInfo, Refusal } from '../../model/errors.js';
 import type { Address } from '../../model/format/records.js';
 import type { NoAnswer } from '../../model/job/answers.js';
@@ -92,20 +93,9 @@ function parseSecret(context: JobContext, connector: Connector, name: string, te
 
 function noAnswer(thrown: unknown, secret: string | undefined): NoAnswer {
   const { name, message } = errorInfo(thrown);
-  const error = { name, message: withoutSecrets(message, secret) };
+  const error = { name, message: withoutSecrets(message, jsonIn(secret?.trim() ?? '')) };
   if (thrown instanceof Refusal) return { error, persistence: 'lasting', noEffect: true };
   if (!(thrown instanceof ConnectorError)) return { error, persistence: 'passing', noEffect: false };
   const { persistence, noEffect, retryAfterSeconds } = thrown;
   return { error, persistence, noEffect, retryAfterSeconds };
-}
-
-/** A user's connector, or a gateway's error page, may quote what it was sent. */
-function withoutSecrets(message: string, secret: string | undefined): string {
-  let text = message;
-  for (const [key, value] of Object.entries(jsonIn(secret?.trim() ?? '') ?? {})) {
-    if (/secret|pass|token|key/i.test(key) && typeof value === 'string' && value.trim().length >= 8) {
-      text = text.replaceAll(value.trim(), '[secret]');
-    }
-  }
-  return text;
 }

@@ -78,6 +78,7 @@ export class AirbyteStandIn extends StandIn<AirbyteJobRequest, AirbytePlan> {
   readonly #jobsByConnection = new Map<string, AirbyteJob[]>();
   /** Submits that were taken up, but whose job has yet to appear; soonest first. */
   readonly #signals: { at: number; request: AirbyteJobRequest; plan: AirbytePlan }[] = [];
+  readonly #refreshesDue = new Set<string>();
   #nextId: bigint;
 
   static start(options: AirbyteStandInOptions = {}): Promise<AirbyteStandIn> {
@@ -106,6 +107,27 @@ export class AirbyteStandIn extends StandIn<AirbyteJobRequest, AirbytePlan> {
     const request = { connectionId: connectionId.toLowerCase(), jobType };
     if (this.#activeOn(request.connectionId)) throw new Error(`Connection ${connectionId} already has an active job.`);
     return this.#create(request, plan, 'other', this.now());
+  }
+
+  /** Leaves a stream's refresh waiting, so that the connection's next sync is carried out as a refresh. */
+  queueRefresh(connectionId: string): void {
+    this.#refreshesDue.add(connectionId.toLowerCase());
+  }
+
+  /** Takes a backup. Restoring it forgets every later job, and their ids are given out again. */
+  backUp(): { restore(): void } {
+    const kept = this.jobs.length;
+    const nextId = this.#nextId;
+    return {
+      restore: () => {
+        for (const job of this.jobs.slice(kept)) {
+          job.end('failed');
+          job.forgotten = true;
+        }
+        this.#signals.length = 0;
+        this.#nextId = nextId;
+      },
+    };
   }
 
   protected override catchUp(): void {
@@ -222,7 +244,9 @@ export class AirbyteStandIn extends StandIn<AirbyteJobRequest, AirbytePlan> {
     return newest && at < newest.endsAt ? newest : undefined;
   }
 
-  #create(request: AirbyteJobRequest, plan: AirbytePlan, startedBy: 'client' | 'other', at: number): AirbyteJob {
+  #create(asked: AirbyteJobRequest, plan: AirbytePlan, startedBy: 'client' | 'other', at: number): AirbyteJob {
+    const isRefresh = asked.jobType === 'sync' && this.#refreshesDue.delete(asked.connectionId);
+    const request = isRefresh ? { ...asked, jobType: 'refresh' } : asked;
     const job = this.startJob(String(this.#nextId++), request, { startedBy, plan, at });
     const jobs = this.#jobsByConnection.get(request.connectionId) ?? [];
     jobs.push(job);

@@ -42,6 +42,16 @@ export interface DatabricksStandInOptions extends StandInOptions<DatabricksJobRe
    */
   staleRepairId?: 'refused' | 'accepted';
   /**
+   * The code with which a repair of a run with one task is refused, which is undocumented.
+   * @default such a run is repaired
+   */
+  oneTaskRepairError?: 'INVALID_PARAMETER_VALUE' | 'INVALID_STATE';
+  /**
+   * Makes the host one that workspaces share: `credentials` has this id as `?o=`, and a call without it is refused.
+   * @default the host is the workspace's own
+   */
+  workspaceId?: string;
+  /**
    * The answer to cancelling a run that is over, which is undocumented.
    * @default 200
    */
@@ -68,6 +78,8 @@ const SIGN_IN = {
   client: { clientId: 'stand-in-client', clientSecret: 'stand-in-databricks-secret' },
 };
 const TOKEN_SECONDS = 3600;
+/** On Azure, a token is refused this long before it expires. */
+const REFUSED_EARLY_SECONDS = 30;
 
 /** Ids must come as JSON numbers. */
 const id = z.union([z.int(), z.bigint()]).transform(String);
@@ -119,7 +131,8 @@ export class DatabricksStandIn extends StandIn<DatabricksJobRequest, DatabricksP
   }
 
   get credentials(): Record<string, string> {
-    return { url: this.url, ...SIGN_IN[this.#options.auth ?? 'token'] };
+    const { workspaceId, auth = 'token' } = this.#options;
+    return { url: workspaceId ? `${this.url}/?o=${workspaceId}` : this.url, ...SIGN_IN[auth] };
   }
 
   protected route(request: Incoming): Route | undefined {
@@ -144,9 +157,10 @@ export class DatabricksStandIn extends StandIn<DatabricksJobRequest, DatabricksP
   }
 
   #refuseSignIn(request: Incoming): Answer | undefined {
-    if (request.headers.authorization === `Bearer ${SIGN_IN.token.token}` || this.hasLiveToken(request))
-      return undefined;
-    const { badTokenStatus: status = 401 } = this.#options;
+    const { workspaceId, badTokenStatus: status = 401 } = this.#options;
+    const { authorization, 'x-databricks-workspace-id': named } = request.headers;
+    const hasToken = authorization === `Bearer ${SIGN_IN.token.token}` || this.hasLiveToken(request);
+    if (hasToken && (!workspaceId || named === workspaceId)) return undefined;
     return { status, body: { error_code: status, message: 'Invalid access token.' } };
   }
 
@@ -156,7 +170,11 @@ export class DatabricksStandIn extends StandIn<DatabricksJobRequest, DatabricksP
       return { status: 401, body: { error: 'invalid_client' } };
     }
     if (!grantSchema.safeParse(body).success) return { status: 400, body: { error: 'invalid_request' } };
-    return ok({ access_token: this.issueToken(TOKEN_SECONDS), token_type: 'Bearer', expires_in: TOKEN_SECONDS });
+    return ok({
+      access_token: this.issueToken(TOKEN_SECONDS - REFUSED_EARLY_SECONDS),
+      token_type: 'Bearer',
+      expires_in: TOKEN_SECONDS,
+    });
   }
 
   #missingJob(jobId: string): Answer | undefined {
@@ -269,6 +287,10 @@ export class DatabricksStandIn extends StandIn<DatabricksJobRequest, DatabricksP
       }
 
       const attempts = new Map(rounds.flatMap((round) => round.tasks.map((task) => [task.key, { round, task }])));
+      const { oneTaskRepairError } = this.#options;
+      if (oneTaskRepairError && attempts.size === 1) {
+        return refusal(400, oneTaskRepairError, 'Only a run of a job with several tasks can be repaired.');
+      }
       const failed = [...attempts].filter(([, { round, task }]) => taskOutcome(round, task) !== 'succeeded');
       const keys = request.rerun_all_failed_tasks ? failed.map(([key]) => key) : (request.rerun_tasks ?? []);
       const tasks = [...new Set(keys)].flatMap((key) => attempts.get(key)?.task ?? []);

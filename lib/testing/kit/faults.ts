@@ -8,6 +8,8 @@ export type Fault =
   | { kind: 'stall'; when: 'before' | 'after' }
   /** A JSON error in place of the reply; by default `before` the request takes effect, so that it never does. */
   | { kind: 'status'; status: number; body?: unknown; retryAfterSeconds?: number; when?: 'before' | 'after' }
+  /** A redirect to a sign-in page, before the request takes effect. */
+  | { kind: 'redirect' }
   /** A web page in place of the reply; by default with status 200, `before` the request takes effect. */
   | { kind: 'html'; status?: number; when?: 'before' | 'after' };
 

@@ -251,6 +251,8 @@ export abstract class StandIn<Request = unknown, Plan extends JobPlan = JobPlan>
         return undefined;
       case 'stall':
         return new Promise((resolve) => armed.stall(() => resolve(answer ?? takeEffect())));
+      case 'redirect':
+        return { status: 302, body: PAGE, headers: { location: '/login.html' } };
       case 'html':
         return { status: fault.status ?? 200, body: PAGE };
       case 'status':

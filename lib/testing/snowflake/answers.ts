@@ -19,6 +19,15 @@ export function notFound(handle: string, status = 422): Answer {
   return failure(handle, { code: '000709', sqlState: '02000', message: `Statement ${handle} not found` }, status);
 }
 
+export function resultExpired(handle: string): Answer {
+  return failure(handle, { code: '000710', sqlState: '02000', message: `Result for query ${handle} has expired` });
+}
+
+export function blockedByPolicy(status: number): Answer {
+  const message = 'Incoming request with IP/Token 203.0.113.7 is not allowed to access Snowflake.';
+  return { status, body: { code: '390422', message } };
+}
+
 export function success(statementHandle: string, result: SnowflakeResult, statementHandles?: string[]): Answer {
   const { columns = [], rows = [], stats } = result;
   const data = rows.slice(0, FIRST_PARTITION_ROWS);

@@ -86,7 +86,7 @@ export function codeOf(statement: string): string {
 
 /** One request's statements. Nothing is stored about their progress: it follows from the job and the clock. */
 export class Batch {
-  handleExpired = false;
+  readonly expiredHandles = new Set<string>();
   readonly childIds: string[];
   readonly #deadline: number;
 

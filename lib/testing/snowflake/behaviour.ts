@@ -6,6 +6,21 @@ export interface SnowflakeBehaviour {
    */
   expiredStatus: 404 | 422;
   /**
+   * The code for a handle that has expired: "not found", or "result expired", which comes with 422.
+   * @default '000709'
+   */
+  expiredCode: '000709' | '000710';
+  /**
+   * How long a new handle is "not found".
+   * @default 0
+   */
+  handleLagSeconds: number;
+  /**
+   * The status with which a network policy turns every request away.
+   * @default no policy does
+   */
+  networkPolicyStatus: 401 | 403 | undefined;
+  /**
    * The status with which a poll learns of a timeout.
    * @default 422
    */
@@ -64,6 +79,9 @@ export interface SnowflakeBehaviour {
 
 export const USUAL_BEHAVIOUR: SnowflakeBehaviour = {
   expiredStatus: 422,
+  expiredCode: '000709',
+  handleLagSeconds: 0,
+  networkPolicyStatus: undefined,
   timeoutStatus: 422,
   resendWhileRunning: 'runAgain',
   resendAfterFailure: 'runAgain',

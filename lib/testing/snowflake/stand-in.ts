@@ -2,12 +2,13 @@ import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { DAY } from '../../model/time/time.js';
 import { type Answer, type Incoming, ok, type Route, StandIn, type StandInOptions } from '../kit/stand-in.js';
-import { failure, inProgress, notFound, success, usualResult } from './answers.js';
+import { blockedByPolicy, failure, inProgress, notFound, resultExpired, success, usualResult } from './answers.js';
 import { IDENTITY, isValidJwt, keyPair } from './auth.js';
 import {
   Batch,
   bodySchema,
   CANCELLED,
+  codeOf,
   type SnowflakeError,
   type SnowflakePlan,
   type SnowflakeRequest,
@@ -77,11 +78,16 @@ export class SnowflakeStandIn extends StandIn<SnowflakeRequest, SnowflakePlan> {
     return this.#batches.flatMap((batch) => batch.committed(this.now()));
   }
 
-  /** Makes a handle unknown, as after a day, while query history still shows it. `forget` removes both. */
+  /** Ends the life of a batch's or a statement's handle, as after a day, while query history still shows it. `forget` removes both. */
   expireHandle(id: string): void {
     const batch = this.#byHandle.get(id);
     if (!batch) throw new Error(`The stand-in never started a job ${id}.`);
-    batch.handleExpired = true;
+    batch.expiredHandles.add(id);
+  }
+
+  /** The handles of a batch's statements. */
+  statementHandles(id: string): readonly string[] {
+    return this.#byHandle.get(id)?.childIds ?? [];
   }
 
   /** Adds unrelated queries by the same user to history. Ten thousand fill a page. */
@@ -119,6 +125,7 @@ export class SnowflakeStandIn extends StandIn<SnowflakeRequest, SnowflakePlan> {
 
   #refuse(request: Incoming, method: string): Answer | undefined {
     const { headers } = request;
+    if (this.behaviour.networkPolicyStatus) return blockedByPolicy(this.behaviour.networkPolicyStatus);
     const token = /^Bearer (.+)$/.exec(headers.authorization ?? '')?.[1] ?? '';
     const type = headers['x-snowflake-authorization-token-type'] ?? 'OAUTH';
     const subject = `${this.#account}.${IDENTITY.user}`.toUpperCase();
@@ -133,6 +140,7 @@ export class SnowflakeStandIn extends StandIn<SnowflakeRequest, SnowflakePlan> {
   }
 
   #refresh({ headers, body }: Incoming): Answer {
+    if (this.behaviour.networkPolicyStatus) return blockedByPolicy(this.behaviour.networkPolicyStatus);
     if (headers.authorization !== `Basic ${btoa(`${IDENTITY.clientId}:${IDENTITY.clientSecret}`)}`) {
       return { status: 401, body: { error: 'invalid_client' } };
     }
@@ -167,11 +175,18 @@ export class SnowflakeStandIn extends StandIn<SnowflakeRequest, SnowflakePlan> {
 
   #known(handle: string): Batch | undefined {
     const batch = this.#byHandle.get(handle);
-    const expired = !batch || batch.handleExpired || this.now() > batch.job.endsAt + HANDLE_LIFE_MS;
-    return expired || batch.job.forgotten ? undefined : batch;
+    if (!batch || batch.job.forgotten || this.#hasExpired(handle)) return undefined;
+    return this.now() < batch.job.startedAt + this.behaviour.handleLagSeconds * 1000 ? undefined : batch;
+  }
+
+  #hasExpired(handle: string): boolean {
+    const batch = this.#byHandle.get(handle);
+    if (!batch || batch.job.forgotten) return false;
+    return batch.expiredHandles.has(handle) || this.now() > batch.job.endsAt + HANDLE_LIFE_MS;
   }
 
   #status(handle: string): Answer {
+    if (this.behaviour.expiredCode === '000710' && this.#hasExpired(handle)) return resultExpired(handle);
     const batch = this.#known(handle);
     const index = batch?.childIds.indexOf(handle) ?? -1;
     const query = index < 0 ? batch?.parent() : batch?.children(this.now())[index];
@@ -224,11 +239,15 @@ function parameter({ parameters = {} }: Pick<SnowflakeRequest, 'parameters'>, na
     .toString();
 }
 
-function refusalOf({ statements: { length }, bindings }: SnowflakeRequest, wanted: number): SnowflakeError | undefined {
+function refusalOf({ statements, bindings }: SnowflakeRequest, wanted: number): SnowflakeError | undefined {
+  const { length } = statements;
   if (length === 0) return { code: '000900', sqlState: '42601', message: 'Empty SQL statement.' };
   if (wanted !== 0 && wanted !== length) {
     const message = `Actual statement count ${length} did not match the desired statement count ${wanted}.`;
     return { code: '000008', sqlState: '0A000', message };
+  }
+  if (statements.some((statement) => /^(PUT|GET)\s+'?(file:|@)/i.test(codeOf(statement)))) {
+    return { code: '391911', sqlState: '0A000', message: 'Command not supported by SQL API.' };
   }
   if (!bindings || wanted === 1) return undefined;
   return { code: '000002', sqlState: '0A000', message: 'Unsupported feature: bindings with multiple statements.' };
