@@ -2,10 +2,12 @@ import * as z from 'zod';
 import { controlRequests, deploymentSchema } from '../lib/model/format/api.js';
 import { parseAction, parseBackfillInput } from '../lib/model/format/console-inputs.js';
 import { machineCalls } from '../lib/model/format/payloads.js';
+import { isStop } from '../lib/model/run/ownership.js';
 import { variable } from '../lib/runtime/aws/base.js';
 import { controlContext } from '../lib/runtime/aws/control.js';
 import { backfillCommand } from '../lib/runtime/backfill/commands.js';
 import { commandBackfill, followBackfill } from '../lib/runtime/backfill/machine.js';
+import { takeOver } from '../lib/runtime/recovery/runs.js';
 import { act } from '../lib/runtime/run/actions.js';
 import { beginRun, finishRun } from '../lib/runtime/run/machine.js';
 import { cancelRun, closeIfStopped } from '../lib/runtime/run/stop.js';
@@ -21,6 +23,7 @@ export async function handler(given: unknown): Promise<object> {
     case 'finish':
       return finishRun(context, event, event.run);
     case 'stopped':
+      if (!isStop(event.run.owner)) return takeOver(context, event.run).then(() => ({}));
       return { stillCancelling: (await closeIfStopped(context, event.run)).length };
     case 'command':
       return commandBackfill(context, event.input, event.caller);

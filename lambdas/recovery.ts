@@ -7,5 +7,5 @@ const context = controlContext();
 export async function handler(given: unknown): Promise<void> {
   const event = recoveryCall.parse(given);
   if (event.op === undefined) return onExecutionEnded(context, event.detail.executionArn);
-  return event.op === 'sweep' ? sweep(context) : sweepTicks(context);
+  return event.op === 'sweep' ? sweep(context, event) : sweepTicks(context);
 }

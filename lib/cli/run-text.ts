@@ -20,7 +20,12 @@ function runState(run: RunDocument): string {
 
 function taskRow(id: string, task: TaskDocument): string[] {
   const attempt = task.attempts.at(-1)?.number ?? 0;
-  const facts = [task.jobId && `job ${task.jobId}`, task.decision, attempt > 1 && `attempt ${attempt}`];
+  const facts = [
+    task.jobId && `job ${task.jobId}`,
+    task.decision,
+    attempt > 1 && `attempt ${attempt}`,
+    task.retired && 'no longer in the dag',
+  ];
   return [`  ${id}`, task.state.padEnd('succeeded'.length), facts.filter(Boolean).join(', ')];
 }
 
@@ -42,6 +47,7 @@ export function runText(run: RunDocument): string {
     `${run.dag} ${run.logicalDate}: ${runState(run)}${run.endedAt ? ` after ${took(run)}` : ''}`,
     ...(Object.keys(run.params).length > 0 ? [`  params ${JSON.stringify(run.params)}`] : []),
     ...(run.error ? [indented(errorText(run.error), 2)] : []),
+    ...(run.warning ? [indented(`Warning: ${run.warning}`, 2)] : []),
     ...tasks.flatMap(([, task], index) => [rows[index], ...taskDetails(task)]),
   ].join('\n');
 }

@@ -11,12 +11,14 @@ import {
 } from '../model/format/api.js';
 import type { BackfillRequest } from '../model/format/console-inputs.js';
 import { type BackfillRecord, backfillSchema, type RunKey } from '../model/format/records.js';
+import type { Scheduled } from '../model/run/calendar.js';
 import type { RunDocument } from '../model/run/documents.js';
 import { isActive, isOver } from '../model/run/states.js';
-import { parseInstant, resolveDate } from '../model/time/dates.js';
+import { parseInstant } from '../model/time/dates.js';
 import { formatInstant, MINUTE } from '../model/time/time.js';
 import { getBackfill, getLatestBackfill } from '../store/backfills.js';
-import { getRun, listRuns } from '../store/runs.js';
+import { findLogicalDate } from '../store/run-dates.js';
+import { getRun, listRuns, listRunsBefore } from '../store/runs.js';
 import type { Table } from '../store/table.js';
 import { requireBackfill, requireRun, viewBackfill, viewDryRun, viewRun } from '../store/views.js';
 import { Aws, type AwsConfig } from './aws.js';
@@ -81,14 +83,14 @@ export class RelatchClient {
 
   /** The latest `limit` runs (default 25), or those before a date. */
   async runs(dag: string, { limit = 25, before }: { limit?: number; before?: string } = {}): Promise<RunsPage> {
-    const { timeZone } = await this.findDag(dag);
+    const { timeZone } = await this.dagWithRuns(dag);
     const end = before === undefined ? undefined : formatInstant(parseInstant(before, timeZone));
     return this.read((table) => readRunsPage(table, dag, limit, end));
   }
 
   /** The `before` of the page of runs that is next newer than the one with this `before`; null for the latest page. */
   async newerPage(dag: string, { limit, before }: { limit: number; before: string }): Promise<string | null> {
-    const from = formatInstant(parseInstant(before, (await this.findDag(dag)).timeZone));
+    const from = formatInstant(parseInstant(before, (await this.dagWithRuns(dag)).timeZone));
     const runs = await this.read((table) => listRuns(table, dag, { from, limit: limit + 1 }));
     return runs[limit]?.logicalDate ?? null;
   }
@@ -99,7 +101,10 @@ export class RelatchClient {
 
   /** Checks a request and names its execution. It starts nothing. */
   async planStart(dag: string, request: RunRequest = {}): Promise<RunStart> {
-    return planStart(await this.deployment(), dag, request, Date.now());
+    const { date } = request;
+    const known = await this.findDag(dag);
+    const found = typeof date === 'string' ? await this.read((table) => findLogicalDate(table, known, date)) : date;
+    return planStart(await this.deployment(), dag, { ...request, date: found }, Date.now());
   }
 
   /** Starts or continues a run, and returns once the start has been accepted. Safe to repeat with the same `start`. */
@@ -162,14 +167,14 @@ export class RelatchClient {
 
   /** The active backfill, else the latest, without its dates: two small reads. Null if there never was one. */
   async backfillSummary(dag: string): Promise<BackfillSummary | null> {
-    await this.findDag(dag);
+    await this.dagWithRuns(dag);
     const backfill = await this.read((table) => getLatestBackfill(table, dag));
     return backfill ? backfillSummary(backfill) : null;
   }
 
   /** A backfill with all its dates. Without `id`: the active one, else the latest. */
   async backfill(dag: string, id?: string | null): Promise<BackfillDocument> {
-    await this.findDag(dag);
+    await this.dagWithRuns(dag);
     return this.read(async (table) => viewBackfill(table, await readBackfill(table, dag, id)));
   }
 
@@ -194,7 +199,7 @@ export class RelatchClient {
 
   /** Does now what the sweeper would do at its next turn. */
   async sweep(): Promise<void> {
-    await this.aws.invoke('recovery', { op: 'sweep' });
+    await this.aws.invoke('recovery', { op: 'sweep', byPerson: true });
   }
 
   close(): void {
@@ -224,7 +229,17 @@ export class RelatchClient {
   }
 
   private async runKey(dag: string, date: string): Promise<RunKey> {
-    return { dag, logicalDate: formatInstant(resolveDate(date, await this.findDag(dag))) };
+    const known = await this.dagWithRuns(dag);
+    return { dag, logicalDate: await this.read((table) => findLogicalDate(table, known, date, { existing: true })) };
+  }
+
+  /** A dag that a deployment has removed keeps its runs, which can still be shown and cancelled. */
+  private async dagWithRuns(id: string): Promise<Scheduled & { id: string }> {
+    const { dags } = await this.deployment();
+    const isDeployed = dags.some((dag) => dag.id === id);
+    const [latest] =
+      isDeployed || !/^[\w-]{1,48}$/.test(id) ? [] : await this.read((table) => listRunsBefore(table, id, 1));
+    return latest ? { id, timeZone: latest.calendar?.timeZone ?? 'UTC' } : findDag(dags, id);
   }
 }
 

@@ -77,7 +77,7 @@ async function readRunSummary(table: Table, run: RunRecord): Promise<RunSummary>
     logicalDate: run.logicalDate,
     state: run.state,
     startedBy: run.start.by,
-    startedAt: formatInstant(run.start.at),
+    startedAt: formatInstant(run.beganAt ?? run.start.at),
     endedAt: instantOrNull(run.endedAt),
     taskStates: run.taskStates ?? taskStatesOf(run, await listTasks(table, run)),
   };

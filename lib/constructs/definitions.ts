@@ -61,7 +61,7 @@ export function jobDefinition(): Definition {
     StartAt: 'Step',
     States: {
       Step: invoke('JobFunction', { op: 'step', 'state.$': '$' }, { Next: 'What next?' }),
-      'What next?': choose({ wait: 'Wait', continue: 'Hand over', stopped: 'Close the stopped run' }, 'Done'),
+      'What next?': choose({ wait: 'Wait', continue: 'Hand over', stopped: 'Hand back the run' }, 'Done'),
       Wait: { Type: 'Wait', SecondsPath: '$.waitSeconds', Next: 'Step' },
       // The history is nearly full. This execution waits for the next, so the parent's wait and its stop reach it.
       // Only the dag's machine retries: retries at every level of a long chain would multiply.
@@ -69,7 +69,7 @@ export function jobDefinition(): Definition {
         { 'task.$': '$$.Execution.Input.task' },
         { Retry: undefined, OutputPath: '$.Output', End: true },
       ),
-      'Close the stopped run': invoke('ControlFunction', { op: 'stopped', 'run.$': '$.run' }, { End: true }),
+      'Hand back the run': invoke('ControlFunction', { op: 'stopped', 'run.$': '$.run' }, { End: true }),
       Done: { Type: 'Succeed' },
     },
   };
@@ -136,7 +136,9 @@ function chain(layout: Layout, last: string | undefined, depth: number): Definit
 }
 
 export function dagDefinition(dag: Dag): Definition {
-  const call = { dag: dag.id, graph: graphOf(dag.tasks) };
+  const renamed = dag.tasks.flatMap(({ id, renamedFrom }) => (renamedFrom?.length ? [[id, renamedFrom]] : []));
+  const renames = renamed.length > 0 ? Object.fromEntries(renamed) : undefined;
+  const call = { dag: dag.id, graph: graphOf(dag.tasks), renames };
   const begin = { op: 'begin', ...call, 'input.$': '$$.Execution.Input', 'startedAt.$': '$$.Execution.StartTime' };
   const tasks = chain(layoutOf(dag.tasks), 'Finish run', 0);
   return {

@@ -69,6 +69,8 @@ export class Functions extends Construct {
     // The step that ends a run starts the next, and Lambda cuts off such a chain if it takes it for a loop.
     const shared = { role, environment, recursiveLoop: RecursiveLoop.ALLOW };
     this.control = this.function('Control', 'control', shared);
+    // The job function asks things of the control function, so it must never be of the later release.
+    this.job.node.defaultChild?.node.addDependency(this.control.node.defaultChild ?? this.control);
     this.recovery = this.function('Recovery', 'recovery', { ...shared, timeout: Duration.minutes(4) });
 
     acknowledge(role, 'IAM5', "This Relatch's own dag machines and their executions, and the alert topic's key.");

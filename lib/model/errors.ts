@@ -52,6 +52,8 @@ export class WorkFailed extends Error {
     document: object,
   ) {
     super(JSON.stringify(document));
+    // Lambda puts the stack into the cause too, and a stack begins with the whole message.
+    this.stack = name;
   }
 }
 

@@ -37,7 +37,7 @@ export interface Executions {
   describe(arn: string): Promise<Described | undefined>;
   /** The ARNs of up to a thousand of a machine's running executions. The list lags. */
   running(machine: string): Promise<string[]>;
-  stop(arn: string, cause: string): Promise<void>;
+  stop(arn: string, cause: string, error?: string): Promise<void>;
 }
 
 export interface ControlContext extends Context {

@@ -6,7 +6,7 @@ import {
   dateOutcomeSchema,
 } from '../model/format/records.js';
 import { isActive } from '../model/run/states.js';
-import { type Change, put } from './changes.js';
+import { type Change, put, type Revision } from './changes.js';
 import type { Stored, Table } from './table.js';
 
 export type StoredBackfill = Stored<BackfillRecord>;
@@ -49,7 +49,7 @@ function putRecord(backfill: BackfillRecord, before: StoredBackfill | undefined)
 }
 
 /** The whole of a creation: the backfill with its plan, and the lock taken from its free state. */
-export function createBackfill(backfill: BackfillRecord, freeLock: { rev: string } | undefined): Change[] {
+export function createBackfill(backfill: BackfillRecord, freeLock: Revision | undefined): Change[] {
   const { dag, id } = backfill;
   return [put(lockKey(dag), { dag, id, held: true }, freeLock), putRecord(backfill, undefined)];
 }

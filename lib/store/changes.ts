@@ -9,15 +9,33 @@ export interface Marks {
   owner?: string;
 }
 
+/** What an item holds that this release does not know. A write over the item puts it back. */
+export interface Unread {
+  fields: Record<string, unknown>;
+  attributes: Record<string, unknown>;
+}
+
+/** The item as it was read, which a write to it must name. */
+export interface Revision {
+  readonly rev: string;
+  readonly unread?: Unread;
+}
+
 /** One item's part in a write. There is no unconditional one. */
 export type Change =
-  | { kind: 'put'; key: Key; record: object; expected: string | undefined; marks?: Marks }
-  | { kind: 'remove'; key: Key }
+  | { kind: 'put'; key: Key; record: object; expected: string | undefined; marks?: Marks; unread?: Unread }
+  | { kind: 'remove'; key: Key; expected?: string }
   | { kind: 'check'; key: Key; owner: string };
 
 /** Writes a record over `before`, or where there was none. */
-export function put(key: Key, record: object, before: { rev: string } | undefined, marks?: Marks): Change {
-  return { kind: 'put', key, record, expected: before?.rev, marks };
+export function put(
+  key: Key,
+  record: object,
+  before: Revision | undefined,
+  marks?: Marks,
+  unread = before?.unread,
+): Change {
+  return { kind: 'put', key, record, expected: before?.rev, marks, unread };
 }
 
 const ABSENT = 'attribute_not_exists(pk)';
@@ -35,7 +53,10 @@ interface Condition {
 
 /** Every condition expression that Relatch uses. `mine` is the revision being written. */
 export function conditionOf(change: Change, mine: string): Condition {
-  if (change.kind === 'remove') return { ConditionExpression: PRESENT };
+  if (change.kind === 'remove') {
+    if (change.expected === undefined) return { ConditionExpression: PRESENT };
+    return { ConditionExpression: UNCHANGED, ExpressionAttributeValues: { ':expected': change.expected } };
+  }
   if (change.kind === 'check') {
     return {
       ConditionExpression: OWNED,

@@ -28,8 +28,12 @@ export async function listDagsWithQueue(table: Table): Promise<string[]> {
 // Scheduled runs queue apart from those started by hand, because a pause holds only them.
 const queueOf = (dag: string, scheduled: boolean) => `queue#${dag}#${scheduled ? 'schedule' : 'hand'}`;
 
+export function listQueued(table: Table, dag: string, scheduled: boolean, limit: number): Promise<QueueEntry[]> {
+  return table.list(queueEntrySchema, queueOf(dag, scheduled), { limit });
+}
+
 export async function firstQueued(table: Table, dag: string, scheduled: boolean): Promise<QueueEntry | undefined> {
-  return (await table.list(queueEntrySchema, queueOf(dag, scheduled), { limit: 1 }))[0];
+  return (await listQueued(table, dag, scheduled, 1))[0];
 }
 
 /** Keeps a run's place in the queue in step with its record: it has one exactly while it is pending. */

@@ -1,5 +1,5 @@
 import { type RunKey, type RunRecord, runSchema } from '../model/format/records.js';
-import { ownerOf } from '../model/run/run.js';
+import { ownerOf } from '../model/run/ownership.js';
 import { formatInstant } from '../model/time/time.js';
 import { type Change, put } from './changes.js';
 import type { Range, Stored, Table } from './table.js';

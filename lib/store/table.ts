@@ -10,12 +10,11 @@ import {
   TransactWriteCommand,
 } from '@aws-sdk/lib-dynamodb';
 import * as z from 'zod';
-import { Refusal } from '../model/errors.js';
 import { type Change, conditionOf, type Key } from './changes.js';
-import { FORMAT_VERSION, OPEN_INDEX } from './format.js';
+import { OPEN_INDEX } from './format.js';
+import { decode, encode, type Stored } from './items.js';
 
-/** A record with the revision that it was read at, which a write to it must name. */
-export type Stored<T> = T & { readonly rev: string };
+export type { Stored };
 
 export interface Range {
   /** Both ends are included. */
@@ -25,13 +24,12 @@ export interface Range {
   limit?: number;
 }
 
-const itemSchema = z.object({ rev: z.string(), data: z.string() });
 const openSchema = z.object({ pk: z.string(), sk: z.string(), owner: z.string().optional() });
 
 const CONFLICT_TRIES = 8;
 const PASSING_REASONS = ['None', 'TransactionConflict', 'ThrottlingError', 'ProvisionedThroughputExceeded'];
 
-/** Consistent reads and conditional writes. A record is kept as JSON text, so users' numbers and keys stay as they are. */
+/** Consistent reads and conditional writes. */
 export class Table {
   private readonly client: DynamoDBDocumentClient;
 
@@ -42,12 +40,12 @@ export class Table {
     this.client = DynamoDBDocumentClient.from(client, { marshallOptions: { removeUndefinedValues: true } });
   }
 
-  async get<T>(schema: z.ZodType<T>, key: Key): Promise<Stored<T> | undefined> {
+  async get<T extends object>(schema: z.ZodType<T>, key: Key): Promise<Stored<T> | undefined> {
     const { Item } = await this.client.send(new GetCommand({ TableName: this.name, Key: key, ConsistentRead: true }));
     return Item && decode(schema, Item);
   }
 
-  async list<T>(schema: z.ZodType<T>, pk: string, range: Range = {}): Promise<Stored<T>[]> {
+  async list<T extends object>(schema: z.ZodType<T>, pk: string, range: Range = {}): Promise<Stored<T>[]> {
     const { from = ' ', to = '~', backwards, limit } = range;
     const query = {
       KeyConditionExpression: 'pk = :pk AND sk BETWEEN :from AND :to',
@@ -91,8 +89,7 @@ export class Table {
       const common = { TableName: this.name, ...conditionOf(change, rev) };
       if (change.kind === 'check') return { ConditionCheck: { ...common, Key: change.key } };
       if (change.kind === 'remove') return { Delete: { ...common, Key: change.key } };
-      const data = JSON.stringify({ ...change.record, rev: undefined });
-      return { Put: { ...common, Item: { ...change.key, ...change.marks, version: FORMAT_VERSION, rev, data } } };
+      return { Put: { ...common, Item: encode(change, rev) } };
     });
     const single = actions.length === 1 ? actions[0]?.Put : undefined;
     return single
@@ -117,17 +114,6 @@ export class Table {
     } while (start && found.length !== limit);
     return found;
   }
-}
-
-function decode<T>(schema: z.ZodType<T>, item: Record<string, unknown>): Stored<T> {
-  if (typeof item.version === 'number' && item.version > FORMAT_VERSION) {
-    throw new Refusal(
-      'NewerFormat',
-      `Item ${item.pk} ${item.sk} has format version ${item.version}, and this release of Relatch reads up to ${FORMAT_VERSION}. Upgrade Relatch.`,
-    );
-  }
-  const { rev, data } = itemSchema.parse(item);
-  return { ...schema.parse(JSON.parse(data)), rev };
 }
 
 function verdictOn(error: unknown): 'stale' | 'passing' | 'fault' {

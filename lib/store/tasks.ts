@@ -1,8 +1,16 @@
-import { durationsSchema, type RunKey, type TaskKey, type TaskRecord, taskSchema } from '../model/format/records.js';
+import {
+  durationsSchema,
+  type Holder,
+  type RunKey,
+  type TaskKey,
+  type TaskRecord,
+  taskSchema,
+} from '../model/format/records.js';
+import { DAY } from '../model/time/time.js';
 import { type Change, put } from './changes.js';
 import { checkOwner } from './runs.js';
 import type { Stored, Table } from './table.js';
-import { turnChanges } from './turns.js';
+import { getClaim, jobToClaim, putClaim, turnChanges } from './turns.js';
 
 export type StoredTask = Stored<TaskRecord>;
 
@@ -17,16 +25,24 @@ export function listTasks(table: Table, key: RunKey): Promise<StoredTask[]> {
   return table.list(taskSchema, partitionOf(key));
 }
 
-const FEW = 4;
-
-/** The named tasks of a run, in order. */
-export async function getTasks(table: Table, run: RunKey, ids: string[]): Promise<(StoredTask | undefined)[]> {
-  if (ids.length <= FEW) return Promise.all(ids.map((task) => getTask(table, { ...run, task })));
-  const tasks = await listTasks(table, run);
-  return ids.map((id) => tasks.find(({ task }) => task === id));
+/** The named tasks of a run, in order. Listing them all would cost more the larger the dag is. */
+export function getTasks(table: Table, run: RunKey, ids: readonly string[]): Promise<(StoredTask | undefined)[]> {
+  return Promise.all(ids.map((task) => getTask(table, { ...run, task })));
 }
 
-/** A task's record, with the turn and the claim that must change with it. */
+/**
+ * Whether a claim is on the job that the vendor now shows under its id, for an attempt that began at `since`.
+ * A vendor that was restored from a backup gives out old ids again. The attempt looks only at jobs newer than itself,
+ * so a claim that is older than it was on another job.
+ */
+export async function isClaimSince(table: Table, claim: Holder, since: number): Promise<boolean> {
+  if (claim.at !== undefined) return claim.at >= since;
+  // Claims of format 1 have no time, but none was made after its job's end.
+  const attempt = (await getTask(table, claim))?.attempt;
+  return attempt?.key === claim.key && (attempt.endedAt ?? attempt.startedAt + DAY) >= since;
+}
+
+/** A task's record, with the turn that must change with it. */
 export function putTask(task: TaskRecord, before: StoredTask | undefined): Change[] {
   return [put(keyOf(task), task, before), ...turnChanges(task, before)];
 }
@@ -39,11 +55,40 @@ export async function saveTask(
   table: Table,
   task: TaskRecord,
   before: StoredTask | undefined,
+  now: number,
 ): Promise<StoredTask | undefined> {
   const sends = task.intent !== undefined && task.intent.token !== before?.intent?.token;
   const fence = sends || task.owner !== before?.owner ? [checkOwner(task, task.owner)] : [];
-  const rev = await table.commit([...putTask(task, before), ...fence]);
-  return rev === undefined ? undefined : { ...task, rev };
+  const rev = await table.commit([
+    ...putTask(task, before),
+    ...(await claimChanges(table, task, before, now)),
+    ...fence,
+  ]);
+  return rev === undefined ? undefined : { ...task, rev, unread: before?.unread };
+}
+
+/** The write fails if another task has claimed the job. */
+async function claimChanges(table: Table, task: TaskRecord, before: TaskRecord | undefined, at: number) {
+  const job = jobToClaim(task, before);
+  if (!job) return [];
+  const claim = await getClaim(table, job.turn, job.jobId);
+  // A task attaches to a job that is older than its attempt, so there the time of a claim says nothing.
+  const isOutdated = claim && !task.attempt?.attached && !(await isClaimSince(table, claim, job.since));
+  return [putClaim(task, { ...job, at }, isOutdated ? claim : undefined)];
+}
+
+/** Moves a record to its task's new id, for the run's owner. `replaced` is a record there that has done no work. */
+export function moveTask(
+  renamed: TaskRecord,
+  from: StoredTask,
+  replaced: StoredTask | undefined,
+  owner: string,
+): Change[] {
+  return [
+    put(keyOf(renamed), renamed, replaced, undefined, from.unread),
+    { kind: 'remove', key: keyOf(from), expected: from.rev },
+    checkOwner(renamed, owner),
+  ];
 }
 
 const durationsKey = ({ dag, task }: TaskKey) => ({ pk: `dag#${dag}`, sk: `durations#${task}` });

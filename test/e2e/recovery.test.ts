@@ -160,7 +160,7 @@ test('a run in flight keeps its graph through a deployment that removes, adds an
   expect(field(ledger(world), 'task')).toEqual(['a', 'b', 'c']);
 });
 
-test('a restart under a new definition still follows the job of a removed task', async () => {
+test('a restart under a new definition follows the job of a removed task, and only an added task waits for it', async () => {
   const { world, execution } = await running('chain');
   await world.engine.deploy(changed);
   planJobs(world, () => ({}));
@@ -169,7 +169,7 @@ test('a restart under a new definition still follows the job of a removed task',
   expect(each(await world.client.run('chain', date), 'state')).toEqual({
     c: 'succeeded',
     b: 'succeeded',
-    added: 'succeeded',
+    added: 'running',
     a: 'running',
   });
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { liveJob, withJob, withOutcome } from '../../lib/model/job/attempts.js';
 import { BOUNDS } from '../../lib/model/job/bounds.js';
 import { enteredTask } from '../../lib/model/job/entry.js';
-import { ownerOf } from '../../lib/model/run/run.js';
+import { ownerOf } from '../../lib/model/run/ownership.js';
 import { isOver } from '../../lib/model/run/states.js';
 import { renderOptions } from '../../lib/model/template/template.js';
 import { jobContext } from '../../lib/runtime/aws/job.js';

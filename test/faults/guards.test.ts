@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { afterAll, expect, test } from 'vitest';
 import { startEngine } from '../../lib/local/engine.js';
-import { ownerOf } from '../../lib/model/run/run.js';
+import { ownerOf } from '../../lib/model/run/ownership.js';
 import { listAlerts, putAlert } from '../../lib/store/alerts.js';
 import {
   createBackfill,

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { ownerOf } from '../../lib/model/run/run.js';
+import { ownerOf } from '../../lib/model/run/ownership.js';
 import { listAlerts, putAlert, removeAlert } from '../../lib/store/alerts.js';
 import {
   createBackfill,

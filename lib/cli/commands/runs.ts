@@ -22,6 +22,7 @@ export async function run(session: Session, dag: string, options: RunRequest & {
     session.wayBack = `Any jobs that were started are still running.\n  To reconnect: ${continuing}\n  To cancel:    ${cancelling}`;
 
     const accepted = await client.startRun(start, waiting);
+    if (accepted.warning && !detach) output.note(`Warning: ${accepted.warning}`);
     const document = detach ? accepted : await follow(session, connection, start);
     output.result(document, runText(document));
     if (detach && !isOver(document.state)) return session.noteDetached(connection, continuing);

@@ -25,7 +25,13 @@ const callerSchema = z.object({ arn: z.string(), redrive: z.number().default(0) 
 export type Caller = z.output<typeof callerSchema>;
 
 /** The graph is the one that the execution's definition was made from, which a deployment may since have changed. */
-const dagCall = z.object({ dag: z.string(), graph: graphSchema, caller: callerSchema });
+const dagCall = z.object({
+  dag: z.string(),
+  graph: graphSchema,
+  /** Each task's `renamedFrom`, in that same version of the dag. */
+  renames: z.record(z.string(), z.array(z.string())).default({}),
+  caller: callerSchema,
+});
 export type DagCall = z.output<typeof dagCall>;
 
 const backfillStateSchema = z.object({ dag: z.string(), id: z.string(), steps: z.number() });
@@ -45,16 +51,19 @@ export const machineCalls = [
 ] as const;
 
 export const recoveryCall = z.discriminatedUnion('op', [
-  z.object({ op: z.enum(['sweep', 'ticks']) }),
+  z.object({ op: z.enum(['sweep', 'ticks']), byPerson: z.boolean().default(false) }),
   z.object({ op: z.undefined().optional(), detail: z.object({ executionArn: z.string() }) }),
 ]);
 
 /** A poll takes 9 history events, so this leaves over a quarter of an execution's 25,000 for retries. */
 export const STEPS_PER_EXECUTION = 2000;
 
-/** What fits an execution's output, and its failure cause once Lambda has escaped it and added a trace. */
 export const OUTPUT_BYTES = 200_000;
-export const CAUSE_BYTES = 20_000;
+/** A failure's cause holds 32,768 characters, and Lambda's escaping of a document can double its length. */
+export const CAUSE_BYTES = 16_000;
+
+/** The error with which Relatch stops an execution so that another can take its run over. It is not a person's stop. */
+export const TAKEOVER = 'Relatch.Takeover';
 
 /** The job machine's and the backfill machine's names. */
 export function machineName(name: string, kind: 'job' | 'backfill'): string {

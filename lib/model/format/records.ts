@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { settingsSchema } from '../dag/task.js';
+import { settingsShape } from '../dag/task.js';
 import type { Json, JsonObject } from '../json.js';
 
 // Everything that is stored, at format version 1. Times are epoch milliseconds; logical dates are UTC instants as text.
@@ -10,8 +10,14 @@ export const jsonObject = z.custom<JsonObject>(
   (value) => typeof value === 'object' && value !== null && !Array.isArray(value),
   'expected a JSON object',
 );
-const errorInfo = z.object({ name: z.string(), message: z.string() });
-export const graphSchema = z.array(z.object({ id: z.string(), after: z.array(z.string()) }));
+
+/** A part of a record. It keeps the fields that a later release has added, as the store does for the record itself. */
+function part<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape> {
+  return z.looseObject(shape) as z.ZodObject<Shape>;
+}
+
+const errorInfo = part({ name: z.string(), message: z.string() });
+export const graphSchema = z.array(part({ id: z.string(), after: z.array(z.string()) }));
 
 const RUN_STATES = ['pending', 'running', 'succeeded', 'failed', 'cancelled'] as const;
 const TASK_STATES = [...RUN_STATES, 'skipped', 'upstream_failed'] as const;
@@ -31,11 +37,13 @@ const decision = z.enum([
 export type Decision = z.output<typeof decision>;
 
 /** All that is needed to reach a job again, even after its task has left the dag. */
-const address = z.object({
+const address = part({
   key: z.string(),
   generation: z.number(),
   connector: z.string(),
   credentials: z.string().optional(),
+  /** Where that secret was kept. A deployment may point its name at another account. */
+  secretId: z.string().optional(),
   turn: z.string().optional(),
   request: json,
   since: z.number(),
@@ -54,10 +62,12 @@ const intent = address.extend({
   inDoubt: z.boolean(),
   resent: z.boolean(),
   holdsTurn: z.boolean(),
+  /** The first send, and every call since, was answered as a wrong address would answer. */
+  misaddressed: z.boolean().optional(),
 });
 export type Intent = z.output<typeof intent>;
 
-const pastAttempt = z.object({
+const pastAttempt = part({
   number: z.number(),
   decision,
   jobId: z.string().optional(),
@@ -86,11 +96,13 @@ export const taskSchema = z.object({
   dag: z.string(),
   logicalDate: z.string(),
   task: z.string(),
+  /** The ids under which this record was kept before, so that it follows a rename that is undone. */
+  formerIds: z.array(z.string()).optional(),
   generation: z.number(),
   startId: z.string(),
   owner: z.string(),
   execution: z.string().optional(),
-  settings: settingsSchema,
+  settings: part(settingsShape),
   state: z.enum(TASK_STATES),
   decision: decision.optional(),
   /** Skipped by a backfill or a deployment, not by a trigger rule, so its downstream tasks still run. */
@@ -102,9 +114,11 @@ export const taskSchema = z.object({
   /** The task ended as `OutcomeUnknown`, and the vendor has not answered since. */
   unanswered: z.boolean().optional(),
   notBefore: z.number().optional(),
-  blocked: z.object({ since: z.number(), error: errorInfo }).optional(),
-  trouble: z.object({ since: z.number(), doubtfulSince: z.number().optional(), error: errorInfo }).optional(),
-  cancel: z.object({ reason: z.enum(['stop', 'timeout']), since: z.number() }).optional(),
+  blocked: part({ since: z.number(), error: errorInfo }).optional(),
+  trouble: part({ since: z.number(), doubtfulSince: z.number().optional(), error: errorInfo }).optional(),
+  cancel: part({ reason: z.enum(['stop', 'timeout']), since: z.number() }).optional(),
+  /** Cancels that were sent and never answered. Until `landsBy` one may still arrive, and stop a newer job. */
+  looseCancels: z.array(part({ token: z.string(), turn: z.string().optional(), landsBy: z.number() })).optional(),
   intent: intent.optional(),
   attempt: attempt.optional(),
   earlier: z.array(pastAttempt),
@@ -115,7 +129,7 @@ export const taskSchema = z.object({
 });
 export type TaskRecord = z.output<typeof taskSchema>;
 
-const execution = z.object({
+const execution = part({
   arn: z.string(),
   redrive: z.number(),
   since: z.number(),
@@ -129,19 +143,32 @@ export const runSchema = z.object({
   logicalDate: z.string(),
   state: z.enum(RUN_STATES),
   params: jsonObject,
+  /** What its dates mean, fixed when it was made. Runs of format 1 have none, and go by the deployed dag. */
+  calendar: part({ timeZone: z.string(), intervalStart: z.number(), isTick: z.boolean() }).optional(),
+  /** The tasks of its execution, followed by the retired ones. */
   graph: graphSchema,
+  /** Tasks that a deployment took out of the dag after they had done work in this run. */
+  retired: z.array(z.string()).optional(),
+  /** Tasks that a deployment added after the run was made. One may be a retired task under a new id. */
+  added: z.array(z.string()).optional(),
   skip: z.array(z.string()),
   /** The latest generation; `rerun` applies it to every task and `rerunFrom` to some. */
   generation: z.number(),
   rerunAt: z.number(),
   taskRerunAt: z.record(z.string(), z.number()),
-  start: z.object({ id: z.string(), by: z.enum(['person', 'schedule', 'backfill']), at: z.number() }),
+  start: part({ id: z.string(), by: z.enum(['person', 'schedule', 'backfill']), at: z.number() }),
+  /** For a start that continued an interrupted run: when the interrupted start was made. */
+  beganAt: z.number().optional(),
   /** The ids of the starts before it, which Lambda may yet repeat. */
   earlierStarts: z.array(z.string()).optional(),
   execution: execution.optional(),
+  /** How many of its executions in a row have died without getting anywhere. */
   restarts: z.number(),
-  stop: z.object({ id: z.string(), at: z.number() }).optional(),
-  backfill: z.object({ id: z.string() }).optional(),
+  /** How many times this start has been taken over by a new execution on purpose. */
+  takeovers: z.number().optional(),
+  /** `after` is the state of a run that was already over, and is stopped only for the jobs that it left running. */
+  stop: part({ id: z.string(), at: z.number(), after: z.enum(['failed', 'cancelled']).optional() }).optional(),
+  backfill: part({ id: z.string() }).optional(),
   endedAt: z.number().optional(),
   /** Kept once the run is closed, so that a list of runs reads no tasks. */
   taskStates: z.record(z.string(), z.enum(TASK_STATES)).optional(),
@@ -149,6 +176,7 @@ export const runSchema = z.object({
 });
 export type RunRecord = z.output<typeof runSchema>;
 export type Start = RunRecord['start'];
+export type Calendar = NonNullable<RunRecord['calendar']>;
 
 export const dagStateSchema = z.object({
   dag: z.string(),
@@ -176,7 +204,7 @@ export const backfillSchema = z.object({
   state: z.enum(['running', 'paused', 'succeeded', 'failed', 'cancelled']),
   cancelling: z.boolean(),
   /** The rule that yields the dates; `first` and `last` are ticks. */
-  plan: z.object({
+  plan: part({
     schedule: z.string(),
     timeZone: z.string(),
     first: z.number(),
@@ -190,9 +218,9 @@ export const backfillSchema = z.object({
   params: jsonObject,
   skip: z.array(z.string()),
   /** How many dates have had their turn, and the last of them. */
-  cursor: z.object({ position: z.number(), tick: z.number().optional() }),
-  active: z.array(z.object({ position: z.number(), logicalDate: z.string() })),
-  counts: z.object({ succeeded: z.number(), failed: z.number(), cancelled: z.number(), skipped: z.number() }),
+  cursor: part({ position: z.number(), tick: z.number().optional() }),
+  active: z.array(part({ position: z.number(), logicalDate: z.string() })),
+  counts: part({ succeeded: z.number(), failed: z.number(), cancelled: z.number(), skipped: z.number() }),
   execution: execution.optional(),
   createdAt: z.number(),
   endedAt: z.number().optional(),
@@ -219,7 +247,16 @@ export const holderSchema = z.object({
   dag: z.string(),
   logicalDate: z.string(),
   task: z.string(),
+  /** When a claim was made. */
+  at: z.number().optional(),
 });
+export type Holder = z.output<typeof holderSchema>;
+
+/** One of a task's `looseCancels`, where the other tasks on its turn can see it. */
+export const looseCancelSchema = z.object({ landsBy: z.number() });
+
+/** Says that a vendor has answered properly at the address in a secret. */
+export const knownAddressSchema = z.object({ at: z.number() });
 
 export const durationsSchema = z.object({ dag: z.string(), task: z.string(), seconds: z.array(z.number()) });
 

@@ -31,11 +31,12 @@ export type Submitted =
   | { kind: 'lost'; message: string }
   | Busy;
 
+/** `endedAt` is when the vendor says that the job ended, in epoch milliseconds. */
 export type JobStatus =
   /** Also for a status that the connector does not know. */
   | { state: 'active'; url?: string; output?: JsonObject; memo?: Json }
-  | { state: 'succeeded'; url?: string; output?: JsonObject }
-  | { state: 'failed' | 'cancelled'; url?: string; output?: JsonObject; error: ErrorInfo }
+  | { state: 'succeeded'; url?: string; output?: JsonObject; endedAt?: number }
+  | { state: 'failed' | 'cancelled'; url?: string; output?: JsonObject; endedAt?: number; error: ErrorInfo }
   /** The vendor definitely has no such job. When in doubt, throw. */
   | { state: 'lost'; message: string };
 

@@ -28,12 +28,15 @@ export function deadlineOf(attempt: Attempt): number {
 }
 
 export function addressOf(from: Address): Address {
-  const { key, generation, connector, credentials, turn, request, since, timeoutSeconds } = from;
-  return { key, generation, connector, credentials, turn, request, since, timeoutSeconds };
+  const { key, generation, connector, credentials, secretId, turn, request, since, timeoutSeconds } = from;
+  return { key, generation, connector, credentials, secretId, turn, request, since, timeoutSeconds };
 }
 
+/** Keeps both ends of a long message: the first lines say what failed, and a traceback has its cause in the last. */
 export function capError({ name, message }: ErrorInfo, length: number = LIMITS.errorLength): ErrorInfo {
-  return { name: name.slice(0, 100), message: message.length > length ? `${message.slice(0, length - 1)}…` : message };
+  const head = Math.floor(length / 2);
+  const cut = `${message.slice(0, head)}…${message.slice(head + 1 - length)}`;
+  return { name: name.slice(0, 100), message: message.length > length ? cut : message };
 }
 
 /** Keeps the fields that fit, in order. */
@@ -60,8 +63,10 @@ export function withNews(task: TaskRecord, { url, output }: Pick<JobRef, 'url' |
   };
 }
 
-function past({ number, decision, jobId, url, startedAt, endedAt, outcome, error }: Attempt): PastAttempt {
-  return { number, decision, jobId, url, startedAt, endedAt, outcome, error: error && capError(error, 500) };
+function past(attempt: Attempt): PastAttempt {
+  const { key, generation, connector, credentials, secretId, turn, request, since, timeoutSeconds, ...rest } = attempt;
+  const { memo, attached, startedBy, error, ...kept } = rest;
+  return { ...kept, error: error && capError(error, 500) };
 }
 
 /** Makes this the task's present attempt, in place of any intent. */
@@ -102,10 +107,14 @@ export function withUnknownOutcome(task: TaskRecord, why: string): TaskRecord {
   const subject = task.intent ? 'whether the submit started a job' : `how job ${task.attempt?.jobId} ended`;
   const fix = `Start the run again to ask once more, or settle it: relatch mark ${dag} ${logicalDate} ${task.task} succeeded|failed`;
   const cause = capError({ name: '', message: why }, 1400).message;
+  return leftUnanswered(task, { name: 'OutcomeUnknown', message: `Relatch cannot tell ${subject}. ${cause} ${fix}` });
+}
+
+export function leftUnanswered(task: TaskRecord, error: ErrorInfo): TaskRecord {
   return {
     ...task,
     state: 'failed',
-    error: { name: 'OutcomeUnknown', message: `Relatch cannot tell ${subject}. ${cause} ${fix}` },
+    error,
     intent: task.intent && { ...task.intent, holdsTurn: false },
     unanswered: true,
     trouble: undefined,
@@ -118,13 +127,14 @@ export function withOutcome(
   outcome: NonNullable<Attempt['outcome']>,
   cause: ErrorInfo | undefined,
   now: number,
+  endedAt = now,
 ): TaskRecord {
   if (!task.attempt) return task;
   const error = cause && capError(cause);
   const stopping = task.cancel?.reason === 'stop';
   const ended: TaskRecord = {
     ...abandoned(task, now),
-    attempt: { ...task.attempt, outcome, error, endedAt: now },
+    attempt: { ...task.attempt, outcome, error, endedAt: Math.min(Math.max(endedAt, task.attempt.startedAt), now) },
   };
   if (isStale(task, task.attempt)) return ended;
   if (outcome === 'succeeded') return { ...ended, state: 'succeeded', decision: task.decision ?? 'already_succeeded' };

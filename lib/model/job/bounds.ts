@@ -12,6 +12,8 @@ export const BOUNDS = {
   outage: HOUR,
   /** For what may be a wrong URL. */
   doubt: 20 * SECOND,
+  /** For a cancel that got no reply to reach the vendor all the same. */
+  cancelInTransit: MINUTE,
   /** For a cancel to be confirmed. */
   cancel: 15 * MINUTE,
 } as const;

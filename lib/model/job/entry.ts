@@ -1,8 +1,9 @@
 import type { TaskSettings } from '../dag/task.js';
 import type { RunRecord, TaskRecord } from '../format/records.js';
-import { generationOf, ownerOf } from '../run/run.js';
+import { generationOf, isSettled, ownerOf } from '../run/ownership.js';
 import { isOver } from '../run/states.js';
 import { abandoned, liveJob, mayHaveJob } from './attempts.js';
+import type { Move } from './move.js';
 
 // How a task's record passes to a new owner: another start, a restart after a crash, a stop or a person's mark.
 
@@ -17,6 +18,8 @@ function fresh(run: RunRecord, task: string, settings: TaskSettings, stored?: Ta
     settings,
     state: 'pending',
     retriesUsed: 0,
+    formerIds: stored?.formerIds,
+    looseCancels: stored?.looseCancels,
     intent: stored?.intent,
     attempt: stored?.attempt,
     earlier: stored?.earlier ?? [],
@@ -57,6 +60,34 @@ export function enteredTask(
   if (!mayHaveJob(stored)) return entered;
   const output = rerun ? undefined : stored.output;
   return { ...entered, state: 'running', inherited: true, unanswered: stored.unanswered, output };
+}
+
+/**
+ * A task that is no longer in the dag is entered only so that its job is seen to end, even one that it never meant
+ * to wait for.
+ */
+export function enteredRetiredTask(run: RunRecord, stored: TaskRecord, now: number): TaskRecord {
+  const settings = { ...stored.settings, durable: true, wait: true };
+  const following =
+    stored.state === 'succeeded' && mayHaveJob(stored) ? { ...stored, state: 'running' as const } : stored;
+  const entered = enteredTask(run, stored.task, following, settings, now);
+  return isOver(entered.state) ? entered : { ...entered, settings, pastGate: true };
+}
+
+/** Ends a task that has no job and can be given none. Only a failure under this start fails the run. */
+export function endedRetiredTask(task: TaskRecord): TaskRecord {
+  if (task.retriesUsed === 0) return { ...task, state: 'skipped', leftOut: true };
+  const error = task.attempt?.error ?? { name: 'TaskRemoved', message: 'A deployment removed this task.' };
+  return { ...task, state: 'failed', error };
+}
+
+/** For an added task, while a retired one may have a job. */
+export function behindRetired(run: RunRecord, task: TaskRecord, retired: TaskRecord, wait: number): Move {
+  if (!isSettled(run, retired)) return { task, wait };
+  const message =
+    `Task "${retired.task}", which a deployment removed, may still have a job, and this task may be its new name. ` +
+    `Start the run again to ask once more, or settle it: relatch mark ${run.dag} ${run.logicalDate} ${retired.task} succeeded|failed`;
+  return { task: { ...task, state: 'failed', error: { name: 'OldJobUnknown', message } } };
 }
 
 /** Whether a stop cancels this task's job. `waitForJob` leaves that to the task that started it. */

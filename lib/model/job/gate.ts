@@ -1,13 +1,14 @@
 import type { TriggerRule } from '../dag/task.js';
 import type { RunRecord, TaskRecord } from '../format/records.js';
-import { isSettled, taskStateIn } from '../run/run.js';
+import { isSettled } from '../run/ownership.js';
+import { taskStateIn } from '../run/run.js';
 import { isOver } from '../run/states.js';
 
 export type Gate = 'open' | 'wait' | 'skipped' | 'upstream_failed';
 
 /** What the task's direct upstream tasks allow. */
 export function upstreamGate(run: RunRecord, rule: TriggerRule, upstream: (TaskRecord | undefined)[]): Gate {
-  if (!upstream.every((task) => isSettled(run, task))) return 'wait';
+  if (!upstream.every((task): task is TaskRecord => isSettled(run, task))) return 'wait';
   const failed = upstream.some(({ state }) => state !== 'succeeded' && state !== 'skipped');
   if (rule === 'all_done') return 'open';
   if (rule === 'one_failed') return failed ? 'open' : 'skipped';
@@ -19,8 +20,7 @@ export function upstreamGate(run: RunRecord, rule: TriggerRule, upstream: (TaskR
  * What the same task in the previous run allows. Waiting for a run that holds no slot could deadlock, since this run
  * may hold the slot that it needs.
  */
-export function pastGate(taskId: string, previous: RunRecord | undefined, task: TaskRecord | undefined): Gate {
-  if (!previous?.graph.some(({ id }) => id === taskId)) return 'open';
+export function pastGate(previous: RunRecord, task: TaskRecord | undefined): Gate {
   const state = taskStateIn(previous, task);
   if (state === 'succeeded' || state === 'skipped') return 'open';
   return previous.state === 'running' && !isOver(state) ? 'wait' : 'upstream_failed';

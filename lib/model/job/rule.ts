@@ -9,25 +9,22 @@ import {
   deadlineOf,
   isStale,
   type LiveAttempt,
+  leftUnanswered,
   liveJob,
   withNews,
   withOutcome,
   withUnknownOutcome,
 } from './attempts.js';
 import { BOUNDS, backOff } from './bounds.js';
+import { lastLanding } from './cancels.js';
 import { stopCancels } from './entry.js';
 import type { Gate } from './gate.js';
+import type { Move } from './move.js';
 
 // The job rule: a task starts a new job only if it never started one, or the last one is known to be over without
 // success. `nextStep` says what to ask, given what is stored; the `on…` functions say what each answer leads to.
 
-/** A record to store, and what follows once it is stored. With nothing, the next step follows at once. */
-export interface Move {
-  task: TaskRecord;
-  /** Seconds, or `poll` for the polling policy's choice. */
-  wait?: number | 'poll';
-  call?: 'send' | 'cancel';
-}
+export type { Move };
 
 export type Step =
   | { do: 'store'; move: Move }
@@ -53,7 +50,8 @@ export function nextStep(task: TaskRecord, now: number): Step {
   }
 
   if (!task.pastGate) return { do: 'gate' };
-  if (task.notBefore !== undefined && now < task.notBefore) return store({}, (task.notBefore - now) / SECOND);
+  const notBefore = Math.max(task.notBefore ?? 0, lastLanding(task.looseCancels));
+  if (now < notBefore) return store({}, (notBefore - now) / SECOND);
   if (task.trouble && now - task.trouble.since >= BOUNDS.outage) {
     return store({ state: 'failed', error: task.trouble.error, trouble: undefined });
   }
@@ -77,10 +75,10 @@ export function onStatus(before: TaskRecord, job: LiveAttempt, status: JobStatus
     name: 'TaskTimedOut',
     message: `Job ${job.jobId} was not over after timeoutSeconds (${job.timeoutSeconds}).`,
   };
-  if (status.state === 'succeeded') return { task: withOutcome(task, 'succeeded', undefined, now) };
+  if (status.state === 'succeeded') return { task: withOutcome(task, 'succeeded', undefined, now, status.endedAt) };
   if (status.state !== 'active') {
     const error = status.state === 'cancelled' && task.cancel?.reason === 'timeout' ? timedOut : status.error;
-    return { task: withOutcome(task, status.state, error, now) };
+    return { task: withOutcome(task, status.state, error, now, status.endedAt) };
   }
 
   const memo = status.memo !== undefined && jsonBytes(status.memo) <= LIMITS.outputBytes ? status.memo : job.memo;
@@ -115,7 +113,8 @@ export function onNoAnswer(before: TaskRecord, failure: NoAnswer, now: number): 
   const doubtfulSince = persistence === 'doubtful' ? (before.trouble?.doubtfulSince ?? now) : undefined;
   // Messages often differ by a request id. Keeping the first of a kind spares a write for each poll of an outage.
   const shown = before.trouble?.error.name === error.name ? before.trouble.error : error;
-  const task = { ...before, trouble: { since, doubtfulSince, error: shown } };
+  const intent = persistence === 'doubtful' ? before.intent : withRightAddress(before.intent);
+  const task = { ...before, intent, trouble: { since, doubtfulSince, error: shown } };
   const waiting = { task, wait: Math.max(backOff(since, now), Math.min(failure.retryAfterSeconds ?? 0, 900)) };
   const waited = now - since;
 
@@ -124,12 +123,20 @@ export function onNoAnswer(before: TaskRecord, failure: NoAnswer, now: number): 
     const hopeless = doubtfulSince === undefined ? persistence !== 'passing' : now - doubtfulSince >= BOUNDS.doubt;
     return hopeless ? { task: { ...task, state: 'failed', error, trouble: undefined } } : waiting;
   }
-  if (task.unanswered && isStale(task, open) && (persistence === 'final' || waited >= BOUNDS.doubt)) {
-    return { task: abandoned(task, now) };
+  // A person has been told that this job's end is unknown, and has asked for a rerun. Waiting could never tell more.
+  if (task.unanswered && isStale(task, open) && persistence === 'final') return { task: abandoned(task, now) };
+  if (intent?.misaddressed && !task.cancel && now - (doubtfulSince ?? now) >= BOUNDS.doubt) {
+    const next = 'Then start the run again: Relatch first asks whether this submit started a job.';
+    return { task: leftUnanswered(task, { name: error.name, message: `${error.message} ${next}` }) };
   }
   const expired =
     persistence === 'final' ||
     (task.cancel !== undefined && now - task.cancel.since >= BOUNDS.cancel) ||
     ((task.intent !== undefined || persistence === 'lasting') && waited >= BOUNDS.outage);
   return expired ? { task: withUnknownOutcome(task, `${error.name}: ${error.message}`) } : waiting;
+}
+
+/** The intent once something other than a wrong address has answered. */
+export function withRightAddress<Known extends Intent | undefined>(intent: Known): Known {
+  return intent?.misaddressed ? { ...intent, misaddressed: undefined } : intent;
 }

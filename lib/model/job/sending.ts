@@ -5,7 +5,7 @@ import type { Busy, JobRef, NoAnswer, Submitted } from './answers.js';
 import { addressOf, capError, isStale, withAttempt, withJob, withOutcome, withUnknownOutcome } from './attempts.js';
 import { BOUNDS, backOff } from './bounds.js';
 import { stopCancels } from './entry.js';
-import { type Move, onNoAnswer } from './rule.js';
+import { type Move, onNoAnswer, withRightAddress } from './rule.js';
 
 // The part of the job rule between "no job" and "a job with an id".
 
@@ -60,8 +60,9 @@ export function withdrawn(task: TaskRecord): TaskRecord {
 }
 
 /** The vendor showed no such job. `tooLate` must hold for the time when it was asked, not when it answered. */
-export function onNotFound(task: TaskRecord, intent: Intent, tooLate: boolean, token: string, now: number): Move {
-  if (!tooLate) return { task, wait: backOff(intent.sentAt, now) };
+export function onNotFound(task: TaskRecord, asked: Intent, tooLate: boolean, token: string, now: number): Move {
+  const intent = withRightAddress(asked);
+  if (!tooLate) return { task: { ...task, intent }, wait: backOff(intent.sentAt, now) };
   const lostTurn = intent.turn !== undefined && !intent.holdsTurn;
   const outlasted = task.trouble !== undefined && now - task.trouble.since >= BOUNDS.outage;
   if (task.cancel || isStale(task, intent) || lostTurn || outlasted) return { task: withdrawn(task) };
@@ -111,7 +112,8 @@ export function onSubmitted(task: TaskRecord, sent: Intent, reply: Submitted | N
 
 function onUnansweredSend(task: TaskRecord, intent: Intent, failure: NoAnswer, now: number): Move {
   if (failure.noEffect && !intent.inDoubt) return onNoAnswer(withdrawn(task), failure, now);
-  const move = onNoAnswer(task, failure, now);
+  const suspect = failure.persistence === 'doubtful' && !intent.resent;
+  const move = onNoAnswer(suspect ? { ...task, intent: { ...intent, misaddressed: true } } : task, failure, now);
   // However long the trouble has lasted, this send is new, and gets its look-up before the task gives up.
   return move.task.state === 'failed' && !intent.inDoubt ? { task, wait: 1 } : move;
 }

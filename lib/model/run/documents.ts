@@ -2,7 +2,9 @@ import type { ErrorInfo } from '../errors.js';
 import type { Decision, PastAttempt, RunRecord, RunState, TaskRecord, TaskState } from '../format/records.js';
 import { type JsonObject, jsonBytes } from '../json.js';
 import { formatInstant, instantOrNull } from '../time/time.js';
-import { generationOf, taskStateIn } from './run.js';
+import { renameWarning } from './graph-changes.js';
+import { generationOf, isRetired } from './ownership.js';
+import { taskStateIn } from './run.js';
 import { isOver } from './states.js';
 
 // A run as the console, the CLI and the web page show it. A field with nothing to say is null.
@@ -29,6 +31,8 @@ export interface TaskDocument {
   attempts: AttemptDocument[];
   /** Why a task that is not over is making no progress. */
   waitingOn: ErrorInfo | null;
+  /** A deployment has taken it out of the dag since it did its work. */
+  retired: boolean;
   /** The ARN of the job machine's execution. */
   execution: string | null;
 }
@@ -46,6 +50,8 @@ export interface RunDocument {
   execution: string | null;
   /** A failure of the run itself, not of a task. */
   error: ErrorInfo | null;
+  /** What a person should know before trusting the run's outcome. */
+  warning: string | null;
 }
 
 function attemptDocument(attempt: PastAttempt): AttemptDocument {
@@ -63,7 +69,7 @@ function attemptDocument(attempt: PastAttempt): AttemptDocument {
 
 export function taskDocument(run: RunRecord, task: TaskRecord | undefined): TaskDocument {
   const state = taskStateIn(run, task);
-  const generation = task ? generationOf(run, task.task) : 0;
+  const generation = task && !isRetired(run, task.task) ? generationOf(run, task.task) : 0;
   const current = task && task.generation >= generation ? task : undefined;
   const job =
     task?.attempt && (task.attempt.generation >= generation || !task.attempt.outcome) ? task.attempt : undefined;
@@ -76,6 +82,7 @@ export function taskDocument(run: RunRecord, task: TaskRecord | undefined): Task
     error: (isOver(state) && current?.error) || null,
     attempts: [...(task?.earlier ?? []), ...(task?.attempt ? [task.attempt] : [])].map(attemptDocument),
     waitingOn: (!isOver(state) && (current?.trouble ?? current?.blocked)?.error) || null,
+    retired: task !== undefined && isRetired(run, task.task),
     execution: task?.execution ?? null,
   };
 }
@@ -89,11 +96,12 @@ export function runDocument(run: RunRecord, tasks: readonly TaskRecord[]): RunDo
     params: run.params,
     tasks: Object.fromEntries(run.graph.map(({ id }) => [id, taskDocument(run, byId.get(id))])),
     startedBy: run.start.by,
-    startedAt: formatInstant(run.start.at),
+    startedAt: formatInstant(run.beganAt ?? run.start.at),
     endedAt: instantOrNull(run.endedAt),
     stopping: run.stop !== undefined,
     execution: run.execution?.arn ?? null,
     error: run.error ?? null,
+    warning: renameWarning(run) ?? null,
   };
 }
 

@@ -34,6 +34,13 @@ export function resolveDate(text: string, dag: { schedule?: string; timeZone: st
   throw dateRefusal(text, `has ${ticks.length} ticks of the schedule "${dag.schedule}". Give one of: ${choices}.`);
 }
 
+/** The day, such as `2026-03-01`, if the text gives no time and no zone. */
+export function bareDay(text: string): string | undefined {
+  const { midnight, time, zone } = readDate(text);
+  const isBare = time === undefined && zone === undefined && midnight >= 0 && midnight + 2 * DAY <= LAST_INSTANT;
+  return isBare ? formatInstant(midnight).slice(0, 10) : undefined;
+}
+
 /** The two ends of a range. A bare date stands for its whole day. */
 export function resolveRange(from: string, to: string, timeZone: string): Range {
   const range = { from: parseInstant(from, timeZone), to: span(to, readDate(to), timeZone).to };

@@ -36,7 +36,7 @@ function executions(machineArnPrefix: string): Executions {
     },
     async describe(executionArn) {
       const found = await client.send(new DescribeExecutionCommand({ executionArn })).catch(unlessMissing);
-      return found && { status: found.status ?? 'RUNNING', redrive: found.redriveCount ?? 0 };
+      return found && { status: found.status ?? 'RUNNING', redrive: found.redriveCount ?? 0, error: found.error };
     },
     async running(machine) {
       const stateMachineArn = machineArnPrefix + machine;
@@ -45,8 +45,8 @@ function executions(machineArnPrefix: string): Executions {
       );
       return executions.flatMap(({ executionArn }) => executionArn ?? []);
     },
-    async stop(executionArn, cause) {
-      await client.send(new StopExecutionCommand({ executionArn, cause })).catch(unlessMissing);
+    async stop(executionArn, cause, error) {
+      await client.send(new StopExecutionCommand({ executionArn, cause, error })).catch(unlessMissing);
     },
   };
 }

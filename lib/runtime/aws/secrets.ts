@@ -13,12 +13,13 @@ export function secretsManager(deployment: string): Secrets {
     process.env[`RELATCH_SECRET_${environmentName(name)}`] ?? `${deployment}/credentials/${name}`;
   return {
     idOf,
-    async get(name, forceFetch) {
-      const value = await provider.get(idOf(name), { maxAge: CACHE_SECONDS, forceFetch }).catch((error: unknown) => {
-        throw unreadable(name, idOf(name), error instanceof Error ? (error.cause ?? error) : error);
+    async get(name, { fresh: forceFetch, id = idOf(name) } = {}) {
+      const value = await provider.get(id, { maxAge: CACHE_SECONDS, forceFetch }).catch((error: unknown) => {
+        const failure = unreadable(name, id, error instanceof Error ? (error.cause ?? error) : error);
+        throw id === idOf(name) || failure.persistence === 'passing' ? failure : takenAway(name, id);
       });
       if (typeof value === 'string') return value;
-      throw lasting('InvalidCredentials', `Credentials "${name}" (${idOf(name)}): store the secret as JSON text.`);
+      throw lasting('InvalidCredentials', `Credentials "${name}" (${id}): store the secret as JSON text.`);
     },
   };
 }
@@ -33,4 +34,12 @@ function unreadable(name: string, id: string, cause: unknown): ConnectorError {
   const message = `The secret ${id} could not be read: ${error.name}: ${error.message}`;
   const persistence = /AccessDenied|DecryptionFailure|InvalidRequest/.test(error.name) ? 'lasting' : 'passing';
   return new ConnectorError('SecretUnreadable', message, { persistence, noEffect: true });
+}
+
+function takenAway(name: string, id: string): ConnectorError {
+  return lasting(
+    'SecretTakenAway',
+    `The job was started with the secret ${id}, which a deployment has since taken from credentials "${name}". ` +
+      "Give it back: list it in the construct's `credentials`, under any name, until the job has ended.",
+  );
 }

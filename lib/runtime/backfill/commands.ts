@@ -17,7 +17,7 @@ import type { ControlContext } from '../context.js';
 import { forEach } from '../each.js';
 import { executionName, stableId } from '../names.js';
 import { recoverRun } from '../recovery/runs.js';
-import { readFate } from '../run/launch.js';
+import { readHealth } from '../run/launch.js';
 import { cancelRun } from '../run/stop.js';
 
 /**
@@ -41,7 +41,7 @@ export async function backfillCommand(
     if (input.action === 'resume') return resume(context, before, caller);
     return before.cancelling ? before : update(context, { ...before, state: 'paused', execution: undefined }, before);
   });
-  if (input.action === 'cancel' || input.action === 'resume') await tendRuns(context, backfill);
+  if (input.action === 'cancel' || input.action === 'resume') await reviveOrCancelRuns(context, backfill);
   return backfill;
 }
 
@@ -86,7 +86,7 @@ export async function launchFollower(context: ControlContext, { dag, execution }
 }
 
 /** Sets the backfill running under the caller, or under a new execution. */
-export async function handOver(context: ControlContext, before: StoredBackfill, caller?: Caller) {
+export async function giveNewFollower(context: ControlContext, before: StoredBackfill, caller?: Caller) {
   const backfill = await update(
     context,
     { ...before, state: 'running', execution: follower(context, before, caller) },
@@ -97,8 +97,8 @@ export async function handOver(context: ControlContext, before: StoredBackfill, 
 }
 
 async function resume(context: ControlContext, before: StoredBackfill, caller?: Caller) {
-  const alive = before.state === 'running' && (await readFate(context, before.execution)) === 'alive';
-  return alive ? before : handOver(context, before, caller);
+  const alive = before.state === 'running' && (await readHealth(context, before.execution)) === 'alive';
+  return alive ? before : giveNewFollower(context, before, caller);
 }
 
 /** Freezes the cursor. The lock is freed here if no run is open, else by the write that closes the last. */
@@ -107,8 +107,13 @@ export function markCancelling(context: ControlContext, before: StoredBackfill) 
 }
 
 /** Cancels the open runs of a backfill that is being cancelled, and otherwise revives any that died. */
-export function tendRuns(context: ControlContext, { dag, id, active, cancelling }: BackfillRecord): Promise<void> {
+export function reviveOrCancelRuns(
+  context: ControlContext,
+  { dag, id, active, cancelling }: BackfillRecord,
+): Promise<void> {
   return forEach(active, ({ logicalDate }) =>
-    cancelling ? cancelRun(context, { dag, logicalDate }, id) : recoverRun(context, { dag, logicalDate }),
+    cancelling
+      ? cancelRun(context, { dag, logicalDate }, id)
+      : recoverRun(context, { dag, logicalDate }, { byPerson: true }),
   );
 }

@@ -1,6 +1,7 @@
 import { dateAction, endedIfDone, isSkip, ticksOf, withOutcome } from '../../model/backfill/backfill.js';
 import type { Dag } from '../../model/dag/manifest.js';
 import type { BackfillRecord, DateOutcome, RunRecord } from '../../model/format/records.js';
+import { calendarOf } from '../../model/run/calendar.js';
 import { startedRun } from '../../model/run/run.js';
 import { formatInstant, SECOND } from '../../model/time/time.js';
 import { getBackfill, putBackfill, type StoredBackfill } from '../../store/backfills.js';
@@ -83,15 +84,17 @@ async function planTurn(context: ControlContext, dag: Dag, before: BackfillRecor
 function runFor(
   context: ControlContext,
   dag: Dag,
-  { id, params, skip }: BackfillRecord,
+  { id, params, skip, plan }: BackfillRecord,
   logicalDate: string,
   existing: StoredRun | undefined,
   rerun: boolean,
 ): RunRecord {
   const start = { id: context.uuid(), by: 'backfill' as const, at: context.now() };
+  const calendar = calendarOf(plan, logicalDate);
   // The params were checked at creation. A deployment that has changed their declaration must not strand the rest.
   return withLaunch(context, {
-    ...startedRun(dag, logicalDate, existing, { rerun }, start),
+    ...startedRun(dag, logicalDate, existing, { rerun }, start, calendar),
+    ...(rerun && { calendar }),
     params,
     skip,
     backfill: { id },

@@ -13,7 +13,7 @@ import { isActive } from '../../model/run/states.js';
 import { requireBackfill, viewBackfill, viewDryRun } from '../../store/views.js';
 import type { ControlContext } from '../context.js';
 import { executionName } from '../names.js';
-import { backfillCommand, handOver } from './commands.js';
+import { backfillCommand, giveNewFollower } from './commands.js';
 import { dispatchBackfill, hasFreeSlot } from './dispatch.js';
 
 // The steps of the backfill machine. Finishing runs refill their own slots, so its loop only starts the first ones,
@@ -53,7 +53,7 @@ export async function followBackfill(
   if (!backfill) throw new Error(`Backfill ${state.id} of dag "${state.dag}" is not in the table.`);
   if (!isActive(backfill) || backfill.execution?.arn !== caller.arn) return ending(context, backfill);
   const steps = state.steps + 1;
-  const successor = steps >= STEPS_PER_EXECUTION && (await handOver(context, backfill));
+  const successor = steps >= STEPS_PER_EXECUTION && (await giveNewFollower(context, backfill));
   if (successor) return ending(context, successor);
   const waitSeconds = hasFreeSlot(backfill) ? 0 : Math.min(60, steps);
   return { next: 'wait', waitSeconds, backfill: { ...state, steps } };

@@ -1,17 +1,20 @@
 import { lasting } from '../../connectors/connector-error.js';
 import { type Dag, type TaskSpec, WAIT_FOR_JOB } from '../../model/dag/manifest.js';
 import { Refusal } from '../../model/errors.js';
-import type { RunRecord, TaskRecord } from '../../model/format/records.js';
+import type { Address, RunRecord, TaskRecord } from '../../model/format/records.js';
+import { lastLanding } from '../../model/job/cancels.js';
 import { type Move, onNoAnswer } from '../../model/job/rule.js';
 import { firstSend, followsFailure, onBusy, watching } from '../../model/job/sending.js';
 import { type Json, jsonBytes } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
 import { describeIssues } from '../../model/parsing.js';
-import { generationOf } from '../../model/run/run.js';
+import { calendarOf } from '../../model/run/calendar.js';
+import { generationOf } from '../../model/run/ownership.js';
 import { renderOptions, type TemplateValues } from '../../model/template/template.js';
-import { timetable } from '../../model/time/timetable.js';
+import { getBackfill } from '../../store/backfills.js';
 import { getDurations, getTask, getTasks } from '../../store/tasks.js';
-import { claimedByAnother, freeTurn } from './intents.js';
+import { getClaim, listLooseCancels } from '../../store/turns.js';
+import { freeTurn } from './intents.js';
 import { askVendor, type JobContext } from './vendors.js';
 
 /** A request adds a little to the options that it is made from. */
@@ -26,12 +29,14 @@ export async function beginAttempt(
   entered: TaskRecord,
 ): Promise<Move> {
   const { table } = context;
-  const { credentials, timeoutSeconds, pollSeconds } = entered.settings;
+  // A deployment may have come since the task was entered. All of an attempt is from one version of the dag.
+  const { settings } = spec;
+  const { credentials, timeoutSeconds, pollSeconds } = settings;
   const [durations, values] = await Promise.all([
     pollSeconds === undefined ? getDurations(table, entered) : [],
     templateValues(context, dag, spec, run),
   ]);
-  const task = { ...entered, durations };
+  const task = { ...entered, settings, durations };
   if (spec.connector === WAIT_FOR_JOB) {
     return watching(task, await getTask(table, { ...run, task: String(spec.options.task) }), context.now());
   }
@@ -42,6 +47,7 @@ export async function beginAttempt(
     generation,
     connector: spec.connector,
     credentials,
+    secretId: credentials && context.secrets.idOf(credentials),
     timeoutSeconds,
     since: context.now(),
   };
@@ -49,7 +55,7 @@ export async function beginAttempt(
     const parsed = connector.options.safeParse(renderOptions(spec.options, spec.sqlFields, values));
     if (!parsed.success)
       throw lasting('InvalidOptions', `With its templates filled in, ${describeIssues(parsed.error)}`);
-    const failed = repairable(task, spec);
+    const failed = repairable(task, target);
     const repair = failed && (await connector.repair?.(failed, parsed.data, call));
     const prepared = repair ? { kind: 'ready' as const, request: repair } : await connector.prepare(parsed.data, call);
     return {
@@ -69,16 +75,22 @@ export async function beginAttempt(
     const error = { name: 'ConnectionBusy', message: `Another task is submitting to ${turn}.` };
     return onBusy(task, address, { action: 'wait', error }, context.now());
   }
-  if (prepared.kind === 'ready') return firstSend(task, address, repair, context.uuid(), context.now());
-  const anothers = prepared.job && (await claimedByAnother(context, address, prepared.job));
+  if (prepared.kind === 'ready') {
+    const landing = turn === undefined ? 0 : lastLanding(await listLooseCancels(table, turn, context.now()));
+    if (landing === 0) return firstSend(task, address, repair, context.uuid(), context.now());
+    const error = { name: 'ConnectionBusy', message: `A cancel on ${turn} got no reply, and could stop a new job.` };
+    return onBusy(task, address, { action: 'wait', error }, context.now());
+  }
+  const anothers = turn !== undefined && prepared.job && (await getClaim(table, turn, prepared.job.id));
   return onBusy(task, address, anothers ? { ...prepared, action: 'wait' } : prepared, context.now());
 }
 
-function repairable(task: TaskRecord, spec: TaskSpec) {
+function repairable(task: TaskRecord, { connector, credentials, secretId }: Omit<Address, 'request'>) {
   const { attempt } = task;
-  if (!followsFailure(task) || attempt?.jobId === undefined || attempt.connector !== spec.connector) return undefined;
+  if (!followsFailure(task) || attempt?.jobId === undefined || attempt.connector !== connector) return undefined;
   // Under another secret, the same id may be a stranger's job.
-  if (attempt.repairRefused || attempt.credentials !== spec.settings.credentials) return undefined;
+  if (attempt.credentials !== credentials || (attempt.secretId ?? secretId) !== secretId) return undefined;
+  if (attempt.repairRefused) return undefined;
   if (attempt.outcome !== 'failed' && attempt.outcome !== 'cancelled') return undefined;
   return { id: attempt.jobId, request: attempt.request, memo: attempt.memo };
 }
@@ -100,16 +112,19 @@ async function templateValues(context: JobContext, dag: Dag, spec: TaskSpec, run
     const value = context.vars(name);
     return value === undefined ? [] : [[name, value] as const];
   });
-  const previousTick =
-    dag.schedule === undefined ? undefined : timetable(dag.schedule, dag.timeZone).previous(logicalDate);
+  const { timeZone, intervalStart } = run.calendar ?? calendarOf((await planOf(context, run)) ?? dag, run.logicalDate);
   return {
     dagId: dag.id,
     taskId: spec.id,
-    timeZone: dag.timeZone,
+    timeZone,
     logicalDate,
-    intervalStart: previousTick ?? logicalDate,
+    intervalStart,
     params: { ...dag.params, ...run.params },
     vars: Object.fromEntries(vars),
     tasks: Object.fromEntries(upstream),
   };
+}
+
+async function planOf({ table }: JobContext, { dag, backfill }: RunRecord) {
+  return backfill && (await getBackfill(table, { dag, id: backfill.id }))?.plan;
 }

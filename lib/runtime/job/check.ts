@@ -13,7 +13,7 @@ export function checkCredentials(context: JobContext): Promise<CredentialChecks>
     use.tasks.push(task);
     uses.set(key, use);
   }
-  const secrets = { idOf: context.secrets.idOf, get: (name: string) => context.secrets.get(name, true) };
+  const secrets = { idOf: context.secrets.idOf, get: (name: string) => context.secrets.get(name, { fresh: true }) };
   const uncached = { ...context, secrets };
   return Promise.all(
     [...uses.values()].map(async ({ tasks, ...target }) => {

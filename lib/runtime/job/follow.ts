@@ -1,5 +1,6 @@
 import type { TaskRecord } from '../../model/format/records.js';
 import { type LiveAttempt, liveJob } from '../../model/job/attempts.js';
+import { withCancelLanded } from '../../model/job/cancels.js';
 import { learnDuration } from '../../model/job/polling.js';
 import { type Move, onCancelSent, onNoAnswer, onStatus } from '../../model/job/rule.js';
 import { SECOND } from '../../model/time/time.js';
@@ -11,11 +12,25 @@ import { askVendor, type JobContext } from './vendors.js';
 const jobOf = ({ jobId, request, startedAt, memo }: LiveAttempt) => ({ id: jobId, request, startedAt, memo });
 
 export async function askStatus(context: JobContext, task: TaskRecord, job: LiveAttempt): Promise<Move> {
-  const asked = await askVendor(context, job, (connector, call) => connector.status(jobOf(job), call));
-  if ('failure' in asked) return onNoAnswer(task, asked.failure, context.now());
+  const asked = await statusOf(context, job);
+  if ('failure' in asked) {
+    const moved = asked.failure.error.name === 'SecretTakenAway' && (await underMovedSecret(context, job));
+    return moved ? { task: { ...task, attempt: moved } } : onNoAnswer(task, asked.failure, context.now());
+  }
   const move = onStatus(task, job, asked.answer, context.now());
   if (job.startedBy !== undefined) await tellStarter(context, move.task, job.startedBy);
   return move;
+}
+
+function statusOf(context: JobContext, job: LiveAttempt) {
+  return askVendor(context, job, (connector, call) => connector.status(jobOf(job), call));
+}
+
+/** The secret that replaced the job's own may be for another account, so it is taken only if it shows the job. */
+async function underMovedSecret(context: JobContext, job: LiveAttempt): Promise<LiveAttempt | undefined> {
+  const moved = { ...job, secretId: job.credentials && context.secrets.idOf(job.credentials) };
+  const asked = await statusOf(context, moved);
+  return 'answer' in asked && asked.answer.state !== 'lost' ? moved : undefined;
 }
 
 /** What `waitForJob` learns of a job's end also goes to the task that started it, which then knows to start another. */
@@ -31,9 +46,11 @@ async function tellStarter(context: JobContext, watcher: TaskRecord, task: strin
   });
 }
 
+/** For a task that has been stored with this cancel among its loose ones. */
 export async function cancelJob(context: JobContext, task: TaskRecord, job: LiveAttempt): Promise<Move> {
   const asked = await askVendor(context, job, (connector, call) => connector.cancel(jobOf(job), call));
-  return 'failure' in asked ? onNoAnswer(task, asked.failure, context.now()) : onCancelSent(task, context.now());
+  if ('answer' in asked) return onCancelSent(withCancelLanded(task), context.now());
+  return onNoAnswer(asked.failure.noEffect ? withCancelLanded(task) : task, asked.failure, context.now());
 }
 
 /** Learns only from a job that was watched to its end: after a crash, nobody knows when it ended. */

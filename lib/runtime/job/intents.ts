@@ -1,10 +1,12 @@
 import type { Intent, TaskRecord } from '../../model/format/records.js';
 import type { JobRef, NoAnswer, Submitted } from '../../model/job/answers.js';
+import { liveJob } from '../../model/job/attempts.js';
 import { type Move, onNoAnswer } from '../../model/job/rule.js';
 import { adopted, onNotFound, onSubmitted, resend, tooLateAt, withdrawn } from '../../model/job/sending.js';
 import { untilCommitted } from '../../store/table.js';
-import { getTask, type StoredTask } from '../../store/tasks.js';
+import { getTask, isClaimSince, type StoredTask } from '../../store/tasks.js';
 import { getClaim, getTurn } from '../../store/turns.js';
+import { noteAnswer } from './known-addresses.js';
 import { save } from './save.js';
 import { type Asked, askVendor, type JobContext } from './vendors.js';
 
@@ -36,9 +38,10 @@ async function lookUp(context: JobContext, intent: Intent): Promise<Asked<{ job?
   return { answer: { tooLate: tooLate && asked.answer !== undefined } };
 }
 
-export async function claimedByAnother(context: JobContext, { turn, key }: Pick<Intent, 'turn' | 'key'>, job: JobRef) {
-  const claim = turn === undefined ? undefined : await getClaim(context.table, turn, job.id);
-  return claim !== undefined && claim.key !== key;
+/** For a job that the vendor says is newer than the intent. */
+async function claimedByAnother({ table }: JobContext, { turn, key, since }: Intent, job: JobRef) {
+  const claim = turn === undefined ? undefined : await getClaim(table, turn, job.id);
+  return claim !== undefined && claim.key !== key && (await isClaimSince(table, claim, since));
 }
 
 /** Whether nobody holds the turn. Its holder may be dead, so a waiter settles an intent that is past its send. */
@@ -70,15 +73,26 @@ export async function send(context: JobContext, won: StoredTask, intent: Intent)
   });
   let reply = 'failure' in asked ? asked.failure : asked.answer;
   let task = won;
-  return untilCommitted(async () => {
+  const sent = await untilCommitted(async () => {
     const move = onSubmitted(task, intent, reply, context.now());
     const saved = await save(context, move.task, task);
     if (saved) return { ...move, task: saved };
-    task = (await getTask(context.table, task)) ?? task;
+    const latest = await getTask(context.table, task);
+    // A new owner has carried the record to another id, and looks this submit up itself.
+    if (!latest) return { task: { ...task, owner: 'nobody' } };
+    task = latest;
     if ('kind' in reply && reply.kind === 'started' && (await claimedByAnother(context, intent, reply.job))) {
       const message = `The vendor answered with job ${reply.job.id}, which belongs to another task.`;
       reply = { kind: 'busy', action: 'wait', error: { name: 'ConnectionBusy', message } };
     }
     return undefined;
   });
+  const { credentials, secretId: id } = intent;
+  if (credentials !== undefined && liveJob(sent.task)) {
+    await context.secrets
+      .get(credentials, { id })
+      .then((secret) => noteAnswer(context, secret))
+      .catch((error: unknown) => context.report.warn('Address not noted', { credentials, error }));
+  }
+  return sent;
 }

@@ -6,7 +6,7 @@ import type { Context, Metric, Reporter } from '../context.js';
 /** Stores the task if it has changed, and reports what did. Undefined means that another writer came first. */
 export async function save(context: Context, task: TaskRecord, before: StoredTask | undefined) {
   if (before && sameRecord(task, before)) return before;
-  const saved = await saveTask(context.table, task, before);
+  const saved = await saveTask(context.table, task, before, context.now());
   if (saved) reportChange(context.report, saved, before);
   return saved;
 }

@@ -1,13 +1,21 @@
 import { settingsSchema } from '../../model/dag/task.js';
 import { type JobState, STEPS_PER_EXECUTION } from '../../model/format/payloads.js';
 import type { RunRecord, TaskRecord } from '../../model/format/records.js';
-import { deadlineOf, liveJob } from '../../model/job/attempts.js';
-import { enteredTask, stoppingTask } from '../../model/job/entry.js';
+import { deadlineOf, liveJob, mayHaveJob } from '../../model/job/attempts.js';
+import { withLooseCancel } from '../../model/job/cancels.js';
+import {
+  behindRetired,
+  endedRetiredTask,
+  enteredRetiredTask,
+  enteredTask,
+  stoppingTask,
+} from '../../model/job/entry.js';
 import { pollDelay } from '../../model/job/polling.js';
 import { type Move, nextStep, onGate } from '../../model/job/rule.js';
 import { taskDocument } from '../../model/run/documents.js';
-import { ownerOf } from '../../model/run/run.js';
+import { isRetired, ownerOf } from '../../model/run/ownership.js';
 import { isOver } from '../../model/run/states.js';
+import { fitsRun, movingOn } from '../../model/run/takeover.js';
 import { SECOND } from '../../model/time/time.js';
 import { getRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
@@ -23,9 +31,17 @@ const WORKING_TIME = 20 * SECOND;
 
 export type StepResult =
   | (JobState & { next: 'wait'; waitSeconds: number })
-  /** `continue` asks the parent for a new execution; `stopped` asks for the stopping run to be closed if it can be. */
+  /** `continue` asks the parent for a new execution; `stopped` hands the run to the control function: to close it if it is stopping, and else to replace its execution. */
   | { next: 'continue' | 'stopped'; run: JobState['run'] }
   | { next: 'done'; result: object };
+
+/** One step of one task, with the run as that step read it. */
+interface Stepping {
+  context: JobContext;
+  run: RunRecord;
+  state: JobState & { since: number };
+  execution: string;
+}
 
 const SUPERSEDED: StepResult = { next: 'done', result: { note: 'The run has been stopped, or has another owner.' } };
 
@@ -43,8 +59,14 @@ export function stepTask(context: JobContext, state: JobState, execution: string
 
     const since = state.since ?? began;
     const task = entered.owner === stored?.owner ? entered : { ...entered, execution };
-    const move = await advance(context, run, task, stored, since, began + WORKING_TIME);
+    const move = await advance(
+      { context, run, state: { ...state, since }, execution },
+      task,
+      stored,
+      began + WORKING_TIME,
+    );
     if (!move) return undefined;
+    if (move.call === 'takeover') return { next: 'stopped', run: state.run };
     if (!isOver(move.task.state)) return waiting(context, { ...state, since }, move);
     if (stored?.state === 'running' && !stored.trouble) await learnFrom(context, move.task, state.activeAt);
     return resultOf(run, move.task, state);
@@ -59,19 +81,19 @@ function definitionOf(context: JobContext, run: RunRecord, taskId: string) {
 
 function enter(context: JobContext, run: RunRecord, taskId: string, stored: StoredTask | undefined) {
   if (run.stop) return stored && stoppingTask(run, stored, context.now());
+  if (isRetired(run, taskId)) return stored && enteredRetiredTask(run, stored, context.now());
   const settings = definitionOf(context, run, taskId)?.spec.settings ?? stored?.settings ?? settingsSchema.parse({});
   return enteredTask(run, taskId, stored, settings, context.now());
 }
 
 /** Undefined means that the record changed under this invocation, which must read it again. */
 async function advance(
-  context: JobContext,
-  run: RunRecord,
+  stepping: Stepping,
   entered: TaskRecord,
   read: StoredTask | undefined,
-  since: number,
   until: number,
 ): Promise<Move | undefined> {
+  const { context } = stepping;
   let stored = read;
   let move: Move = { task: entered };
   for (;;) {
@@ -79,7 +101,8 @@ async function advance(
     if (!over && move.wait === undefined && !move.call && context.now() > until) move = { ...move, wait: 0 };
     // Passing the gate or entering is not worth a write of its own.
     if (over || move.wait !== undefined || move.call || move.task.attempt !== stored?.attempt) {
-      stored = await save(context, move.task, stored);
+      const next = move.call === 'cancel' ? withLooseCancel(move.task, context.uuid(), context.now()) : move.task;
+      stored = await save(context, next, stored);
       if (!stored) return undefined;
       const job = liveJob(stored);
       if (move.call === 'send' && stored.intent) {
@@ -92,36 +115,52 @@ async function advance(
         move = await cancelJob(context, stored, job);
         continue;
       }
-      if (over || move.wait !== undefined) return { ...move, task: stored };
+      if (over || move.wait !== undefined || move.call === 'takeover') return { ...move, task: stored };
     }
-    move = await decide(context, run, move.task, since);
+    move = await decide(stepping, move.task);
   }
 }
 
-async function decide(context: JobContext, run: RunRecord, task: TaskRecord, since: number): Promise<Move> {
+async function decide(stepping: Stepping, task: TaskRecord): Promise<Move> {
+  const { context, run, state } = stepping;
   const step = nextStep(task, context.now());
+  if (step.do === 'store') return step.move;
+  if (step.do === 'settle') return settleIntent(context, task, step.intent);
+  if (step.do === 'ask') return askStatus(context, task, step.job);
+
+  // What is left needs the task's definition.
+  if (isRetired(run, task.task)) return { task: endedRetiredTask(task) };
   const definition = definitionOf(context, run, task.task);
-  switch (step.do) {
-    case 'store':
-      return step.move;
-    case 'settle':
-      return settleIntent(context, task, step.intent);
-    case 'ask':
-      return askStatus(context, task, step.job);
-    case 'gate': {
-      const leftOut = !definition || run.skip.includes(task.task);
-      return onGate(task, await readGate(context.table, run, task), leftOut, since, context.now());
-    }
-    case 'begin': {
-      if (definition) {
-        // Templates and timetables are loaded only here, because a poll needs neither.
-        const { beginAttempt } = await import('./begin.js');
-        return beginAttempt(context, definition.dag, definition.spec, run, task);
-      }
-      const error = task.attempt?.error ?? { name: 'TaskRemoved', message: 'A deployment removed this task.' };
-      return { task: { ...task, state: 'failed', error } };
-    }
+  if (!definition || !fitsRun(run, definition.spec)) return movingOn(run, task, context.now());
+  if (step.do === 'gate') {
+    const gate = await readGate(context.table, run, task, definition.spec);
+    return onGate(task, gate, run.skip.includes(task.task), state.since, context.now());
   }
+  const held = run.added?.includes(task.task) && (await outwaitRetired(stepping, task));
+  if (held) return held;
+  // Templates and timetables are loaded only here, because a poll needs neither.
+  const { beginAttempt } = await import('./begin.js');
+  return beginAttempt(context, definition.dag, definition.spec, run, task);
+}
+
+/**
+ * An added task may be a retired one under a new id, so it starts no job while one of theirs may be running. The
+ * execution has no state for a retired task, so the added one takes that task's steps for it.
+ */
+async function outwaitRetired(
+  { context, run, state, execution }: Stepping,
+  task: TaskRecord,
+): Promise<Move | undefined> {
+  for (const id of run.retired ?? []) {
+    const read = () => getTask(context.table, { ...run, task: id });
+    const before = await read();
+    if (!before || !mayHaveJob(before)) continue;
+    const result = await stepTask(context, { run: state.run, task: id, steps: 0 }, execution);
+    const after = await read();
+    if (after && mayHaveJob(after))
+      return behindRetired(run, task, after, result.next === 'wait' ? result.waitSeconds : 1);
+  }
+  return undefined;
 }
 
 function waiting(context: JobContext, state: JobState, { task, wait = 0 }: Move): StepResult {

@@ -6,12 +6,13 @@ import type { Address } from '../../model/format/records.js';
 import type { NoAnswer } from '../../model/job/answers.js';
 import { describeIssues } from '../../model/parsing.js';
 import type { Context } from '../context.js';
+import { hasAnsweredBefore } from './known-addresses.js';
 
 export interface Secrets {
   /** Where the secret is kept, for messages. */
   idOf(name: string): string;
-  /** The secret's text, from a short-lived cache unless `fresh`. */
-  get(name: string, fresh?: boolean): Promise<string>;
+  /** The secret's text, from a short-lived cache unless `fresh`. `id` is where it was kept when a job was started. */
+  get(name: string, options?: { fresh?: boolean; id?: string }): Promise<string>;
 }
 
 export interface JobContext extends Context {
@@ -27,25 +28,26 @@ export type Asked<T> = { answer: T } | { failure: NoAnswer };
 /** Makes one call to a connector with its credentials, and turns whatever it throws into "no answer". */
 export async function callConnector<T>(
   context: JobContext,
-  target: { connector: string; credentials?: string },
+  target: { connector: string; credentials?: string; secretId?: string },
   use: (connector: Connector, call: Call<unknown>) => Promise<T>,
 ): Promise<Asked<T>> {
-  const name = target.credentials;
+  const { credentials: name, secretId: id } = target;
   let secret: string | undefined;
   try {
     const connector = await context.connector(target.connector);
     if (!connector) {
       throw lasting('UnknownConnector', `Connector "${target.connector}" is not deployed. List it in \`connectors\`.`);
     }
-    secret = name && (await context.secrets.get(name));
+    secret = name && (await context.secrets.get(name, { id }));
     const credentials = name && secret !== undefined ? credentialsIn(context, connector, name, secret) : undefined;
     return { answer: await use(connector, { credentials, signal: context.signal, now: context.now }) };
   } catch (error) {
     const failure = noAnswer(error, secret);
     if (failure.persistence === 'passing' || !name || secret === undefined) return { failure };
     // The cached secret may have been rotated or corrected since.
-    const rotated = (await context.secrets.get(name, true).catch(() => secret)) !== secret;
-    return { failure: rotated ? { ...failure, persistence: 'passing' } : failure };
+    const rotated = (await context.secrets.get(name, { fresh: true, id }).catch(() => secret)) !== secret;
+    const isDown = failure.persistence === 'doubtful' && (await hasAnsweredBefore(context, secret));
+    return { failure: rotated || isDown ? { ...failure, persistence: 'passing' } : failure };
   }
 }
 

@@ -1,8 +1,8 @@
 import { getBackfill } from '../../store/backfills.js';
 import { untilCommitted } from '../../store/table.js';
-import { handOver, launchFollower, markCancelling, tendRuns } from '../backfill/commands.js';
+import { giveNewFollower, launchFollower, markCancelling, reviveOrCancelRuns } from '../backfill/commands.js';
 import type { ControlContext } from '../context.js';
-import { readFate } from '../run/launch.js';
+import { readHealth } from '../run/launch.js';
 
 /** Acts on what has become of a backfill's execution: a person's stop is a cancel, and a crash gets a new execution. */
 export async function recoverBackfill(context: ControlContext, key: { dag: string; id: string }): Promise<void> {
@@ -10,11 +10,11 @@ export async function recoverBackfill(context: ControlContext, key: { dag: strin
     const before = await getBackfill(context.table, key);
     if (before?.state !== 'running') return null;
     if (before.cancelling) return before;
-    const fate = await readFate(context, before.execution);
-    if (fate === 'stopped') return markCancelling(context, before);
-    if (fate === 'dead') return handOver(context, before);
-    if (fate === 'unstarted') await launchFollower(context, before);
+    const health = await readHealth(context, before.execution);
+    if (health === 'stopped') return markCancelling(context, before);
+    if (health === 'dead') return giveNewFollower(context, before);
+    if (health === 'unstarted') await launchFollower(context, before);
     return before;
   });
-  if (backfill?.cancelling) await tendRuns(context, backfill);
+  if (backfill?.cancelling) await reviveOrCancelRuns(context, backfill);
 }

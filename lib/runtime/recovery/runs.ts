@@ -1,49 +1,98 @@
 import type { ErrorInfo } from '../../model/errors.js';
-import type { RunKey } from '../../model/format/records.js';
+import { type RunRef, TAKEOVER } from '../../model/format/payloads.js';
+import type { RunKey, RunRecord } from '../../model/format/records.js';
 import { mayHaveJob, withUnknownOutcome } from '../../model/job/attempts.js';
+import { type ExecutionHealth, gotSomewhere } from '../../model/run/execution-health.js';
+import { ownerOf } from '../../model/run/ownership.js';
 import { isOver } from '../../model/run/states.js';
-import { DAY } from '../../model/time/time.js';
+import { MINUTE } from '../../model/time/time.js';
+import { listQueued } from '../../store/dags.js';
 import { getRun, putRun, type StoredRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
 import { listTasks } from '../../store/tasks.js';
 import type { ControlContext } from '../context.js';
 import { save } from '../job/save.js';
 import { closeRun } from '../run/close.js';
-import { launchRun, readFate, withLaunch } from '../run/launch.js';
+import { launchRun, readHealth, withLaunch } from '../run/launch.js';
 import { markStopping, windDown } from '../run/stop.js';
 
 const MAX_RESTARTS = 5;
+/** How long a function may lack a dag that another already has, because CloudFormation updates them in turn. */
+const DEPLOYING = 5 * MINUTE;
+
+const DAG_REMOVED = { name: 'DagRemoved', message: 'A deployment removed the dag during this run.' };
+
+export interface RecoveryOptions {
+  /** A person has asked for the run to go on, so however often it has died, it is given another execution. */
+  byPerson?: boolean;
+}
 
 /** Acts on what has become of a run's execution. Each write is conditional on the run as it was when that was judged. */
-export async function recoverRun(context: ControlContext, key: RunKey): Promise<void> {
+export async function recoverRun(context: ControlContext, key: RunKey, options: RecoveryOptions = {}): Promise<void> {
   await untilCommitted(async () => {
     const run = await getRun(context.table, key);
     if (run?.state !== 'running') return true;
     if (run.stop) return windDown(context, run).then(() => true);
-    const fate = await readFate(context, run.execution);
-    if (fate === 'alive') return true;
-    // Deleting a state machine aborts its executions, and that is not a person's stop.
-    if (!context.deployment.dag(run.dag)) {
-      return giveUp(context, run, { name: 'DagRemoved', message: 'A deployment removed the dag during this run.' });
-    }
-    if (fate === 'unstarted') return launchRun(context, run).then(() => true);
-    if (fate === 'dead') return restart(context, run);
+    const health = await readHealth(context, run.execution);
+    if (!context.deployment.dag(run.dag)) return endRemoved(context, run, health);
+    if (health === 'alive') return true;
+    if (health === 'unstarted') return launchRun(context, run).then(() => true);
+    if (health === 'replaced') return relaunch(context, { ...run, takeovers: (run.takeovers ?? 0) + 1 }, run);
+    if (health === 'dead') return restart(context, run, options);
     const stopping = await markStopping(context, run);
     return stopping && windDown(context, stopping).then(() => true);
   });
 }
 
-/** The start stays the same, so no failed job is repeated and no retry is spent. */
-async function restart(context: ControlContext, before: StoredRun): Promise<true | undefined> {
-  const livedLong = before.execution !== undefined && context.now() - before.execution.since > DAY;
-  const restarts = livedLong ? 1 : before.restarts + 1;
+/**
+ * Has a new execution take the run over from its owner, with the same start. The old one is stopped first and the rest
+ * is recovery, so a person's stop that came just before is still read as one, and the sweeper finishes what a crash here
+ * leaves undone.
+ */
+export async function takeOver(context: ControlContext, ref: RunRef): Promise<void> {
+  const run = await getRun(context.table, ref);
+  if (!run?.execution || run.stop || ownerOf(run) !== ref.owner) return;
+  await context.executions.stop(run.execution.arn, 'A new execution takes the run over.', TAKEOVER);
+  await recoverRun(context, ref);
+}
+
+/** A machine is deleted only once its executions have ended, so one that is waiting would hold up the deployment. */
+async function endRemoved(context: ControlContext, run: StoredRun, health: ExecutionHealth): Promise<true | undefined> {
+  const isLive = health === 'alive' || health === 'unstarted';
+  if (isLive && context.now() - (run.execution?.since ?? 0) < DEPLOYING) return true;
+  if (run.execution && isLive) await context.executions.stop(run.execution.arn, DAG_REMOVED.message, TAKEOVER);
+  // Deleting a state machine aborts its executions, so here an abort is not taken for a person's stop.
+  return giveUp(context, run, DAG_REMOVED);
+}
+
+/** Nothing would ever start the queued runs of a dag that is gone. */
+export async function cancelQueueOfRemoved(context: ControlContext, dag: string): Promise<void> {
+  for (const scheduled of [false, true]) {
+    for (const entry of await listQueued(context.table, dag, scheduled, 100)) {
+      const run = await getRun(context.table, entry);
+      if (run?.state !== 'pending' || context.now() - run.start.at < DEPLOYING) continue;
+      await closeRun(context, { ...run, error: DAG_REMOVED }, await listTasks(context.table, run), 'cancelled');
+    }
+  }
+}
+
+async function restart(context: ControlContext, before: StoredRun, { byPerson }: RecoveryOptions) {
+  const tasks = byPerson ? [] : await listTasks(context.table, before);
+  const restarts = byPerson || gotSomewhere(before, tasks, context.now()) ? 1 : before.restarts + 1;
   if (restarts > MAX_RESTARTS) {
     const message = `The run's execution died ${restarts} times in a row. The last was ${before.execution?.arn}.`;
     return giveUp(context, before, { name: 'ExecutionLost', message });
   }
-  const run = withLaunch(context, { ...before, restarts });
+  return relaunch(context, { ...before, restarts }, before);
+}
+
+/** The start stays the same, so no failed job is repeated and no retry is spent. */
+async function relaunch(context: ControlContext, counted: RunRecord, before: StoredRun): Promise<true | undefined> {
+  const run = withLaunch(context, counted);
   if (!(await context.table.commit([putRun(run, before)]))) return undefined;
-  context.report.warn('Run restarted', { dag: run.dag, logicalDate: run.logicalDate, restarts });
+  const { dag, logicalDate, restarts, takeovers } = run;
+  if (takeovers === before.takeovers) context.report.warn('Run restarted', { dag, logicalDate, restarts });
+  else context.report.info('Run taken over', { dag, logicalDate });
   await launchRun(context, run);
   return true;
 }

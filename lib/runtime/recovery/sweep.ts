@@ -1,5 +1,5 @@
 import { dagMachineName } from '../../model/format/api.js';
-import { ownerArn } from '../../model/run/run.js';
+import { ownerArn } from '../../model/run/ownership.js';
 import { countEach } from '../../model/summaries.js';
 import { MINUTE } from '../../model/time/time.js';
 import { listAlerts } from '../../store/alerts.js';
@@ -12,7 +12,7 @@ import { sendAlert } from '../run/close.js';
 import { dispatchQueue } from '../run/slots.js';
 import { startMissedTicks } from '../run/ticks.js';
 import { recoverBackfill } from './backfills.js';
-import { recoverRun } from './runs.js';
+import { cancelQueueOfRemoved, type RecoveryOptions, recoverRun } from './runs.js';
 
 /** How long Scheduler gets to deliver a tick, and the step that closed a run to publish its alert. */
 const GRACE = 2 * MINUTE;
@@ -26,8 +26,8 @@ export async function onExecutionEnded(context: ControlContext, arn: string): Pr
 }
 
 /** Does whatever a lost event or a crash left undone. Its cost follows the open work, not the history. */
-export async function sweep(context: ControlContext): Promise<void> {
-  const { table, deployment } = context;
+export async function sweep(context: ControlContext, options: RecoveryOptions): Promise<void> {
+  const { table } = context;
   const [alerts, backfills, queues, open] = await Promise.all([
     listAlerts(table),
     listOpenBackfills(table),
@@ -40,10 +40,15 @@ export async function sweep(context: ControlContext): Promise<void> {
   const chores = [
     ...alerts.filter(({ at }) => context.now() - at > GRACE).map((alert) => () => sendAlert(context, alert)),
     ...backfills.map((backfill) => () => recoverBackfill(context, backfill)),
-    ...queues.flatMap((id) => deployment.dag(id) ?? []).map((dag) => () => dispatchQueue(context, dag)),
-    ...[...runs.slice(turned), ...runs.slice(0, turned)].map((run) => () => recoverRun(context, run)),
+    ...queues.map((id) => () => serveQueue(context, id)),
+    ...[...runs.slice(turned), ...runs.slice(0, turned)].map((run) => () => recoverRun(context, run, options)),
   ];
   await forEach(chores, (chore) => chore());
+}
+
+function serveQueue(context: ControlContext, id: string): Promise<void> {
+  const dag = context.deployment.dag(id);
+  return dag ? dispatchQueue(context, dag) : cancelQueueOfRemoved(context, id);
 }
 
 /**

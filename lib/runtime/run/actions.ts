@@ -8,22 +8,25 @@ import { markedTask } from '../../model/job/entry.js';
 import { fitRunDocument } from '../../model/run/documents.js';
 import { closedRun } from '../../model/run/run.js';
 import { isOver } from '../../model/run/states.js';
-import { resolveDate } from '../../model/time/dates.js';
-import { formatInstant } from '../../model/time/time.js';
 import { putDagState } from '../../store/dags.js';
+import { findLogicalDate } from '../../store/run-dates.js';
 import { putRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
 import { listTasks, putTask } from '../../store/tasks.js';
 import { requireRun, viewRun } from '../../store/views.js';
 import type { ControlContext } from '../context.js';
 import { reportChange } from '../job/save.js';
-import { readFate } from './launch.js';
+import { readHealth } from './launch.js';
 import { dispatchQueue, readSlots } from './slots.js';
 
 /** Carries out `pause`, `resume` or `mark`, and gives the document to show. */
 export async function act(context: ControlContext, dag: Dag, input: ActionInput): Promise<object> {
   if (input.action !== 'mark') return setPaused(context, dag, input.action === 'pause');
-  const key = { dag: dag.id, logicalDate: formatInstant(resolveDate(input.date, dag)), task: input.task };
+  const key = {
+    dag: dag.id,
+    logicalDate: await findLogicalDate(context.table, dag, input.date, { existing: true }),
+    task: input.task,
+  };
   const run = await untilCommitted(() => mark(context, dag, key, input.state));
   return fitRunDocument(await viewRun(context.table, run), OUTPUT_BYTES);
 }
@@ -61,5 +64,5 @@ async function mark(context: ControlContext, dag: Dag, key: TaskKey, state: 'suc
 }
 
 async function isFollowed(context: ControlContext, run: RunRecord): Promise<boolean> {
-  return run.state === 'running' && (run.stop !== undefined || (await readFate(context, run.execution)) === 'alive');
+  return run.state === 'running' && (run.stop !== undefined || (await readHealth(context, run.execution)) === 'alive');
 }

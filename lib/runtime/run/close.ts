@@ -1,6 +1,6 @@
 import { endedIfDone, withOutcome } from '../../model/backfill/backfill.js';
 import type { AlertRecord, RunRecord, TaskRecord } from '../../model/format/records.js';
-import { alertFor } from '../../model/run/alert.js';
+import { alertFor, hasUnknownOutcome } from '../../model/run/alert.js';
 import { runDocument } from '../../model/run/documents.js';
 import { closedRun } from '../../model/run/run.js';
 import { putAlert, removeAlert } from '../../store/alerts.js';
@@ -19,13 +19,17 @@ export async function closeRun(
   otherwise: 'failed' | 'cancelled',
 ): Promise<RunRecord | undefined> {
   const run = closedRun(before, tasks, otherwise, context.now());
-  const alert = alertFor(context.deployment.name, runDocument(run, tasks), context.uuid(), context.now());
+  const document = runDocument(run, tasks);
+  // A run that was stopped after it had failed has told of that failure already.
+  const isNews = !before.stop?.after || hasUnknownOutcome(document);
+  const alert = isNews ? alertFor(context.deployment.name, document, context.uuid(), context.now()) : undefined;
   const changes = run.backfill ? await dateChanges(context, run, before) : await slotChanges(context, run, before);
   if (!changes || !(await context.table.commit(alert ? [...changes, putAlert(alert)] : changes))) return undefined;
 
   const { dag, logicalDate, state, error } = run;
   context.report.info('Run ended', { dag, logicalDate, state, error });
-  if (state !== 'cancelled') context.report.count(state === 'succeeded' ? 'RunsSucceeded' : 'RunsFailed');
+  if (state !== 'cancelled' && !before.stop?.after)
+    context.report.count(state === 'succeeded' ? 'RunsSucceeded' : 'RunsFailed');
   if (alert) {
     await sendAlert(context, alert).catch((error: unknown) =>
       context.report.warn('Alert left for the sweeper', { dag, logicalDate, error }),

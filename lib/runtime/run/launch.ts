@@ -1,6 +1,6 @@
 import { dagMachineName } from '../../model/format/api.js';
 import type { Execution, RunRecord } from '../../model/format/records.js';
-import { type Fate, fateOf } from '../../model/run/execution-health.js';
+import { type ExecutionHealth, healthOf } from '../../model/run/execution-health.js';
 import type { ControlContext } from '../context.js';
 import { executionName } from '../names.js';
 
@@ -19,6 +19,6 @@ export async function launchRun(context: ControlContext, { execution, logicalDat
   await context.executions.start(execution.arn, { date: logicalDate, handoff: executionName(execution.arn) });
 }
 
-export async function readFate(context: ControlContext, execution: Execution | undefined): Promise<Fate> {
-  return execution ? fateOf(execution, await context.executions.describe(execution.arn), context.now()) : 'dead';
+export async function readHealth(context: ControlContext, execution: Execution | undefined): Promise<ExecutionHealth> {
+  return execution ? healthOf(execution, await context.executions.describe(execution.arn), context.now()) : 'dead';
 }

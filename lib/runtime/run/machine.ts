@@ -1,25 +1,25 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Dag } from '../../model/dag/manifest.js';
 import { Refusal, WorkFailed } from '../../model/errors.js';
 import { parseDagInput } from '../../model/format/console-inputs.js';
 import { CAUSE_BYTES, type DagCall, OUTPUT_BYTES, type RunRef } from '../../model/format/payloads.js';
 import type { RunRecord } from '../../model/format/records.js';
 import { fitRunDocument, type RunDocument, runDocument } from '../../model/run/documents.js';
-import { isSettled, ownerName, ownerOf } from '../../model/run/run.js';
+import { isStillDue } from '../../model/run/graph-changes.js';
+import { ownerName, ownerOf } from '../../model/run/ownership.js';
 import { deliveredTick, missedTick } from '../../model/run/schedule.js';
 import { isOver } from '../../model/run/states.js';
-import { resolveDate } from '../../model/time/dates.js';
 import { formatInstant } from '../../model/time/time.js';
-import { putRun } from '../../store/runs.js';
+import { findLogicalDate } from '../../store/run-dates.js';
 import { untilCommitted } from '../../store/table.js';
 import { listTasks } from '../../store/tasks.js';
 import { requireRun, viewRun } from '../../store/views.js';
 import type { ControlContext } from '../context.js';
 import { executionName } from '../names.js';
 import { act } from './actions.js';
+import { adoptGraph } from './adopt-graph.js';
 import { closeRun, refillSlot } from './close.js';
 import { dispatchQueue, readSlots } from './slots.js';
-import { executionOf, graphFor, startByHand, startIdOf } from './start.js';
+import { executionOf, startByHand, startIdOf } from './start.js';
 import { startMissedTicks, takeTick } from './ticks.js';
 
 // The first and last steps of a dag's state machine.
@@ -38,15 +38,20 @@ export async function beginRun(
   given: unknown,
   startedAt: string,
 ): Promise<DagResult> {
-  const dag = context.deployment.requireDag(call.dag);
   const input = parseDagInput(given);
+  // A person may copy a handed-off input into a new execution, or redrive this one. Either is a start by hand.
+  if (input.action === undefined && input.handoff === executionName(call.caller.arn) && call.caller.redrive === 0) {
+    // Whoever launched the execution could only guess which definition it would get.
+    return resultFor(context, call, await adoptGraph(context, call, { dag: call.dag, logicalDate: input.date ?? '' }));
+  }
+  const dag = context.deployment.requireDag(call.dag);
   if (input.action !== undefined) return { next: 'done', result: await act(context, dag, input) };
   if (input.tick !== undefined) return beginTick(context, dag, call, input.tick);
 
-  const logicalDate = formatInstant(input.date === undefined ? Date.parse(startedAt) : resolveDate(input.date, dag));
-  // A person may copy a handed-off input into a new execution, or redrive this one. Either is a start by hand.
-  const handedOff = input.handoff === executionName(call.caller.arn) && call.caller.redrive === 0;
-  if (handedOff) return resultFor(context, call, await acceptHandoff(context, call, logicalDate));
+  const logicalDate =
+    input.date === undefined
+      ? formatInstant(Date.parse(startedAt))
+      : await findLogicalDate(context.table, dag, input.date);
   const run = await startByHand(context, dag, call, logicalDate, input);
   return run.stop && run.start.id !== startIdOf(call.caller) ? { next: 'wait' } : resultFor(context, call, run);
 }
@@ -74,17 +79,6 @@ async function beginTick(context: ControlContext, dag: Dag, call: DagCall, sched
   return resultFor(context, call, outcome);
 }
 
-/** Whoever launched the execution could only guess which definition it would get. */
-function acceptHandoff(context: ControlContext, call: DagCall, logicalDate: string): Promise<RunRecord> {
-  return untilCommitted(async () => {
-    const key = { dag: call.dag, logicalDate };
-    const [before, graph] = await Promise.all([requireRun(context.table, key), graphFor(context, key, call.graph)]);
-    if (ownerOf(before) !== ownerName(call.caller) || isDeepStrictEqual(graph, before.graph)) return before;
-    const run = { ...before, graph };
-    return (await context.table.commit([putRun(run, before)])) ? run : undefined;
-  });
-}
-
 async function resultFor(context: ControlContext, call: DagCall, run: RunRecord): Promise<DagResult> {
   const { dag, logicalDate } = run;
   const owner = ownerName(call.caller);
@@ -100,8 +94,8 @@ export function finishRun(context: ControlContext, call: DagCall, ref: RunRef): 
     const run = await requireRun(context.table, ref);
     if (ownerOf(run) === ref.owner) {
       const tasks = await listTasks(context.table, run);
-      const settled = new Set(tasks.filter((task) => isSettled(run, task)).map(({ task }) => task));
-      const leftover = run.graph.find(({ id }) => !settled.has(id));
+      const byId = new Map(tasks.map((task) => [task.task, task]));
+      const leftover = run.graph.find(({ id }) => isStillDue(run, id, byId.get(id)));
       if (leftover) return { next: 'leftover', run: ref, task: leftover.id };
       const execution = run.execution && { ...run.execution, ...call.caller };
       const closed = await closeRun(context, { ...run, execution }, tasks, 'failed');

@@ -1,19 +1,19 @@
-import type { GraphNode } from '../../model/dag/graph.js';
 import type { Dag } from '../../model/dag/manifest.js';
 import { Refusal } from '../../model/errors.js';
 import type { Caller, DagCall } from '../../model/format/payloads.js';
-import type { Execution, RunKey, RunRecord } from '../../model/format/records.js';
-import { mayHaveJob } from '../../model/job/attempts.js';
-import { ownerName, type StartRequest, startedRun, withLeftovers } from '../../model/run/run.js';
-import { isOver } from '../../model/run/states.js';
+import type { Execution, RunRecord } from '../../model/format/records.js';
+import { calendarOf } from '../../model/run/calendar.js';
+import { withGraph } from '../../model/run/graph-changes.js';
+import { ownerName, ownerOf } from '../../model/run/ownership.js';
+import { type StartRequest, startedRun } from '../../model/run/run.js';
 import { getRun, putRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
-import { listTasks } from '../../store/tasks.js';
 import type { ControlContext } from '../context.js';
 import { forEach } from '../each.js';
 import { stableId } from '../names.js';
 import { recoverRun } from '../recovery/runs.js';
-import { launchRun, readFate } from './launch.js';
+import { adoptGraph } from './adopt-graph.js';
+import { launchRun, readHealth } from './launch.js';
 import { admit, dispatchQueue, readSlots } from './slots.js';
 import { windDown } from './stop.js';
 
@@ -23,16 +23,6 @@ export function executionOf(context: ControlContext, caller: Caller): Execution 
 
 export function startIdOf(caller: Caller): string {
   return stableId(ownerName(caller));
-}
-
-/** The calling execution's graph, with the tasks that it lacks and that still have a job to follow. */
-export async function graphFor(context: ControlContext, key: RunKey, graph: GraphNode[]): Promise<GraphNode[]> {
-  const tasks = await listTasks(context.table, key);
-  const open = tasks.filter((task) => !isOver(task.state) && mayHaveJob(task));
-  return withLeftovers(
-    graph,
-    open.map(({ task }) => task),
-  );
 }
 
 /** A person's start. It gives the run as it then is: the caller's, queued, stopping, or another live execution's. */
@@ -49,29 +39,33 @@ export async function startByHand(
     const existing = await getRun(context.table, key);
     // Lambda has run this start before.
     if (existing?.start.id === start.id || existing?.earlierStarts?.includes(start.id)) return existing;
-    const started = startedRun(dag, logicalDate, existing, request, start);
+    const started = startedRun(dag, logicalDate, existing, request, start, calendarOf(dag, logicalDate));
     if (existing?.stop) return windDown(context, existing).then(() => existing);
     if (existing?.state === 'running' && (await hasLiveOwner(context, existing, call.caller))) {
       checkMayFollow(dag, existing, request);
       return existing;
     }
-    const graph = existing ? await graphFor(context, key, call.graph) : call.graph;
+    const moved = existing ? withGraph(started, call.graph) : { ...started, graph: call.graph };
     const execution = executionOf(context, call.caller);
     if (existing?.state !== 'running') {
-      return admit(context, dag, await readSlots(context, dag), { ...started, graph }, existing, execution);
+      return admit(context, dag, await readSlots(context, dag), moved, existing, execution);
     }
-    const taken: RunRecord = { ...started, graph, state: 'running', execution, backfill: existing.backfill };
+    const beganAt = moved.generation === existing.generation ? (existing.beganAt ?? existing.start.at) : undefined;
+    const taken: RunRecord = { ...moved, state: 'running', execution, beganAt, backfill: existing.backfill };
     return (await context.table.commit([putRun(taken, existing)])) ? taken : undefined;
   });
   if (run.state === 'pending') await makeRoom(context, dag);
-  return run;
+  const hasPast = run.earlierStarts !== undefined && ownerOf(run) === ownerName(call.caller);
+  return hasPast ? adoptGraph(context, call, key) : run;
 }
 
 async function hasLiveOwner(context: ControlContext, run: RunRecord, caller: Caller): Promise<boolean> {
   if (run.execution?.arn === caller.arn) return run.execution.redrive > caller.redrive;
-  const fate = await readFate(context, run.execution);
-  if (fate === 'unstarted') await launchRun(context, run);
-  return fate === 'alive' || fate === 'unstarted';
+  const health = await readHealth(context, run.execution);
+  if (health === 'unstarted') await launchRun(context, run);
+  // A takeover is under way, and its new execution is the live one.
+  if (health === 'replaced') await recoverRun(context, run);
+  return health !== 'dead' && health !== 'stopped';
 }
 
 function checkMayFollow(dag: Dag, run: RunRecord, request: StartRequest): void {

@@ -2,7 +2,7 @@ import { machineName, type RunRef } from '../../model/format/payloads.js';
 import type { RunKey, RunRecord } from '../../model/format/records.js';
 import { mayHaveJob, withUnknownOutcome } from '../../model/job/attempts.js';
 import { holdsUpStop, stoppingTask } from '../../model/job/entry.js';
-import { ownerOf } from '../../model/run/run.js';
+import { ownerOf } from '../../model/run/ownership.js';
 import { isOver } from '../../model/run/states.js';
 import { getRun, putRun, type StoredRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
@@ -19,25 +19,35 @@ const EXECUTIONS_PER_CANCEL = 5;
 
 /** Stores the stop, which fences the run's owner. Nothing is cancelled before this write. */
 export async function markStopping(context: ControlContext, before: StoredRun): Promise<RunRecord | undefined> {
-  const run: RunRecord = { ...before, state: 'running', stop: { id: context.uuid(), at: context.now() } };
+  const after = before.state === 'failed' || before.state === 'cancelled' ? before.state : undefined;
+  const stop = { id: context.uuid(), at: context.now(), after };
+  // A run that was over takes no slot again, neither its dag's nor its backfill's.
+  const reopened = after && { backfill: undefined, taskStates: undefined };
+  const run: RunRecord = { ...before, ...reopened, state: 'running', stop };
   const changes = before.state === 'pending' ? await slotChanges(context, run, before) : [putRun(run, before)];
   if (!(await context.table.commit(changes))) return undefined;
   context.report.info('Run stopping', { dag: run.dag, logicalDate: run.logicalDate });
   return run;
 }
 
-/** A person's cancel, or a backfill's of one of its own runs. It does nothing to a run that is over. */
+/** A person's cancel, or a backfill's of one of its own runs. A run that failed may still have jobs to cancel. */
 export async function cancelRun(context: ControlContext, key: RunKey, backfillId?: string): Promise<void> {
   const run = await untilCommitted(async () => {
     const before = await requireRun(context.table, key);
-    if (isOver(before.state) || (backfillId !== undefined && before.backfill?.id !== backfillId)) return null;
+    if (backfillId !== undefined && (before.backfill?.id !== backfillId || isOver(before.state))) return null;
     if (before.stop) return before;
+    if (isOver(before.state)) return (await hasJobsToCancel(context, before)) ? markStopping(context, before) : null;
     const stopping = await markStopping(context, before);
     // Only here: later the execution may have been redriven. If this call is never made, it ends at its next step.
     if (stopping?.execution) await context.executions.stop(stopping.execution.arn, 'The run was cancelled.');
     return stopping;
   });
   if (run) await windDown(context, run);
+}
+
+async function hasJobsToCancel(context: ControlContext, run: RunRecord): Promise<boolean> {
+  if (run.state === 'succeeded') return false;
+  return (await listTasks(context.table, run)).some((task) => holdsUpStop(run, task));
 }
 
 /** Sees to it that each job of a stopping run has an execution cancelling it, and closes the run once none is left. */
@@ -78,6 +88,6 @@ export function closeIfStopped(context: ControlContext, ref: RunRef): Promise<St
     if (!run || ownerOf(run) !== ref.owner) return [];
     const tasks = await listTasks(context.table, run);
     const open = tasks.filter((task) => holdsUpStop(run, task));
-    return open.length > 0 || (await closeRun(context, run, tasks, 'cancelled')) ? open : undefined;
+    return open.length > 0 || (await closeRun(context, run, tasks, run.stop?.after ?? 'cancelled')) ? open : undefined;
   });
 }

@@ -1,6 +1,7 @@
 import type { GraphNode } from '../../model/dag/graph.js';
 import type { Dag } from '../../model/dag/manifest.js';
 import type { Execution, RunRecord } from '../../model/format/records.js';
+import { calendarOf } from '../../model/run/calendar.js';
 import { startedRun } from '../../model/run/run.js';
 import { missedTick } from '../../model/run/schedule.js';
 import { formatInstant } from '../../model/time/time.js';
@@ -27,7 +28,8 @@ export async function takeTick(
     if (marked.highWater === stored?.highWater) return existing;
     return (await context.table.commit([putDagState(marked, stored)])) ? existing : undefined;
   }
-  const run = startedRun(dag, logicalDate, undefined, {}, { id: context.uuid(), by: 'schedule', at: context.now() });
+  const start = { id: context.uuid(), by: 'schedule' as const, at: context.now() };
+  const run = startedRun(dag, logicalDate, undefined, {}, start, calendarOf(dag, logicalDate));
   const graph = owner?.graph ?? run.graph;
   return admit(context, dag, { state: marked, stored }, { ...run, graph }, undefined, owner?.execution);
 }

@@ -1,0 +1,43 @@
+import type { Execution, RunRecord, TaskRecord } from '../format/records.js';
+import { own } from '../json.js';
+import { isOver } from './states.js';
+
+// Whose a run is, and which of its tasks' records count.
+
+export function ownerName({ arn, redrive }: Pick<Execution, 'arn' | 'redrive'>): string {
+  return `${arn}#${redrive}`;
+}
+
+/** The execution in an owner's name. A stop, or no owner, gives text that is no ARN. */
+export function ownerArn(owner = ''): string {
+  return owner.replace(/#\d+$/, '');
+}
+
+/** Who may start jobs for the run. A stop takes its place, which fences the execution that it stopped. */
+export function ownerOf(run: RunRecord): string | undefined {
+  if (run.state !== 'running') return undefined;
+  return run.stop ? `stop#${run.stop.id}` : run.execution && ownerName(run.execution);
+}
+
+export function isStop(owner: string): boolean {
+  return owner.startsWith('stop#');
+}
+
+/** A record of an older generation than this counts as nothing. */
+export function generationOf(run: RunRecord, task: string): number {
+  return Math.max(run.rerunAt, own(run.taskRerunAt, task) ?? 0);
+}
+
+/** Whether the task has ended under the run's present start. */
+export function isSettled(run: RunRecord, task: TaskRecord | undefined): boolean {
+  return task?.startId === run.start.id && isOver(task.state);
+}
+
+export function isRetired(run: RunRecord, task: string): boolean {
+  return run.retired?.includes(task) ?? false;
+}
+
+/** Whether the run has this task, other than as a retired one. */
+export function hasTask(run: RunRecord, task: string): boolean {
+  return run.graph.some(({ id }) => id === task) && !isRetired(run, task);
+}

@@ -1,0 +1,200 @@
+import { StopExecutionCommand } from '@aws-sdk/client-sfn';
+import { expect, test } from 'vitest';
+import { dag } from '../../lib/index.js';
+import { assembly, each, startWorld } from '../support/world.js';
+import { field, forever, job, ledger, planJobs } from './jobs.js';
+
+const date = '2026-03-01';
+
+/** extract → load → publish, with the middle task under some id. */
+function chain(id, load, options, publish = {}) {
+  const tasks = {
+    extract: job(),
+    [load]: job({ after: ['extract'], retries: 1, retryDelaySeconds: 600, ...options }),
+    publish: job({ after: [load], ...publish }),
+  };
+  return dag(id, { schedule: '@daily', tasks });
+}
+const version = (load, options = {}) =>
+  assembly({
+    dags: [
+      chain('chain', load, options),
+      chain('reads', load, options, { parameters: { from: `{{ tasks.${load}.jobId }}` } }),
+      chain('ordered', load, { ...options, dependsOnPast: true, retries: 0 }),
+      dag('loose', { tasks: { [load]: job({ ...options, wait: false }) } }),
+    ],
+  });
+const before = version('load');
+const unannounced = version('load2');
+const announced = version('load2', { renamedFrom: 'load' });
+
+/** A run that has got as far as the job of `task`, which goes on until it is finished. */
+async function at(task, id = 'chain') {
+  const world = await startWorld(before);
+  planJobs(world, (parameters) => (parameters.task === task ? forever() : {}));
+  const execution = await world.start(id, { date });
+  await world.seconds(30);
+  const finish = (outcome?) => world.databricks.finish(ledger(world, { task }).at(-1).id, outcome);
+  return { world, execution, finish, jobs: () => field(ledger(world), 'task') };
+}
+
+test.each([
+  ['with', announced],
+  ['without', unannounced],
+])('a task renamed %s renamedFrom before its turn runs under its new id, before what follows it', async (_, next) => {
+  const { world, execution, finish, jobs } = await at('extract');
+  await world.engine.deploy(next);
+  finish();
+
+  const run = await world.over('chain', date);
+
+  expect(each(run, 'state')).toEqual({ extract: 'succeeded', load2: 'succeeded', publish: 'succeeded' });
+  expect([jobs(), run.warning]).toEqual([['extract', 'load2', 'publish'], null]);
+  expect(await world.describe(execution)).toMatchObject({ status: 'ABORTED', error: 'Relatch.Takeover' });
+});
+
+test('renamedFrom carries a live job over a crash, and back when the rename is undone', async () => {
+  const { world, finish, jobs } = await at('load');
+  for (const [next, id] of [
+    [announced, 'load2'],
+    [before, 'load'],
+  ]) {
+    await world.engine.deploy(next);
+    world.engine.failExecution((await world.client.run('chain', date)).execution);
+    await world.seconds(5);
+    const run = await world.client.run('chain', date);
+    expect(each(run, 'decision')).toEqual({ extract: 'submitted', [id]: 'reconnected', publish: null });
+  }
+  finish();
+
+  expect([(await world.over('chain', date)).state, jobs()]).toEqual(['succeeded', ['extract', 'load', 'publish']]);
+});
+
+test('a takeover keeps the retries that a renamed task has spent', async () => {
+  const { world, finish, jobs } = await at('load');
+  planJobs(world, () => ({ outcome: 'failed' }));
+  finish('failed');
+  await world.seconds(60);
+  await world.engine.deploy(announced);
+
+  const run = await world.over('chain', date);
+
+  expect(run.tasks.load2).toMatchObject({ state: 'failed', attempts: [{ number: 1 }, { number: 2 }] });
+  expect(jobs()).toEqual(['extract', 'load', 'load2']);
+});
+
+test('a template that names a renamed task reads the record that it left', async () => {
+  const { world, finish, jobs } = await at('load', 'reads');
+  await world.engine.deploy(announced);
+  finish();
+
+  expect((await world.over('reads', date)).state).toBe('succeeded');
+  expect([jobs(), ledger(world)[2].from]).toEqual([['extract', 'load', 'publish'], ledger(world)[1].id]);
+});
+
+test('dependsOnPast follows a task through its rename', async () => {
+  const { world, finish } = await at('load', 'ordered');
+  finish('failed');
+  await world.over('ordered', date);
+  await world.engine.deploy(announced);
+
+  expect((await world.run('ordered', { date: '2026-03-02' })).tasks.load2.state).toBe('upstream_failed');
+});
+
+test("a backfill's skip follows a task through its rename", async () => {
+  const world = await startWorld(before);
+  await world.client.createBackfill({ dag: 'chain', from: date, to: date, skip: ['load'], paused: true });
+  await world.engine.deploy(announced);
+  await world.client.changeBackfill('chain', 'resume');
+  await world.seconds(60);
+
+  expect(field(ledger(world), 'task')).toEqual(['extract', 'publish']);
+});
+
+test('without renamedFrom, the old job ends before the new task starts, and the run warns', async () => {
+  const { world, execution, finish, jobs } = await at('load');
+  await world.engine.deploy(unannounced);
+  world.engine.failExecution(execution);
+  await world.seconds(1800);
+  expect(jobs()).toEqual(['extract', 'load']);
+  finish();
+
+  const run = await world.over('chain', date);
+
+  expect([run.state, jobs()]).toEqual(['succeeded', ['extract', 'load', 'load2', 'publish']]);
+  expect(run.tasks.load).toMatchObject({ state: 'succeeded', retired: true, jobId: ledger(world)[1].id });
+  expect(run.warning).toMatch(/repeats the old one's work: give it renamedFrom: 'load'/);
+});
+
+test('that holds for a job that its old task never waited for', async () => {
+  const { world, finish, jobs } = await at('load', 'loose');
+  await world.engine.deploy(unannounced);
+  await world.start('loose', { date });
+  await world.seconds(1800);
+  expect(jobs()).toEqual(['load']);
+  finish();
+
+  expect([(await world.over('loose', date)).state, jobs()]).toEqual(['succeeded', ['load', 'load2']]);
+});
+
+test('a failed task that is removed stays visible, and no longer fails the run that is continued', async () => {
+  const { world, finish } = await at('load', 'ordered');
+  finish('failed');
+  await world.over('ordered', date);
+  await world.engine.deploy(unannounced);
+
+  const run = await world.run('ordered', { date });
+
+  expect(run).toMatchObject({ state: 'succeeded', tasks: { load: { state: 'failed', retired: true } } });
+});
+
+test("no new task starts while nobody can tell how the old one's job ended, until a person says", async () => {
+  const { world, jobs } = await at('load');
+  const outage = world.databricks.fault('status', { kind: 'status', status: 403, body: {} }, Infinity);
+  expect((await world.over('chain', date)).tasks.load.error.name).toBe('OutcomeUnknown');
+  await world.engine.deploy(unannounced);
+
+  const run = await world.run('chain', { date });
+
+  expect(run.tasks.load2.error).toMatchObject({ name: 'OldJobUnknown', message: expect.stringMatching(/relatch mark chain \S+ load /) });
+  expect([run.state, run.tasks.load.error.name, jobs()]).toEqual(['failed', 'OutcomeUnknown', ['extract', 'load']]);
+  await outage.release();
+  await world.client.mark('chain', date, 'load', 'failed');
+  expect((await world.run('chain', { date })).state).toBe('succeeded');
+});
+
+test.each(['functions', 'machines'])('a run waits out a deployment that has updated only its %s', async (only) => {
+  const { world, execution, finish, jobs } = await at('extract');
+  await world.engine.deploy(announced, { only });
+  world.engine.failExecution(execution);
+  finish();
+  await world.seconds(300);
+  expect(jobs()).toEqual(['extract']);
+  expect(world.engine.executions().length).toBeLessThan(50);
+
+  await world.engine.deploy(announced);
+
+  expect([(await world.over('chain', date)).state, jobs()]).toEqual(['succeeded', ['extract', 'load2', 'publish']]);
+});
+
+test('a deployment that never finishes fails the run, and says so', async () => {
+  const { world, finish, jobs } = await at('extract');
+  await world.engine.deploy(announced, { only: 'functions' });
+  finish();
+
+  const run = await world.over('chain', date);
+
+  expect([run.state, run.tasks.load.error.name, jobs()]).toEqual(['failed', 'DeploymentUnfinished', ['extract']]);
+});
+
+test("a person's stop just before a takeover is still a stop", async () => {
+  const { world, execution, finish, jobs } = await at('extract');
+  await world.engine.deploy(announced);
+  world.engine.intercept = async (call, forward) => {
+    if (call.input?.error === 'Relatch.Takeover') await world.sfn.send(new StopExecutionCommand({ executionArn: execution }));
+    return forward();
+  };
+  finish();
+
+  expect([(await world.over('chain', date)).state, jobs()]).toEqual(['cancelled', ['extract']]);
+});
