@@ -7,7 +7,7 @@ import { Code } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import * as z from 'zod';
 import { REGISTRY } from '../connectors/registry.js';
-import { CONNECTORS_FILE, type Manifest, manifestFiles, WAIT_FOR_JOB } from '../model/dag/manifest.js';
+import { CONNECTORS_FILE, type Manifest, manifestFiles } from '../model/dag/manifest.js';
 import { errorInfo, Refusal } from '../model/errors.js';
 
 const require = createRequire(import.meta.url);
@@ -63,11 +63,11 @@ function bundleConnectors(files: readonly (string | URL)[], outfile: string): st
 }
 
 function checkConnectors({ dags }: Manifest, own: string[]): void {
-  const names = [WAIT_FOR_JOB, ...REGISTRY.keys(), ...own];
+  const names = [...REGISTRY.keys(), ...own];
   const doubled = names.find((name, index) => names.indexOf(name) !== index);
   if (doubled) throw new Refusal('InvalidDag', `Two connectors are named "${doubled}". Give yours another name.`);
   for (const dag of dags) {
-    const task = dag.tasks.find(({ connector }) => !names.includes(connector));
+    const task = dag.tasks.find(({ kind, connector }) => kind.is === 'job' && !names.includes(connector));
     if (task) {
       throw new Refusal(
         'InvalidDag',

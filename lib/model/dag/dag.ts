@@ -8,7 +8,8 @@ import { parseInstant } from '../time/dates.js';
 import { schedulerExpressions } from '../time/scheduler-expressions.js';
 import { checkTimeZone } from '../time/time.js';
 import { ancestorsOf, sortGraph } from './graph.js';
-import { type Dag, type TaskSpec, WAIT_FOR_JOB } from './manifest.js';
+import { settingsForKind, tasksReadBy } from './kinds.js';
+import type { Dag, TaskSpec } from './manifest.js';
 import { checkParamsSize } from './params.js';
 import { settingsSchema, settingsShape, type Task, type TaskDefaults } from './task.js';
 
@@ -139,9 +140,10 @@ function checkTasks(subject: string, tasks: Record<string, Task>, defaults: Task
   const ancestors = ancestorsOf(order.sorted);
   return order.sorted.map((spec) =>
     within(about(spec.id), (): TaskSpec => {
-      if (spec.connector === WAIT_FOR_JOB) checkWaitForJob(spec, specs);
+      const settings = settingsForKind(spec, specs);
       const upstream = [...(ancestors.get(spec.id) ?? [])];
-      return { ...spec, uses: checkTemplates(spec.options, spec.sqlFields, { params, upstream }) };
+      const uses = checkTemplates(spec.options, spec.sqlFields, { params, upstream });
+      return { ...spec, settings, uses: { ...uses, tasks: [...new Set([...uses.tasks, ...tasksReadBy(spec.kind)])] } };
     }),
   );
 }
@@ -168,6 +170,7 @@ function specOf(id: string, task: Task, defaults: TaskDefaults, ids: string[]): 
     id,
     after: [...new Set(after)],
     connector: task.connector,
+    kind: task.kind ?? { is: 'job' },
     ...(task.renamedFrom !== undefined && { renamedFrom: formerIds(task.renamedFrom) }),
     settings: { ...settings, credentials: task.vendor && (settings.credentials ?? task.vendor) },
     options: task.options,
@@ -199,10 +202,4 @@ function checkRenames(subject: string, specs: UncheckedSpec[]): void {
       heirs.set(former, id);
     }
   }
-}
-
-function checkWaitForJob(spec: UncheckedSpec, specs: UncheckedSpec[]): void {
-  const target = specs.find(({ id }) => id === spec.options.task);
-  if (target?.settings.wait === false) return;
-  throw new Refusal('InvalidDag', `It waits for the job of "${spec.options.task}", so give that task \`wait: false\`.`);
 }

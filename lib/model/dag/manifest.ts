@@ -2,13 +2,11 @@ import { Refusal } from '../errors.js';
 import type { JsonObject } from '../json.js';
 import type { TaskGrants } from './grants.js';
 import type { GraphNode } from './graph.js';
-import type { TaskSettings } from './task.js';
-
-/** The connector name of `waitForJob`, which borrows the connector of the task that it waits for. */
-export const WAIT_FOR_JOB = 'wait-for-job';
+import type { TaskKind, TaskSettings } from './task.js';
 
 export interface TaskSpec extends GraphNode {
   connector: string;
+  kind: TaskKind;
   /** The ids that it had in earlier deployments. None is a task now, or another task's former id. */
   renamedFrom?: string[];
   settings: TaskSettings;
@@ -16,7 +14,7 @@ export interface TaskSpec extends GraphNode {
   sqlFields: readonly string[];
   /** Present only at synthesis. */
   grants?: TaskGrants;
-  /** The vars and upstream tasks that its templates name. */
+  /** The vars and upstream tasks that it reads. */
   uses: { vars: string[]; tasks: string[] };
 }
 

@@ -94,9 +94,18 @@ export type WithTaskOptions<Options, After extends string> = Options &
   Omit<TaskOptions<After>, (typeof YIELDING)[number]> &
   Pick<TaskOptions, Exclude<(typeof YIELDING)[number], KeysOf<Options>>>;
 
+/**
+ * What a task does once its gate is open. Only one that runs a job needs a connector, or takes a place in a pool.
+ * A `watch` ends as the job of another task does.
+ */
+export type TaskKind = { is: 'job' } | { is: 'watch'; jobOf: string } | { is: 'nothing' };
+
 /** A task as its factory returns it. `dag()` checks it, so that a refusal can name the dag and the task. */
 export interface Task<After extends string = string> {
+  /** The name of its connector or, for a task that runs no job, of its factory. */
   readonly connector: string;
+  /** @default it runs a job */
+  readonly kind?: TaskKind;
   /** The name of the secret used when the task names none; absent for a connector that needs no secret. */
   readonly vendor?: string;
   readonly after: readonly After[];

@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { strictKeys } from '../parsing.js';
-import { WAIT_FOR_JOB } from './manifest.js';
 import { problemWith, splitOptions, type Task, type TaskOptions } from './task.js';
 
 export interface WaitForJobOptions<Id extends string = string> extends Omit<TaskOptions<Id>, 'wait' | 'credentials'> {
@@ -15,7 +14,8 @@ export function waitForJob<const Id extends string>(options: WaitForJobOptions<I
   const { common, rest } = splitOptions(options, schema);
   const { error } = schema.safeParse(rest);
   return {
-    connector: WAIT_FOR_JOB,
+    connector: 'wait-for-job',
+    kind: { is: 'watch', jobOf: options?.task },
     ...common,
     after: error ? common.after : [options.task, ...common.after],
     settings: { ...common.settings, wait: true },

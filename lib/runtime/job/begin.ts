@@ -1,5 +1,5 @@
 import { lasting } from '../../connectors/connector-error.js';
-import { type Dag, type TaskSpec, WAIT_FOR_JOB } from '../../model/dag/manifest.js';
+import type { Dag, TaskSpec } from '../../model/dag/manifest.js';
 import { Refusal } from '../../model/errors.js';
 import type { Address, RunRecord, TaskRecord } from '../../model/format/records.js';
 import { lastLanding } from '../../model/job/cancels.js';
@@ -37,9 +37,9 @@ export async function beginAttempt(
     templateValues(context, dag, spec, run),
   ]);
   const task = { ...entered, settings, durations };
-  if (spec.connector === WAIT_FOR_JOB) {
-    return watching(task, await getTask(table, { ...run, task: String(spec.options.task) }), context.now());
-  }
+  const { kind } = spec;
+  if (kind.is === 'nothing') return { task: { ...task, state: 'succeeded' } };
+  if (kind.is === 'watch') return watching(task, await getTask(table, { ...run, task: kind.jobOf }), context.now());
 
   const { generation } = task;
   const target = {

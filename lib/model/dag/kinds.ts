@@ -1,0 +1,26 @@
+import { Refusal } from '../errors.js';
+import type { TaskKind, TaskSettings } from './task.js';
+
+interface Kinded {
+  id: string;
+  kind: TaskKind;
+  settings: TaskSettings;
+}
+
+/** The tasks whose records this kind of task reads. */
+export function tasksReadBy(kind: TaskKind): string[] {
+  return kind.is === 'watch' ? [kind.jobOf] : [];
+}
+
+/** A task's settings as its kind leaves them. Refuses a task that could never end. */
+export function settingsForKind({ kind, settings }: Kinded, tasks: readonly Kinded[]): TaskSettings {
+  if (kind.is === 'job') return settings;
+  const placeless = { ...settings, pool: undefined };
+  if (kind.is === 'nothing') return placeless;
+  const starter = tasks.find(({ id }) => id === kind.jobOf);
+  if (starter?.kind.is !== 'job' || starter.settings.wait) {
+    throw new Refusal('InvalidDag', `It waits for the job of "${kind.jobOf}", so give that task \`wait: false\`.`);
+  }
+  // A starter that is not durable has a new job for each start, and an earlier job's success says nothing of that one.
+  return { ...placeless, durable: settings.durable && starter.settings.durable };
+}
