@@ -132,6 +132,7 @@ test('a job whose secret is pointed at another account is not taken for lost, an
 
   expect(error.message).toMatch(/secret old\/snowflake, which a deployment has since taken.*Give it back/);
   expect([error.name, other.jobs]).toEqual(['OutcomeUnknown', []]);
+  expect(await world.iam.takeDenials()).toEqual([expect.stringContaining('old/snowflake')]);
 });
 
 test('a job whose secret has only moved is followed to its end', async () => {
@@ -140,6 +141,7 @@ test('a job whose secret has only moved is followed to its end', async () => {
   denyOldSecret(world);
 
   expect([(await world.over('secret', date)).state, world.snowflake.jobs.length]).toEqual(['succeeded', 1]);
+  expect(await world.iam.takeDenials()).toEqual([expect.stringContaining('old/snowflake')]);
 });
 
 test('a run of a dag that the functions have lost fails, and can still be shown and cancelled', async () => {

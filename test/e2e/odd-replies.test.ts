@@ -35,16 +35,19 @@ async function endedAsUnknown() {
   return world;
 }
 
-test.each([429, 503, 401])('a rerun after OutcomeUnknown waits for the old job through replies of %i', async (status) => {
-  const world = await endedAsUnknown();
-  const outage = world.databricks.fault('status', { kind: 'status', status }, Infinity);
-  await world.start('single', { date, rerun: true });
-  await world.seconds(120);
-  await outage.release();
-  await world.seconds(120);
+test.each([429, 503, 401])(
+  'a rerun after OutcomeUnknown waits for the old job through replies of %i',
+  async (status) => {
+    const world = await endedAsUnknown();
+    const outage = world.databricks.fault('status', { kind: 'status', status }, Infinity);
+    await world.start('single', { date, rerun: true });
+    await world.seconds(120);
+    await outage.release();
+    await world.seconds(120);
 
-  expect(field(ledger(world), 'state')).toEqual(['running']);
-});
+    expect(field(ledger(world), 'state')).toEqual(['running']);
+  },
+);
 
 test('cancelling a failed run cancels its live job, and sends no second alert', async () => {
   const world = await endedAsUnknown();
@@ -111,9 +114,10 @@ test("nor another task's on that connection", async () => {
 
 test('an Airbyte that was restored from a backup, and gives out its ids again, gets one sync', async () => {
   const world = await startWorld(app);
+  const backup = world.airbyte.backUp();
   const first = await world.run('sync', { date });
   await world.seconds(5);
-  world.airbyte.restore();
+  backup.restore();
 
   const second = await world.run('sync', { date: '2026-03-02' });
 
@@ -148,7 +152,8 @@ test.each([
 
 test('the cause of a run with many long errors fits what AWS allows', async () => {
   const world = await startWorld(app);
-  planJobs(world, () => ({ outcome: 'failed', error: '"\\'.repeat(900) }));
+  const tasks = ['a', 'b', 'c'];
+  planJobs(world, () => ({ outcome: 'failed', tasks, failedTasks: tasks, error: '"\\'.repeat(900) }));
   const executionArn = await world.start('many', { date });
   const { result } = await world.ended(executionArn);
 
@@ -205,7 +210,9 @@ test('a rewrite keeps the fields and attributes that a later release added', asy
 
 test('a value that a later release added is named, and nothing is submitted', async () => {
   const { world } = await withEditedItems((item, data) =>
-    data.attempt ? { ...item, data: JSON.stringify({ ...data, attempt: { ...data.attempt, outcome: 'parked' } }) } : item,
+    data.attempt
+      ? { ...item, data: JSON.stringify({ ...data, attempt: { ...data.attempt, outcome: 'parked' } }) }
+      : item,
   );
   const message = expect.stringMatching(/the value "parked" in attempt.outcome.*Upgrade Relatch/);
 

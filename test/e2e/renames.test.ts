@@ -156,7 +156,10 @@ test("no new task starts while nobody can tell how the old one's job ended, unti
 
   const run = await world.run('chain', { date });
 
-  expect(run.tasks.load2.error).toMatchObject({ name: 'OldJobUnknown', message: expect.stringMatching(/relatch mark chain \S+ load /) });
+  expect(run.tasks.load2.error).toMatchObject({
+    name: 'OldJobUnknown',
+    message: expect.stringMatching(/relatch mark chain \S+ load /),
+  });
   expect([run.state, run.tasks.load.error.name, jobs()]).toEqual(['failed', 'OutcomeUnknown', ['extract', 'load']]);
   await outage.release();
   await world.client.mark('chain', date, 'load', 'failed');
@@ -191,7 +194,8 @@ test("a person's stop just before a takeover is still a stop", async () => {
   const { world, execution, finish, jobs } = await at('extract');
   await world.engine.deploy(announced);
   world.engine.intercept = async (call, forward) => {
-    if (call.input?.error === 'Relatch.Takeover') await world.sfn.send(new StopExecutionCommand({ executionArn: execution }));
+    if (call.input?.error === 'Relatch.Takeover')
+      await world.sfn.send(new StopExecutionCommand({ executionArn: execution }));
     return forward();
   };
   finish();

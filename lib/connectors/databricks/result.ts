@@ -48,10 +48,17 @@ export async function failureOf(call: DatabricksCall, run: Run, ending: Progress
   for (const task of failed.slice(0, ERRORS_READ)) {
     // The failure is known, and is not held back for want of its details.
     const output = await readOutput(call, task).catch(() => undefined);
-    parts.push(`Task ${task.task_key}: ${clip(output?.error || messageOf(task) || 'no message', ERROR_BYTES)}`);
+    parts.push(`Task ${task.task_key}: ${bothEnds(output?.error || messageOf(task) || 'no message')}`);
   }
   if (failed.length > ERRORS_READ) parts.push(`${failed.length - ERRORS_READ} more failed.`);
   return { name: errorNameOf(ending), message: parts.filter(Boolean).join(' ') };
+}
+
+/** A traceback has its cause in its last line. */
+function bothEnds(text: string): string {
+  if (clip(text, ERROR_BYTES) === text) return text;
+  const backwards = (part: string) => [...part].reverse().join('');
+  return `${clip(text, ERROR_BYTES / 2)}…${backwards(clip(backwards(text.slice(-ERROR_BYTES)), ERROR_BYTES / 2))}`;
 }
 
 /** The start of a text that fits so many bytes as JSON, cut between characters. */
