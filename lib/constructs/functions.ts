@@ -25,6 +25,7 @@ export interface FunctionsProps extends Pick<FunctionProps, 'vpc' | 'vpcSubnets'
   table: ITable;
   alertTopic: ITopic;
   connectors: readonly (string | URL)[];
+  setRecursiveLoop?: boolean;
 }
 
 const TABLE_ACTIONS = ['GetItem', 'Query', 'PutItem', 'DeleteItem', 'ConditionCheckItem'];
@@ -67,7 +68,8 @@ export class Functions extends Construct {
     alertTopic.grantPublish(role);
     const environment = { RELATCH_TOPIC: alertTopic.topicArn, RELATCH_MACHINES: machineArn(this, '') };
     // The step that ends a run starts the next, and Lambda cuts off such a chain if it takes it for a loop.
-    const shared = { role, environment, recursiveLoop: RecursiveLoop.ALLOW };
+    const recursiveLoop = props.setRecursiveLoop === false ? undefined : RecursiveLoop.ALLOW;
+    const shared = { role, environment, recursiveLoop };
     this.control = this.function('Control', 'control', shared);
     // The job function asks things of the control function, so it must never be of the later release.
     this.job.node.defaultChild?.node.addDependency(this.control.node.defaultChild ?? this.control);

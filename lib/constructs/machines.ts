@@ -1,5 +1,8 @@
-import { Stack } from 'aws-cdk-lib';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Stack, Stage } from 'aws-cdk-lib';
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import { CfnStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
 import type { Manifest } from '../model/dag/manifest.js';
@@ -80,11 +83,25 @@ export class Machines extends Construct {
     const machine = new CfnStateMachine(this, id, {
       stateMachineName,
       roleArn: role.roleArn,
-      definitionString: JSON.stringify(definition),
+      definitionS3Location: this.upload(id, definition),
       definitionSubstitutions,
     });
     // Creating a machine already uses its role's policy.
     machine.node.addDependency(role);
     return machine;
+  }
+
+  /**
+   * A template holds 1 MB, which is about a thousand tasks, so definitions travel as assets. An asset is named by its
+   * content: CloudFormation reads it only when that name changes.
+   */
+  private upload(id: string, definition: Definition): CfnStateMachine.S3LocationProperty {
+    const folder = join(Stage.of(this)?.outdir ?? '', `relatch.${this.node.addr}`);
+    // In hexadecimal, because ids may differ by case alone, which some disks ignore.
+    const path = join(folder, `${Buffer.from(id).toString('hex')}.json`);
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(path, JSON.stringify(definition));
+    const asset = new Asset(this, `Definition-${id}`, { path });
+    return { bucket: asset.s3BucketName, key: asset.s3ObjectKey };
   }
 }

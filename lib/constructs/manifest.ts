@@ -1,7 +1,7 @@
 import type { Stack } from 'aws-cdk-lib';
 import * as z from 'zod';
 import { tokenRefusal } from '../model/dag/dag.js';
-import type { Manifest } from '../model/dag/manifest.js';
+import type { Dag, Manifest } from '../model/dag/manifest.js';
 import { Refusal } from '../model/errors.js';
 import { jsonBytes } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
@@ -22,6 +22,7 @@ const OPTIONS = Object.keys({
   vpc: true,
   vpcSubnets: true,
   securityGroups: true,
+  setRecursiveLoop: true,
 } satisfies Record<keyof RelatchProps, true>);
 
 const optionsSchema = z.strictObject(
@@ -32,6 +33,7 @@ const optionsSchema = z.strictObject(
     vars: z.record(z.string(), z.unknown(), 'give an object of values by name').optional(),
     connectors: z.array(z.unknown(), 'give a list of files').optional(),
     startPaused: z.boolean().optional(),
+    setRecursiveLoop: z.boolean().optional(),
   },
   listingKeys(OPTIONS),
 );
@@ -54,6 +56,7 @@ export function manifestOf(stack: Stack, props: RelatchProps): Manifest {
   }
   checkCount(name, dags.length, 'dags', LIMITS.dags);
   checkCount(name, jsonBytes(dags), 'bytes of dags', LIMITS.manifestBytes);
+  checkCount(name, jsonBytes(dags.map(outlineOf)), 'bytes of task ids, dependencies and params', LIMITS.outlineBytes);
   for (const [index, dag] of dags.entries()) {
     if (dags.findIndex(({ id }) => id === dag.id) !== index) {
       throw new Refusal('InvalidDag', `Two dags are named "${dag.id}". Give one another name.`);
@@ -67,6 +70,10 @@ export function manifestOf(stack: Stack, props: RelatchProps): Manifest {
     dags: dags.map((dag) => ({ ...dag, startPaused: dag.startPaused ?? startPaused })),
     hasConnectors: connectors.length > 0,
   };
+}
+
+function outlineOf(dag: Dag): object {
+  return { ...dag, tasks: dag.tasks.map(({ id, after, connector }) => ({ id, after, connector })) };
 }
 
 function checkCount(name: string, count: number, what: string, limit: number): void {

@@ -1,17 +1,12 @@
 import { CfnResource, Stack, Validations } from 'aws-cdk-lib';
-import { CfnStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import type { Construct } from 'constructs';
 import { Refusal } from '../model/errors.js';
-import { jsonBytes } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 
 // What a Relatch shares with the others in its app: the names of an account, and the room in a template.
 
 /** The embedded engine tells Relatch's resources from the rest of the app by this. */
 const MARK = 'relatch:name';
-
-/** What a resource adds to a template beside a definition, with room for a long construct path and a few tags. */
-const RESOURCE_BYTES = 1700;
 
 function resourcesIn(scope: Construct): CfnResource[] {
   return scope.node.findAll().filter((node) => CfnResource.isCfnResource(node));
@@ -35,21 +30,17 @@ export function checkNameIsFree(scope: Construct, name: string): void {
   Validations.of(scope).addWarning('RelatchName', `${message} ${fix}`);
 }
 
-/** CloudFormation would refuse the template only after the assets are uploaded, and name no fix. */
+/**
+ * CloudFormation would refuse the template only after the assets are uploaded, and name no fix. A resource takes under
+ * 2 KB, so the count reaches its limit before the template's size does.
+ */
 export function checkTemplateRoom(scope: Construct): void {
   const stack = Stack.of(scope);
   const ours = resourcesIn(stack).filter((resource) => resource.stack === stack && resource.getMetadata(MARK));
-  const definitions = ours.map((resource) => (resource instanceof CfnStateMachine ? resource.definitionString : ''));
-  const needs = [
-    [jsonBytes(definitions) + ours.length * RESOURCE_BYTES, 'bytes', LIMITS.templateBytes],
-    [ours.length, 'resources', LIMITS.templateResources],
-  ] as const;
-  for (const [count, what, limit] of needs) {
-    if (count <= limit) continue;
-    throw new Refusal(
-      'LimitExceeded',
-      `The dags of stack ${stack.node.path} need ${count} ${what} of its CloudFormation template; the limit is ${limit}. ` +
-        'Move some to a Relatch with another name in another stack.',
-    );
-  }
+  if (ours.length <= LIMITS.templateResources) return;
+  throw new Refusal(
+    'LimitExceeded',
+    `The dags of stack ${stack.node.path} need ${ours.length} resources of its CloudFormation template; the limit is ${LIMITS.templateResources}. ` +
+      'Move some to a Relatch with another name in another stack.',
+  );
 }

@@ -52,4 +52,10 @@ export interface RelatchProps {
    * @default a new one that allows all outbound traffic
    */
   securityGroups?: ISecurityGroup[];
+  /**
+   * Tell Lambda that one run starting the next is no runaway loop. Give false in a region whose Lambda lacks the
+   * `RecursiveLoop` setting, where the deployment would fail.
+   * @default true
+   */
+  setRecursiveLoop?: boolean;
 }

@@ -23,13 +23,13 @@ export class Relatch extends Construct implements IGrantable {
 
   constructor(scope: Construct, id: string, props: RelatchProps) {
     super(scope, id);
-    const { credentials = {}, vars = {}, connectors = [], vpc, vpcSubnets, securityGroups } = props;
+    const { credentials = {}, vars = {}, connectors = [], vpc, vpcSubnets, securityGroups, setRecursiveLoop } = props;
     const manifest = manifestOf(Stack.of(this), props);
     const { name } = manifest;
     checkNameIsFree(this, name);
     this.alertTopic = alertTopicOf(this, props.alertTopic);
 
-    const wiring = { manifest, table: createTable(this), alertTopic: this.alertTopic, connectors };
+    const wiring = { manifest, table: createTable(this), alertTopic: this.alertTopic, setRecursiveLoop, connectors };
     const functions = new Functions(this, 'Functions', { ...wiring, vpc, vpcSubnets, securityGroups });
     this.grantPrincipal = functions.job.grantPrincipal;
     giveVariables(functions.job, {

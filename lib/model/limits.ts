@@ -3,12 +3,13 @@ const KIB = 1024;
 /** Sized so that the largest task fits a 400 KB item and the largest run a 256 KiB payload. */
 export const LIMITS = {
   nameLength: 48,
-  dags: 100,
-  /** What Relatch may take of a template, which holds 1,000,000. A task takes about 1 KB and a dag 7 KB more. */
-  templateBytes: 990_000,
+  dags: 200,
+  /** CloudFormation's. A dag takes one for its machine and one for each expression of its schedule. */
   templateResources: 500,
-  /** All dags as JSON, which each function parses as it starts. */
-  manifestBytes: 20 * KIB * KIB,
+  /** All dags as JSON, which the sweeper holds in memory at once. */
+  manifestBytes: 50 * KIB * KIB,
+  /** All dags without their tasks' options, which the client gets in one reply of Lambda's 6 MiB. */
+  outlineBytes: 6_000_000,
   /** Vars and the ids of secrets: Lambda's 4 KB, less the table's name. */
   environmentBytes: 3800,
   /** The managed policies that hold the rights of tasks. A role takes ten. */

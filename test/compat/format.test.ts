@@ -16,8 +16,9 @@ const captured = JSON.parse(readFileSync(new URL('format-1.json', import.meta.ur
 const app = assembly({ dags });
 const templateFile = join(app, 'Test.template.json');
 const template = JSON.parse(readFileSync(templateFile, 'utf8'));
-for (const [id, text] of Object.entries(captured.definitions))
-  template.Resources[id].Properties.DefinitionString = text;
+for (const [id, DefinitionString] of Object.entries(captured.definitions)) {
+  Object.assign(template.Resources[id].Properties, { DefinitionString, DefinitionS3Location: undefined });
+}
 writeFileSync(templateFile, JSON.stringify(template));
 
 /** Gives the stand-ins the captured jobs, and returns the fixture with the ids that those have now. */

@@ -51,9 +51,13 @@ test('the functions run on arm64 Node.js 24 and log to a group that expires', ()
   ]);
 });
 
+test('for a region that lacks it, no function has the setting for recursive loops', () => {
+  expect(properties(full, 'Lambda::Function').filter((each) => 'RecursiveLoop' in each)).toEqual([]);
+});
+
 test('every Lambda task outlasts its function, and retries throttles, timeouts and crashes with jitter', () => {
   const tasks = machines
-    .flatMap((each) => statesOf(definitionOf(each)))
+    .flatMap((each) => statesOf(definitionOf(each, assembly.directory)))
     .filter((s) => s.Resource?.includes(':lambda:'));
   const [job, control] = properties(plain, 'Lambda::Function');
   expect(tasks.length).toBeGreaterThan(6);
@@ -68,8 +72,8 @@ test('every Lambda task outlasts its function, and retries throttles, timeouts a
 });
 
 test('asl-validator accepts every machine, and would notice a broken one', () => {
-  for (const machine of machines) expect(aslErrors(definitionOf(machine)), machine.id).toEqual([]);
-  expect(aslErrors({ ...definitionOf(machines[0]), StartAt: 'Nowhere' })).not.toEqual([]);
+  for (const machine of machines) expect(aslErrors(definitionOf(machine, assembly.directory)), machine.id).toEqual([]);
+  expect(aslErrors({ ...definitionOf(machines[0], assembly.directory), StartAt: 'Nowhere' })).not.toEqual([]);
 });
 
 test('nothing is created before the rights and the machines that it uses at once', () => {

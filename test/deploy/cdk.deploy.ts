@@ -1,14 +1,16 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DescribeTableCommand, DynamoDBClient, ScanCommand } from '@aws-sdk/client-dynamodb';
 import { GetFunctionConfigurationCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
-import { DescribeStateMachineCommand, ListStateMachinesCommand, SFNClient } from '@aws-sdk/client-sfn';
+import { ListStateMachinesCommand, paginateListStateMachines, SFNClient } from '@aws-sdk/client-sfn';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { LIMITS } from '../../lib/model/limits.js';
 import { AirbyteStandIn } from '../../lib/testing/airbyte/stand-in.js';
 import { DatabricksStandIn } from '../../lib/testing/databricks/stand-in.js';
 import { SnowflakeStandIn } from '../../lib/testing/snowflake/stand-in.js';
+import { resourcesOf } from '../support/apps.js';
 import { judge, run, startMoto } from './judges.js';
 
 const { endpoint, port } = await startMoto();
@@ -46,8 +48,22 @@ async function lint(...files) {
   return JSON.parse(stdout).map(({ Rule, Location, Message }) => `${Rule.Id} ${Location.Path?.join('/')} ${Message}`);
 }
 
+/** cfn-lint checks a state machine's definition only if it stands in the template. */
+function withDefinitionsInline(stack) {
+  const template = readJson(templateFile(stack));
+  for (const { Properties } of resourcesOf(template, 'StepFunctions::StateMachine')) {
+    if (!Properties.DefinitionS3Location) continue;
+    Properties.DefinitionString = readFileSync(join(out, `asset.${Properties.DefinitionS3Location.Key}`), 'utf8');
+    delete Properties.DefinitionS3Location;
+  }
+  const file = join(folder, `${stack}-inline.json`);
+  writeFileSync(file, JSON.stringify(template));
+  return file;
+}
+
 test("cfn-lint finds nothing in Relatch's stacks", async () => {
-  const findings = await lint(...['Plain', 'Shared', 'Full', 'Spoiled'].map(templateFile));
+  const templates = ['Plain', 'Shared', 'Full', 'Spoiled'].map(templateFile);
+  const findings = await lint(...templates, ...['Plain', 'Full'].map(withDefinitionsInline));
   expect(findings).toEqual([expect.stringContaining('Spoiled/Properties/DelaySeconds')]);
 });
 
@@ -69,8 +85,6 @@ describe('after cdk bootstrap and cdk deploy', () => {
       ...['backfill', 'dag-orders', 'dag-tangle', 'job'].map((name) => `relatch-${name}`),
     ]);
     const { stateMachineArn } = ours.find(({ name }) => name === 'relatch-job');
-    const { definition } = await sfn.send(new DescribeStateMachineCommand({ stateMachineArn }));
-    expect(JSON.parse(definition).StartAt).toBe('Step');
 
     const { Variables } = (await configurationOf('relatch-control')).Environment;
     expect(`${Variables.RELATCH_MACHINES}relatch-job`).toBe(stateMachineArn);
@@ -138,6 +152,35 @@ describe('after cdk bootstrap and cdk deploy', () => {
     expect(Items.map(({ pk }) => pk.S)).toContain('runs#orders');
     expect(Items.map(({ pk }) => pk.S)).not.toContain('alerts');
     expect((await invoke('recovery', { op: 'sweep' })).result).toBeNull();
+  });
+
+  test("200 scheduled dags of 50 tasks deploy in one stack, within CloudFormation's and IAM's quotas", async () => {
+    const app = ['--app', 'node --import tsx test/deploy/most-dags-app.ts', '--output', join(folder, 'most')];
+    await cdk(['deploy', ...app, '--require-approval', 'never']);
+
+    const file = join(folder, 'most', 'Most.template.json');
+    const template = readJson(file);
+    const [bytes, resources] = [statSync(file).size, Object.keys(template.Resources).length];
+    console.info(`The template has ${bytes} bytes and ${resources} resources.`);
+    // cfn-lint knows the quotas, and tells of one that is merely near with a finding that starts with I.
+    expect(await lint(file)).toEqual([]);
+    expect(resourcesOf(template, 'Scheduler::Schedule')).toHaveLength(LIMITS.dags + 2);
+    const policiesOf = (stack) => resourcesOf(stack, 'IAM::Policy').map(({ Properties }) => Properties.PolicyDocument);
+    // A role's inline policies hold 10,240 characters. Those of all roles together are within that.
+    expect(JSON.stringify(policiesOf(template)).length).toBeLessThan(10_240);
+
+    const names = [];
+    for await (const { stateMachines } of paginateListStateMachines({ client: new SFNClient({ endpoint }) }, {})) {
+      names.push(...stateMachines.map(({ name }) => name).filter((name) => name.startsWith('most-dag-')));
+    }
+    expect(names).toHaveLength(LIMITS.dags);
+    // Moto does not read a definition from S3, so this reads each from where the template says that it is.
+    for (const { Properties } of resourcesOf(template, 'StepFunctions::StateMachine')) {
+      const { Bucket, Key } = Properties.DefinitionS3Location;
+      const bucket = Bucket['Fn::Sub'].replace(/\$\{AWS::AccountId\}-\$\{AWS::Region\}/, '123456789012-us-east-1');
+      const reply = await fetch(`${endpoint}/${bucket}/${Key}`, { headers: { authorization: 'moto checks none' } });
+      expect(await reply.json(), Properties.StateMachineName).toHaveProperty('StartAt');
+    }
   });
 
   test('cdk destroy removes the functions and the machines', async () => {

@@ -1,5 +1,9 @@
+import { readdirSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { dagOf } from '../support/graphs.js';
+import { loadDeployment } from '../../lib/local/template/deployment.js';
+import { DAG_IDS_FILE, dagFile } from '../../lib/model/dag/manifest.js';
+import { dagOf, range } from '../support/graphs.js';
 import { assembly, startWorld } from '../support/world.js';
 
 const app = assembly({ dags: [dagOf('usual', 3, 'chain'), dagOf('tenfold', 30, 'chain')] });
@@ -18,4 +22,26 @@ test('ten times the tasks take no more than ten times the steps, calls and loggi
   const [usual, both] = [await workSoFar('usual'), await workSoFar('tenfold')];
 
   for (const [what, count] of Object.entries(usual)) expect(both[what] - count, what).toBeLessThanOrEqual(10 * count);
+});
+
+const polled = dagOf('polled', 2, 'chain');
+const others = range(20).map((n) => dagOf(`other${n}`, 2, 'chain', { schedule: '@daily' }));
+const [alone, crowded] = [assembly({ dags: [polled] }), assembly({ dags: [polled, ...others] })];
+
+test("a poll reads the same bytes however many dags are deployed: it needs no other dag's file, nor their list", async () => {
+  const jobFunction = (folder) =>
+    loadDeployment(folder, undefined, () => undefined).functions.find(({ name }) => name.endsWith('-job'));
+  const unread = [DAG_IDS_FILE, ...others.map(({ id }) => dagFile(id))];
+  const loadedBy = ({ codeDir, variables }) => ({
+    variables,
+    files: readdirSync(codeDir)
+      .filter((file) => !unread.includes(file))
+      .map((file) => [file, statSync(join(codeDir, file)).size]),
+  });
+  expect(loadedBy(jobFunction(crowded))).toEqual(loadedBy(jobFunction(alone)));
+
+  const { codeDir } = jobFunction(crowded);
+  for (const file of unread) writeFileSync(join(codeDir, file), 'Reading this would throw.');
+  const world = await startWorld(crowded, { snowflake: { plan: () => ({ seconds: 100 }) } });
+  expect((await world.run('polled', { date: '2026-03-01' })).state).toBe('succeeded');
 });

@@ -21,13 +21,15 @@ function newScope() {
 function expectDeployable(dags) {
   const scope = newScope();
   new Relatch(scope, 'Relatch', { dags, name: 'n'.repeat(24) });
-  const [{ template, templateFullPath }] = scope.node.root.synth().stacks;
+  const { stacks, directory } = scope.node.root.synth();
+  const [{ template, templateFullPath }] = stacks;
   expect(statSync(templateFullPath).size).toBeLessThan(1_000_000);
   expect(Object.keys(template.Resources).length).toBeLessThanOrEqual(500);
   const machines = resourcesOf(template, 'StepFunctions::StateMachine');
   expect(machines).toHaveLength(dags.length + 2);
   for (const machine of machines) {
-    const definition = definitionOf(machine);
+    const definition = definitionOf(machine, directory);
+    expect(jsonBytes(definition)).toBeLessThan(1_000_000);
     const states = statesOf(definition);
     const names = [machine.Properties.StateMachineName, ...states.map(({ name }) => name)];
     expect(names.filter((name) => name.length > 80)).toEqual([]);
@@ -36,49 +38,49 @@ function expectDeployable(dags) {
     const largest = Math.max(...states.map(({ Parameters }) => jsonBytes(Parameters)));
     expect(largest + LIMITS.paramsBytes).toBeLessThan(256 * 1024);
   }
+  return template;
 }
 
-const scheduled = (count, tasks = 10) =>
-  range(count).map((n) =>
-    dagOf(`${n}`.padStart(48, 'd'), tasks, n % 2 ? 'dense' : 'chain', { schedule: '@daily', nameLength: 48 }),
-  );
-
-test('50 scheduled dags of 10 tasks with the longest names fit in one stack', () => expectDeployable(scheduled(50)));
+/** Copies of one dag, all with the longest names. */
+function scheduled(count, { tasks = 1, schedule = '@daily' } = {}) {
+  const one = dagOf('d', tasks, 'dense', { schedule, nameLength: 48 });
+  return range(count).map((n) => ({ ...one, id: `${n}`.padStart(48, 'd') }));
+}
 
 test.each(['chain', 'wide', 'dense', 'deep'])('a %s dag of 200 tasks with the longest names fits', (shape) => {
   expectDeployable([dagOf('big', 200, shape, { nameLength: LIMITS.nameLength })]);
 });
 
-test('the most dags that are accepted still fit, and the next is refused with the limit', () => {
-  const dags = scheduled(LIMITS.dags);
-  const refusalOf = (count) => {
-    try {
-      new Relatch(newScope(), 'Relatch', { dags: dags.slice(0, count) });
-    } catch (error) {
-      return error.message;
-    }
-  };
-  let [accepted, refused] = [50, LIMITS.dags];
-  while (refused - accepted > 1) {
-    const middle = (accepted + refused) >> 1;
-    if (refusalOf(middle)) refused = middle;
-    else accepted = middle;
+test('the most resources that are accepted fit a template, and one more is refused with the limit', () => {
+  // The schedule takes two expressions, so each of these dags is three resources.
+  const tooMany = scheduled(160, { schedule: '0 6 1 * MON' });
+  const refusal = /need (\d+) resources of its CloudFormation template; the limit is 500\. Move some/;
+  let needed = 0;
+  try {
+    new Relatch(newScope(), 'Relatch', { dags: tooMany });
+  } catch (error) {
+    needed = Number(refusal.exec(error.message)[1]);
   }
+  expect(needed).toBeGreaterThan(LIMITS.templateResources);
 
-  expectDeployable(dags.slice(0, accepted));
-  expect(refusalOf(refused)).toMatch(/bytes of its CloudFormation template; the limit is 990000\. Move some/);
+  const excess = needed - LIMITS.templateResources;
+  const { Resources } = expectDeployable(
+    tooMany.map((each, n) => (n < excess ? { ...each, schedule: '@daily' } : each)),
+  );
+  expect(Object.keys(Resources)).toHaveLength(LIMITS.templateResources);
 });
 
-test('100 dags of one task fit, and 101 are refused', () => {
-  expectDeployable(scheduled(100, 1));
-  expect(() => new Relatch(newScope(), 'R', { dags: scheduled(101, 1) })).toThrow(/101 dags; the limit is 100/);
+test('one dag too many is refused, and so are graphs that the client could not be told in one reply', () => {
+  const refusalOf = (dags) => expect(() => new Relatch(newScope(), 'R', { dags }));
+  refusalOf(scheduled(201)).toThrow(/201 dags; the limit is 200/);
+  refusalOf(scheduled(60, { tasks: 200 })).toThrow(/dependencies and params; the limit is 6000000/);
 });
 
 test('two Relatches in one stack share its limit', () => {
   const scope = newScope();
-  const dags = range(4).map((n) => dagOf(`d${n}`, 200, 'chain'));
+  const dags = scheduled(40, { schedule: '0 6 * * MON#1,TUE#1,WED#1,THU#1,FRI#1' });
   new Relatch(scope, 'One', { dags });
-  expect(() => new Relatch(scope, 'Two', { dags, name: 'two' })).toThrow(/bytes of its CloudFormation template/);
+  expect(() => new Relatch(scope, 'Two', { dags, name: 'two' })).toThrow(/resources of its CloudFormation template/);
 });
 
 test("rights on 80 state machines with the longest ARNs fit IAM's quotas, and a ninth policy is refused", () => {
@@ -105,6 +107,6 @@ test("vars that cannot fit Lambda's environment, and dags too large to load, are
   expect(() => new Relatch(newScope(), 'R', { dags, vars })).toThrow(/environment; the limit is 3800/);
 
   const one = dag('d', { tasks: { t: snowflakeSql({ sql: `SELECT '${'x'.repeat(100_000)}'` }) } });
-  const heavy = range(3).map((n) => ({ ...one, id: `d${n}`, tasks: range(80).map(() => one.tasks[0]) }));
-  expect(() => new Relatch(newScope(), 'R', { dags: heavy })).toThrow(/bytes of dags; the limit is 20971520/);
+  const heavy = range(7).map((n) => ({ ...one, id: `d${n}`, tasks: range(80).map(() => one.tasks[0]) }));
+  expect(() => new Relatch(newScope(), 'R', { dags: heavy })).toThrow(/bytes of dags; the limit is 52428800/);
 });

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import validator from 'asl-validator';
 
 const SUBSTITUTIONS = {
@@ -8,8 +10,9 @@ const SUBSTITUTIONS = {
 };
 
 /** A state machine's definition as CloudFormation would complete it. */
-export function definitionOf({ Properties: { DefinitionString, DefinitionSubstitutions } }) {
-  const filled = DefinitionString.replace(/\$\{(\w+)\}/g, (_, name) => {
+export function definitionOf({ Properties: { DefinitionS3Location, DefinitionSubstitutions } }, assemblyDir: string) {
+  const written = readFileSync(join(assemblyDir, `asset.${DefinitionS3Location.Key}`), 'utf8');
+  const filled = written.replace(/\$\{(\w+)\}/g, (_, name) => {
     if (name in DefinitionSubstitutions) return SUBSTITUTIONS[name];
     throw new Error(`Nothing is substituted for ${name}.`);
   });

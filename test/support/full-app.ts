@@ -56,6 +56,7 @@ export function fullApp(app: App) {
       name: 'full',
       dags: [orders, own],
       startPaused: true,
+      setRecursiveLoop: false,
       credentials: { snowflake: onMoto ? 'team/snowflake' : secret, airbyte: 'team/airbyte' },
       vars: { machine: userMachine(full).stateMachineArn, bucket: new Bucket(full, 'Bucket').bucketName },
       alertTopic: new Topic(shared, 'Topic', { enforceSSL: true, masterKey: key }),

@@ -55,7 +55,7 @@ export interface Stack extends z.infer<typeof templateSchema> {
   name: string;
   account: string | undefined;
   region: string | undefined;
-  /** Local folders, by the S3 key that the template knows them under. */
+  /** Local files and folders, by the S3 key that the template knows them under. */
   assets: Map<string, string>;
 }
 

@@ -38,7 +38,7 @@ export function loadDeployment(assemblyDir: string, wanted: string | undefined, 
   const { name, stack: home } = choose(stacks, wanted);
   const place = { region: home.region ?? 'us-east-1', account: home.account ?? '123456789012', stacks };
   const resources: ResolvedResource[] = [];
-  const foreignMachines: [ResolvedResource, NotRun][] = [];
+  const foreignMachines: [ResolvedResource, NotRun, Stack][] = [];
   const notRun: NotRun[] = [];
   for (const stack of stacks) {
     const resolver = new Resolver(stack, place);
@@ -53,7 +53,7 @@ export function loadDeployment(assemblyDir: string, wanted: string | undefined, 
       if (Metadata['relatch:name'] === name) {
         if (Condition) throw new TemplateError(`The local engine cannot evaluate the Condition of ${logicalId}.`);
         resources.push(resolved());
-      } else if (type === MACHINE && !Metadata['relatch:name']) foreignMachines.push([resolved(), listed]);
+      } else if (type === MACHINE && !Metadata['relatch:name']) foreignMachines.push([resolved(), listed, stack]);
       else if (type !== 'AWS::CDK::Metadata') notRun.push(listed);
     }
   }
@@ -67,14 +67,14 @@ export function loadDeployment(assemblyDir: string, wanted: string | undefined, 
     notRun,
     tables: reader.tables(),
     functions: reader.functions(home.assets, override),
-    machines: reader.take(MACHINE).map((resource) => reader.machine(resource)),
+    machines: reader.take(MACHINE).map((resource) => reader.machine(resource, home.assets)),
     rules: reader.rules(),
     schedules: reader.schedules(),
   };
   reader.rejectTheRest();
-  for (const [resource, listed] of foreignMachines) {
+  for (const [resource, listed, { assets }] of foreignMachines) {
     try {
-      deployment.machines.push(reader.machine(resource));
+      deployment.machines.push(reader.machine(resource, assets));
     } catch (error) {
       if (!(error instanceof TemplateError)) throw error;
       const spec = reader.spec('stateMachine', resource);

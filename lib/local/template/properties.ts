@@ -72,7 +72,8 @@ export const eventInvokeProperties = z.strictObject({
 });
 
 export const machineProperties = z.strictObject({
-  DefinitionString: z.string('must be given inline, and refer only to resources that run locally'),
+  DefinitionString: z.string('must refer only to resources that run locally').optional(),
+  DefinitionS3Location: z.strictObject({ Bucket: inert, Key: z.string() }).optional(),
   DefinitionSubstitutions: z.record(z.string(), z.string()).default({}),
   StateMachineType: z.literal('STANDARD').optional(),
   RoleArn: z.unknown(),

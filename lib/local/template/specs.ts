@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import type * as z from 'zod';
 import type { Caller } from '../calls.js';
 import { TemplateError, UnresolvedVariable } from '../errors.js';
@@ -109,11 +110,15 @@ export class ResourceReader {
     });
   }
 
-  machine(resource: ResolvedResource): MachineSpec {
+  machine(resource: ResolvedResource, assets: Stack['assets']): MachineSpec {
     const properties = parseOrReject(schemas.machineProperties, resource.properties, resource.logicalId);
+    const file = assets.get(properties.DefinitionS3Location?.Key ?? '');
+    const written = properties.DefinitionString ?? (file && readFileSync(file, 'utf8'));
+    if (!written)
+      throw new TemplateError(`The definition of ${resource.logicalId} is neither text nor an asset of this app.`);
     const definition = Object.entries(properties.DefinitionSubstitutions).reduce(
       (text, [key, value]) => text.replaceAll(`\${${key}}`, () => value),
-      properties.DefinitionString,
+      written,
     );
     checkDefinition(definition, resource.name, (nameOrArn) => this.#has('AWS::Lambda::Function', nameOrArn));
     const roleArn = typeof properties.RoleArn === 'string' ? properties.RoleArn : '';
