@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { TemplateError } from '../errors.js';
 import { parseOrReject } from '../template/assembly.js';
 
-// Strict schemas: aws-local-stepfunctions would silently ignore what it does not know, such as JSONata and Assign.
+// Strict schemas, so that what the engine cannot run, such as JSONata and Assign, is refused and never ignored.
 
 export const RUN_CHILD = 'arn:aws:states:::states:startExecution.sync:2';
 export const INVOKE_WITH_TOKEN = 'arn:aws:states:::lambda:invoke.waitForTaskToken';

@@ -17,6 +17,9 @@ export class StateFailure {
   }
 }
 
+/** A mistake in a definition that shows only at run time. No Retry or Catch sees it. */
+export const runtimeFailure = (cause: string) => new StateFailure('States.Runtime', cause);
+
 /** A payload's JSON text, unless it is too large for Step Functions. */
 export function payloadText(value: unknown, stateName: string): string {
   const text = JSON.stringify(value);

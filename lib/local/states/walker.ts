@@ -1,9 +1,10 @@
 import type { Json, JsonObject } from '../../model/json.js';
 import type { Scope } from '../scope.js';
+import { choiceOf } from './choice.js';
 import { type Definition, INVOKE_WITH_TOKEN, type Retrier, type State, type StateOf } from './definition.js';
-import { choiceOf, type ExecutionContext, inputOf, optionsOf, outputOf, selectedInputOf } from './evaluate.js';
+import { inputOf, optionOf, outputOf, selectedInputOf } from './evaluate.js';
 import type { Position } from './execution.js';
-import { payloadText, retryDelayMs, StateFailure } from './failure.js';
+import { payloadText, retryDelayMs, runtimeFailure, StateFailure } from './failure.js';
 import { newTaskToken } from './task-tokens.js';
 
 /** Adds an event to the history. It throws `Stopped` once its branch is over, so nothing happens after that. */
@@ -25,7 +26,8 @@ export interface TaskRun {
 /** One execution's surroundings. */
 export interface Walk {
   definition: Definition;
-  context: ExecutionContext;
+  /** The context object, `$$`. */
+  context: JsonObject;
   random(): number;
   record: Recorder;
   /** Called for each state and each retry. It may end the execution. */
@@ -39,7 +41,7 @@ interface Visit {
   position: Position;
   scope: Scope;
   record: Recorder;
-  context: ExecutionContext;
+  context: JsonObject;
 }
 
 interface Exit {
@@ -92,7 +94,7 @@ async function withRetries(state: State, visit: Omit<Visit, 'context'>): Promise
       const catcher = state.Catch.find(({ ErrorEquals }) => failure.matches(ErrorEquals));
       if (!catcher) throw failure;
       const caught = { Error: failure.error ?? null, Cause: failure.cause ?? null };
-      const output = await outputOf(catcher)(position.data, context, caught);
+      const output = outputOf(catcher, { input: position.data, context }, caught);
       return { output, next: catcher.Next, text: payloadText(output, name) };
     }
   }
@@ -101,13 +103,14 @@ async function withRetries(state: State, visit: Omit<Visit, 'context'>): Promise
 async function attempt(state: State, visit: Visit): Promise<Omit<Exit, 'text'>> {
   const { name, position, context } = visit;
   const token = state.Type === 'Task' && state.Resource === INVOKE_WITH_TOKEN ? newTaskToken() : undefined;
-  const input = await inputOf(state)(position.data, token ? { ...context, Task: { Token: token } } : context);
+  const raw = { input: position.data, context: token ? { ...context, Task: { Token: token } } : context };
+  const input = state.Type === 'Fail' ? raw.input : inputOf(state, raw);
   let result = input;
   let next = 'Next' in state ? state.Next : undefined;
   switch (state.Type) {
     case 'Task': {
       const { walk, scope, record } = visit;
-      const timeoutSeconds = await timeoutOf(state, visit);
+      const timeoutSeconds = timeoutOf(state, visit);
       payloadText(input, name);
       result = await walk.runTask({ name, resource: state.Resource, input, timeoutSeconds, token, scope, record });
       break;
@@ -122,38 +125,34 @@ async function attempt(state: State, visit: Visit): Promise<Omit<Exit, 'text'>> 
       await wait(state, input, visit);
       break;
     case 'Choice':
-      next = String(await choiceOf(state)(input, context));
+      next = choiceOf(state, { input, context });
       break;
     case 'Fail': {
-      const { Error: error, Cause: cause } = (await optionsOf(state)(input, context)) as Record<string, unknown>;
+      const [error, cause] = ['Error', 'Cause'].map((field) => optionOf(state, field, raw));
       if (isText(error) && isText(cause)) throw new StateFailure(error, cause);
-      throw new StateFailure('States.Runtime', `The Error and Cause of '${name}' must be strings.`);
+      throw runtimeFailure(`The Error and Cause of '${name}' must be strings.`);
     }
   }
-  return { output: await outputOf(state)(position.data, context, result), next };
+  return { output: outputOf(state, raw, result), next };
 }
 
 const isText = (value: unknown) => value === undefined || typeof value === 'string';
 
-async function timeoutOf(state: StateOf<'Task'>, { name, position, context }: Visit): Promise<number | undefined> {
-  const input = await selectedInputOf(state)(position.data, context);
-  const { TimeoutSeconds: seconds } = (await optionsOf(state)(input, context)) as JsonObject;
-  if (seconds === undefined || (typeof seconds === 'number' && Number.isInteger(seconds) && seconds > 0))
-    return seconds;
-  const value = JSON.stringify(seconds);
-  throw new StateFailure(
-    'States.Runtime',
-    `'${name}' cannot time out after ${value}: it needs a positive whole number.`,
-  );
+function timeoutOf(state: StateOf<'Task'>, { name, position, context }: Visit): number | undefined {
+  const input = selectedInputOf(state, { input: position.data, context });
+  const seconds = optionOf(state, 'TimeoutSeconds', { input, context });
+  if (seconds === undefined) return undefined;
+  if (typeof seconds === 'number' && Number.isInteger(seconds) && seconds > 0) return seconds;
+  throw runtimeFailure(`'${name}' cannot time out after ${JSON.stringify(seconds)}: it needs a positive whole number.`);
 }
 
 async function wait(state: StateOf<'Wait'>, input: Json, { name, scope, context }: Visit): Promise<void> {
-  const { Seconds, Timestamp } = (await optionsOf(state)(input, context)) as JsonObject;
+  const [Seconds, Timestamp] = ['Seconds', 'Timestamp'].map((field) => optionOf(state, field, { input, context }));
   const isSeconds = typeof Seconds === 'number' && Number.isInteger(Seconds) && Seconds >= 0;
   const ms = isSeconds ? Seconds * 1000 : Date.parse(String(Timestamp)) - scope.clock.now();
   if (Number.isNaN(ms)) {
     const value = JSON.stringify(Seconds ?? Timestamp);
-    throw new StateFailure('States.Runtime', `'${name}' cannot wait for ${value}: it needs whole seconds or a time.`);
+    throw runtimeFailure(`'${name}' cannot wait for ${value}: it needs whole seconds or a time.`);
   }
   if (ms > 0) await scope.sleep(ms);
 }
