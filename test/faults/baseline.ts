@@ -48,7 +48,8 @@ function submit(context, task, spec) {
     since: context.now(),
   };
   const logicalDate = Date.parse(task.logicalDate);
-  const values = { dagId: task.dag, taskId: task.task, timeZone: 'UTC', logicalDate, params: {}, vars: {}, tasks: {} };
+  const dates = { timeZone: 'UTC', logicalDate, intervalStart: logicalDate };
+  const values = { dagId: task.dag, taskId: task.task, ...dates, params: {}, vars: {}, tasks: {} };
   return askVendor(context, address, async (connector, call) => {
     const options = connector.options.parse(renderOptions(spec.options, spec.sqlFields, values));
     const failed = task.attempt && { id: task.attempt.jobId, request: task.attempt.request };

@@ -31,7 +31,7 @@ function report(name, figures, broken) {
 
 async function replayAll(name, choose, code) {
   const scenario = SCENARIOS[name];
-  const stack = buildStack(scenario.dags, code);
+  const stack = buildStack({ dags: scenario.dags, ...scenario.props }, code);
   onTestFinished(stack.remove);
   const { points, problems } = await replay(stack, scenario);
   expect(problems).toEqual([]);

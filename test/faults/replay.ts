@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { brokenBackfills, judge } from './judge/judge.js';
+import { judge } from './judge/judge.js';
 import { describeCall, FAULTS } from './rig/faults.js';
 import { openRig } from './rig/rig.js';
 
@@ -9,7 +9,6 @@ import { openRig } from './rig/rig.js';
  */
 export async function replay(stack, scenario, { point, fault } = {}) {
   const rig = await openRig(stack, scenario);
-  const problems = [];
   let [points, counts, struck] = [[], new Map(), false];
   let armed = false;
   rig.disturb = (call, forward) => {
@@ -19,24 +18,15 @@ export async function replay(stack, scenario, { point, fault } = {}) {
     points.push(`${name} #${counts.get(name)}`);
     if (points.at(-1) !== point) return forward();
     struck = true;
-    return strike(call, forward);
+    return FAULTS[fault](rig, call, forward);
   };
-
-  async function strike(call, forward) {
-    try {
-      return await FAULTS[fault](rig, call, forward);
-    } finally {
-      // Before anything has had time to repair it.
-      if (scenario.backfills) problems.push(...brokenBackfills(await rig.table()));
-    }
-  }
 
   try {
     await scenario.before?.(rig);
     armed = true;
     await scenario.play(rig);
-    const table = await rig.quiet();
-    problems.push(...judge(rig, table), ...surprises(scenario, rig.ledger.jobs, table));
+    await rig.quiet();
+    const problems = [...judge(rig.evidence()), ...surprises(scenario, rig.ledger.jobs, rig.table())];
     if (point && !struck) problems.push('replay: the crash point was never reached');
     return { points, problems };
   } finally {

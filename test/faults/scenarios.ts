@@ -1,5 +1,4 @@
-import { dag } from '../../lib/index.js';
-import { TASKS } from './rig/stack.js';
+import { TASKS } from './kinds/index.js';
 
 // `before` and `play` are what people do. Each call from `play` on is a crash point, if `only` lets it be. `jobs` and
 // `runs` are what must come of it whatever the fault: each task's jobs in the ledger, and each run's state.
@@ -31,7 +30,7 @@ function finishJobs(rig) {
 function scenario(group, tasks, { schedule, ...more } = {}) {
   return {
     group,
-    dags: [dag('d', { tasks, defaults: settings, ...(schedule && { schedule }) })],
+    dags: [{ id: 'd', tasks, defaults: settings, ...(schedule && { schedule }) }],
     plan: () => QUICK,
     play: (rig) => rig.start('d', FIRST),
     jobs: { [`${FIRST} a`]: ['succeeded'] },
@@ -54,7 +53,7 @@ const stopped = (task, more) =>
       plan: () => ENDLESS,
       before: startAndWait,
       async play(rig) {
-        await rig.stop(owning(rig, 'dag'), 'd', [FIRST]);
+        await rig.stop(owning(rig, 'dag'));
       },
       jobs: { [`${FIRST} a`]: ['cancelled'] },
       runs: { [FIRST]: 'cancelled' },
@@ -194,7 +193,6 @@ export const SCENARIOS = {
       only: outsideJobs,
       plan: () => AT_ONCE,
       async before(rig) {
-        rig.note('start', 'd', [TICK]);
         await rig.clock.advance(Date.parse(TICK) - rig.clock.now() - 1000);
       },
       async play(rig) {
@@ -220,11 +218,11 @@ export const SCENARIOS = {
   'A backfill created paused, then resumed': backfill({
     async play(rig) {
       await rig.backfill('d', [FIRST], { paused: true });
-      await rig.untilStored(({ backfills }) => backfills.length > 0);
+      await rig.until(() => rig.table().backfills.length > 0);
       await rig.changeBackfill('d', 'resume');
     },
     backfills: ['succeeded'],
   }),
   'A cancelled backfill': cancelledBackfill((rig) => rig.changeBackfill('d', 'cancel')),
-  'A backfill stopped in the console': cancelledBackfill((rig) => rig.stop(owning(rig, 'backfill'), 'd')),
+  'A backfill stopped in the console': cancelledBackfill((rig) => rig.stop(owning(rig, 'backfill'))),
 };

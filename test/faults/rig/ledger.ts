@@ -1,89 +1,86 @@
-import { TAG_PATTERN, WORK_MACHINE } from './stack.js';
+import { VENDORS, vendorOf } from '../vendors/index.js';
+import { secretName } from './stack.js';
 
-const ownerIn = (request) =>
-  TAG_PATTERN.exec(JSON.stringify(request, (_, value) => (typeof value === 'bigint' ? `${value}` : value)))[1];
-
-const EXECUTION_STATES = { RUNNING: 'running', SUCCEEDED: 'succeeded', FAILED: 'failed', ABORTED: 'cancelled' };
-
-/** Every job that the vendors ran, each with the task that sent it, as `dag date task`. */
+/** Every job that the vendors ran, with the call that `sent` it and any that made it `cancel`. Its `owner` is `dag date task`. */
 export class Ledger {
+  /** Each has its `vendor`, its `number` among that vendor's accounts and, if it has been started, its `standIn`. */
+  accounts = [];
+  #lines = new Map();
   #counts = new Map();
-  /** A repair reuses its run's line in the stand-in, so the line is copied here first. */
-  #repaired = [];
-  #cancels = [];
-  #taskOfInvocation = new Map();
-  #airbyteSenders = [];
-  #airbyteOwners = [];
-  #airbyteQueue = Promise.resolve();
+  #sender;
 
   /** `plan(owner, number)` says how a task's first, second or later job goes. */
   constructor(plan, now) {
     Object.assign(this, { plan, now });
   }
 
-  open(vendors, engine) {
-    Object.assign(this, { vendors, engine });
-  }
-
-  #next(owner) {
-    this.#counts.set(owner, (this.#counts.get(owner) ?? 0) + 1);
-    return this.plan(owner, this.#counts.get(owner));
-  }
-
-  planTagged = (request) => {
-    if (request.run_id) this.#repaired.push(this.#databricksLine(this.vendors.databricks.job(request.run_id)));
-    return this.#next(ownerIn(request));
-  };
-
-  planAirbyte = () => {
-    this.#airbyteOwners.push(this.#airbyteSenders[0]);
-    return this.#next(this.#airbyteSenders[0]);
-  };
-
-  /** An Airbyte request cannot carry a tag. It goes by its invocation, which begins by reading its own task. */
-  watch(call, sentAt, forward) {
-    if (call.method === 'DELETE' || call.url?.endsWith('/runs/cancel')) this.#cancels.push({ sentAt, at: this.now() });
-    const { invocationId } = call.caller;
-    const key = call.input?.Key;
-    if (key?.pk.S.startsWith('tasks#') && !this.#taskOfInvocation.has(invocationId)) {
-      this.#taskOfInvocation.set(invocationId, [...key.pk.S.split('#').slice(1), key.sk.S].join(' '));
+  /** Starts the stand-ins that these dags use, unless they are there. */
+  async openAccounts(dags, behaviour) {
+    for (const { kind, account: number = 0 } of dags.flatMap(({ tasks }) => Object.values(tasks))) {
+      const vendor = vendorOf(kind);
+      if (!vendor || this.accounts.some((each) => each.vendor === vendor && each.number === number)) continue;
+      const standIn = await vendor.start?.({ now: this.now, plan: this.#nextPlan, ...behaviour[vendor.name] });
+      this.accounts.push({ vendor, number, standIn, secret: secretName(vendor, number) });
     }
-    if (call.method !== 'POST' || call.url !== `${this.vendors.airbyte.credentials.url}/jobs`) return forward();
-    // One at a time, so that the stand-in meets them in this order.
-    this.#airbyteSenders.push(this.#taskOfInvocation.get(invocationId));
-    const reply = this.#airbyteQueue.then(forward).finally(() => this.#airbyteSenders.shift());
-    this.#airbyteQueue = reply.catch(() => {});
-    return reply;
   }
 
-  #databricksLine(job) {
-    const repair = this.vendors.databricks.repairs.findLast(({ runId }) => runId === job.id);
-    return { ...line('databricks', job, ownerIn(job.request)), startedAt: repair?.startedAt ?? job.startedAt };
+  /** Always a new object, by which a job is known. A repair keeps its run's id and gets a new plan. */
+  #nextPlan = () => {
+    const owner = this.#sender.task;
+    this.#counts.set(owner, (this.#counts.get(owner) ?? 0) + 1);
+    return { ...this.plan(owner, this.#counts.get(owner)) };
+  };
+
+  accountAt = (url) => this.accounts.find(({ standIn }) => standIn && url.startsWith(`${standIn.url}/`));
+
+  accountFor(call) {
+    if (call.kind === 'fetch') return this.accountAt(call.url);
+    if (call.kind !== 'aws' || call.service === 'dynamodb' || call.caller.name !== 'relatch-job') return undefined;
+    return this.accounts.find(({ vendor }) => vendor.serves?.(call));
   }
 
-  /** Airbyte's cancel stops the connection's job and Databricks' the run's repair, even one newer than the cancel. */
-  #metStrayCancel({ state, startedAt }) {
-    return state === 'cancelled' && this.#cancels.some(({ sentAt, at }) => sentAt <= startedAt && startedAt <= at);
+  /** Delivers a call to a vendor. The clock lets one go at a time, so whatever changes there is this call's doing. */
+  async deliver(account, call, sent, forward) {
+    const { vendor, standIn } = account;
+    this.#sender = sent;
+    this.#read(account);
+    try {
+      return await (vendor.answer ? vendor.answer(standIn, call) : forward());
+    } finally {
+      this.#read(account, sent);
+    }
+  }
+
+  #read({ vendor, number, standIn }, sent) {
+    for (const job of vendor.jobs?.(standIn, this.engine) ?? standIn.jobs) {
+      const key = job.plan ?? job.id;
+      if (!this.#lines.has(key)) {
+        const { id, request } = job;
+        const first = { vendor: vendor.name, account: number, id, request, owner: sent.task };
+        this.#lines.set(key, { ...first, sent, startedAt: this.now() });
+      }
+      const line = Object.assign(this.#lines.get(key), { state: job.state, endedAt: job.endedAt ?? Infinity });
+      if (sent && (job.outcome ?? job.state) === 'cancelled') line.cancel ??= sent;
+    }
+  }
+
+  standInOf({ vendor, account }) {
+    return this.accounts.find((each) => each.vendor.name === vendor && each.number === account).standIn;
+  }
+
+  mayForget = (job) => VENDORS.find(({ name }) => name === job.vendor).forgets;
+
+  /** Makes the vendor deny a job, and any repairs of it. */
+  forget(job) {
+    this.standInOf(job).forget(job.id);
+    for (const line of this.jobs) {
+      if (line.id === job.id && this.standInOf(line) === this.standInOf(job)) line.forgottenAt ??= this.now();
+    }
   }
 
   /** Oldest first. A job that is running has `endedAt: Infinity`. */
   get jobs() {
-    const { airbyte, snowflake, databricks } = this.vendors;
-    const executions = this.engine.executions().filter(({ stateMachineArn }) => stateMachineArn === WORK_MACHINE);
-    return [
-      ...airbyte.jobs.map((job, index) => line('airbyte', job, this.#airbyteOwners[index])),
-      ...snowflake.jobs.map((job) => line('snowflake', job, ownerIn(job.request))),
-      ...this.#repaired,
-      ...databricks.jobs.map((job) => this.#databricksLine(job)),
-      ...executions.map(({ executionArn: id, status, startDate: startedAt, stopDate: endedAt, input }) =>
-        line('step-function', { id, state: EXECUTION_STATES[status], startedAt, endedAt }, ownerIn(input)),
-      ),
-    ]
-      .map((job) => ({ ...job, hitByStrayCancel: this.#metStrayCancel(job) }))
-      .sort((a, b) => a.startedAt - b.startedAt);
+    for (const account of this.accounts) this.#read(account);
+    return [...this.#lines.values()];
   }
-}
-
-function line(vendor, { id, state, startedAt, endedAt = Infinity }, owner) {
-  return { vendor, id, owner, state, startedAt, endedAt };
 }

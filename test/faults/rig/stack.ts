@@ -1,59 +1,48 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CfnStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { buildSync } from 'esbuild';
-import { airbyteSync, databricksRunNow, databricksSubmitRun, snowflakeSql, stepFunction } from '../../../lib/index.js';
+import { dag } from '../../../lib/index.js';
 import { synthesize } from '../../../lib/testing/stack.js';
 import { HANDLER_BUILD } from '../../../scripts/handler-build.js';
+import { KINDS } from '../kinds/index.js';
+import { vendorOf } from '../vendors/index.js';
 
-/** Sent with each job, so that the vendor's ledger says whose it is. */
-const TAG = 'job of {{ dag_id }} {{ logical_date }} {{ task_id }}.';
-export const TAG_PATTERN = /job of (\S+ \S+ \S+?)\./;
-export const WORK_MACHINE = 'arn:aws:states:us-east-1:123456789012:stateMachine:work';
+/** Sent with each job, so that the vendor's ledger shows what was rendered, and from which version of the dag. */
+const tagFor = (label) =>
+  `job of {{ dag_id }} {{ logical_date }} {{ task_id }} on {{ ds }} since {{ data_interval_start }} in ${label}.`;
 
-export const TASKS = {
-  airbyte: ({ connection = 0, ...options } = {}) =>
-    airbyteSync({ connectionId: `7c1d6c2e-5b1a-4f0e-9d55-2f6f0c1b9a1${connection}`, ...options }),
-  snowflake: (options) => snowflakeSql({ sql: `CALL work('${TAG}')`, ...options }),
-  runNow: (options) => databricksRunNow({ job: '412', jobParameters: { tag: TAG }, ...options }),
-  submitRun: (options) =>
-    databricksSubmitRun({
-      request: { run_name: TAG, tasks: [{ task_key: 'main', spark_python_task: { python_file: 'work.py' } }] },
-      ...options,
-    }),
-  stepFunction: ({ seconds = 3, fails = false, ...options } = {}) =>
-    stepFunction({ stateMachineArn: WORK_MACHINE, input: { tag: TAG, seconds, fails }, ...options }),
-};
+export const secretName = (vendor, account) => (account === 0 ? vendor.name : `${vendor.name}-${account}`);
 
-const WORK = {
-  StartAt: 'Work',
-  States: {
-    Work: { Type: 'Wait', SecondsPath: '$.seconds', Next: 'Fails?' },
-    'Fails?': {
-      Type: 'Choice',
-      Choices: [{ Variable: '$.fails', BooleanEquals: true, Next: 'Fail' }],
-      Default: 'Done',
-    },
-    Fail: { Type: 'Fail', Error: 'AsPlanned' },
-    Done: { Type: 'Succeed' },
-  },
-};
+function realTask({ kind, account = 0, own, ...given }, label) {
+  const options = { ...given, ...own };
+  if (KINDS[kind]) return KINDS[kind].make(options);
+  const vendor = vendorOf(kind);
+  const credentials = account > 0 && { credentials: secretName(vendor, account) };
+  return vendor.tasks[kind].make({ ...options, ...credentials }, tagFor(label), account);
+}
 
-/** Synthesizes the dags with a user's own state machine. `code` replaces handlers' bundles, by name. */
-export function buildStack(dags, code = {}) {
-  const folder = synthesize({ dags }, (stack) => {
-    const roleArn = 'arn:aws:iam::123456789012:role/work';
-    new CfnStateMachine(stack, 'Work', { stateMachineName: 'work', roleArn, definitionString: JSON.stringify(WORK) });
+function realDag({ id, tasks, ...options }, label) {
+  const made = Object.entries(tasks).map(([task, spec]) => [task, realTask(spec, label)]);
+  return dag(id, { ...options, tasks: Object.fromEntries(made) });
+}
+
+/**
+ * Synthesizes one version of an app: `dags` as plain data, a `label`, and any other props of `Relatch`. `code` replaces
+ * handlers' bundles, by name.
+ */
+export function buildStack({ label = 'v1', dags, ...props }, code = {}) {
+  const vendors = new Set(dags.flatMap(({ tasks }) => Object.values(tasks).map(({ kind }) => vendorOf(kind))));
+  const folder = synthesize({ ...props, dags: dags.map((each) => realDag(each, label)) }, (stack) => {
+    for (const vendor of vendors) vendor?.addToStack?.(stack);
   });
   const { Resources } = JSON.parse(readFileSync(join(folder, 'Test.template.json'), 'utf8'));
   for (const [handler, source] of Object.entries(code)) {
     const { Code } = Object.values(Resources).find(
       (each) => each.Properties?.FunctionName === `relatch-${handler}`,
     ).Properties;
-    const asset = readdirSync(folder).find((name) => name === `asset.${Code.S3Key.replace('.zip', '')}`);
-    writeFileSync(join(folder, asset, 'index.js'), source);
+    writeFileSync(join(folder, `asset.${Code.S3Key.replace('.zip', '')}`, 'index.js'), source);
   }
-  return { dags, folder, remove: () => rmSync(folder, { recursive: true, force: true }) };
+  return { label, dags, ...props, folder, remove: () => rmSync(folder, { recursive: true, force: true }) };
 }
 
 export function bundle(entry) {

@@ -1,34 +1,28 @@
 import { afterAll, expect, test } from 'vitest';
-import { HOUR } from '../../../lib/model/time/time.js';
 import { lightBundles } from '../light-bundles.js';
-import { stackPool } from './random-dags.js';
 import { playSchedule } from './schedule.js';
+import { SEEDS_PER_APP, stacks } from './stacks.js';
+import { storyOf } from './story.js';
 
-// SEEDS=1-10000 is the soak. SEEDS=17 replays one schedule and prints all that happened in it.
-// SDK=real runs the shipped bundles, with the AWS SDK in them.
-const [first, last = first] = (process.env.SEEDS ?? '1-60').split('-').map(Number);
-if (!(Number.isInteger(first) && first <= last))
-  throw new Error('SEEDS is one seed or a range, such as 17 or 1-10000.');
-const BATCH = 100;
-const batches = Array.from({ length: Math.ceil((last - first + 1) / BATCH) }, (_, index) => first + index * BATCH);
+// A share of the soak. `main.ts` runs the whole.
 
-const pool = stackPool(process.env.SDK === 'real' ? {} : await lightBundles());
-const totals = { schedules: 0, calls: 0, faults: 0, jobs: 0, hitByStrayCancel: 0, broken: 0 };
-afterAll(() => pool.remove());
+const apps = stacks(await lightBundles());
+afterAll(() => apps.remove());
 
-test.for(batches)('random schedules from seed %i break no promise', { timeout: HOUR }, async (from) => {
+test.for([0, 1, 2, 3, 4])('random schedules of app %i break no promise', async (app) => {
   const failures = [];
-  for (let seed = from; seed < from + BATCH && seed <= last; seed++) {
-    const played = await playSchedule(pool, seed).catch((error) => ({ problems: [error.stack] }));
-    const { problems, trace = [], jobs = [], table, faults = 0, calls = 0 } = played;
-    const hitByStrayCancel = jobs.filter((job) => job.hitByStrayCancel).length;
-    const counts = { schedules: 1, calls, faults, jobs: jobs.length, hitByStrayCancel, broken: problems.length && 1 };
-    for (const [name, count] of Object.entries(counts)) totals[name] += count;
-    if (first === last) console.log(trace.join('\n'), jobs, JSON.stringify(table));
-    if (problems.length === 0) continue;
-    failures.push(`SEEDS=${seed} npm run test:soak: ${problems.join('; ')}`);
-    process.stderr.write(`${failures.at(-1)}\n`);
+  for (let seed = app * SEEDS_PER_APP + 1; seed <= app * SEEDS_PER_APP + 12; seed++) {
+    const { problems } = await playSchedule(apps, seed);
+    if (problems.length > 0) failures.push(`SEEDS=${seed} npm run test:soak: ${problems.join('; ')}`);
   }
-  if (process.env.SEEDS) console.log('So far:', JSON.stringify(totals));
   expect(failures).toEqual([]);
+});
+
+test('a seed replays exactly, whatever was played before it', async () => {
+  const stories = async (seeds) => {
+    const told = {};
+    for (const seed of seeds) told[seed] = storyOf(await playSchedule(apps, seed, { traced: true }));
+    return told;
+  };
+  expect(await stories([203, 202, 201])).toEqual(await stories([201, 202, 203]));
 });

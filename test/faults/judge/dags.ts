@@ -1,0 +1,35 @@
+// Reading dags, which reach the judge as plain data. The defaults are the manual's.
+
+const TASK_DEFAULTS = {
+  after: [],
+  account: 0,
+  triggerRule: 'all_success',
+  retries: 0,
+  timeoutSeconds: 86_400,
+  durable: true,
+  wait: true,
+  cancelOnStop: true,
+  ifLost: 'resubmit',
+};
+
+export const dagIn = (version, id) => version.dags.find((dag) => dag.id === id);
+
+export function specIn(version, dagId, id) {
+  const dag = dagIn(version, dagId);
+  if (!dag?.tasks[id]) return undefined;
+  const given = Object.entries({ ...dag.tasks[id], ...dag.tasks[id].own }).filter(([, value]) => value !== undefined);
+  return { ...TASK_DEFAULTS, ...dag.defaults, ...Object.fromEntries(given) };
+}
+
+/** The id that a task had first. With `renamedFrom` it is the same task under each of its ids. */
+export function firstId(apps, dagId, id) {
+  const former = apps.map((app) => dagIn(app, dagId)?.tasks[id]?.renamedFrom).find(Boolean);
+  return former ? firstId(apps, dagId, former) : id;
+}
+
+export const graphOf = (dag) => Object.entries(dag.tasks).map(([id, { after = [] }]) => ({ id, after }));
+
+export function withDownstream(dag, id) {
+  const below = graphOf(dag).filter(({ after }) => after.includes(id));
+  return [id, ...below.flatMap((each) => withDownstream(dag, each.id))];
+}

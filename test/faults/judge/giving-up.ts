@@ -1,0 +1,58 @@
+import { MINUTE, SECOND } from './calendar.js';
+import { dagIn } from './dags.js';
+import { between } from './history.js';
+
+// When Relatch may fail work that no vendor has failed. Each reason is in the manual, and needs its cause in the evidence.
+
+/** The shortest of the waits that may run out, which is a cancel's, less the calls around it. */
+const LONG = 14 * MINUTE;
+const MOST_RESTARTS = 5;
+
+export function hadLongOutage({ outages }, since, time, of = ['aws', 'vendor']) {
+  return outages.some(
+    (each) => of.includes(each.of) && Math.min(each.to, time) - each.from >= LONG && each.to >= since,
+  );
+}
+
+/** By the name of the run's error. */
+export const RUN_REASONS = {
+  DagRemoved: (run, { by }) => !dagIn(by.version, run.dag),
+  ExecutionLost(run, moment) {
+    const writes = between(run.writes, run.startAt(moment), moment);
+    const arns = new Set(writes.map(({ record }) => record.execution?.arn));
+    return [...arns].filter((arn) => run.history.executionAt(arn)?.status === 'FAILED').length > MOST_RESTARTS;
+  },
+};
+
+const heard = ({ by }, kind) => by.replies.includes(kind);
+
+/** Each is given the task and the write that failed it. */
+const TASK_REASONS = {
+  'its run was given up': ({ run }, end) => Object.values(RUN_REASONS).some((reason) => reason(run, end)),
+  'a wait ran out': ({ run }, end) => hadLongOutage(run.history, run.startAt(end).at, end.at),
+  'its credentials were refused, or its address is in doubt': (_task, end) =>
+    end.record.error.name !== 'OutcomeUnknown' && (heard(end, 'refusal') || heard(end, 'page')),
+  'its job was forgotten': ({ run, ...task }, end) =>
+    task.may('ifLost', 'fail') && task.jobs.some(({ forgottenAt }) => forgottenAt <= end.at),
+  'a retired task may still have a job': ({ run }, end) =>
+    end.record.error.name === 'OldJobUnknown' &&
+    run.tasks.some((each) => !run.nodeOf(each, end) && each.settled(end)?.state === 'failed'),
+};
+
+export const mayGiveUp = (task, end) =>
+  end.state === 'failed' && end.record.error && Object.values(TASK_REASONS).some((reason) => reason(task, end));
+
+/** By the name of its error: whether an attempt may end without a job. */
+export const MISS_REASONS = {
+  ConnectionBusy(task, miss) {
+    const { run } = task;
+    const waited = miss.at - run.startAt(miss).at >= task.least('timeoutSeconds') * SECOND;
+    const shares = (other) => other.specs.some(({ kind }) => task.may('kind', kind));
+    return (
+      waited &&
+      run.history.tasks.some(
+        (other) => other.writes[0]?.index < miss.index && shares(other) && (other !== task || task.jobs.length > 0),
+      )
+    );
+  },
+};

@@ -1,0 +1,172 @@
+import { TASKS } from '../kinds/index.js';
+import { DAYS } from '../scenarios.js';
+
+// Faults for the judge to find. Each takes the evidence of a story that went well, and makes one thing in it wrong.
+
+const [FIRST, SECOND] = DAYS;
+const { snowflake } = TASKS;
+const defaults = { pollSeconds: 30, retryDelaySeconds: 5 };
+
+export const APP = {
+  dags: [
+    { id: 'chain', tasks: { a: snowflake({ retries: 1 }), b: snowflake({ after: ['a'] }) } },
+    {
+      id: 'broken',
+      tasks: {
+        a: snowflake(),
+        blocked: snowflake({ after: ['a'] }),
+        cleanup: snowflake({ after: ['a'], triggerRule: 'all_done' }),
+        alarm: snowflake({ after: ['a'], triggerRule: 'one_failed' }),
+      },
+    },
+    { id: 'daily', schedule: '0 12 * * *', maxActiveRuns: 2, tasks: { a: snowflake() } },
+  ].map((dag) => ({ ...dag, defaults })),
+};
+
+async function inTurn(rig, ...steps) {
+  for (const step of steps) {
+    await step();
+    await rig.quiet();
+  }
+}
+
+/** Each job takes 10 seconds. The first of a task `a` fails, on the first date. */
+export const plan = (owner, number) => ({
+  seconds: 10,
+  outcome: number === 1 && owner.endsWith(`${FIRST} a`) ? 'failed' : 'succeeded',
+});
+
+export const STORIES = {
+  retry: (rig) => rig.start('chain', FIRST),
+  failure: (rig) => rig.start('broken', FIRST),
+  rerun: (rig) =>
+    inTurn(
+      rig,
+      () => rig.start('chain', SECOND),
+      () => rig.start('chain', SECOND, { rerun: true }),
+    ),
+  mark: (rig) =>
+    inTurn(
+      rig,
+      () => rig.start('daily', FIRST),
+      () => rig.mark('daily', FIRST, 'a', 'succeeded'),
+    ),
+  twoInTurn: (rig) =>
+    inTurn(
+      rig,
+      () => rig.start('daily', FIRST),
+      () => rig.start('daily', SECOND),
+    ),
+  twoAtOnce: (rig) => Promise.all([rig.start('daily', FIRST), rig.start('daily', SECOND)]),
+  backfill: (rig) =>
+    inTurn(
+      rig,
+      () => rig.start('daily', SECOND),
+      () => rig.backfill('daily', [FIRST, SECOND]),
+    ),
+  async cancel(rig) {
+    await rig.start('chain', SECOND);
+    await rig.seconds(2);
+    rig.cancel('chain', SECOND);
+  },
+  async crash(rig) {
+    const arn = await rig.start('chain', SECOND);
+    await rig.seconds(2);
+    rig.crash(arn);
+  },
+};
+
+const dagOf = ({ apps }, id) => apps[0].dags.find((dag) => dag.id === id);
+const records = ({ writes }, kind, more = () => true) =>
+  writes.filter((write) => write.kind === kind && write.record && more(write.record)).map(({ record }) => record);
+const lastOf = (evidence, kind, task) => records(evidence, kind, (record) => record.task === task).at(-1);
+const set = Object.assign;
+
+/** The judge is given other dags than the ones that ran, so what ran is wrong by them. */
+const redefine = (dag, task, options) => (evidence) => set(dagOf(evidence, dag).tasks[task], options);
+
+function everyTaskSkipped(evidence) {
+  evidence.jobs.length = 0;
+  for (const record of records(evidence, 'tasks'))
+    set(record, { state: 'skipped', attempt: undefined, intent: undefined });
+  lastOf(evidence, 'runs').taskStates = { a: 'skipped', b: 'skipped' };
+}
+
+function upstreamFailedWithoutJob(evidence) {
+  evidence.jobs.splice(0, 2);
+  set(lastOf(evidence, 'tasks', 'a'), { state: 'failed', error: { name: 'InvalidOptions' } });
+}
+
+/** What the judge must say, the story, and the fault. */
+export const PLANTED = [
+  ['lost: the start', 'retry', (evidence) => set(evidence, { writes: [], jobs: [] })],
+  [
+    'b ended failed, and should have ended succeeded',
+    'retry',
+    (e) => set(lastOf(e, 'tasks', 'b'), { state: 'failed' }),
+  ],
+  ['a ended skipped, and should have gone on', 'retry', everyTaskSkipped],
+  ['began with its gate shut', 'retry', upstreamFailedWithoutJob],
+
+  ['b ended succeeded, and should have ended failed', 'retry', ({ jobs }) => set(jobs[2], { state: 'failed' })],
+  ['b ended succeeded, and should have gone on', 'retry', ({ jobs }) => set(jobs[2], { endedAt: Infinity })],
+  ['a ended failed with \\w+, and should have gone on', 'failure', redefine('broken', 'a', { retries: 1 })],
+  ['gate shut .* cleanup', 'failure', redefine('broken', 'cleanup', { triggerRule: 'all_success' })],
+  ['blocked ended upstream_failed', 'failure', redefine('broken', 'blocked', { triggerRule: 'all_done' })],
+  ['gate shut .* b', 'retry', redefine('chain', 'b', { triggerRule: 'one_failed' })],
+  [`gate shut .*${SECOND} a`, 'twoInTurn', redefine('daily', 'a', { dependsOnPast: true })],
+  [
+    'attempt: ',
+    'failure',
+    (e) => set(lastOf(e, 'tasks', 'blocked'), { attempt: { number: 1, error: { name: 'JobRejected' } } }),
+  ],
+  ['over maxActiveRuns', 'twoAtOnce', (evidence) => set(dagOf(evidence, 'daily'), { maxActiveRuns: 1 })],
+
+  ['should have ended failed', 'failure', (evidence) => set(lastOf(evidence, 'runs'), { state: 'succeeded' })],
+  ['ended before b', 'retry', (e) => set(e, { writes: e.writes.filter(({ record }) => record?.task !== 'b') })],
+  ['shows b as failed', 'retry', (evidence) => set(lastOf(evidence, 'runs').taskStates, { b: 'failed' })],
+  ['DagRemoved with no cause', 'failure', (e) => set(lastOf(e, 'runs'), { error: { name: 'DagRemoved' } })],
+  ['never deployed', 'retry', redefine('chain', 'b', { after: [] })],
+  ['did work, and is not shown', 'retry', (evidence) => lastOf(evidence, 'runs').graph.pop()],
+
+  ['began while job', 'retry', ({ jobs }) => set(jobs[0], { endedAt: jobs[1].startedAt + 1 })],
+  ['had succeeded', 'retry', ({ jobs }) => set(jobs[0], { state: 'succeeded' })],
+  ['had succeeded', 'rerun', ({ asked }) => set(asked[1].input, { rerun: false })],
+  ['beyond the retries', 'retry', redefine('chain', 'a', { retries: 0 })],
+  ['shared: ', 'retry', (e) => set(lastOf(e, 'tasks', 'b').attempt, { jobId: e.jobs[1].id })],
+  ['no task knows job', 'retry', ({ jobs }) => set(jobs[0], { id: 'other' })],
+  ['ran on after', 'cancel', ({ jobs }) => set(jobs[0], { endedAt: Infinity })],
+  ['request: ', 'retry', ({ jobs }) => set(jobs[0], { account: 1 })],
+  ['dates: ', 'twoInTurn', (evidence) => set(dagOf(evidence, 'daily'), { timeZone: 'Pacific/Tarawa' })],
+
+  ['unasked: .* was started', 'retry', ({ asked }) => asked.pop()],
+  ['unasked: .* was stopped', 'cancel', ({ asked }) => set(asked[1], { date: FIRST })],
+  [
+    'lost: the cancel',
+    'retry',
+    ({ asked }) => asked.push({ ...asked[0], what: 'cancel', answeredAt: asked[0].at + 5000 }),
+  ],
+  ['restarted after a stop', 'crash', ({ asked }) => set(asked[1], { what: 'stop' })],
+  ['lost: the mark', 'mark', (e) => set(e, { writes: e.writes.filter(({ at }) => at < e.asked[1].at) })],
+  ['lost: the tick', 'retry', (evidence) => set(evidence, { ticks: true, endedAt: evidence.endedAt + 3_600_000 })],
+  ['nobody stopped job', 'cancel', redefine('chain', 'a', { cancelOnStop: false })],
+  ['meant for another', 'cancel', ({ jobs }) => set(jobs[0].cancel, { at: jobs[0].startedAt - 1 })],
+
+  ['silent: ', 'failure', (evidence) => set(evidence, { alerts: [] })],
+  ['alarm: ', 'retry', ({ alerts }) => alerts.push({ dag: 'chain', logicalDate: FIRST })],
+  ['lock: the turn', 'retry', ({ table }) => table.turns.push({ turn: 'c', task: 'a' })],
+  ['lock: a slot', 'retry', ({ table }) => table.slots[0].active.push(FIRST)],
+  ['never ends', 'retry', ({ executions }) => set(executions[0], { status: 'RUNNING' })],
+
+  ['lost: the backfill', 'retry', ({ asked }) => asked.push({ what: 'backfill', dag: 'daily', input: {} })],
+  [`did not run ${SECOND}`, 'backfill', ({ asked }) => set(asked[1].input, { reprocess: 'completed' })],
+  ['is not one of its dates', 'backfill', ({ asked }) => set(asked[1].input, { from: SECOND })],
+  ['it ended succeeded', 'backfill', (evidence) => set(lastOf(evidence, 'backfills'), { state: 'succeeded' })],
+  ['its lock disagree', 'backfill', (evidence) => set(lastOf(evidence, 'backfillLocks'), { held: true })],
+  ['lost or taken twice', 'backfill', (evidence) => set(lastOf(evidence, 'outcomes'), { position: 7 })],
+  [
+    'backfill of daily was cancelled',
+    'backfill',
+    (evidence) => set(lastOf(evidence, 'backfills'), { cancelling: true }),
+  ],
+];

@@ -1,0 +1,21 @@
+/** What the table holds for work that is under way. */
+export function heldLocks({ slots, queue, turns, backfillLocks, alerts, open }) {
+  return [
+    ...slots.flatMap(({ dag, active }) => active.map((date) => `a slot of ${dag}, by ${date}`)),
+    ...slots.filter(({ queued }) => queued !== 0).map(({ dag, queued }) => `${queued} places in the queue of ${dag}`),
+    ...queue.map(({ dag, logicalDate }) => `a place in the queue of ${dag}, by ${logicalDate}`),
+    ...turns.map(({ turn, task }) => `the turn on ${turn}, by ${task}`),
+    ...backfillLocks.filter(({ held }) => held).map(({ dag }) => `the backfill lock of ${dag}`),
+    ...alerts.map(({ subject }) => `the unsent alert "${subject}"`),
+    ...open.map(({ dag, logicalDate = 'a backfill' }) => `an open entry of ${dag}, for ${logicalDate}`),
+  ];
+}
+
+/** In the end everything is over, and nothing is held. */
+export function* locks({ table, executions, errors }) {
+  for (const lock of heldLocks(table)) yield `lock: ${lock}`;
+  for (const { status, executionArn } of executions) {
+    if (status === 'RUNNING' && executionArn.includes(':relatch-')) yield `lock: ${executionArn} never ends`;
+  }
+  for (const error of errors) yield `engine: ${error.stack}`;
+}

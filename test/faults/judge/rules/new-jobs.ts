@@ -1,0 +1,47 @@
+import { kindOf } from '../../kinds/index.js';
+import { staysSucceeded } from '../expected.js';
+import { gatesOf } from '../gate.js';
+import { between } from '../history.js';
+import { lastAbandon, lastReset } from '../jobs.js';
+
+/** A task starts a job only in a running run, past its gate, within its retries, and when the last is over without success. */
+export function* newJobs({ jobs }) {
+  for (const job of jobs) {
+    for (const problem of [...duplicates(job), ...tooEarly(job)]) yield `${problem} (${job.task.name})`;
+  }
+}
+
+function* duplicates(job) {
+  const { task, begun, id } = job;
+  const earlier = task.jobs.slice(0, task.jobs.indexOf(job));
+  const since = (moment) => earlier.filter((each) => each.begun.index >= moment.index);
+  // A job that a person left behind may arrive after its successor.
+  const others = since(lastAbandon(task, begun)).filter((each) => lastAbandon(task, each.begun).index <= begun.index);
+  for (const other of others) {
+    if (other.endedAt > job.startedAt) yield `duplicate: job ${id} began while job ${other.id} ran`;
+    const isLost = other.forgottenAt <= begun.at && task.may('ifLost', 'resubmit');
+    if (other.state === 'succeeded' && !isLost && other.begun.index >= lastReset(task, begun).index) {
+      yield `duplicate: job ${id} began after job ${other.id} had succeeded`;
+    }
+  }
+  const start = task.run.startAt(begun);
+  const spent =
+    since(start).filter((each) => each.begun.index <= begun.index).length + between(task.misses, start, begun).length;
+  if (spent > task.most('retries')) yield `duplicate: job ${id} is beyond the retries`;
+  const isDone = staysSucceeded(task, begun) && !kindOf(task.specs[0].kind).mayRunAgain(task, begun);
+  if (isDone || task.settled(begun)) yield `duplicate: job ${id} began after its task had ended`;
+}
+
+function* tooEarly({ task, begun, id, startedAt }) {
+  const { run } = task;
+  const { state, stop } = run.at(begun) ?? {};
+  if (state !== 'running' || stop) yield `early: job ${id} began in a run that was not running`;
+  else if (!gatesOf(task, begun).has('open')) yield `early: job ${id} began with its gate shut`;
+
+  // A task that a deployment added may be a retired one under a new id.
+  const isAdded = !run.nodeOf(task, run.writes[0] ?? begun);
+  for (const retired of isAdded ? run.tasks.filter((each) => !run.nodeOf(each, begun)) : []) {
+    const old = retired.jobsBetween(lastAbandon(retired, begun), begun).find(({ endedAt }) => endedAt > startedAt);
+    if (old) yield `early: job ${id} began while job ${old.id} of the retired task ${retired.id} ran`;
+  }
+}

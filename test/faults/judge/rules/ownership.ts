@@ -1,0 +1,37 @@
+import { isOver, latest } from '../history.js';
+import { lastAbandon } from '../jobs.js';
+
+const END = { index: Infinity, at: Infinity };
+
+/** A task takes only its own jobs, knows each of them, and leaves none running that it was not told to leave. */
+export function* ownership({ tasks }) {
+  for (const task of tasks) {
+    const claimed = task.writes
+      .flatMap(({ record }) => record.attempt ?? [])
+      .filter(({ jobId }) => jobId !== undefined);
+    for (const { jobId, startedBy } of claimed) {
+      const starter = startedBy ? task.run.task(startedBy) : task;
+      if (!starter.jobs.some(({ id }) => id === jobId))
+        yield `shared: ${task.name} took job ${jobId}, which it did not start`;
+    }
+    for (const job of task.jobsBetween(lastAbandon(task, END), END)) {
+      const isAwaited = job.sent.key && task.writes.at(-1)?.record.intent?.key === job.sent.key;
+      if (!isAwaited && !claimed.some(({ jobId }) => jobId === job.id))
+        yield `unowned: no task knows job ${job.id} of ${task.name}`;
+    }
+    for (const close of task.run.writes.filter(({ record, before }) => isOver(record.state) && !isOver(before.state))) {
+      const left = task.jobs.find(
+        ({ begun, endedAt }) =>
+          begun.index >= lastAbandon(task, close).index && begun.index < close.index && endedAt > close.at,
+      );
+      if (left && !mayLeave(task, close)) yield `unowned: job ${left.id} ran on after ${task.run.name} had ended`;
+    }
+  }
+}
+
+function mayLeave(task, close) {
+  const { record } = latest(task.writes, close) ?? {};
+  // Whether it had a reason to give up is judged with its end.
+  if (record?.state === 'failed' && record.unanswered) return true;
+  return close.before.stop ? task.may('cancelOnStop', false) : task.may('wait', false) || Boolean(close.record.error);
+}

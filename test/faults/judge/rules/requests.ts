@@ -1,0 +1,41 @@
+import { vendorOf } from '../../vendors/index.js';
+import { dayOf, intervalStart } from '../calendar.js';
+import { dagIn, specIn } from '../dags.js';
+
+const TAG = /job of (\S+) (\S+) (\S+) on (\S+) since (\S+) in (\w+)\./;
+const textOf = (request) => JSON.stringify(request, (_, value) => (typeof value === 'bigint' ? `${value}` : value));
+
+/** A job's vendor, account and request are from one version of its task, and its dates mean what they first meant. */
+export function* requests({ jobs, versions }) {
+  for (const job of jobs) {
+    const { task, begun, request, id } = job;
+    const { run } = task;
+    const [, dag, date, taskId, day, since, label] = TAG.exec(textOf(request)) ?? [];
+    const version = label ? versions.find((each) => each.label === label) : begun.by.version;
+    const spec = version && specIn(version, run.dag, taskId ?? begun.record?.task ?? task.id);
+    const vendor = spec && vendorOf(spec.kind);
+    const isIts = label
+      ? dag === run.dag && Date.parse(date) === Date.parse(run.date) && run.task(taskId) === task
+      : vendor?.isRequestOf?.(request, spec);
+    if (!isIts || vendor?.name !== job.vendor || spec.account !== job.account) {
+      yield `request: job ${id} is not what any one version of ${task.name} describes`;
+    }
+    // A repair runs what its run was first sent.
+    const first = task.jobs.find(
+      (each) => each.id === id && each.vendor === job.vendor && each.account === job.account,
+    );
+    const [calendar, time] = [calendarOf(run, first.begun), Date.parse(run.date)];
+    if (label && (day !== dayOf(calendar, time) || Date.parse(since) !== intervalStart(calendar, time))) {
+      yield `dates: job ${id} of ${task.name} was sent ${day} and ${since}`;
+    }
+  }
+}
+
+/** The dag as it was when the run was made, or when the backfill that made it or made it afresh was created. */
+function calendarOf(run, moment) {
+  const afresh = ({ request, index }) => index <= moment.index && request?.input.reprocess === 'completed';
+  const start = run.starts.findLast(afresh) ?? run.starts[0];
+  const { by } =
+    start.record.start.by === 'backfill' ? run.history.backfills.get(start.record.backfill.id).writes[0] : start;
+  return dagIn(by.version, run.dag);
+}

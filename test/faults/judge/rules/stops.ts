@@ -1,0 +1,45 @@
+import { dagIn } from '../dags.js';
+import { isOver } from '../history.js';
+
+const stopOf = ({ asked }, execution, time) =>
+  asked.find(
+    ({ what, arn, redrive, at }) =>
+      what === 'stop' && arn === execution?.arn && redrive === execution.redrive && at <= time,
+  );
+
+/** A run stops only because a person stopped it, its execution or its backfill; and then it does stop. */
+export function* stops(history) {
+  for (const run of history.runs) {
+    for (const write of run.writes) {
+      const { record, before, at } = write;
+      if (record.stop && !before.stop && !isAskedFor(run, write)) yield `unasked: ${run.name} was stopped`;
+      const isRestart = record.start.id === before?.start.id && record.execution?.arn !== before.execution?.arn;
+      if (isRestart && stopOf(history, before.execution, at)) yield `lost: ${run.name} was restarted after a stop`;
+    }
+  }
+  for (const { what, dag, date, at, answeredAt, error } of history.asked) {
+    if (what !== 'cancel' || answeredAt === undefined || error) continue;
+    const records = history.run(dag, date).recordsDuring(at, answeredAt);
+    if (!records.some((record) => record && (record.stop || isOver(record.state))))
+      yield `lost: the cancel of ${dag} ${date}`;
+  }
+}
+
+function isAskedFor({ history, dag, date }, { before, by, at, index }) {
+  if (by.event.op === 'cancel') {
+    return history.asked.some(
+      (each) => each.what === 'cancel' && each.dag === dag && each.date === date && each.at <= at,
+    );
+  }
+  const backfill = history.backfills.get(before.backfill?.id);
+  return (
+    stopOf(history, before.execution, at) ||
+    backfill?.writes.some((each) => each.record.cancelling && each.index <= index)
+  );
+}
+
+/** For the write that begins to cancel a backfill. One whose dag is gone can go no further. */
+export function isBackfillCancelAskedFor(history, { record, before, by, at }) {
+  const request = history.asked.find(({ what, arn }) => what === 'cancel backfill' && arn === by.event.caller?.arn);
+  return request?.dag === record.dag || stopOf(history, before.execution, at) || !dagIn(by.version, record.dag);
+}

@@ -1,0 +1,24 @@
+import { VENDORS } from '../vendors/index.js';
+import { job } from './job.js';
+import { waitForJob } from './wait-for-job.js';
+
+/**
+ * The kinds of task that run no job at a vendor. A new one is a file here and a line in this list. Each has:
+ *
+ * - `make(options)`: the real task.
+ * - `ends(task, moment, { isOpen, isRetired })`: for the judge, `{ states }` in which it may end at that moment, beside
+ *   what its gate says. With `isBound: true` the gate no longer counts.
+ * - `endsWhenStopped(task, moment)`: optional. The same for a run that is stopping, where the default is `cancelled`.
+ * - `addTo(tasks, choices)`: optional. Gives a random dag's tasks, now and then with one of this kind among them.
+ */
+export const KINDS = { waitForJob };
+
+export const kindOf = (name) => KINDS[name] ?? job;
+
+/** A task as plain data, which is all that the judge reads: `TASKS.snowflake({ retries: 1 })`. */
+export const TASKS = Object.fromEntries(
+  [...VENDORS.flatMap(({ tasks }) => Object.keys(tasks)), ...Object.keys(KINDS)].map((kind) => [
+    kind,
+    (options = {}) => ({ kind, ...options }),
+  ]),
+);

@@ -1,0 +1,43 @@
+import { between } from '../judge/history.js';
+import { lastReset, newest, statesOf } from '../judge/jobs.js';
+
+const lastJob = (task, moment) => task.jobsBetween(lastReset(task, moment), moment).at(-1);
+const wentWrong = (job, time) =>
+  job && statesOf(job, time).some((state) => state !== 'running' && state !== 'succeeded');
+
+/** A task that runs a job at a vendor ends as its last job did, once its retries are spent. */
+export const job = {
+  ends(task, end, { isOpen, isRetired }) {
+    const start = task.run.startAt(end);
+    const last = lastJob(task, end);
+    const own = task.jobsBetween(start, end).filter(({ begun }) => begun.index > (task.lastMark(end)?.index ?? 0));
+    const misses = between(task.misses, start, end);
+    const said = last ? statesOf(last, end.at) : [];
+    const states = said.includes('succeeded') || (last && task.may('wait', false)) ? ['succeeded'] : [];
+    const failedLast = wentWrong(last, end.at) || misses.length > 0;
+    // A job of an earlier start spends a retry if this start saw it running.
+    const inherits = task
+      .jobsBetween(lastReset(task, end), end)
+      .some((each) => !own.includes(each) && each.endedAt >= start.at);
+    const spent = own.length + misses.length + Number(inherits);
+    if (failedLast && (isRetired ? spent > 0 : spent > task.least('retries'))) states.push('failed');
+    const isDone = said.includes('succeeded') && !said.includes('lost');
+    const isOpenEnded = said.includes('running') && !task.may('wait', false);
+    if (isRetired && !isDone && !isOpenEnded && own.length === 0) states.push('skipped');
+    return { states, isBound: isDone || isOpenEnded || (isOpen && own.length > 0) };
+  },
+
+  endsWhenStopped(task, end) {
+    // A start that is stopped before it reaches a task has not yet left that task's job behind.
+    const since = newest(task.lastRerun(end), task.lastMark(end));
+    const last = task.jobsBetween(since, end).at(-1);
+    const said = last ? statesOf(last, end.at) : [];
+    const isSure = last === lastJob(task, end) && said.length === 1 && !task.may('cancelOnStop', false);
+    if (said.includes('succeeded')) return isSure ? ['succeeded'] : ['succeeded', 'cancelled'];
+    return said.includes('failed') ? ['failed', 'cancelled'] : ['cancelled'];
+  },
+
+  /** With `wait: false` it succeeds before its job does, and runs again once that job is known to have failed. */
+  mayRunAgain: (task, moment) =>
+    task.may('wait', false) && wentWrong(lastJob(task, task.run.startAt(moment)), moment.at),
+};

@@ -1,0 +1,44 @@
+import { seeded } from '../random.js';
+import { buildStack } from '../rig/stack.js';
+import { CHANGES } from './changes.js';
+import { randomDag } from './random-dags.js';
+
+/** Synthesis costs as much as several schedules, so neighbouring seeds share an app. */
+export const SEEDS_PER_APP = 50;
+
+/** An app of random dags, and the same app after a deployment has made one or two changes to each dag. */
+function randomApps(number) {
+  const random = seeded('app', number);
+  const dags = ['one', 'two'].slice(0, random.pick([1, 1, 2])).map((id) => randomDag(random, id));
+  const changes = [];
+  const change = (dag) => {
+    changes.push(random.pick(Object.keys(CHANGES)));
+    return dag && CHANGES[changes.at(-1)](dag, random);
+  };
+  const changed = dags.flatMap((dag) => (random.chance(0.5) ? change(change(dag)) : change(dag)) ?? []);
+  return [
+    { label: 'v1', dags },
+    { label: 'v2', dags: changed, changes },
+  ];
+}
+
+/** Gives a seed's two versions of its app, each synthesized when first used. Only the latest app is kept. */
+export function stacks(code) {
+  let [kept, built] = [undefined, []];
+  const remove = () => {
+    for (const stack of built.splice(0)) stack?.remove();
+  };
+  return {
+    of(seed, version) {
+      const number = Math.floor(seed / SEEDS_PER_APP);
+      if (number !== kept) remove();
+      kept = number;
+      if (!built[version]) {
+        const { changes, ...app } = randomApps(number)[version];
+        built[version] = { ...buildStack(app, code), changes };
+      }
+      return built[version];
+    },
+    remove,
+  };
+}

@@ -1,0 +1,51 @@
+import { START } from '../rig/rig.js';
+
+const seconds = (time) => ((time - START) / 1000).toFixed(3);
+const short = (text) => text?.split(':').at(-1).slice(-14);
+const brief = (fields) => JSON.stringify(fields).replaceAll('"', '');
+
+const SUMMARIES = {
+  runs: ({ state, start, execution, stop, graph, retired, error }) => ({
+    state,
+    start: `${start.by} ${start.id.slice(0, 4)}`,
+    execution: short(execution?.arn),
+    stop: stop && true,
+    graph: graph.map(({ id }) => id),
+    retired,
+    error: error?.name,
+  }),
+  tasks: ({ state, startId, decision, intent, attempt, cancel, trouble, error }) => ({
+    state,
+    start: startId.slice(0, 4),
+    decision,
+    intent: intent?.key.slice(0, 4),
+    job: attempt && `${short(attempt.jobId)} ${attempt.outcome ?? 'open'}`,
+    cancel: cancel?.reason,
+    trouble: trouble?.error.name,
+    error: error?.name,
+  }),
+  backfills: ({ state, cancelling, counts }) => ({ state, cancelling, counts }),
+};
+
+/** A played schedule for a person to read: the dags, and then its calls, requests, writes and jobs in order. */
+export function storyOf({ trace, evidence: { apps, versions, asked, writes, jobs } }) {
+  const lines = [
+    ...trace,
+    ...versions.map(({ at, label }) => `${seconds(at)} === the functions are at ${label}`),
+    ...asked.map(({ at, what, arn, input }) => `${seconds(at)} === ${what} ${short(arn) ?? ''} ${brief(input ?? '')}`),
+    ...writes.flatMap(({ at, kind, record }) => {
+      if (!record || !SUMMARIES[kind]) return [];
+      const name = [record.dag, record.logicalDate, record.task].filter(Boolean).join(' ');
+      return `${seconds(at)} +++ ${name} ${brief(SUMMARIES[kind](record))}`;
+    }),
+    ...jobs.flatMap(({ startedAt, endedAt, forgottenAt, id, owner, state }) => [
+      `${seconds(startedAt)} *** job ${short(id)} of ${owner} begins`,
+      `${seconds(endedAt)} *** job ${short(id)} ${state}`,
+      ...(forgottenAt ? [`${seconds(forgottenAt)} *** job ${short(id)} is forgotten`] : []),
+    ]),
+  ];
+  const dags = apps.map(
+    ({ label, dags, changes = [], pools }) => `${label} ${changes.join('; ')} ${brief({ pools, dags })}`,
+  );
+  return [...dags, ...lines.sort((a, b) => Number.parseFloat(a) - Number.parseFloat(b))].join('\n');
+}
