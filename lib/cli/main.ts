@@ -1,9 +1,10 @@
-import { CommanderError } from 'commander';
+import { type Command, CommanderError } from 'commander';
 import { errorInfo, Refusal } from '../model/errors.js';
 import { EXIT, exitCodeOf } from './errors.js';
 import { Output } from './output.js';
 import { buildProgram } from './program.js';
 import { Session } from './session.js';
+import { swallowedCommand } from './swallowed-words.js';
 
 /** Runs a command line and gives its exit code. The caller then exits, which is all that Ctrl-C needs. */
 export async function main(args: string[]): Promise<number> {
@@ -25,11 +26,12 @@ export async function main(args: string[]): Promise<number> {
 }
 
 async function execute(session: Session, args: string[]): Promise<number> {
+  const program = buildProgram(session);
   try {
-    await buildProgram(session).parseAsync(args, { from: 'user' });
+    await program.parseAsync(args, { from: 'user' });
     return session.exitCode;
   } catch (error) {
-    if (error instanceof CommanderError) return reportUsage(session.output, error);
+    if (error instanceof CommanderError) return reportUsage(session.output, program, error);
     const { name, message } = errorInfo(error);
     session.output.error(name, message);
     if (session.wayBack && !(error instanceof Refusal)) session.output.note(session.wayBack);
@@ -38,8 +40,9 @@ async function execute(session: Session, args: string[]): Promise<number> {
   }
 }
 
-function reportUsage(output: Output, { exitCode, code, message }: CommanderError): number {
+function reportUsage(output: Output, program: Command, { exitCode, code, message }: CommanderError): number {
   if (exitCode === 0) return EXIT.done;
-  output.error('InvalidInput', code === 'commander.help' ? 'Give a command.' : message.replace(/^error: /, ''));
+  const complaint = code === 'commander.help' ? 'Give a command.' : message.replace(/^error: /, '');
+  output.error('InvalidInput', swallowedCommand(program) ?? complaint);
   return EXIT.input;
 }

@@ -9,6 +9,7 @@ import * as runs from './commands/runs.js';
 import { dev, ui } from './commands/serve.js';
 import { ownPackage } from './own-package.js';
 import type { Session } from './session.js';
+import { freeText, stateFolder } from './swallowed-words.js';
 
 const EXIT_CODES =
   '\nExit codes: 0 done, 1 the work that was followed failed or was cancelled, 2 bad input, 3 conflict.';
@@ -32,9 +33,9 @@ export function buildProgram(session: Session): Command {
     .description('Durable Airbyte, Snowflake and Databricks jobs on AWS Step Functions')
     .version(ownPackage().version)
     .option('--local', 'run the app on the embedded engine, against your real vendors')
-    .option('--app <cmd>', "with --local: the app's command, or a cloud assembly (default: from cdk.json)", nonBlank)
-    .option('--state <dir>', "with --local: the engine's state folder (default: .relatch)", nonBlank)
-    .option('--name <name>', 'which Relatch (default: RELATCH_NAME, else relatch)', nonBlank)
+    .option('--app <cmd>', "with --local: the app's command, file or cloud assembly (default: from cdk.json)", freeText)
+    .option('--state <dir>', "with --local: the engine's state folder (default: .relatch)", stateFolder)
+    .option('--name <name>', 'which Relatch (default: RELATCH_NAME, else relatch)', freeText)
     .option('--json', 'print one JSON document; progress goes to standard error')
     .addHelpText('after', EXIT_CODES)
     .configureHelp({ showGlobalOptions: true })
@@ -79,7 +80,7 @@ function addRunCommands(program: Command, session: Session): void {
     .option('--date <date>', 'the logical date (default: this instant)')
     .addOption(paramsOption())
     .addOption(new Option('--rerun', 'start every task afresh').conflicts('rerunFrom'))
-    .option('--rerun-from <task>', 'start this task and those after it afresh', nonBlank)
+    .option('--rerun-from <task>', 'start this task and those after it afresh', freeText)
     .addOption(detachOption())
     .action((dag, options) => runs.run(session, dag, options));
   onDag(program, 'runs', "list a dag's runs, newest first")
@@ -102,7 +103,9 @@ function addBackfillCommands(backfill: Command, session: Session): void {
     .option('--max-active-runs <n>', "runs at once (default: the dag's figure)", wholeNumber(1, LIMITS.activeRuns))
     .option('--backwards', 'run the latest date first')
     .addOption(paramsOption())
-    .option('--skip <task>', 'leave a task out; may be repeated', collectIds)
+    .option('--skip <task>', 'leave a task out; may be repeated', (text, earlier?: string[]) =>
+      collectIds(freeText(text), earlier),
+    )
     .option('--dry-run', 'show what each date would do, and write nothing')
     .option('--paused', 'create it paused')
     .addOption(detachOption())

@@ -4,7 +4,7 @@ import { isNetworkError } from '../client/errors.js';
 import { errorInfo, Refusal } from '../model/errors.js';
 import type { Connection, GlobalOptions } from './connection.js';
 import { CommandError, EXIT } from './errors.js';
-import type { LocalEngine, Serving } from './local/engine.js';
+import type { LocalEngine, Use } from './local/engine.js';
 import type { Output } from './output.js';
 import { shellWord } from './text.js';
 
@@ -38,15 +38,15 @@ export class Session {
   }
 
   /** Calls `work`, and calls it again if it was using another command's engine and that command ends first. */
-  async connected<T>(work: (connection: Connection) => Promise<T>): Promise<T> {
+  async connected<T>(work: (connection: Connection) => Promise<T>, use: Use = {}): Promise<T> {
     if (!this.options.local) return this.deployed(work);
     for (let isTakeover = false; ; isTakeover = true) {
-      const engine = await this.localEngine();
+      const engine = await this.localEngine(use);
       const onTrouble = (error: unknown) => {
         if (isNetworkError(error)) throw error;
       };
       try {
-        return await work({ ...engine, isTakeover, waiting: { onTrouble } });
+        return await Promise.race([engine.failed, work({ ...engine, isTakeover, waiting: { onTrouble } })]);
       } catch (error) {
         if (engine.isOwn || !isNetworkError(error)) throw error;
         this.output.note('The command that served the engine has ended; carrying on without it.');
@@ -57,9 +57,14 @@ export class Session {
     }
   }
 
-  async localEngine(serving?: Serving): Promise<LocalEngine> {
+  /** As `connected`, for a command that changes nothing. Where there is no state folder, it makes none. */
+  reading<T>(work: (connection: Connection) => Promise<T>): Promise<T> {
+    return this.connected(work, { onlyReads: true });
+  }
+
+  async localEngine(use: Use): Promise<LocalEngine> {
     const { openEngine } = await import('./local/engine.js');
-    return openEngine(this.options, this.output, serving);
+    return openEngine(this.options, this.output, use);
   }
 
   private async deployed<T>(work: (connection: Connection) => Promise<T>): Promise<T> {

@@ -10,7 +10,7 @@ import {
   deploymentSchema,
 } from '../model/format/api.js';
 import type { BackfillRequest } from '../model/format/console-inputs.js';
-import { type BackfillRecord, backfillSchema, type RunKey } from '../model/format/records.js';
+import { type BackfillRecord, backfillSchema, type RunKey, type RunRecord } from '../model/format/records.js';
 import type { Scheduled } from '../model/run/calendar.js';
 import type { RunDocument } from '../model/run/documents.js';
 import { isActive, isOver } from '../model/run/states.js';
@@ -200,6 +200,17 @@ export class RelatchClient {
   /** Does now what the sweeper would do at its next turn. */
   async sweep(): Promise<void> {
     await this.aws.invoke('recovery', { op: 'sweep', byPerson: true });
+  }
+
+  /** Does so for one run: if its execution has died, a new one goes on under the same start. */
+  async reviveRun({ dag, logicalDate }: RunKey): Promise<void> {
+    await this.aws.invoke('recovery', { op: 'revive', dag, logicalDate });
+  }
+
+  /** The runs between two logical dates, both included, that are queued or running. */
+  async unfinishedRuns(dag: string, { from, to }: { from: string; to: string }): Promise<RunRecord[]> {
+    const runs = await this.read((table) => listRuns(table, dag, { from, to }));
+    return runs.filter(({ state }) => !isOver(state));
   }
 
   close(): void {

@@ -52,6 +52,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     },
     deadLetter: (letter) => keep(deadLetters, { time: clock.now(), ...letter }),
     report(error) {
+      if (storage.failure && error instanceof ConnectionReset) return;
       keep(errors, error);
       context.log({ source: 'engine', line: (error as Error | undefined)?.stack ?? errorInfo(error).message });
     },
@@ -103,13 +104,20 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     return closing;
   }
 
+  const failed = new Promise<Error>((resolve) => {
+    storage.onFailure = (failure) => {
+      resolve(failure);
+      close().catch(context.report);
+    };
+  });
+
   try {
     await states.restore();
     await install(deployment);
     open();
   } catch (error) {
     await close();
-    throw error;
+    throw storage.failure ?? error;
   }
 
   return {
@@ -135,6 +143,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     logs,
     errors,
     counters: context.counters,
+    failed,
     executions: () => states.executions().map(({ summary }) => ({ ...summary })),
     async deploy(assemblyDir, { only } = {}) {
       const next = loadDeployment(assemblyDir, name, environment);

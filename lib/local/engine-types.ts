@@ -64,6 +64,8 @@ export interface Engine {
   /** Faults of the engine, and anything unexpected that an interceptor threw. A test expects none. */
   readonly errors: readonly unknown[];
   readonly counters: Counters;
+  /** Resolves, with the reason, if the engine stops itself because its state folder did not take a write. */
+  readonly failed: Promise<Error>;
   /** Every execution of the last 90 days, oldest first. */
   executions(): ExecutionSummary[];
   /** Answers as `endpoint` would, without a socket. */

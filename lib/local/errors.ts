@@ -29,6 +29,32 @@ export class StateDirInUse extends EngineError {
   }
 }
 
+/** The state folder no longer holds what was written to it. Nothing in it has been changed. */
+export class StateDamaged extends EngineError {
+  override readonly name = 'StateDamaged';
+
+  constructor(stateDir: string, damage: string) {
+    super(
+      `The state in ${stateDir} is damaged (${damage}), so Relatch cannot tell which jobs it has started. ` +
+        'Move the folder aside to start with an empty one. Before you run a date again, look at the vendor for its ' +
+        `jobs, because Relatch will not know of them; ${stateDir}/engine.log has their ids.`,
+    );
+  }
+}
+
+/** The state folder did not take a write, so the engine has stopped. What it had acknowledged is safe. */
+export class StateWriteFailed extends EngineError {
+  override readonly name = 'StateWriteFailed';
+
+  constructor(stateDir: string, cause: Error) {
+    super(
+      `The local engine stopped because it could not write to ${stateDir} (${cause.message}). ` +
+        'Free some space on that disk, or mend what else the reason names, and go on. Nothing that it had done is lost.',
+      { cause },
+    );
+  }
+}
+
 /** An AWS service's refusal. An interceptor throws one to answer in the service's place. */
 export class AwsError extends Error {
   readonly status: number;

@@ -1,76 +1,61 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Clock } from './clock.js';
+import { openStateDir } from './disk/state-dir.js';
+import { SyncedLevel } from './disk/synced-level.js';
 import { createLevel, type Level } from './dynamo/dynalite.js';
-import { ConnectionReset, EngineError, StateDirInUse } from './errors.js';
+import { ConnectionReset, StateWriteFailed } from './errors.js';
 
-const FORMAT = '1';
-
-/** LevelDB's lock is a POSIX lock, which a second attempt from the same process would release. */
-const openHere = new Set<string>();
-
-function readIfThere(file: string): string | undefined {
-  try {
-    return readFileSync(file, 'utf8').trim();
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-    throw error;
-  }
-}
-
-function writeWhole(file: string, text: string): void {
-  writeFileSync(`${file}.new`, `${text}\n`);
-  renameSync(`${file}.new`, file);
-}
-
-/** The engine's one database, in a state folder or in memory. The system frees the folder's lock after a kill. */
+/** The engine's one database, in a state folder or in memory. */
 export class Storage {
+  /** Set once a write to the folder has failed. No turn is answered from then on, as if the process had been killed. */
+  failure: StateWriteFailed | undefined;
+  onFailure: (failure: StateWriteFailed) => void = () => {};
+  readonly level: Level;
+  readonly #disk: SyncedLevel | undefined;
   #queue: Promise<unknown> = Promise.resolve();
   #closed = false;
 
   private constructor(
-    readonly level: Level,
+    opened: Level,
     readonly dir: string | undefined,
     private readonly clock: Clock,
-  ) {}
-
-  static async open(stateDir: string | undefined, clock: Clock): Promise<Storage> {
-    if (stateDir === undefined) {
-      const level = createLevel(undefined);
-      await level.open();
-      return new Storage(level, undefined, clock);
+    private readonly release = () => {},
+  ) {
+    if (dir !== undefined) {
+      this.#disk = new SyncedLevel(opened, (cause) => {
+        this.failure ??= new StateWriteFailed(dir, cause);
+        this.onFailure(this.failure);
+      });
     }
-    try {
-      mkdirSync(stateDir, { recursive: true, mode: 0o700 });
-    } catch (cause) {
-      throw new EngineError(`${stateDir} cannot be a state folder: ${(cause as Error).message}`, { cause });
-    }
-    const dir = realpathSync(stateDir);
-    const format = readIfThere(join(dir, 'format')) ?? FORMAT;
-    if (format !== FORMAT) {
-      throw new EngineError(`${stateDir} has format ${format}, and this version of Relatch reads format ${FORMAT}.`);
-    }
-    if (openHere.has(dir)) throw new StateDirInUse(stateDir);
-    openHere.add(dir);
-    const level = createLevel(join(dir, 'db'));
-    try {
-      await level.open();
-    } catch (error) {
-      openHere.delete(dir);
-      const { cause = error } = error as Error;
-      if ((cause as NodeJS.ErrnoException).code === 'LEVEL_LOCKED') throw new StateDirInUse(stateDir);
-      throw new EngineError(`The state in ${stateDir} cannot be opened: ${(cause as Error).message}`, { cause });
-    }
-    if (!existsSync(join(dir, 'format'))) writeWhole(join(dir, 'format'), FORMAT);
-    return new Storage(level, dir, clock);
+    this.level = this.#disk ?? opened;
   }
 
-  /** Runs `work` alone, after all that was asked for before it. */
+  static async open(stateDir: string | undefined, clock: Clock): Promise<Storage> {
+    if (stateDir !== undefined) {
+      const { level, release } = await openStateDir(stateDir);
+      return new Storage(level, stateDir, clock, release);
+    }
+    const level = createLevel(undefined);
+    await level.open();
+    return new Storage(level, undefined, clock);
+  }
+
+  /**
+   * Runs `work` alone, after all that was asked for before it. Its outcome, even a read's or a refusal, is held back
+   * until all that it may have seen is on disk. So an intent is there before its job is submitted.
+   */
   turn<T>(work: (level: Level) => Promise<T>): Promise<T> {
     if (this.#closed) return Promise.reject(new ConnectionReset());
     const release = this.clock.hold();
-    const result = this.#queue.then(() => work(this.level));
-    this.#queue = result.then(release, release);
+    const worked = this.#queue.then(() => work(this.level));
+    const disk = this.#disk;
+    if (!disk) {
+      this.#queue = worked.then(release, release);
+      return worked;
+    }
+    // The next turn does not wait for the disk, so that its writes can share a sync with those of the turns after it.
+    this.#queue = Promise.allSettled([worked]);
+    const result = worked.finally(() => disk.synced().catch(breakConnection));
+    result.then(release, release);
     return result;
   }
 
@@ -78,6 +63,10 @@ export class Storage {
     this.#closed = true;
     await this.#queue;
     await this.level.close();
-    if (this.dir) openHere.delete(this.dir);
+    this.release();
   }
+}
+
+function breakConnection(): never {
+  throw new ConnectionReset();
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratchFolder, spawnCli } from './support/command.js';
@@ -22,8 +22,17 @@ test.each([
   ['backfill create orders --from 2026-03-01', /^2 InvalidInput: .*--to/],
   ['--local --state= dags', /^2 InvalidInput: .*blank/],
   ['run orders --state here', /^2 InvalidInput: .*Add --local/],
-])('"relatch %s" is refused as bad input', async (line, expected) => {
-  expect(await refusal(line)).toMatch(expected);
+  ['--local runs orders --state failed', /^2 InvalidInput: .*runs --status failed/],
+  ['runs orders --state Success', /^2 InvalidInput: .*runs --status Success/],
+  ['--local run orders --state --detach', /^2 InvalidInput: .*another option, so the value is missing/],
+  ['run orders --rerun-from --detach', /^2 InvalidInput: .*another option, so the value is missing/],
+  ['--local --state runs orders', /^2 InvalidInput: --state took "runs" as its value/],
+  ['--local --app dags', /^2 InvalidInput: --app took "dags" as its value/],
+  ['--local --app app.ts dags', /^2 NoApp: There is no file app\.ts/],
+])('"relatch %s" is refused as bad input, and makes no folder', async (line, expected) => {
+  const cwd = scratchFolder();
+  expect(await refusal(line, { cwd })).toMatch(expected);
+  expect(readdirSync(cwd)).toEqual([]);
 });
 
 test('AWS being out of reach is not blamed on the input', async () => {
@@ -43,7 +52,7 @@ test('a missing region and missing credentials are each named', async () => {
 test.each([
   [
     "a dag's refusal, with its place",
-    `import { dag } from '${resolve('dist/lib/model/dag.js')}';\ndag('two words', { tasks: {} });`,
+    `import { dag } from '${resolve('dist/lib/model/dag/dag.js')}';\ndag('two words', { tasks: {} });`,
     /^2 InvalidDag: "two words" cannot name a dag.*\n {2}in .*app\.mjs:2$/,
   ],
   ['a syntax error', 'const a = {;', /^2 AppFailed: .*app\.mjs:1.*SyntaxError: Unexpected token/s],
@@ -51,6 +60,13 @@ test.each([
   ['an app that makes nothing', '', /^2 AppFailed: .*synthesized nothing/],
 ])('%s is shown without a stack trace', async (_, source, expected) => {
   expect(await refusal('--local --app app.mjs dags', { cwd: folderWith({ 'app.mjs': source }) })).toMatch(expected);
+});
+
+test("a TypeScript app runs with its project's tsx, and without one the error says how", async () => {
+  const cwd = folderWith({ 'app.ts': "enum Stage { Test = 'typed' }\nthrow new Error(Stage.Test);" });
+  expect(await refusal('--local --app app.ts dags', { cwd })).toMatch(/^2 AppFailed: .*npm install --save-dev tsx/);
+  symlinkSync(resolve('node_modules'), join(cwd, 'node_modules'));
+  expect(await refusal('--local --app app.ts dags', { cwd })).toContain('Error: typed');
 });
 
 test("the app is cdk.json's, and gets its context", async () => {

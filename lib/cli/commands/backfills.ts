@@ -6,6 +6,7 @@ import { backfillProgress, backfillText, type Reading } from '../backfill-text.j
 import type { Connection } from '../connection.js';
 import { EXIT } from '../errors.js';
 import type { Session } from '../session.js';
+import { followRestarted, noteStalled, restartInterrupted } from './interrupted-dates.js';
 
 type CreateOptions = Omit<NewBackfill, 'dag'> & { dryRun?: boolean; detach?: boolean };
 
@@ -13,8 +14,11 @@ export async function create(session: Session, dag: string, options: CreateOptio
   const { dryRun, detach, ...rest } = options;
   const request = { dag, ...rest };
   if (dryRun) {
-    const preview = await session.connected(({ client }) => client.previewBackfill(request));
-    return session.output.result(preview, backfillText(preview));
+    return session.reading(async (connection) => {
+      const preview = await connection.client.previewBackfill(request);
+      session.output.result(preview, backfillText(preview));
+      await noteStalled(session, connection, preview);
+    });
   }
   const requestId = randomUUID();
   await session.connected(async (connection) => {
@@ -51,11 +55,13 @@ export async function cancel(session: Session, dag: string): Promise<void> {
 }
 
 export async function show(session: Session, dag: string): Promise<void> {
-  await session.connected(async ({ client, recovers }) => {
+  await session.reading(async (connection) => {
+    const { client, recovers } = connection;
     const document = await client.backfill(dag);
     const interrupted = !recovers && (await isInterrupted(client, document));
     session.output.result(document, backfillText(document));
     if (interrupted) session.output.note(interruptedHint(session, dag));
+    await noteStalled(session, connection, document);
   });
 }
 
@@ -69,12 +75,16 @@ async function carryOn(session: Session, connection: Connection, backfill: Backf
     const document = await client.backfill(dag, id);
     report(session, document);
     if (document.state === 'running') session.noteDetached(connection, resuming);
-    return;
+    return noteStalled(session, connection, document);
   }
   if (backfill.note) session.output.note(backfill.note);
   if (connection.isTakeover) await takeOver(client, backfill);
+  const restarted = await restartInterrupted(session, connection, backfill);
   const document = await follow(session, connection, backfill);
+  if (document.state === 'succeeded' || document.state === 'failed')
+    await followRestarted(session, connection, restarted);
   report(session, document);
+  await noteStalled(session, connection, document);
   if (document.state === 'failed' || document.state === 'cancelled') session.exitCode = EXIT.failed;
 }
 

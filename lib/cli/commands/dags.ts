@@ -4,7 +4,7 @@ import type { Session } from '../session.js';
 import { columns, indented } from '../text.js';
 
 export async function dags(session: Session): Promise<void> {
-  const found = await session.connected(({ client }) => client.dags());
+  const found = await session.reading(({ client }) => client.dags());
   session.output.result({ dags: found }, dagsText(found));
 }
 
@@ -17,7 +17,7 @@ export async function setPaused(session: Session, dag: string, paused: boolean):
 }
 
 export async function checkCredentials(session: Session): Promise<void> {
-  const checks = await session.connected(({ client }) => client.checkCredentials());
+  const checks = await session.reading(({ client }) => client.checkCredentials());
   const rows = columns(checks.map((check) => [check.credentials, check.connector, check.error ? 'failed' : 'ok']));
   const lines = checks.flatMap(({ error }, index) => [
     rows[index],

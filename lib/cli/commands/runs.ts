@@ -11,17 +11,20 @@ export async function run(session: Session, dag: string, options: RunRequest & {
   const { detach, ...request } = options;
   const { output } = session;
   let start: RunStart | undefined;
+  let accepted: RunDocument | undefined;
 
   await session.connected(async (connection) => {
-    const { client, waiting } = connection;
-    const again = start ? await requestAfterTakeover(client, start) : request;
-    if (again || !start) start = await client.planStart(dag, again);
+    const { client, waiting, isTakeover } = connection;
+    start ??= await client.planStart(dag, request);
     const { logicalDate } = start;
     const continuing = session.command('run', dag, '--date', logicalDate);
     const cancelling = session.command('cancel', dag, logicalDate);
     session.wayBack = `Any jobs that were started are still running.\n  To reconnect: ${continuing}\n  To cancel:    ${cancelling}`;
 
-    const accepted = await client.startRun(start, waiting);
+    if (!accepted && isTakeover && (await wasLost(client, start))) start = await client.planStart(dag, start.input);
+    accepted ??= await client.startRun(start, waiting);
+    // Another start would give each task that has failed another try, which nobody asked for.
+    if (isTakeover) await client.reviveRun(start);
     if (accepted.warning && !detach) output.note(`Warning: ${accepted.warning}`);
     const document = detach ? accepted : await follow(session, connection, start);
     output.result(document, runText(document));
@@ -33,16 +36,13 @@ export async function run(session: Session, dag: string, options: RunRequest & {
   });
 }
 
-/**
- * What to ask of the engine that replaced the one to which `start` was sent, if anything.
- * A rerun that took effect must not be asked for again, nor a run that ended be given another start.
- */
-async function requestAfterTakeover(client: RelatchClient, start: RunStart): Promise<RunRequest | undefined> {
+/** Whether a start died with the engine to which it was sent, before it had any effect. */
+async function wasLost(client: RelatchClient, start: RunStart): Promise<boolean> {
   try {
-    const { state, stopping } = await client.startRun(start);
-    return isOver(state) || stopping ? undefined : { date: start.logicalDate };
+    await client.startRun(start);
+    return false;
   } catch (error) {
-    if (errorInfo(error).name === 'StartFailed') return start.input;
+    if (errorInfo(error).name === 'StartFailed') return true;
     throw error;
   }
 }
@@ -53,13 +53,13 @@ function follow(session: Session, { client, waiting }: Connection, run: Paramete
 }
 
 export async function runs(session: Session, dag: string, page: { limit?: number; before?: string }): Promise<void> {
-  const found = await session.connected(({ client }) => client.runs(dag, page));
+  const found = await session.reading(({ client }) => client.runs(dag, page));
   session.output.result(found, runsText(found));
   if (found.next) session.output.note(`For older runs: ${session.command('runs', dag, '--before', found.next)}`);
 }
 
 export async function show(session: Session, dag: string, date: string): Promise<void> {
-  await session.connected(async ({ client, recovers }) => {
+  await session.reading(async ({ client, recovers }) => {
     const document = await client.run(dag, date);
     const interrupted = !recovers && !isOver(document.state) && (await client.isDead(document.execution));
     session.output.result(document, runText(document));

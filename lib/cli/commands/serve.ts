@@ -3,13 +3,14 @@ import { CommandError, EXIT } from '../errors.js';
 import type { Session } from '../session.js';
 
 export async function dev(session: Session, { port, schedules = false }: { port?: number; schedules?: boolean }) {
-  const { client, endpoint, close } = await session.localEngine({ ticks: schedules });
+  const { client, endpoint, failed, close } = await session.localEngine({ serving: { ticks: schedules } });
   try {
-    await servePage(session, { client, port, schedules }, async (url) => {
+    const served = servePage(session, { client, port, schedules }, async (url) => {
       await client.sweep();
       const ticks = schedules ? 'Schedules fire.' : 'Schedules do not fire; --schedules turns them on.';
       session.output.result({ endpoint, url }, `Web page: ${url}\nEngine:   ${endpoint}\n${ticks}`);
     });
+    await Promise.race([failed, served]);
     session.output.note(`Any jobs that were started are still running. To reconnect: ${session.command('dev')}`);
   } finally {
     await close();

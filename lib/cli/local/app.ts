@@ -9,7 +9,7 @@ import { jsonObject } from '../../model/format/records.js';
 import { parseOrRefuse } from '../../model/parsing.js';
 import { CommandError } from '../errors.js';
 import type { Output } from '../output.js';
-import { shellWord } from '../text.js';
+import { appCommand } from './app-command.js';
 import { appFailure } from './app-failure.js';
 
 const settingsSchema = z.object({ app: z.string().optional(), context: jsonObject.optional() });
@@ -43,12 +43,11 @@ export function noApp(): CommandError {
   );
 }
 
-/** Gives the app's cloud assembly. As for the CDK CLI, an app is a command, a JavaScript file or an assembly's folder. */
+/** Gives the app's cloud assembly. An app is a command, a source file or an assembly's folder. */
 export async function synthesize(given: string | undefined, outDir: string, output: Output): Promise<string> {
   const app = findApp(given);
   if (!app) throw noApp();
-  const found = existsSync(app) ? statSync(app) : undefined;
-  if (found?.isDirectory()) return resolve(app);
+  if (existsSync(app) && statSync(app).isDirectory()) return resolve(app);
 
   const context = {
     ...readSettings('cdk.context.json', jsonObject),
@@ -56,8 +55,7 @@ export async function synthesize(given: string | undefined, outDir: string, outp
     // The engine runs none of the app's own assets, whose bundling may need Docker.
     'aws:cdk:bundling-stacks': [],
   };
-  const command = found && /\.[cm]?js$/.test(app) ? [process.execPath, app].map(shellWord).join(' ') : app;
-  const child = spawn(command, {
+  const child = spawn(appCommand(app), {
     shell: true,
     stdio: ['ignore', 'pipe', 'pipe'],
     env: { ...process.env, ...OFFLINE, CDK_OUTDIR: resolve(outDir), CDK_CONTEXT_JSON: JSON.stringify(context) },

@@ -1,9 +1,11 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { RelatchClient } from '../../client/client.js';
 import { clientConfigFor } from '../../local/client-config.js';
 import type { Engine } from '../../local/engine.js';
-import { EngineError, StateDirInUse } from '../../local/errors.js';
+import { EngineError, StateDirInUse, StateWriteFailed } from '../../local/errors.js';
 import { Refusal } from '../../model/errors.js';
 import type { RunDocument } from '../../model/run/documents.js';
 import { formatInstant } from '../../model/time/time.js';
@@ -12,6 +14,7 @@ import { CommandError, EXIT } from '../errors.js';
 import type { Output } from '../output.js';
 import { findApp, noApp, synthesize } from './app.js';
 import { secretValue, variableOverride } from './environment.js';
+import { isStateFolder } from './is-state-folder.js';
 import { type Notice, StateFolder } from './state-folder.js';
 
 /** How `dev` serves a folder. Any other command's engine fires no schedule, so it starts nothing unasked. */
@@ -19,21 +22,49 @@ export interface Serving {
   ticks: boolean;
 }
 
+/** What a command wants of the engine. */
+export interface Use {
+  serving?: Serving;
+  onlyReads?: boolean;
+}
+
 export interface LocalEngine extends Pick<Connection, 'client' | 'recovers' | 'explainFailure'> {
   endpoint: string;
   /** False if another command serves it. */
   isOwn: boolean;
+  /** Rejects if this command's own engine stops because it cannot write. */
+  failed: Promise<never>;
   close(): Promise<void>;
 }
 
 const LOOK_PAUSE = 200;
 
 /** Starts the engine on the state folder, or attaches to the one that already serves it. */
-export async function openEngine(options: GlobalOptions, output: Output, serving?: Serving): Promise<LocalEngine> {
+export async function openEngine(options: GlobalOptions, output: Output, use: Use): Promise<LocalEngine> {
   const path = options.state ?? '.relatch';
   // A command in the wrong folder leaves nothing there. One that can attach needs no app.
   if (!existsSync(path) && !findApp(options.app)) throw noApp();
-  const folder = new StateFolder(path);
+  const makesNoFolder = use.onlyReads && !isStateFolder(path);
+  if (makesNoFolder && options.state !== undefined) output.note(`Nothing has been stored in ${path} yet.`);
+  try {
+    return await startOrAttach(new StateFolder(makesNoFolder ? temporaryFolder() : path), options, output, use.serving);
+  } catch (error) {
+    throw error instanceof EngineError ? asCommandError(error) : error;
+  }
+}
+
+function temporaryFolder(): string {
+  const path = mkdtempSync(join(tmpdir(), 'relatch-'));
+  process.once('exit', () => rmSync(path, { recursive: true, force: true, maxRetries: 3 }));
+  return path;
+}
+
+function asCommandError(error: Error): CommandError {
+  if (error instanceof StateWriteFailed) return new CommandError(error.name, error.message, EXIT.failed);
+  return new CommandError(error.name, error.message, error instanceof StateDirInUse ? EXIT.conflict : EXIT.input);
+}
+
+async function startOrAttach(folder: StateFolder, options: GlobalOptions, output: Output, serving?: Serving) {
   for (; ; await pause(LOOK_PAUSE)) {
     const unlock = await folder.lock();
     if (unlock) {
@@ -41,8 +72,7 @@ export async function openEngine(options: GlobalOptions, output: Output, serving
         return serve(await start(folder, options, output, serving), folder, output, { serving, unlock });
       } catch (error) {
         await unlock();
-        if (!(error instanceof EngineError)) throw error;
-        throw new CommandError(error.name, error.message, error instanceof StateDirInUse ? EXIT.conflict : EXIT.input);
+        throw error;
       }
     }
     const guest = await folder.join();
@@ -54,7 +84,7 @@ export async function openEngine(options: GlobalOptions, output: Output, serving
       throw error;
     }
     output.note(`Using the local engine that already serves ${folder.path}.`);
-    return connect(guest.notice, false, async () => guest.leave());
+    return { ...connect(guest.notice, false, async () => guest.leave()), failed: new Promise<never>(() => {}) };
   }
 }
 
@@ -81,7 +111,10 @@ async function start(folder: StateFolder, options: GlobalOptions, output: Output
     secrets: (id) => secretValue(id, process.env),
     environment: (variable) => variableOverride(variable, process.env),
     schedules: (schedule) => serving !== undefined && (serving.ticks || isSweep(schedule)),
-    onLog: ({ time, source, line }) => folder.log(`${formatInstant(time)} ${source} ${line}`),
+    onLog({ time, source, line }) {
+      if (folder.log(`${formatInstant(time)} ${source} ${line}`)) return;
+      output.note(`Lines are missing from engine.log, because ${folder.path} did not take them.`);
+    },
   });
 }
 
@@ -116,7 +149,8 @@ function serve(
     const { tasks } = await connection.client.dag(run.dag);
     if (tasks.some(({ id, connector }) => connector === 'step-function' && run.tasks[id]?.error)) noteMachines();
   };
-  return { ...connection, explainFailure };
+  const failed = engine.failed.then((failure) => Promise.reject(asCommandError(failure)));
+  return { ...connection, explainFailure, failed };
 }
 
 function connect({ name, endpoint, region, recovers }: Notice, isOwn: boolean, release: () => Promise<void>) {

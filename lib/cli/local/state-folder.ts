@@ -3,7 +3,9 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import * as z from 'zod';
+import { openingError } from '../../local/disk/state-dir.js';
 import { createLevel } from '../../local/dynamo/dynalite.js';
+import { StateDamaged, StateDirInUse, StateWriteFailed } from '../../local/errors.js';
 import { errorInfo } from '../../model/errors.js';
 import { SECOND } from '../../model/time/time.js';
 import { CommandError } from '../errors.js';
@@ -27,22 +29,26 @@ export class StateFolder {
     try {
       mkdirSync(join(path, 'relatch.lock'), { recursive: true, mode: 0o700 });
     } catch (error) {
+      if (isDiskFull(error)) throw new StateWriteFailed(path, error);
       throw new CommandError('InvalidInput', `${path} cannot be a state folder: ${errorInfo(error).message}`);
     }
   }
 
   /** Gives what frees the lock, or undefined if another command has it. The system frees it after a kill. */
   async lock(): Promise<(() => Promise<void>) | undefined> {
-    const level = createLevel(join(this.path, 'relatch.lock'));
+    const lock = join(this.path, 'relatch.lock');
+    const level = createLevel(lock);
     try {
       await level.open();
     } catch (error) {
-      if (z.object({ cause: z.object({ code: z.literal('LEVEL_LOCKED') }) }).safeParse(error).success) return undefined;
-      throw error;
+      const reason = openingError(this.path, error);
+      if (reason instanceof StateDirInUse) return undefined;
+      if (!(reason instanceof StateDamaged)) throw reason;
+      throw new CommandError(reason.name, `The lock ${lock} is damaged. It holds no state, so delete it.`);
     }
     const clear = () => rmSync(this.dir, { recursive: true, force: true, maxRetries: 3 });
     clear();
-    mkdirSync(join(this.dir, 'guests'), { recursive: true });
+    this.writing(() => mkdirSync(join(this.dir, 'guests'), { recursive: true }));
     return async () => {
       clear();
       await level.close();
@@ -55,7 +61,7 @@ export class StateFolder {
   }
 
   announce(notice: Notice): void {
-    writeFileSync(join(this.dir, 'notice.new'), JSON.stringify(notice));
+    this.writing(() => writeFileSync(join(this.dir, 'notice.new'), JSON.stringify(notice)));
     renameSync(join(this.dir, 'notice.new'), join(this.dir, 'notice.json'));
   }
 
@@ -63,7 +69,7 @@ export class StateFolder {
   async join(): Promise<{ notice: Notice; leave(): void } | undefined> {
     const mark = join(this.dir, 'guests', String(process.pid));
     try {
-      writeFileSync(mark, '');
+      this.writing(() => writeFileSync(mark, ''));
       const notice = noticeSchema.parse(JSON.parse(await readFile(join(this.dir, 'notice.json'), 'utf8')));
       return { notice, leave: () => rmSync(mark, { force: true }) };
     } catch (error) {
@@ -79,7 +85,25 @@ export class StateFolder {
     while (Date.now() < until && existsSync(guests) && readdirSync(guests).length > 0) await pause(50);
   }
 
-  log(line: string): void {
-    appendFileSync(join(this.path, 'engine.log'), `${line}\n`);
+  /** False if the line could not be written, which is no reason to stop: no decision rests on the log. */
+  log(line: string): boolean {
+    try {
+      appendFileSync(join(this.path, 'engine.log'), `${line}\n`);
+      return true;
+    } catch {
+      return false;
+    }
   }
+
+  private writing(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      throw isDiskFull(error) ? new StateWriteFailed(this.path, error) : error;
+    }
+  }
+}
+
+function isDiskFull(error: unknown): error is Error {
+  return error instanceof Error && 'code' in error && (error.code === 'ENOSPC' || error.code === 'EDQUOT');
 }

@@ -17,7 +17,7 @@ export interface Level {
   open(): Promise<void>;
   close(): Promise<void>;
   getSync(key: string): unknown;
-  batch(writes: Write[]): Promise<void>;
+  batch(writes: Write[], options?: { sync: boolean; valueEncoding: 'utf8' }): Promise<void>;
   values(range: Range): AsyncIterable<unknown>;
 }
 
@@ -76,7 +76,13 @@ const modules = new Map(
 );
 
 /** On disk if there is a path, else in memory. */
-export const createLevel = (path: string | undefined): Level => db.create({ path }).db;
+export function createLevel(path: string | undefined): Level {
+  const level = db.create({ path }).db;
+  // dynalite covers `batch` with a method of its own that drops the options, and `sync` is one of them.
+  Reflect.deleteProperty(level, 'batch');
+  return level;
+}
+
 export const writeUnits = (item: Item | undefined): number => db.capacityUnits(item, false);
 
 function asAwsError(error: unknown): unknown {

@@ -78,7 +78,7 @@ function checkMayFollow(dag: Dag, run: RunRecord, request: StartRequest): void {
 }
 
 /** A person is waiting for a slot, so a dead run that holds one is not left to the sweeper. */
-async function makeRoom(context: ControlContext, dag: Dag): Promise<void> {
+export async function makeRoom(context: ControlContext, dag: Dag): Promise<void> {
   const { state } = await readSlots(context, dag);
   await forEach(state.active.slice(0, 16), (logicalDate) => recoverRun(context, { dag: dag.id, logicalDate }));
   await dispatchQueue(context, dag);

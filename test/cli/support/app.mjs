@@ -11,6 +11,7 @@ const dags = [
   dag('batch', {
     tasks: { model: snowflakeSql({ sql: 'DELETE FROM a; DELETE FROM b; DELETE FROM c', pollSeconds: 1 }) },
   }),
+  dag('pair', { tasks: { query: snowflakeSql({ sql: 'DELETE FROM a', pollSeconds: 1 }), slow: job() } }),
   dag('minutely', { schedule: '* * * * *', tasks: { only: job() } }),
   dag('daily', {
     schedule: '0 6 * * *',

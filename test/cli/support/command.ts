@@ -15,9 +15,11 @@ export function scratchFolder() {
 
 export const until = (check) => vi.waitUntil(check, { timeout: 90_000, interval: 20 });
 
-/** Starts the built command line in a process of its own. */
-export function spawnCli(args, { env = {}, cwd = process.cwd() } = {}) {
-  const child = spawn(process.execPath, [CLI, ...args], { cwd, env: { ...process.env, ...env } });
+/** Starts the built command line in a process of its own. A write past `fileBytes` fails, as one to a full disk does. */
+export function spawnCli(args, { env = {}, cwd = process.cwd(), fileBytes = undefined } = {}) {
+  const limit = fileBytes ? ['sh', '-c', `ulimit -f ${fileBytes / 512} && exec "$@"`, 'sh'] : [];
+  const [program, ...words] = [...limit, process.execPath, CLI, ...args];
+  const child = spawn(program, words, { cwd, env: { ...process.env, ...env } });
   const seen = { stdout: '', stderr: '' };
   for (const stream of ['stdout', 'stderr']) {
     child[stream].setEncoding('utf8').on('data', (text) => {
@@ -36,5 +38,11 @@ export function spawnCli(args, { env = {}, cwd = process.cwd() } = {}) {
     return ended;
   };
   onTestFinished(async () => void (await kill()));
-  return { seen, ended, kill, says: (text) => until(() => seen.stderr.includes(text)) };
+  return {
+    seen,
+    ended,
+    kill,
+    says: (pattern) =>
+      until(() => (typeof pattern === 'string' ? seen.stderr.includes(pattern) : pattern.test(seen.stderr))),
+  };
 }

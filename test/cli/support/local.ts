@@ -18,20 +18,21 @@ export function localProjects() {
   });
   afterAll(() => rmSync(app, { recursive: true }));
 
-  return async () => {
+  return async (options = {}) => {
     const vendors = {
       airbyte: await AirbyteStandIn.start(),
       snowflake: await SnowflakeStandIn.start({ auth: 'token' }),
-      databricks: await DatabricksStandIn.start(),
+      databricks: await DatabricksStandIn.start(options.databricks),
     };
     const env = {};
     for (const [name, vendor] of Object.entries(vendors)) {
       env[`RELATCH_CREDENTIALS_${name.toUpperCase()}`] = JSON.stringify(vendor.credentials);
       onTestFinished(() => vendor.close());
     }
-    const flags = ['--local', '--app', app, '--state', scratchFolder()];
+    const stateDir = scratchFolder();
+    const flags = ['--local', '--app', app, '--state', stateDir];
     const start = (line, ...more) => spawnCli([...flags, ...line.split(' '), ...more], { env });
-    return { ...vendors, env, start, relatch: (line, ...more) => start(line, ...more).ended };
+    return { ...vendors, env, app, stateDir, flags, start, relatch: (line, ...more) => start(line, ...more).ended };
   };
 }
 

@@ -1,0 +1,55 @@
+import type { BackfillDocument, BackfillSummary } from '../../model/backfill/documents.js';
+import type { RunKey } from '../../model/format/records.js';
+import { isOver } from '../../model/run/states.js';
+import type { Connection } from '../connection.js';
+import { EXIT } from '../errors.js';
+import { runProgress } from '../run-text.js';
+import type { Session } from '../session.js';
+
+// A backfill leaves a date that has an open run to that run. Where no sweeper restarts a run that was killed, nothing
+// would ever finish that date, and under `dependsOnPast` the next date would wait for it for ever.
+
+/** Restarts the killed runs in a backfill's range that are not its own, and gives them. */
+export async function restartInterrupted(
+  session: Session,
+  { client, recovers }: Connection,
+  backfill: BackfillSummary,
+) {
+  if (recovers || backfill.state !== 'running') return [];
+  const restarted: RunKey[] = [];
+  for (const run of await client.unfinishedRuns(backfill.dag, backfill)) {
+    const isQueued = run.state === 'pending';
+    if (run.backfill || !(isQueued || (await client.isDead(run.execution?.arn)))) continue;
+    if (!isQueued) session.output.note(`The run for ${run.logicalDate} was interrupted, and is restarted.`);
+    await client.reviveRun(run);
+    // A paused dag holds its queued runs for as long as it is paused.
+    if (!isQueued) restarted.push({ dag: run.dag, logicalDate: run.logicalDate });
+  }
+  return restarted;
+}
+
+/** Follows restarted runs to their end. They are not the backfill's, so only the exit code tells of one that fails. */
+export async function followRestarted(session: Session, { client, waiting }: Connection, runs: RunKey[]) {
+  for (const run of runs) {
+    const { state } = await client.followRun(run, {
+      ...waiting,
+      onProgress: (document) => session.output.progress(runProgress(document)),
+    });
+    if (state === 'succeeded') continue;
+    session.exitCode = EXIT.failed;
+    const showing = session.command('show', run.dag, run.logicalDate);
+    session.output.note(`The restarted run for ${run.logicalDate} ended as ${state}. To see why: ${showing}`);
+  }
+}
+
+/** Says how to go on with each date that was left to a run which nothing is moving. */
+export async function noteStalled(session: Session, { client, recovers }: Connection, backfill: BackfillDocument) {
+  if (recovers) return;
+  for (const { logicalDate } of backfill.dates.filter(({ reason }) => reason === 'in_flight')) {
+    const run = await client.run(backfill.dag, logicalDate);
+    if (isOver(run.state) || (run.state === 'running' && !(await client.isDead(run.execution)))) continue;
+    const continuing = session.command('run', backfill.dag, '--date', logicalDate);
+    const stalled = run.state === 'pending' ? 'is queued' : 'was interrupted';
+    session.output.note(`The run for ${logicalDate} ${stalled}. To go on with it: ${continuing}`);
+  }
+}
