@@ -2,6 +2,7 @@ import type { DagSummary, RunsPage } from '../client/client.js';
 import type { ErrorInfo } from '../model/errors.js';
 import type { RunDocument, TaskDocument } from '../model/run/documents.js';
 import { countEach, duration } from '../model/summaries.js';
+import { SECOND } from '../model/time/time.js';
 import type { ProgressLine } from './output.js';
 import { columns, indented, tally } from './text.js';
 
@@ -9,8 +10,8 @@ const OUTPUT_SHOWN = 200;
 
 const errorText = ({ name, message }: ErrorInfo) => `${name}: ${message}`;
 
-function took({ startedAt, endedAt }: { startedAt: string; endedAt: string | null }): string {
-  return endedAt ? duration(Date.parse(endedAt) - Date.parse(startedAt)) : '';
+function took({ seconds }: { seconds: number | null }): string {
+  return seconds === null ? '' : duration(seconds * SECOND);
 }
 
 function runState(run: RunDocument): string {

@@ -2,6 +2,7 @@ import { type BackfillSummary, backfillSummary } from '../model/backfill/documen
 import type { Deployment } from '../model/format/api.js';
 import type { RunRecord, RunState, TaskState } from '../model/format/records.js';
 import { taskStatesOf } from '../model/run/run.js';
+import { runSeconds } from '../model/run/took.js';
 import { formatInstant, instantOrNull } from '../model/time/time.js';
 import { timetable } from '../model/time/timetable.js';
 import { getLatestBackfill } from '../store/backfills.js';
@@ -29,6 +30,7 @@ export interface RunSummary {
   startedBy: RunRecord['start']['by'];
   startedAt: string;
   endedAt: string | null;
+  seconds: number | null;
   taskStates: Record<string, TaskState>;
 }
 
@@ -79,6 +81,7 @@ async function readRunSummary(table: Table, run: RunRecord): Promise<RunSummary>
     startedBy: run.start.by,
     startedAt: formatInstant(run.beganAt ?? run.start.at),
     endedAt: instantOrNull(run.endedAt),
+    seconds: runSeconds(run),
     taskStates: run.taskStates ?? taskStatesOf(run, await listTasks(table, run)),
   };
 }

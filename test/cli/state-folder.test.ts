@@ -12,7 +12,7 @@ test('a folder that the first release wrote opens whole, and its killed run reco
   const { start, relatch, stateDir, databricks } = await project({ databricks: { firstId: BigInt(liveJob.id) } });
   cpSync(join(RELEASED, 'state'), stateDir, { recursive: true });
   const headers = { authorization: `Bearer ${databricks.credentials.token}` };
-  const body = JSON.stringify(liveJob.request);
+  const body = JSON.stringify({ ...liveJob.request, job_id: Number(liveJob.request.job_id) });
   await fetch(`${databricks.url}/api/2.2/jobs/run-now`, { method: 'POST', headers, body });
   expect(databricks.jobs.map(({ id }) => id)).toEqual([liveJob.id]);
 
@@ -131,4 +131,21 @@ test('a state folder that is named like a state goes on working', async () => {
   const pause = (state) => spawnCli(['--local', '--app', app, '--state', state, 'pause', 'daily'], { cwd }).ended;
   expect([(await pause('./running')).code, (await pause('running')).code]).toEqual([0, 0]);
   expect(existsSync(join(cwd, 'running/db'))).toBe(true);
+});
+
+test('six rounds of Ctrl-C and resume go on with one job, and the next date waits for it', async () => {
+  const { start, relatch, databricks } = await project();
+  databricks.plan = endless;
+  for (const line of ['create daily --from 2026-03-01 --to 2026-03-02', ...Array(5).fill('resume daily')]) {
+    const polls = databricks.count('status');
+    const command = start(`backfill ${line}`);
+    await until(() => databricks.count('status') > polls);
+    expect([(await command.kill('SIGINT')).code, databricks.jobs.length]).toEqual([130, 1]);
+  }
+  databricks.plan = () => ({});
+  databricks.finish(databricks.jobs[0].id);
+
+  const { json } = await relatch('backfill resume daily --json');
+  expect(json).toMatchObject({ state: 'succeeded', counts: { succeeded: 2 } });
+  expect(databricks.jobs).toHaveLength(4);
 });

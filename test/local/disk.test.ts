@@ -69,8 +69,10 @@ describe('damage', () => {
     const table = readFileSync(fileOf(await folderWith(small), /\.ldb$/));
     const bits = Array.from({ length: table.length * 8 }, (_, bit) => bit);
     const isPadding = (bit) => bit >> 3 >= table.length - 44 && bit >> 3 < table.length - 8 && table[bit >> 3] === 0;
+    // The top bit of the footer's last number draws a zero of the padding into it, which leaves it the same.
+    const harmless = table.subarray(0, -8).findLastIndex((byte) => byte !== 0) * 8 + 7;
     expect(isWholeTable(table)).toBe(true);
-    expect(bits.filter((bit) => !isPadding(bit) && isWholeTable(flipped(table, bit)))).toEqual([]);
+    expect(bits.filter((bit) => !isPadding(bit) && isWholeTable(flipped(table, bit)))).toEqual([harmless]);
   });
 
   test('a log that was cut short anywhere, or ends in zeros from there, gives its whole records', async () => {

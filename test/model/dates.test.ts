@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { parseInstant, resolveDate, resolveRange } from '../../lib/model/time/dates.js';
+import { parseInstant, repeatedTimeNote, resolveDate, resolveRange } from '../../lib/model/time/dates.js';
 import { formatInstant, LAST_INSTANT } from '../../lib/model/time/time.js';
 
 const BERLIN = 'Europe/Berlin';
@@ -153,4 +153,12 @@ describe('a range', () => {
   it('is refused when it ends before it starts', () => {
     expect(() => range('2026-03-02', '2026-03-01')).toThrow(refusal('is after "to"'));
   });
+});
+
+it('a time that comes twice says how to name the second, and no other time says anything', () => {
+  const note = (text) => repeatedTimeNote(text, 'Europe/Berlin');
+  const [, second] = /first, 2026-10-25T02:00:00\+02:00; for the second, write (.*)\.$/.exec(note('2026-10-25 02:00'));
+  expect(parseInstant(second, 'Europe/Berlin')).toBe(Date.parse('2026-10-25T01:00:00Z'));
+  const plain = ['2026-10-25', '2026-10-25 01:59', '2026-10-25 03:00', '2026-03-29 02:30', second];
+  expect(plain.filter(note)).toEqual([]);
 });

@@ -2,6 +2,7 @@ import type { RelatchClient, RunRequest, RunStart } from '../../client/client.js
 import { errorInfo } from '../../model/errors.js';
 import type { RunDocument } from '../../model/run/documents.js';
 import { isOver } from '../../model/run/states.js';
+import { repeatedTimeNote } from '../../model/time/dates.js';
 import type { Connection } from '../connection.js';
 import { EXIT } from '../errors.js';
 import { runProgress, runsText, runText } from '../run-text.js';
@@ -16,6 +17,7 @@ export async function run(session: Session, dag: string, options: RunRequest & {
   await session.connected(async (connection) => {
     const { client, waiting, isTakeover } = connection;
     start ??= await client.planStart(dag, request);
+    await noteRepeatedTime(session, client, dag, request.date);
     const { logicalDate } = start;
     const continuing = session.command('run', dag, '--date', logicalDate);
     const cancelling = session.command('cancel', dag, logicalDate);
@@ -34,6 +36,12 @@ export async function run(session: Session, dag: string, options: RunRequest & {
     await connection.explainFailure?.(document);
     output.note(`To continue it: ${continuing}`);
   });
+}
+
+async function noteRepeatedTime(session: Session, client: RelatchClient, dag: string, date?: string): Promise<void> {
+  const found = (await client.deployment()).dags.find(({ id }) => id === dag);
+  const note = found && date !== undefined && repeatedTimeNote(date, found.timeZone);
+  if (note) session.output.note(note);
 }
 
 /** Whether a start died with the engine to which it was sent, before it had any effect. */
@@ -60,6 +68,7 @@ export async function runs(session: Session, dag: string, page: { limit?: number
 
 export async function show(session: Session, dag: string, date: string): Promise<void> {
   await session.reading(async ({ client, recovers }) => {
+    await noteRepeatedTime(session, client, dag, date);
     const document = await client.run(dag, date);
     const interrupted = !recovers && !isOver(document.state) && (await client.isDead(document.execution));
     session.output.result(document, runText(document));
@@ -70,6 +79,7 @@ export async function show(session: Session, dag: string, date: string): Promise
 
 export async function cancel(session: Session, dag: string, date: string): Promise<void> {
   const document = await session.connected(async (connection) => {
+    await noteRepeatedTime(session, connection.client, dag, date);
     const requested = await connection.client.cancelRun(dag, date);
     session.wayBack = `The cancel request is stored. To wait for it: ${session.command('cancel', dag, date)}`;
     return follow(session, connection, requested);
@@ -78,7 +88,10 @@ export async function cancel(session: Session, dag: string, date: string): Promi
 }
 
 export async function mark(session: Session, dag: string, date: string, task: string, state: 'succeeded' | 'failed') {
-  const document = await session.connected(({ client }) => client.mark(dag, date, task, state));
+  const document = await session.connected(async ({ client }) => {
+    await noteRepeatedTime(session, client, dag, date);
+    return client.mark(dag, date, task, state);
+  });
   session.output.result(document, runText(document));
   if (document.state === 'failed' || document.state === 'cancelled') {
     session.output.note(`To continue the run: ${session.command('run', dag, '--date', document.logicalDate)}`);

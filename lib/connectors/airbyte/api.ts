@@ -23,6 +23,8 @@ export const jobSchema = z.object({
   connectionId: z.string().toLowerCase(),
   rowsSynced: int64.nullish(),
   bytesSynced: int64.nullish(),
+  /** Airbyte gives it only once the job is over. */
+  lastUpdatedAt: z.string().nullish().catch(undefined),
 });
 export type AirbyteJob = z.output<typeof jobSchema>;
 

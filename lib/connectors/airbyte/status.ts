@@ -13,19 +13,20 @@ export function isOver(job: AirbyteJob): boolean {
 export function statusOf(job: AirbyteJob, minRows = 0): JobStatus {
   if (!isOver(job)) return { state: 'active' };
   const output = { rowsSynced: count(job.rowsSynced), bytesSynced: count(job.bytesSynced) };
+  const endedAt = Date.parse(job.lastUpdatedAt ?? '') || undefined;
   const subject = `Airbyte job ${job.jobId}`;
   if (job.status === 'cancelled') {
-    return { state: 'cancelled', output, error: { name: 'JobCancelled', message: `${subject} was cancelled.` } };
+    return { state: 'cancelled', output, endedAt, error: { name: 'JobCancelled', message: `${subject} was cancelled.` } };
   }
   if (job.status === 'failed') {
     const message = `${subject} failed. Airbyte's API gives no reason; the connection's timeline has the logs.`;
-    return { state: 'failed', output, error: { name: 'JobFailed', message } };
+    return { state: 'failed', output, endedAt, error: { name: 'JobFailed', message } };
   }
   if (Number(output.rowsSynced) < minRows) {
     const message = `${subject} synced ${output.rowsSynced} rows, and minRows is ${minRows}.`;
-    return { state: 'failed', output, error: { name: 'TooFewRows', message } };
+    return { state: 'failed', output, endedAt, error: { name: 'TooFewRows', message } };
   }
-  return { state: 'succeeded', output };
+  return { state: 'succeeded', output, endedAt };
 }
 
 /** Airbyte leaves out a count that it never recorded. One that a number would round stays text. */

@@ -96,8 +96,9 @@ async function status({ id, request: { repair } }: Job<DatabricksRequest>, call:
   const state = verdictOf(progress);
   const url = run.run_page_url;
   if (state === 'active') return { state, url };
-  if (state === 'succeeded') return { state, url, output: await notebookResults(call, run) };
-  return { state, url, error: await failureOf(call, run, progress) };
+  const endedAt = progress.end_time || undefined;
+  if (state === 'succeeded') return { state, url, endedAt, output: await notebookResults(call, run) };
+  return { state, url, endedAt, error: await failureOf(call, run, progress) };
 }
 
 async function cancel({ id }: Job<DatabricksRequest>, call: DatabricksCall): Promise<void> {

@@ -74,6 +74,8 @@ const pastAttempt = part({
   url: z.string().optional(),
   startedAt: z.number(),
   endedAt: z.number().optional(),
+  /** When Relatch heard of the end, which after an interruption may be long after it. */
+  noticedAt: z.number().optional(),
   /** Absent while the job may be running. `abandoned` is the user's choice to move on without an answer. */
   outcome: z.enum(['succeeded', 'failed', 'cancelled', 'lost', 'abandoned']).optional(),
   error: errorInfo.optional(),
@@ -170,6 +172,8 @@ export const runSchema = z.object({
   stop: part({ id: z.string(), at: z.number(), after: z.enum(['failed', 'cancelled']).optional() }).optional(),
   backfill: part({ id: z.string() }).optional(),
   endedAt: z.number().optional(),
+  /** How long the jobs that this start saw end had run before it. Kept once the run is closed. */
+  secondsBeforeStart: z.number().optional(),
   /** Kept once the run is closed, so that a list of runs reads no tasks. */
   taskStates: z.record(z.string(), z.enum(TASK_STATES)).optional(),
   error: errorInfo.optional(),

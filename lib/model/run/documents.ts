@@ -6,6 +6,7 @@ import { renameWarning } from './graph-changes.js';
 import { generationOf, isRetired } from './ownership.js';
 import { taskStateIn } from './run.js';
 import { isOver } from './states.js';
+import { runSeconds } from './took.js';
 
 // A run as the console, the CLI and the web page show it. A field with nothing to say is null.
 
@@ -46,6 +47,8 @@ export interface RunDocument {
   startedBy: RunRecord['start']['by'];
   startedAt: string;
   endedAt: string | null;
+  /** How long it took, with the time that the jobs which it rejoined had already run. */
+  seconds: number | null;
   stopping: boolean;
   execution: string | null;
   /** A failure of the run itself, not of a task. */
@@ -98,6 +101,7 @@ export function runDocument(run: RunRecord, tasks: readonly TaskRecord[]): RunDo
     startedBy: run.start.by,
     startedAt: formatInstant(run.beganAt ?? run.start.at),
     endedAt: instantOrNull(run.endedAt),
+    seconds: runSeconds(run),
     stopping: run.stop !== undefined,
     execution: run.execution?.arn ?? null,
     error: run.error ?? null,

@@ -1,3 +1,4 @@
+import { secondsBeforeStart } from './took.js';
 import { graphOf, withDownstream } from '../dag/graph.js';
 import { checkTaskId, type Dag } from '../dag/manifest.js';
 import { differingParams, resolveParams } from '../dag/params.js';
@@ -31,7 +32,7 @@ export function closedRun(run: RunRecord, tasks: readonly TaskRecord[], otherwis
   const entered = new Set(tasks.filter(({ startId }) => startId === run.start.id).map(({ task }) => task));
   const counted = Object.entries(taskStates).filter(([id]) => entered.has(id) || !isRetired(run, id));
   const succeeded = counted.every(([, state]) => state === 'succeeded' || state === 'skipped');
-  return { ...run, state: succeeded ? 'succeeded' : otherwise, stop: undefined, endedAt: now, taskStates };
+  return { ...run, state: succeeded ? 'succeeded' : otherwise, stop: undefined, endedAt: now, secondsBeforeStart: secondsBeforeStart(run, tasks), taskStates };
 }
 
 const STARTS_KEPT = 20;

@@ -1,7 +1,7 @@
 import { Refusal } from '../errors.js';
 import { dateRefusal, readDate, type TypedDate } from './dates-text.js';
 import { DAY, formatInstant, LAST_INSTANT, SECOND } from './time.js';
-import { instantOf, wallTime } from './time-zone.js';
+import { clockChange, instantOf, wallTime } from './time-zone.js';
 import { timetable } from './timetable.js';
 
 const CHOICES_SHOWN = 6;
@@ -56,6 +56,17 @@ export function resolveRange(from: string, to: string, timeZone: string): Range 
 /** An instant, to the whole second. A bare date is its day's first instant. */
 export function parseInstant(text: string, timeZone: string): number {
   return span(text, readDate(text), timeZone).from;
+}
+
+/** For a typed time that a change of the clocks repeats: which of the two it means, and how to name the other. */
+export function repeatedTimeNote(text: string, timeZone: string): string | undefined {
+  const { midnight, time, zone = timeZone } = readDate(text);
+  if (time === undefined || typeof zone === 'number') return undefined;
+  const first = instantOf(midnight + time, zone);
+  const { before, after } = clockChange(first - DAY, first + DAY, zone);
+  const second = first + before - after;
+  if (second <= first || wallTime(second, zone) !== midnight + time) return undefined;
+  return `"${text}" comes twice in ${zone}. This is the first, ${formatInZone(first, zone)}; for the second, write ${formatInZone(second, zone)}.`;
 }
 
 /** The one instant of a date with a time, or the whole day of a bare date. */

@@ -1,0 +1,19 @@
+import type { RunRecord, TaskRecord } from '../format/records.js';
+import { SECOND } from '../time/time.js';
+
+// How long a run took. After an interruption that is neither the time since its last start nor the time since its first.
+
+/** The longest that a job ran before the run's present start, among the jobs of whose end this start heard. */
+export function secondsBeforeStart({ start }: RunRecord, tasks: readonly TaskRecord[]): number | undefined {
+  const rejoined = tasks
+    .flatMap(({ earlier, attempt }) => (attempt ? [...earlier, attempt] : earlier))
+    .filter(({ outcome }) => outcome !== 'lost' && outcome !== 'abandoned')
+    .filter(({ startedAt, noticedAt = 0 }) => startedAt < start.at && noticedAt >= start.at)
+    .map(({ startedAt, endedAt = start.at }) => (Math.min(endedAt, start.at) - startedAt) / SECOND);
+  return rejoined.length > 0 ? Math.max(...rejoined) : undefined;
+}
+
+/** Null until the run is over. */
+export function runSeconds({ start, endedAt, secondsBeforeStart = 0 }: RunRecord): number | null {
+  return endedAt === undefined ? null : Math.round((endedAt - start.at) / SECOND + secondsBeforeStart);
+}
