@@ -24,7 +24,10 @@ test.each(['airbyte', 'databricks'])(
     await world.seconds(3600);
 
     const run = await world.run(id, { date });
-    expect(run.tasks.job).toMatchObject({ decision: 'already_succeeded', attempts: [{ endedAt: '2026-06-15T12:00:21Z' }] });
+    expect(run.tasks.job).toMatchObject({
+      decision: 'already_succeeded',
+      attempts: [{ endedAt: '2026-06-15T12:00:21Z' }],
+    });
     expect(runText(run)).toContain('succeeded after 21s');
     expect((await world.client.runs(id)).runs).toMatchObject([{ seconds: 21 }]);
 

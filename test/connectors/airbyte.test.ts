@@ -22,7 +22,11 @@ describe('a sync', () => {
     const before = vendor.count();
     expect(await task.status(job.id)).toEqual({ state: 'active' });
     clock.advance(60);
-    expect(await task.status(job.id)).toEqual({ state: 'succeeded', endedAt: vendor.job(job.id).endedAt, output: { rowsSynced: 7, bytesSynced: 99 } });
+    expect(await task.status(job.id)).toEqual({
+      state: 'succeeded',
+      endedAt: vendor.job(job.id).endedAt,
+      output: { rowsSynced: 7, bytesSynced: 99 },
+    });
     expect(vendor.count() - before).toBe(2);
   });
 

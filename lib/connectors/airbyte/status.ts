@@ -16,7 +16,12 @@ export function statusOf(job: AirbyteJob, minRows = 0): JobStatus {
   const endedAt = Date.parse(job.lastUpdatedAt ?? '') || undefined;
   const subject = `Airbyte job ${job.jobId}`;
   if (job.status === 'cancelled') {
-    return { state: 'cancelled', output, endedAt, error: { name: 'JobCancelled', message: `${subject} was cancelled.` } };
+    return {
+      state: 'cancelled',
+      output,
+      endedAt,
+      error: { name: 'JobCancelled', message: `${subject} was cancelled.` },
+    };
   }
   if (job.status === 'failed') {
     const message = `${subject} failed. Airbyte's API gives no reason; the connection's timeline has the logs.`;

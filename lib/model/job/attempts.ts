@@ -134,7 +134,13 @@ export function withOutcome(
   const stopping = task.cancel?.reason === 'stop';
   const ended: TaskRecord = {
     ...abandoned(task, now),
-    attempt: { ...task.attempt, outcome, error, endedAt: Math.min(Math.max(endedAt, task.attempt.startedAt), now), noticedAt: now },
+    attempt: {
+      ...task.attempt,
+      outcome,
+      error,
+      endedAt: Math.min(Math.max(endedAt, task.attempt.startedAt), now),
+      noticedAt: now,
+    },
   };
   if (isStale(task, task.attempt)) return ended;
   if (outcome === 'succeeded') return { ...ended, state: 'succeeded', decision: task.decision ?? 'already_succeeded' };

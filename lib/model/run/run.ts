@@ -1,4 +1,3 @@
-import { secondsBeforeStart } from './took.js';
 import { graphOf, withDownstream } from '../dag/graph.js';
 import { checkTaskId, type Dag } from '../dag/manifest.js';
 import { differingParams, resolveParams } from '../dag/params.js';
@@ -8,6 +7,7 @@ import type { JsonObject } from '../json.js';
 import { withGraph } from './graph-changes.js';
 import { generationOf, isRetired } from './ownership.js';
 import { isOver } from './states.js';
+import { secondsBeforeStart } from './took.js';
 
 /** A task's state as the run's present start sees it. */
 export function taskStateIn(run: RunRecord, task: TaskRecord | undefined): TaskState {
@@ -32,7 +32,14 @@ export function closedRun(run: RunRecord, tasks: readonly TaskRecord[], otherwis
   const entered = new Set(tasks.filter(({ startId }) => startId === run.start.id).map(({ task }) => task));
   const counted = Object.entries(taskStates).filter(([id]) => entered.has(id) || !isRetired(run, id));
   const succeeded = counted.every(([, state]) => state === 'succeeded' || state === 'skipped');
-  return { ...run, state: succeeded ? 'succeeded' : otherwise, stop: undefined, endedAt: now, secondsBeforeStart: secondsBeforeStart(run, tasks), taskStates };
+  return {
+    ...run,
+    state: succeeded ? 'succeeded' : otherwise,
+    stop: undefined,
+    endedAt: now,
+    secondsBeforeStart: secondsBeforeStart(run, tasks),
+    taskStates,
+  };
 }
 
 const STARTS_KEPT = 20;
