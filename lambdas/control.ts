@@ -11,6 +11,7 @@ import { takeOver } from '../lib/runtime/recovery/runs.js';
 import { act } from '../lib/runtime/run/actions.js';
 import { beginRun, finishRun } from '../lib/runtime/run/machine.js';
 import { cancelRun, closeIfStopped } from '../lib/runtime/run/stop.js';
+import { park } from '../lib/runtime/waiting/wake.js';
 
 const eventSchema = z.discriminatedUnion('op', [...machineCalls, ...controlRequests]);
 const context = controlContext();
@@ -25,13 +26,18 @@ export async function handler(given: unknown): Promise<object> {
     case 'stopped':
       if (!isStop(event.run.owner)) return takeOver(context, event.run).then(() => ({}));
       return { stillCancelling: (await closeIfStopped(context, event.run)).length };
+    case 'park':
+      return park(context, event.waiter, event.token).then(() => ({}));
+    case 'wake':
+      return context.wake(event.lines).then(() => ({}));
     case 'command':
       return commandBackfill(context, event.input, event.caller);
     case 'follow':
       return followBackfill(context, event.backfill, event.caller);
     case 'describe': {
       const where = { table: variable('RELATCH_TABLE'), machineArnPrefix: variable('RELATCH_MACHINES') };
-      return deploymentSchema.parse({ name: context.deployment.name, dags: context.deployment.dags(), ...where });
+      const { name, pools } = context.deployment;
+      return deploymentSchema.parse({ name, pools, dags: context.deployment.dags(), ...where });
     }
     case 'act':
       return act(context, context.deployment.requireDag(event.dag), parseAction(event.input));

@@ -3,7 +3,7 @@ import { checkRequest, stepCall } from '../lib/model/format/payloads.js';
 import { BOUNDS } from '../lib/model/job/bounds.js';
 import { jobContext } from '../lib/runtime/aws/job.js';
 import { checkCredentials } from '../lib/runtime/job/check.js';
-import { stepTask } from '../lib/runtime/job/step.js';
+import { runStep } from '../lib/runtime/job/machine.js';
 
 const eventSchema = z.discriminatedUnion('op', [stepCall, checkRequest]);
 const wired = jobContext();
@@ -11,5 +11,5 @@ const wired = jobContext();
 export async function handler(given: unknown): Promise<object> {
   const event = eventSchema.parse(given);
   const context = { ...wired, signal: AbortSignal.timeout(BOUNDS.vendorCalls) };
-  return event.op === 'check' ? checkCredentials(context) : stepTask(context, event.state, event.caller.arn);
+  return event.op === 'check' ? checkCredentials(context) : runStep(context, event);
 }

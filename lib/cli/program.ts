@@ -5,6 +5,7 @@ import { collectIds, nonBlank, paramsArgument, wholeNumber } from './arguments.j
 import * as backfills from './commands/backfills.js';
 import * as dags from './commands/dags.js';
 import { init } from './commands/init.js';
+import { pools } from './commands/pools.js';
 import * as runs from './commands/runs.js';
 import { dev, ui } from './commands/serve.js';
 import { ownPackage } from './own-package.js';
@@ -50,6 +51,10 @@ export function buildProgram(session: Session): Command {
   addRunCommands(program, session);
   onDag(program, 'pause', "hold a dag's schedule").action((dag) => dags.setPaused(session, dag, true));
   onDag(program, 'resume', "let a dag's schedule go on").action((dag) => dags.setPaused(session, dag, false));
+  program
+    .command('pools')
+    .description("show who holds each pool's places, and who waits")
+    .action(() => pools(session));
   addBackfillCommands(program.command('backfill').description('run a dag over a range of past dates'), session);
   program
     .command('credentials')

@@ -1,6 +1,7 @@
 import type { DagSummary, RunsPage } from '../client/client.js';
 import type { ErrorInfo } from '../model/errors.js';
 import type { RunDocument, TaskDocument } from '../model/run/documents.js';
+import type { WaitingDocument } from '../model/run/waiting.js';
 import { countEach, duration } from '../model/summaries.js';
 import { SECOND } from '../model/time/time.js';
 import type { ProgressLine } from './output.js';
@@ -19,6 +20,10 @@ function runState(run: RunDocument): string {
   return run.state === 'pending' ? 'pending, queued behind other runs' : run.state;
 }
 
+function waitingText({ message, until }: WaitingDocument): string {
+  return `Waiting: ${message}${until ? ` (until ${until})` : ''}`;
+}
+
 function taskRow(id: string, task: TaskDocument): string[] {
   const attempt = task.attempts.at(-1)?.number ?? 0;
   const facts = [
@@ -30,13 +35,13 @@ function taskRow(id: string, task: TaskDocument): string[] {
   return [`  ${id}`, task.state.padEnd('succeeded'.length), facts.filter(Boolean).join(', ')];
 }
 
-function taskDetails({ url, output, error, waitingOn }: TaskDocument): string[] {
+function taskDetails({ url, output, error, waiting }: TaskDocument): string[] {
   const json = output && Object.keys(output).length > 0 ? JSON.stringify(output) : '';
   const details = [
     url,
     json.length > OUTPUT_SHOWN ? `${json.slice(0, OUTPUT_SHOWN)}... (--json gives all of it)` : json,
     error && errorText(error),
-    waitingOn && `Waiting: ${waitingOn.message}`,
+    waiting && waitingText(waiting),
   ];
   return details.flatMap((detail) => (detail ? [indented(detail, 4)] : []));
 }
@@ -48,6 +53,7 @@ export function runText(run: RunDocument): string {
     `${run.dag} ${run.logicalDate}: ${runState(run)}${run.endedAt ? ` after ${took(run)}` : ''}`,
     ...(Object.keys(run.params).length > 0 ? [`  params ${JSON.stringify(run.params)}`] : []),
     ...(run.error ? [indented(errorText(run.error), 2)] : []),
+    ...(run.waiting ? [indented(waitingText(run.waiting), 2)] : []),
     ...(run.warning ? [indented(`Warning: ${run.warning}`, 2)] : []),
     ...tasks.flatMap(([, task], index) => [rows[index], ...taskDetails(task)]),
   ].join('\n');
@@ -55,7 +61,9 @@ export function runText(run: RunDocument): string {
 
 export function runProgress(run: RunDocument): ProgressLine[] {
   const tasks = Object.entries(run.tasks);
-  const rows = tasks.map(([id, task]) => [...taskRow(id, task), task.waitingOn?.message ?? '']);
+  // That a task waits for its upstream tasks is plain from their own lines.
+  const why = ({ waiting }: TaskDocument) => (waiting && waiting.reason !== 'upstream' ? waitingText(waiting) : '');
+  const rows = tasks.map(([id, task]) => [...taskRow(id, task), why(task)]);
   const head = `${run.dag} ${run.logicalDate}: ${runState(run)}`;
   return [
     { text: `${head} (${tally(countEach(tasks.map(([, { state }]) => state)))})`, change: head },

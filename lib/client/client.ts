@@ -24,6 +24,7 @@ import { requireBackfill, requireRun, viewBackfill, viewDryRun, viewRun } from '
 import { Aws, type AwsConfig } from './aws.js';
 import { type DagSummary, type DeployedDag, type RunsPage, readDagSummary, readRunsPage } from './listings.js';
 import { type FollowOptions, type PollOptions, poll } from './poll.js';
+import { type PoolDocument, readPool } from './pools.js';
 import { isAccepted, planStart, type RunRequest, type RunStart } from './start.js';
 
 export type { AwsConfig, DagSummary, FollowOptions, RunRequest, RunStart, RunsPage };
@@ -75,6 +76,12 @@ export class RelatchClient {
   async dag(dag: string): Promise<DagSummary> {
     const found = await this.findDag(dag);
     return this.read((table) => readDagSummary(table, found, Date.now()));
+  }
+
+  /** Who holds each pool's places, and who waits for one. */
+  async pools(): Promise<PoolDocument[]> {
+    const pools = Object.entries((await this.deployment()).pools);
+    return this.read((table) => Promise.all(pools.map(([name, size]) => readPool(table, name, size))));
   }
 
   async setPaused(dag: string, paused: boolean): Promise<void> {

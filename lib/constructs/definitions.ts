@@ -2,6 +2,7 @@ import { graphOf } from '../model/dag/graph.js';
 import { type Layout, layoutOf } from '../model/dag/layout.js';
 import type { Dag } from '../model/dag/manifest.js';
 import { REFUSALS, WORK_FAILURES } from '../model/errors.js';
+import { TASK_FAILED } from '../model/format/payloads.js';
 import { BOUNDS } from '../model/job/bounds.js';
 
 // The state machines, in the States Language. Names with a space cannot clash with a task's id.
@@ -18,7 +19,7 @@ export interface Definition {
 export const STEP_SECONDS = BOUNDS.invocation / 1000;
 
 /** Filled in by CloudFormation, which keeps each definition one plain string. */
-export type Substitution = 'JobFunction' | 'ControlFunction' | 'JobMachine' | 'RunChild';
+export type Substitution = 'JobFunction' | 'ControlFunction' | 'JobMachine' | 'RunChild' | 'InvokeAndWait';
 const ref = (name: Substitution) => `\${${name}}`;
 
 const BACK_OFF = { IntervalSeconds: 2, BackoffRate: 2, MaxDelaySeconds: 60, JitterStrategy: 'FULL' };
@@ -55,21 +56,54 @@ function choose(routes: Record<string, string>, otherwise: string, variable = '$
   return { Type: 'Choice', Choices, Default: otherwise };
 }
 
+const JOB_ROUTES = {
+  wait: 'Wait',
+  park: 'Park',
+  continue: 'Hand over',
+  stopped: 'Hand back the run',
+  failed: 'Failed',
+};
+
+/** For a state that only saves time, so that its failure is no reason to fail. */
+function bestEffort(Next: string) {
+  const Retry = [
+    { ErrorEquals: ['States.Timeout'], MaxAttempts: 0 },
+    { ErrorEquals: ['States.ALL'], MaxAttempts: 4, ...BACK_OFF },
+  ];
+  return { ResultPath: null, Retry, Catch: [{ ErrorEquals: ['States.ALL'], ResultPath: null, Next }], Next };
+}
+
 export function jobDefinition(): Definition {
+  const park = { op: 'park', 'waiter.$': '$.waiter', 'token.$': '$$.Task.Token' };
   return {
     Comment: 'Runs one task: starts its job or reconnects to it, and follows it to its end.',
     StartAt: 'Step',
     States: {
-      Step: invoke('JobFunction', { op: 'step', 'state.$': '$' }, { Next: 'What next?' }),
-      'What next?': choose({ wait: 'Wait', continue: 'Hand over', stopped: 'Hand back the run' }, 'Done'),
+      Step: invoke('JobFunction', { op: 'step', 'state.$': '$', canPark: true }, { Next: 'What next?' }),
+      'What next?': choose({ ...JOB_ROUTES, wake: 'Wake others' }, 'Done'),
       Wait: { Type: 'Wait', SecondsPath: '$.waitSeconds', Next: 'Step' },
-      // The history is nearly full. This execution waits for the next, so the parent's wait and its stop reach it.
-      // Only the dag's machine retries: retries at every level of a long chain would multiply.
+      Park: {
+        Type: 'Task',
+        Comment: 'Waits to be woken. A timeout here is no fault: the task looks for itself, and parks again.',
+        Resource: ref('InvokeAndWait'),
+        Parameters: { FunctionName: ref('ControlFunction'), Payload: park },
+        TimeoutSecondsPath: '$.waitSeconds',
+        ...bestEffort('Step'),
+      },
+      'Wake others': {
+        ...invoke('ControlFunction', { op: 'wake', 'lines.$': '$.lines' }, { Next: 'And then?' }),
+        ...bestEffort('And then?'),
+      },
+      'And then?': choose(JOB_ROUTES, 'Done', '$.afterWake'),
+      // The history is nearly full. This execution waits for the next, so the parent's wait and its stop reach it, and
+      // then takes one more step to end as the task did. Only the dag's machine retries: retries at every level of a
+      // long chain would multiply.
       'Hand over': runTask(
         { 'task.$': '$$.Execution.Input.task' },
-        { Retry: undefined, OutputPath: '$.Output', End: true },
+        { Retry: undefined, ResultPath: null, Next: 'Step' },
       ),
       'Hand back the run': invoke('ControlFunction', { op: 'stopped', 'run.$': '$.run' }, { End: true }),
+      Failed: { Type: 'Fail', Error: TASK_FAILED, CausePath: '$.cause' },
       Done: { Type: 'Succeed' },
     },
   };
@@ -91,7 +125,7 @@ export function backfillDefinition(): Definition {
 
 /**
  * A child has no name, so starting another never collides; the table is what keeps two of them from starting two jobs.
- * It succeeds whatever becomes of its task, so a failed task aborts no sibling.
+ * Unless it is told that it can fail, it succeeds whatever becomes of its task.
  */
 function runTask(task: object, transition: object) {
   return {
@@ -103,6 +137,24 @@ function runTask(task: object, transition: object) {
     },
     Retry: [{ ErrorEquals: ['States.ALL'], MaxAttempts: 5, ...BACK_OFF }],
     ...transition,
+  };
+}
+
+/**
+ * A task's states. Its child fails if the task does, so that the console does not draw it green, and the failure is
+ * caught, so that it aborts no sibling. To the parent a crashed child has the same error, and only its cause differs.
+ */
+function taskStates(id: string, next: string | undefined): States {
+  const [why, again, failed] = [`${id} failed or crashed?`, `${id} again`, `${id} failed`];
+  const transition = { ResultPath: null, ...(next === undefined ? { End: true } : { Next: next }) };
+  const Catch = [{ ErrorEquals: ['States.ALL'], ResultPath: '$.caught', Next: why }];
+  const hasFailed = { Variable: '$.caught.Cause', StringMatches: `*"${TASK_FAILED}"*` };
+  const Choices = [{ And: [{ Variable: '$.caught.Cause', IsPresent: true }, hasFailed], Next: next ?? failed }];
+  return {
+    [id]: runTask({ task: id, canFail: true }, { Retry: undefined, Catch, ...transition }),
+    [why]: { Type: 'Choice', Choices, Default: again },
+    [again]: runTask({ task: id }, transition),
+    ...(next === undefined && { [failed]: { Type: 'Succeed' } }),
   };
 }
 
@@ -121,16 +173,12 @@ function chain(layout: Layout, last: string | undefined, depth: number): Definit
   const States: States = {};
   for (const [index, step] of layout.entries()) {
     const Next = names[index + 1] ?? last;
-    const transition = Next === undefined ? { End: true } : { Next };
-    States[nameOf(step, depth)] =
-      typeof step === 'string'
-        ? runTask({ task: step }, { ResultPath: null, ...transition })
-        : {
-            Type: 'Parallel',
-            Branches: step.map((branch) => chain(branch, undefined, depth + 1)),
-            ResultPath: null,
-            ...transition,
-          };
+    if (typeof step === 'string') Object.assign(States, taskStates(step, Next));
+    else {
+      const Branches = step.map((branch) => chain(branch, undefined, depth + 1));
+      const transition = Next === undefined ? { End: true } : { Next };
+      States[nameOf(step, depth)] = { Type: 'Parallel', Branches, ResultPath: null, ...transition };
+    }
   }
   return { StartAt: nameOf(layout[0] ?? [], depth), States };
 }

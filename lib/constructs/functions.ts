@@ -75,7 +75,11 @@ export class Functions extends Construct {
     this.job.node.defaultChild?.node.addDependency(this.control.node.defaultChild ?? this.control);
     this.recovery = this.function('Recovery', 'recovery', { ...shared, timeout: Duration.minutes(4) });
 
-    acknowledge(role, 'IAM5', "This Relatch's own dag machines and their executions, and the alert topic's key.");
+    acknowledge(
+      role,
+      'IAM5',
+      "This Relatch's own dag machines and their executions, task tokens, and the alert topic's key.",
+    );
     acknowledge(this, 'L1', 'The handlers are tested on Node.js 24, so a release of Relatch chooses their runtime.');
   }
 
@@ -95,6 +99,8 @@ export class Functions extends Construct {
       'states:DescribeExecution': [dags, backfill].map((machine) => executionsArn(this, machine)),
       'states:ListExecutions': [machineArn(this, dags)],
       'states:StopExecution': [executionsArn(this, dags)],
+      // IAM lists no resource type for it. The token, which only this Relatch's table holds, is the key.
+      'states:SendTaskSuccess': ['*'],
     };
     for (const [action, resources] of Object.entries(grants)) {
       role.addToPolicy(new PolicyStatement({ actions: [action], resources }));

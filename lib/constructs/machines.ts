@@ -32,6 +32,7 @@ export class Machines extends Construct {
       ControlFunction,
       JobMachine,
       RunChild,
+      InvokeAndWait: `arn:${Stack.of(this).partition}:states:::lambda:invoke.waitForTaskToken`,
     });
     const backfillRole = this.role('BackfillRole', [ControlFunction]);
     this.machine('Backfill', machineName(name, 'backfill'), backfillDefinition(), backfillRole, { ControlFunction });

@@ -2,6 +2,7 @@ import type { Stack } from 'aws-cdk-lib';
 import * as z from 'zod';
 import { tokenRefusal } from '../model/dag/dag.js';
 import type { Dag, Manifest } from '../model/dag/manifest.js';
+import { checkPools, poolsSchema } from '../model/dag/pools.js';
 import { Refusal } from '../model/errors.js';
 import { jsonBytes } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
@@ -16,6 +17,7 @@ const OPTIONS = Object.keys({
   name: true,
   credentials: true,
   vars: true,
+  pools: true,
   connectors: true,
   alertTopic: true,
   startPaused: true,
@@ -31,6 +33,7 @@ const optionsSchema = z.strictObject(
     name: z.string().optional(),
     credentials: z.record(z.string(), z.unknown(), 'give an object of secrets by name').optional(),
     vars: z.record(z.string(), z.unknown(), 'give an object of values by name').optional(),
+    pools: poolsSchema.optional(),
     connectors: z.array(z.unknown(), 'give a list of files').optional(),
     startPaused: z.boolean().optional(),
     setRecursiveLoop: z.boolean().optional(),
@@ -40,7 +43,7 @@ const optionsSchema = z.strictObject(
 
 export function manifestOf(stack: Stack, props: RelatchProps): Manifest {
   parseOrRefuse(optionsSchema, props, 'InvalidDag', 'Relatch');
-  const { name = 'relatch', dags, startPaused = false, connectors = [] } = props;
+  const { name = 'relatch', dags, startPaused = false, connectors = [], pools } = props;
   if (!NAME.test(name)) {
     throw new Refusal('InvalidDag', `"${name}" cannot name a Relatch. Use up to 24 letters, digits, "_" and "-".`);
   }
@@ -65,8 +68,10 @@ export function manifestOf(stack: Stack, props: RelatchProps): Manifest {
     const deployed = JSON.stringify(dag);
     if (JSON.stringify(stack.resolve(JSON.parse(deployed))) !== deployed) throw tokenRefusal(dag.id);
   }
+  checkPools(dags, pools ?? {});
   return {
     name,
+    pools,
     dags: dags.map((dag) => ({ ...dag, startPaused: dag.startPaused ?? startPaused })),
     hasConnectors: connectors.length > 0,
   };

@@ -23,6 +23,11 @@ export interface RelatchProps {
    */
   vars?: Record<string, string>;
   /**
+   * The size of each pool: how many jobs the tasks that name it may have at once, across all dags and backfills.
+   * @default none
+   */
+  pools?: Record<string, number>;
+  /**
    * The files whose default exports are your own connectors.
    * @default none
    */

@@ -23,6 +23,7 @@ export const LIMITS = {
   errorLength: 2000,
   attemptsKept: 25,
   activeRuns: 500,
+  poolSize: 1000,
   backfillDates: 100_000,
   vendorReplyBytes: 16 * KIB * KIB,
   /** A parsed value takes up to thirty times the memory of its text. */

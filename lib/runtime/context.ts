@@ -1,5 +1,5 @@
 import type { Dag, DeploymentSettings } from '../model/dag/manifest.js';
-import type { AlertRecord } from '../model/format/records.js';
+import type { AlertRecord, Line } from '../model/format/records.js';
 import type { Described } from '../model/run/execution-health.js';
 import type { Table } from '../store/table.js';
 
@@ -30,6 +30,12 @@ export interface Context {
   uuid(): string;
 }
 
+/** For whoever changes tasks. */
+export interface WakingContext extends Context {
+  /** Has those who wait in these lines look again. It never fails, since a lost wake only costs time. */
+  wake(lines: readonly Line[]): Promise<void>;
+}
+
 export interface Executions {
   arnOf(machine: string, name: string): string;
   /** `closed` means that the name was used by an execution that has ended. Starting a running one again does nothing. */
@@ -38,9 +44,11 @@ export interface Executions {
   /** The ARNs of up to a thousand of a machine's running executions. The list lags. */
   running(machine: string): Promise<string[]>;
   stop(arn: string, cause: string, error?: string): Promise<void>;
+  /** Ends a park. False if the token is spent: that park has timed out or been woken, or its execution has ended. */
+  resume(token: string): Promise<boolean>;
 }
 
-export interface ControlContext extends Context {
+export interface ControlContext extends WakingContext {
   executions: Executions;
   publish(alert: AlertRecord): Promise<void>;
 }

@@ -5,7 +5,7 @@ export interface Key {
 
 /** Attributes kept outside the record's JSON, for the index of open work and for fencing. */
 export interface Marks {
-  open?: 'run' | 'backfill' | 'queue';
+  open?: 'run' | 'backfill' | 'queue' | 'place';
   owner?: string;
 }
 
@@ -21,9 +21,24 @@ export interface Revision {
   readonly unread?: Unread;
 }
 
+export interface Put {
+  kind: 'put';
+  key: Key;
+  record: object;
+  expected: string | undefined;
+  marks?: Marks;
+  unread?: Unread;
+  /** An item that the record refers to. Its key is made from its content, and it is stored first unless it is there. */
+  refersTo?: { key: Key; record: object };
+  /** The oldest format version whose readers understand the item, if that is not the first. */
+  version?: number;
+}
+
 /** One item's part in a write. There is no unconditional one. */
 export type Change =
-  | { kind: 'put'; key: Key; record: object; expected: string | undefined; marks?: Marks; unread?: Unread }
+  | Put
+  /** For an item that is derived from another in the same write, whose revision guards both. */
+  | { kind: 'replace'; key: Key; record: object; marks?: Marks }
   | { kind: 'remove'; key: Key; expected?: string }
   | { kind: 'check'; key: Key; owner: string };
 
@@ -34,7 +49,7 @@ export function put(
   before: Revision | undefined,
   marks?: Marks,
   unread = before?.unread,
-): Change {
+): Put {
   return { kind: 'put', key, record, expected: before?.rev, marks, unread };
 }
 
@@ -53,6 +68,7 @@ interface Condition {
 
 /** Every condition expression that Relatch uses. `mine` is the revision being written. */
 export function conditionOf(change: Change, mine: string): Condition {
+  if (change.kind === 'replace') return { ConditionExpression: PRESENT };
   if (change.kind === 'remove') {
     if (change.expected === undefined) return { ConditionExpression: PRESENT };
     return { ConditionExpression: UNCHANGED, ExpressionAttributeValues: { ':expected': change.expected } };

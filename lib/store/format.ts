@@ -1,5 +1,8 @@
-/** Every item carries it. Raise it only together with a migration. */
-export const FORMAT_VERSION = 1;
+/**
+ * The latest version that this release reads. An item carries the oldest version whose readers understand it, and only a
+ * run whose graph is stored apart needs 2.
+ */
+export const FORMAT_VERSION = 2;
 
 /** The sparse index of unfinished runs and backfills. */
 export const OPEN_INDEX = 'open';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Refusal } from '../model/errors.js';
-import type { Change, Marks, Revision } from './changes.js';
+import type { Marks, Put, Revision } from './changes.js';
 import { FORMAT_VERSION } from './format.js';
 
 // A record as a table item, and back. It is kept as JSON text, so users' numbers and keys stay as they are.
@@ -18,9 +18,9 @@ function without(all: Item, known: object): Item {
   return Object.fromEntries(Object.entries(all).filter(([key]) => !Object.hasOwn(known, key)));
 }
 
-export function encode({ key, record, marks, unread }: Change & { kind: 'put' }, rev: string): Item {
+export function encode({ key, record, marks, unread, version = 1 }: Omit<Put, 'kind' | 'expected'>, rev: string): Item {
   const data = JSON.stringify({ ...unread?.fields, ...record, rev: undefined, unread: undefined });
-  return { ...unread?.attributes, ...key, ...marks, version: FORMAT_VERSION, rev, data };
+  return { ...unread?.attributes, ...key, ...marks, version, rev, data };
 }
 
 export function decode<T extends object>(schema: z.ZodType<T>, item: Item): Stored<T> {

@@ -1,7 +1,9 @@
-import { type RunKey, type RunRecord, runSchema } from '../model/format/records.js';
+import * as z from 'zod';
+import { graphSchema, type RunKey, type RunRecord, runSchema } from '../model/format/records.js';
 import { ownerOf } from '../model/run/ownership.js';
 import { formatInstant } from '../model/time/time.js';
 import { type Change, put } from './changes.js';
+import { getGraph, graphItem } from './graphs.js';
 import type { Range, Stored, Table } from './table.js';
 
 export type StoredRun = Stored<RunRecord>;
@@ -10,12 +12,23 @@ export type OpenRun = RunKey & { owner?: string };
 const PREFIX = 'runs#';
 const keyOf = ({ dag, logicalDate }: RunKey) => ({ pk: PREFIX + dag, sk: logicalDate });
 
-export function getRun(table: Table, key: RunKey): Promise<StoredRun | undefined> {
-  return table.get(runSchema, keyOf(key));
+/** It has `graphId` in place of `graph` if that is stored apart. */
+const itemSchema = runSchema.extend({ graph: graphSchema.default([]), graphId: z.string().optional() });
+
+async function withGraph(table: Table, { graphId, ...run }: Stored<z.output<typeof itemSchema>>): Promise<StoredRun> {
+  return graphId === undefined ? run : { ...run, graph: await getGraph(table, graphId) };
 }
 
-export function listRuns(table: Table, dag: string, range: Range): Promise<StoredRun[]> {
-  return table.list(runSchema, PREFIX + dag, range);
+export async function getRun(table: Table, key: RunKey): Promise<StoredRun | undefined> {
+  const item = await table.get(itemSchema, keyOf(key));
+  return item && withGraph(table, item);
+}
+
+export async function listRuns(table: Table, dag: string, range: Range): Promise<StoredRun[]> {
+  const runs: StoredRun[] = [];
+  // One by one, so that a graph is read once.
+  for (const item of await table.list(itemSchema, PREFIX + dag, range)) runs.push(await withGraph(table, item));
+  return runs;
 }
 
 /** Newest first: the runs before a logical date, or the latest ones. */
@@ -31,7 +44,10 @@ export async function listOpenRuns(table: Table): Promise<OpenRun[]> {
 
 export function putRun(run: RunRecord, before: StoredRun | undefined): Change {
   const owner = ownerOf(run);
-  return put(keyOf(run), run, before, owner ? { open: 'run', owner } : {});
+  const change = put(keyOf(run), run, before, owner ? { open: 'run', owner } : {});
+  const apart = graphItem(run.graph);
+  if (!apart) return change;
+  return { ...change, record: { ...run, graph: undefined, graphId: apart.id }, refersTo: apart, version: 2 };
 }
 
 /** Fails the write that it is part of unless the run still has this owner. */

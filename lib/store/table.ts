@@ -10,7 +10,7 @@ import {
   TransactWriteCommand,
 } from '@aws-sdk/lib-dynamodb';
 import * as z from 'zod';
-import { type Change, conditionOf, type Key } from './changes.js';
+import { type Change, conditionOf, type Key, type Marks, put } from './changes.js';
 import { OPEN_INDEX } from './format.js';
 import { decode, encode, type Stored } from './items.js';
 
@@ -57,7 +57,7 @@ export class Table {
   }
 
   /** The keys of unfinished work of one kind. The index lags, so read each item before acting on it. */
-  listOpen(kind: 'run' | 'backfill' | 'queue'): Promise<(Key & { owner?: string })[]> {
+  listOpen(kind: NonNullable<Marks['open']>): Promise<(Key & { owner?: string })[]> {
     const query = {
       IndexName: OPEN_INDEX,
       KeyConditionExpression: '#open = :kind',
@@ -69,6 +69,12 @@ export class Table {
 
   /** Makes all the changes or none. Gives the new revision, or undefined if any item is no longer as it was read. */
   async commit(changes: Change[]): Promise<string | undefined> {
+    for (const change of changes) {
+      const referred = change.kind === 'put' ? change.refersTo : undefined;
+      if (referred && !(await this.get(z.object({}), referred.key))) {
+        await this.commit([put(referred.key, referred.record, undefined)]);
+      }
+    }
     const rev = randomUUID();
     for (let tries = 1; ; tries++) {
       try {

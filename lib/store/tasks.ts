@@ -8,6 +8,7 @@ import {
 } from '../model/format/records.js';
 import { DAY } from '../model/time/time.js';
 import { type Change, put } from './changes.js';
+import { placeChanges } from './pools.js';
 import { checkOwner } from './runs.js';
 import type { Stored, Table } from './table.js';
 import { getClaim, jobToClaim, putClaim, turnChanges } from './turns.js';
@@ -42,9 +43,9 @@ export async function isClaimSince(table: Table, claim: Holder, since: number): 
   return attempt?.key === claim.key && (attempt.endedAt ?? attempt.startedAt + DAY) >= since;
 }
 
-/** A task's record, with the turn that must change with it. */
+/** A task's record, with the turn and the place in a pool that must change with it. */
 export function putTask(task: TaskRecord, before: StoredTask | undefined): Change[] {
-  return [put(keyOf(task), task, before), ...turnChanges(task, before)];
+  return [put(keyOf(task), task, before), ...turnChanges(task, before), ...placeChanges(task, before)];
 }
 
 /**
@@ -87,6 +88,7 @@ export function moveTask(
   return [
     put(keyOf(renamed), renamed, replaced, undefined, from.unread),
     { kind: 'remove', key: keyOf(from), expected: from.rev },
+    ...placeChanges(renamed, from),
     checkOwner(renamed, owner),
   ];
 }

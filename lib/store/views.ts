@@ -6,6 +6,7 @@ import type { JsonObject } from '../model/json.js';
 import { type RunDocument, runDocument } from '../model/run/documents.js';
 import { formatInstant } from '../model/time/time.js';
 import { getLatestBackfill, listDateOutcomes, type StoredBackfill } from './backfills.js';
+import { getDagState } from './dags.js';
 import { getRun, listRuns, type StoredRun } from './runs.js';
 import type { Table } from './table.js';
 import { listTasks } from './tasks.js';
@@ -28,7 +29,8 @@ export async function requireBackfill(table: Table, dag: string): Promise<Stored
 }
 
 export async function viewRun(table: Table, run: RunRecord): Promise<RunDocument> {
-  return runDocument(run, await listTasks(table, run));
+  const dagState = run.state === 'pending' ? await getDagState(table, run.dag) : undefined;
+  return runDocument(run, await listTasks(table, run), dagState);
 }
 
 export async function viewBackfill(table: Table, backfill: BackfillRecord): Promise<BackfillDocument> {

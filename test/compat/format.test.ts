@@ -101,7 +101,7 @@ test.each(['tasks', 'runs'])('%s of a newer format give a clear error, and are n
     items: (await table.items()).filter((item) => kindOf(item) === kind),
   });
   const before = await observed();
-  const message = expect.stringMatching(/has format version 2.*Upgrade Relatch/);
+  const message = expect.stringMatching(/has format version 3.*Upgrade Relatch/);
 
   for (const step of payloads.filter(({ payload }) => payload.op === 'step')) {
     expect(await invoke(step)).toMatchObject({ errorType: 'NewerFormat', errorMessage: message });

@@ -4,6 +4,7 @@ import validator from 'asl-validator';
 
 const SUBSTITUTIONS = {
   RunChild: 'arn:aws:states:::states:startExecution.sync:2',
+  InvokeAndWait: 'arn:aws:states:::lambda:invoke.waitForTaskToken',
   JobFunction: 'arn:aws:lambda:us-east-1:123456789012:function:job',
   ControlFunction: 'arn:aws:lambda:us-east-1:123456789012:function:control',
   JobMachine: 'arn:aws:states:us-east-1:123456789012:stateMachine:job',

@@ -36,6 +36,8 @@ export interface Dag {
 export interface Manifest {
   name: string;
   dags: Dag[];
+  /** Each pool's size. */
+  pools?: Record<string, number>;
   /** Whether the user's own connectors are deployed too. */
   hasConnectors: boolean;
 }

@@ -32,6 +32,8 @@ export const deploymentSchema = z.object({
   table: z.string(),
   /** A state machine's ARN is this followed by its name. */
   machineArnPrefix: z.string(),
+  /** Each pool's size. */
+  pools: z.record(z.string(), z.number()).default({}),
   dags: z.array(
     z.object({
       id: z.string(),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { graphSchema } from './records.js';
+import { graphSchema, lineSchema, waiterSchema } from './records.js';
 
 // What executions carry, at format version 1. A running execution calls the newest code with its old definition,
 // so a field may be added here but never required, renamed or removed.
@@ -12,6 +12,10 @@ export type RunRef = z.output<typeof runRefSchema>;
 const jobStateSchema = z.object({
   run: runRefSchema,
   task: z.string(),
+  /** The execution that started this one tells a failed task from a crash. */
+  canFail: z.boolean().optional(),
+  /** Set by the sweeper: only ask whether the task's job is over, so that its place in a pool can be freed. */
+  askOnly: z.boolean().optional(),
   steps: z.number().default(0),
   /** When this execution took its first step. */
   since: z.number().optional(),
@@ -37,7 +41,14 @@ export type DagCall = z.output<typeof dagCall>;
 const backfillStateSchema = z.object({ dag: z.string(), id: z.string(), steps: z.number() });
 export type BackfillState = z.output<typeof backfillStateSchema>;
 
-export const stepCall = z.object({ op: z.literal('step'), state: jobStateSchema, caller: callerSchema });
+export const stepCall = z.object({
+  op: z.literal('step'),
+  state: jobStateSchema,
+  caller: callerSchema,
+  /** The caller's definition has the states that park, wake and fail. Without them a task polls. */
+  canPark: z.boolean().default(false),
+});
+export type StepCall = Omit<z.output<typeof stepCall>, 'op'>;
 
 /** A request to the job function, which has the secrets and the network that tasks have. */
 export const checkRequest = z.object({ op: z.literal('check') });
@@ -46,6 +57,8 @@ export const machineCalls = [
   dagCall.extend({ op: z.literal('begin'), input: z.unknown(), startedAt: z.string() }),
   dagCall.extend({ op: z.literal('finish'), run: runRefSchema }),
   z.object({ op: z.literal('stopped'), run: runRefSchema }),
+  z.object({ op: z.literal('park'), waiter: waiterSchema, token: z.string() }),
+  z.object({ op: z.literal('wake'), lines: z.array(lineSchema) }),
   z.object({ op: z.literal('command'), input: z.unknown(), caller: callerSchema }),
   z.object({ op: z.literal('follow'), backfill: backfillStateSchema, caller: callerSchema }),
 ] as const;
@@ -56,7 +69,7 @@ export const recoveryCall = z.discriminatedUnion('op', [
   z.object({ op: z.undefined().optional(), detail: z.object({ executionArn: z.string() }) }),
 ]);
 
-/** A poll takes 9 history events, so this leaves over a quarter of an execution's 25,000 for retries. */
+/** A poll takes 9 history events, and a park or a wake counts as one more, so this leaves over a quarter of an execution's 25,000 for retries. */
 export const STEPS_PER_EXECUTION = 2000;
 
 export const OUTPUT_BYTES = 200_000;
@@ -65,6 +78,9 @@ export const CAUSE_BYTES = 16_000;
 
 /** The error with which Relatch stops an execution so that another can take its run over. It is not a person's stop. */
 export const TAKEOVER = 'Relatch.Takeover';
+
+/** The error of a job machine's execution whose task did not succeed. */
+export const TASK_FAILED = 'Relatch.TaskFailed';
 
 /** The job machine's and the backfill machine's names. */
 export function machineName(name: string, kind: 'job' | 'backfill'): string {

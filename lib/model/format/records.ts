@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { settingsShape } from '../dag/task.js';
 import type { Json, JsonObject } from '../json.js';
 
-// Everything that is stored, at format version 1. Times are epoch milliseconds; logical dates are UTC instants as text.
+// Everything that is stored. Times are epoch milliseconds; logical dates are UTC instants as text.
 
 // These come out of JSON.parse, so they are JSON already and need no walk.
 const json = z.custom<Json>();
@@ -36,6 +36,32 @@ const decision = z.enum([
 ]);
 export type Decision = z.output<typeof decision>;
 
+/** One of a pool's numbered places. */
+const place = part({ pool: z.string(), index: z.number() });
+export type Place = z.output<typeof place>;
+
+/**
+ * What tasks can wait for and be woken by. A `run` line is for the end of a run, or of its `task`. The waiters of a
+ * `turn` or a `pool` are served in order.
+ */
+export const lineSchema = part({
+  kind: z.enum(['run', 'turn', 'pool']),
+  name: z.string(),
+  task: z.string().optional(),
+});
+export type Line = z.output<typeof lineSchema>;
+
+const waiting = part({
+  reason: z.enum(['upstream', 'previous_run', 'retry_delay', 'turn', 'pool', 'old_job', 'vendor']),
+  message: z.string(),
+  /** When the wait ends at the latest, where that is known. */
+  until: z.number().optional(),
+  line: lineSchema.optional(),
+  /** A backfill's tasks stand in line behind all others. */
+  ofBackfill: z.boolean().optional(),
+});
+export type Waiting = z.output<typeof waiting>;
+
 /** All that is needed to reach a job again, even after its task has left the dag. */
 const address = part({
   key: z.string(),
@@ -45,6 +71,7 @@ const address = part({
   /** Where that secret was kept. A deployment may point its name at another account. */
   secretId: z.string().optional(),
   turn: z.string().optional(),
+  place: place.optional(),
   request: json,
   since: z.number(),
   timeoutSeconds: z.number(),
@@ -115,8 +142,13 @@ export const taskSchema = z.object({
   inherited: z.boolean().optional(),
   /** The task ended as `OutcomeUnknown`, and the vendor has not answered since. */
   unanswered: z.boolean().optional(),
+  /** The end of the delay before a retry. */
   notBefore: z.number().optional(),
+  /** What its latest step ended by waiting for, unless that is its own job. */
+  waiting: waiting.optional(),
+  /** Other work holds the resource that the task needs. `since` starts the time that it may wait for that. */
   blocked: part({ since: z.number(), error: errorInfo }).optional(),
+  /** The vendor has given no answer since then. */
   trouble: part({ since: z.number(), doubtfulSince: z.number().optional(), error: errorInfo }).optional(),
   cancel: part({ reason: z.enum(['stop', 'timeout']), since: z.number() }).optional(),
   /** Cancels that were sent and never answered. Until `landsBy` one may still arrive, and stop a newer job. */
@@ -154,9 +186,11 @@ export const runSchema = z.object({
   /** Tasks that a deployment added after the run was made. One may be a retired task under a new id. */
   added: z.array(z.string()).optional(),
   skip: z.array(z.string()),
-  /** The latest generation; `rerun` applies it to every task and `rerunFrom` to some. */
+  /** How many times the run, or a part of it, has been asked to do its work again. */
   generation: z.number(),
+  /** Not a time: the generation of the latest rerun of the whole run. */
   rerunAt: z.number(),
+  /** The generation of each task's latest `rerunFrom`. */
   taskRerunAt: z.record(z.string(), z.number()),
   start: part({ id: z.string(), by: z.enum(['person', 'schedule', 'backfill']), at: z.number() }),
   /** For a start that continued an interrupted run: when the interrupted start was made. */
@@ -255,6 +289,31 @@ export const holderSchema = z.object({
   at: z.number().optional(),
 });
 export type Holder = z.output<typeof holderSchema>;
+
+/** The task that has a place in a pool. It is `followed` until the task has ended; its job may outlast that. */
+export const placeHolderSchema = z.object({
+  ...place.shape,
+  dag: z.string(),
+  logicalDate: z.string(),
+  task: z.string(),
+  since: z.number(),
+  followed: z.boolean(),
+});
+export type PlaceHolder = z.output<typeof placeHolderSchema>;
+
+/** A task in a line. It is a hint: the task's own `waiting` says whether it still stands there. */
+export const waiterSchema = z.object({
+  line: lineSchema,
+  dag: z.string(),
+  logicalDate: z.string(),
+  task: z.string(),
+  ofBackfill: z.boolean().optional(),
+  /** The task token of its latest park. */
+  token: z.string().optional(),
+  /** A wake came while it was not parked, so its next park ends at once. */
+  woken: z.boolean().optional(),
+});
+export type Waiter = z.output<typeof waiterSchema>;
 
 /** One of a task's `looseCancels`, where the other tasks on its turn can see it. */
 export const looseCancelSchema = z.object({ landsBy: z.number() });

@@ -28,8 +28,8 @@ export function deadlineOf(attempt: Attempt): number {
 }
 
 export function addressOf(from: Address): Address {
-  const { key, generation, connector, credentials, secretId, turn, request, since, timeoutSeconds } = from;
-  return { key, generation, connector, credentials, secretId, turn, request, since, timeoutSeconds };
+  const { key, generation, connector, credentials, secretId, turn, place, request, since, timeoutSeconds } = from;
+  return { key, generation, connector, credentials, secretId, turn, place, request, since, timeoutSeconds };
 }
 
 /** Keeps both ends of a long message: the first lines say what failed, and a traceback has its cause in the last. */
@@ -65,7 +65,7 @@ export function withNews(task: TaskRecord, { url, output }: Pick<JobRef, 'url' |
 
 function past(attempt: Attempt): PastAttempt {
   const { key, generation, connector, credentials, secretId, turn, request, since, timeoutSeconds, ...rest } = attempt;
-  const { memo, attached, startedBy, error, ...kept } = rest;
+  const { place, memo, attached, startedBy, error, ...kept } = rest;
   return { ...kept, error: error && capError(error, 500) };
 }
 

@@ -4,6 +4,7 @@ import { generationOf, isSettled, ownerOf } from '../run/ownership.js';
 import { isOver } from '../run/states.js';
 import { abandoned, liveJob, mayHaveJob } from './attempts.js';
 import type { Move } from './move.js';
+import { holderOfPlace } from './pools.js';
 
 // How a task's record passes to a new owner: another start, a restart after a crash, a stop or a person's mark.
 
@@ -83,7 +84,10 @@ export function endedRetiredTask(task: TaskRecord): TaskRecord {
 
 /** For an added task, while a retired one may have a job. */
 export function behindRetired(run: RunRecord, task: TaskRecord, retired: TaskRecord, wait: number): Move {
-  if (!isSettled(run, retired)) return { task, wait };
+  if (!isSettled(run, retired)) {
+    const message = `The end of the job of "${retired.task}", which a deployment removed: this task may be its new name.`;
+    return { task, wait, waiting: { reason: 'old_job', message } };
+  }
   const message =
     `Task "${retired.task}", which a deployment removed, may still have a job, and this task may be its new name. ` +
     `Start the run again to ask once more, or settle it: relatch mark ${run.dag} ${run.logicalDate} ${retired.task} succeeded|failed`;
@@ -99,6 +103,8 @@ export function stopCancels(task: TaskRecord): boolean {
 /** Whether a stopping run must still deal with this task before it closes. */
 export function holdsUpStop(run: RunRecord, task: TaskRecord): boolean {
   if (task.owner === ownerOf(run)) return !isOver(task.state);
+  // A place whose job is to go on must be marked as followed by nobody, or it would never be freed.
+  if (holderOfPlace(task)?.followed) return true;
   return task.intent !== undefined || (liveJob(task) !== undefined && stopCancels(task));
 }
 

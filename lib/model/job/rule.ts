@@ -1,4 +1,4 @@
-import type { Intent, TaskRecord } from '../format/records.js';
+import type { Intent, TaskRecord, Waiting } from '../format/records.js';
 import { jsonBytes } from '../json.js';
 import { LIMITS } from '../limits.js';
 import { SECOND } from '../time/time.js';
@@ -16,10 +16,11 @@ import {
   withUnknownOutcome,
 } from './attempts.js';
 import { BOUNDS, backOff } from './bounds.js';
-import { lastLanding } from './cancels.js';
 import { stopCancels } from './entry.js';
 import type { Gate } from './gate.js';
+import { PARK_SECONDS } from './lines.js';
 import type { Move } from './move.js';
+import { phaseOf } from './phase.js';
 
 // The job rule: a task starts a new job only if it never started one, or the last one is known to be over without
 // success. `nextStep` says what to ask, given what is stored; the `on…` functions say what each answer leads to.
@@ -35,31 +36,50 @@ export type Step =
 
 /** For a task that is not over. */
 export function nextStep(task: TaskRecord, now: number): Step {
-  const store = (change: Partial<TaskRecord>, wait?: number): Step => ({
-    do: 'store',
-    move: { task: { ...task, ...change }, wait },
-  });
-  if (task.intent) return { do: 'settle', intent: task.intent };
-
-  const job = liveJob(task);
-  if (task.cancel?.reason === 'stop' && !(job && stopCancels(task))) return store({ state: 'cancelled' });
-  if (job) {
-    if (task.cancel) return { do: 'ask', job };
-    if (!task.settings.wait && task.decision && !isStale(task, job)) return store({ state: 'succeeded' });
-    return now < deadlineOf(job) ? { do: 'ask', job } : store({ cancel: { reason: 'timeout', since: now } });
+  const store = (change: Partial<TaskRecord>): Step => ({ do: 'store', move: { task: { ...task, ...change } } });
+  const phase = phaseOf(task, now);
+  if (phase.is === 'submitting') return { do: 'settle', intent: phase.intent };
+  if (task.cancel?.reason === 'stop' && !(phase.is === 'cancelling' && stopCancels(task))) {
+    return store({ state: 'cancelled' });
   }
 
-  if (!task.pastGate) return { do: 'gate' };
-  const notBefore = Math.max(task.notBefore ?? 0, lastLanding(task.looseCancels));
-  if (now < notBefore) return store({}, (notBefore - now) / SECOND);
-  if (task.trouble && now - task.trouble.since >= BOUNDS.outage) {
-    return store({ state: 'failed', error: task.trouble.error, trouble: undefined });
+  switch (phase.is) {
+    case 'over':
+      return store({});
+    case 'at_gate':
+      return { do: 'gate' };
+    case 'delayed':
+      return { do: 'store', move: { task, wait: (phase.until - now) / SECOND, waiting: delayOf(task, phase.until) } };
+    case 'ready':
+      if (!task.trouble || now - task.trouble.since < BOUNDS.outage) return { do: 'begin' };
+      return store({ state: 'failed', error: task.trouble.error, trouble: undefined });
+    case 'following':
+      if (!task.settings.wait && task.decision && !isStale(task, phase.job)) return store({ state: 'succeeded' });
+      if (now < deadlineOf(phase.job)) return { do: 'ask', job: phase.job };
+      return store({ cancel: { reason: 'timeout', since: now } });
+    case 'cancelling':
+      return { do: 'ask', job: phase.job };
   }
-  return { do: 'begin' };
 }
 
-export function onGate(task: TaskRecord, gate: Gate, leftOut: boolean, waitingSince: number, now: number): Move {
-  if (gate === 'wait') return { task: { ...task, state: 'pending' }, wait: backOff(waitingSince, now) };
+function delayOf({ notBefore, retriesUsed, settings }: TaskRecord, until: number): Waiting {
+  if (until === notBefore) {
+    return { reason: 'retry_delay', message: `The delay before retry ${retriesUsed} of ${settings.retries}.`, until };
+  }
+  return { reason: 'old_job', message: 'A cancel of its last job got no reply, and could stop a new one.', until };
+}
+
+export function onGate(
+  task: TaskRecord,
+  gate: Exclude<Gate, 'wait'> | Waiting,
+  leftOut: boolean,
+  waitingSince: number,
+  now: number,
+): Move {
+  if (typeof gate === 'object') {
+    const wait = backOff(waitingSince, now);
+    return { task: { ...task, state: 'pending' }, wait, waiting: gate, parkSeconds: PARK_SECONDS };
+  }
   if (gate !== 'open') return { task: { ...task, state: gate } };
   return { task: leftOut ? { ...task, state: 'skipped', leftOut } : { ...task, state: 'running', pastGate: true } };
 }

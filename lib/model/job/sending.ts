@@ -1,10 +1,11 @@
 import type { ErrorInfo } from '../errors.js';
-import type { Address, Decision, Intent, TaskRecord } from '../format/records.js';
+import type { Address, Decision, Intent, TaskRecord, Waiting } from '../format/records.js';
 import { SECOND } from '../time/time.js';
 import type { Busy, JobRef, NoAnswer, Submitted } from './answers.js';
 import { addressOf, capError, isStale, withAttempt, withJob, withOutcome, withUnknownOutcome } from './attempts.js';
 import { BOUNDS, backOff } from './bounds.js';
 import { stopCancels } from './entry.js';
+import { PARK_SECONDS, turnLine } from './lines.js';
 import { type Move, onNoAnswer, withRightAddress } from './rule.js';
 
 // The part of the job rule between "no job" and "a job with an id".
@@ -127,7 +128,26 @@ export function onBusy(task: TaskRecord, address: Address, busy: Omit<Busy, 'kin
   const blocked = task.blocked ?? { since: now, error: capError(busy.error) };
   const left = (blocked.since - now) / SECOND + task.settings.timeoutSeconds;
   if (busy.action === 'fail' || left <= 0) return { task: withoutJob(task, address, 'failed', busy.error, now) };
-  return { task: { ...task, blocked, trouble: undefined }, wait: Math.min(left, backOff(blocked.since, now)) };
+  const waiting: Waiting = {
+    reason: 'turn',
+    message: capError(busy.error).message,
+    until: blocked.since + task.settings.timeoutSeconds * SECOND,
+    line: address.turn === undefined ? undefined : turnLine(address.turn),
+  };
+  const wait = Math.min(left, backOff(blocked.since, now));
+  return { task: { ...task, blocked, trouble: undefined }, wait, waiting };
+}
+
+/**
+ * `onBusy` behind other tasks, which wake this one. The first in line still looks for itself at growing intervals,
+ * because the run whose job it waits for may have died.
+ */
+export function behindTasks(task: TaskRecord, address: Address, error: ErrorInfo, isFirst: boolean, now: number): Move {
+  const move = onBusy(task, address, { action: 'wait', error }, now);
+  if (move.waiting?.until === undefined) return move;
+  const waited = (now - (task.blocked?.since ?? now)) / SECOND;
+  const left = (move.waiting.until - now) / SECOND;
+  return { ...move, parkSeconds: Math.min(isFirst ? Math.max(60, waited) : PARK_SECONDS, PARK_SECONDS, left) };
 }
 
 /** `waitForJob` takes up the job of an earlier task, under its own timeout. */
@@ -137,7 +157,8 @@ export function watching(task: TaskRecord, starter: TaskRecord | undefined, now:
     const message = 'The task that it waits for has started no job in this run.';
     return { task: { ...task, state: 'failed', error: { name: 'NoJobToWaitFor', message } } };
   }
-  const own = { generation: task.generation, turn: undefined, timeoutSeconds: task.settings.timeoutSeconds };
+  const { timeoutSeconds } = task.settings;
+  const own = { generation: task.generation, turn: undefined, place: undefined, timeoutSeconds };
   const { jobId, url, attached } = job;
   const attempt = { ...addressOf(job), ...own, jobId, url, attached, startedBy: starter.task, startedAt: now };
   return { task: { ...withAttempt(task, { ...attempt, decision: 'attached' }), output: starter.output } };

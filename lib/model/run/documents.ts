@@ -1,12 +1,15 @@
 import type { ErrorInfo } from '../errors.js';
-import type { Decision, PastAttempt, RunRecord, RunState, TaskRecord, TaskState } from '../format/records.js';
+import type { DagState, Decision, PastAttempt, RunRecord, RunState, TaskRecord, TaskState } from '../format/records.js';
 import { type JsonObject, jsonBytes } from '../json.js';
 import { formatInstant, instantOrNull } from '../time/time.js';
 import { renameWarning } from './graph-changes.js';
 import { generationOf, isRetired } from './ownership.js';
 import { taskStateIn } from './run.js';
 import { isOver } from './states.js';
+
 import { runSeconds } from './took.js';
+
+import { runWaiting, taskWaiting, type WaitingDocument } from './waiting.js';
 
 // A run as the console, the CLI and the web page show it. A field with nothing to say is null.
 
@@ -30,7 +33,9 @@ export interface TaskDocument {
   error: ErrorInfo | null;
   /** Oldest first, the present one included. */
   attempts: AttemptDocument[];
-  /** Why a task that is not over is making no progress. */
+  /** What a task that is not over waits for, other than its own job. */
+  waiting: WaitingDocument | null;
+  /** The vendor's error that holds it up, or the work that is in its way there. */
   waitingOn: ErrorInfo | null;
   /** A deployment has taken it out of the dag since it did its work. */
   retired: boolean;
@@ -50,6 +55,8 @@ export interface RunDocument {
   /** How long it took, with the time that the jobs which it rejoined had already run. */
   seconds: number | null;
   stopping: boolean;
+  /** What a queued run is behind. */
+  waiting: WaitingDocument | null;
   execution: string | null;
   /** A failure of the run itself, not of a task. */
   error: ErrorInfo | null;
@@ -70,7 +77,11 @@ function attemptDocument(attempt: PastAttempt): AttemptDocument {
   };
 }
 
-export function taskDocument(run: RunRecord, task: TaskRecord | undefined): TaskDocument {
+export function taskDocument(
+  run: RunRecord,
+  task: TaskRecord | undefined,
+  waiting: WaitingDocument | null = null,
+): TaskDocument {
   const state = taskStateIn(run, task);
   const generation = task && !isRetired(run, task.task) ? generationOf(run, task.task) : 0;
   const current = task && task.generation >= generation ? task : undefined;
@@ -84,25 +95,29 @@ export function taskDocument(run: RunRecord, task: TaskRecord | undefined): Task
     output: current?.output ?? null,
     error: (isOver(state) && current?.error) || null,
     attempts: [...(task?.earlier ?? []), ...(task?.attempt ? [task.attempt] : [])].map(attemptDocument),
+    waiting: isOver(state) ? null : waiting,
     waitingOn: (!isOver(state) && (current?.trouble ?? current?.blocked)?.error) || null,
     retired: task !== undefined && isRetired(run, task.task),
     execution: task?.execution ?? null,
   };
 }
 
-export function runDocument(run: RunRecord, tasks: readonly TaskRecord[]): RunDocument {
+export function runDocument(run: RunRecord, tasks: readonly TaskRecord[], dagState?: DagState): RunDocument {
   const byId = new Map(tasks.map((task) => [task.task, task]));
   return {
     dag: run.dag,
     logicalDate: run.logicalDate,
     state: run.state,
     params: run.params,
-    tasks: Object.fromEntries(run.graph.map(({ id }) => [id, taskDocument(run, byId.get(id))])),
+    tasks: Object.fromEntries(
+      run.graph.map(({ id }) => [id, taskDocument(run, byId.get(id), taskWaiting(run, id, byId))]),
+    ),
     startedBy: run.start.by,
     startedAt: formatInstant(run.beganAt ?? run.start.at),
     endedAt: instantOrNull(run.endedAt),
     seconds: runSeconds(run),
     stopping: run.stop !== undefined,
+    waiting: runWaiting(run, dagState),
     execution: run.execution?.arn ?? null,
     error: run.error ?? null,
     warning: renameWarning(run) ?? null,

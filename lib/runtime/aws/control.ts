@@ -3,6 +3,7 @@ import {
   ExecutionAlreadyExists,
   ExecutionDoesNotExist,
   ListExecutionsCommand,
+  SendTaskSuccessCommand,
   SFNClient,
   StartExecutionCommand,
   StopExecutionCommand,
@@ -10,7 +11,10 @@ import {
 import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
 import type { ControlContext, Executions } from '../context.js';
 import { executionName } from '../names.js';
+import { wakeLines } from '../waiting/wake.js';
 import { baseContext, clientOptions, variable } from './base.js';
+
+const SPENT_TOKEN = ['TaskTimedOut', 'TaskDoesNotExist', 'InvalidToken'];
 
 function unlessMissing(error: unknown): undefined {
   if (error instanceof ExecutionDoesNotExist) return undefined;
@@ -48,17 +52,28 @@ function executions(machineArnPrefix: string): Executions {
     async stop(executionArn, cause, error) {
       await client.send(new StopExecutionCommand({ executionArn, cause, error })).catch(unlessMissing);
     },
+    async resume(taskToken) {
+      try {
+        await client.send(new SendTaskSuccessCommand({ taskToken, output: '{}' }));
+        return true;
+      } catch (error) {
+        if (error instanceof Error && SPENT_TOKEN.includes(error.name)) return false;
+        throw error;
+      }
+    },
   };
 }
 
 export function controlContext(): ControlContext {
   const sns = new SNSClient(clientOptions);
   const TopicArn = variable('RELATCH_TOPIC');
-  return {
+  const context: ControlContext = {
     ...baseContext(),
+    wake: (lines) => wakeLines(context, lines),
     executions: executions(variable('RELATCH_MACHINES')),
     async publish({ subject, message }) {
       await sns.send(new PublishCommand({ TopicArn, Subject: subject, Message: message }));
     },
   };
+  return context;
 }

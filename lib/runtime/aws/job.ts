@@ -1,7 +1,7 @@
 import type { Connector } from '../../connectors/connector.js';
 import { REGISTRY } from '../../connectors/registry.js';
 import { CONNECTORS_FILE, type DeploymentSettings, environmentName } from '../../model/dag/manifest.js';
-import type { JobContext } from '../job/vendors.js';
+import type { VendorContext } from '../job/vendors.js';
 import { baseContext, deployedFile } from './base.js';
 import { secretsManager } from './secrets.js';
 
@@ -13,7 +13,7 @@ async function ownConnector({ hasConnectors }: DeploymentSettings, name: string)
   return own.find((connector) => connector.name === name);
 }
 
-export function jobContext(): Omit<JobContext, 'signal'> {
+export function jobContext(): Omit<VendorContext, 'signal'> {
   const base = baseContext();
   return {
     ...base,

@@ -2,7 +2,6 @@ import { lasting } from '../../connectors/connector-error.js';
 import type { Dag, TaskSpec } from '../../model/dag/manifest.js';
 import { Refusal } from '../../model/errors.js';
 import type { Address, RunRecord, TaskRecord } from '../../model/format/records.js';
-import { lastLanding } from '../../model/job/cancels.js';
 import { type Move, onNoAnswer } from '../../model/job/rule.js';
 import { firstSend, followsFailure, onBusy, watching } from '../../model/job/sending.js';
 import { type Json, jsonBytes } from '../../model/json.js';
@@ -13,8 +12,8 @@ import { generationOf } from '../../model/run/ownership.js';
 import { renderOptions, type TemplateValues } from '../../model/template/template.js';
 import { getBackfill } from '../../store/backfills.js';
 import { getDurations, getTask, getTasks } from '../../store/tasks.js';
-import { getClaim, listLooseCancels } from '../../store/turns.js';
-import { freeTurn } from './intents.js';
+import { findPlace } from './pools.js';
+import { awaitTurn } from './turns.js';
 import { askVendor, type JobContext } from './vendors.js';
 
 /** A request adds a little to the options that it is made from. */
@@ -27,11 +26,14 @@ export async function beginAttempt(
   spec: TaskSpec,
   run: RunRecord,
   entered: TaskRecord,
+  waitingSince: number,
 ): Promise<Move> {
   const { table } = context;
   // A deployment may have come since the task was entered. All of an attempt is from one version of the dag.
   const { settings } = spec;
   const { credentials, timeoutSeconds, pollSeconds } = settings;
+  const pooled = await findPlace(context, run, { ...entered, settings }, waitingSince);
+  if ('move' in pooled) return pooled.move;
   const [durations, values] = await Promise.all([
     pollSeconds === undefined ? getDurations(table, entered) : [],
     templateValues(context, dag, spec, run),
@@ -69,20 +71,10 @@ export async function beginAttempt(
 
   const { prepared, request, repair, turn } = asked.answer;
   const address = { ...target, turn, request };
-  // The turn is read after the vendor and before the claim. A job that another task had started by then is thus
-  // either claimed or covered by that task's turn.
-  if (turn !== undefined && !(await freeTurn(context, turn))) {
-    const error = { name: 'ConnectionBusy', message: `Another task is submitting to ${turn}.` };
-    return onBusy(task, address, { action: 'wait', error }, context.now());
-  }
-  if (prepared.kind === 'ready') {
-    const landing = turn === undefined ? 0 : lastLanding(await listLooseCancels(table, turn, context.now()));
-    if (landing === 0) return firstSend(task, address, repair, context.uuid(), context.now());
-    const error = { name: 'ConnectionBusy', message: `A cancel on ${turn} got no reply, and could stop a new job.` };
-    return onBusy(task, address, { action: 'wait', error }, context.now());
-  }
-  const anothers = turn !== undefined && prepared.job && (await getClaim(table, turn, prepared.job.id));
-  return onBusy(task, address, anothers ? { ...prepared, action: 'wait' } : prepared, context.now());
+  const held = turn === undefined ? undefined : await awaitTurn(context, run, task, { ...address, turn }, prepared);
+  if (held) return held;
+  if (prepared.kind !== 'ready') return onBusy(task, address, prepared, context.now());
+  return firstSend(task, { ...address, place: pooled.place }, repair, context.uuid(), context.now());
 }
 
 function repairable(task: TaskRecord, { connector, credentials, secretId }: Omit<Address, 'request'>) {

@@ -1,9 +1,9 @@
 import type { TaskSpec } from '../../model/dag/manifest.js';
 import type { CredentialChecks } from '../../model/format/api.js';
-import { callConnector, type JobContext } from './vendors.js';
+import { callConnector, type VendorContext } from './vendors.js';
 
 /** Tests each secret that the dags use, with each connector that uses it. No job is started. */
-export function checkCredentials(context: JobContext): Promise<CredentialChecks> {
+export function checkCredentials(context: VendorContext): Promise<CredentialChecks> {
   const uses = new Map<string, { connector: string; credentials: string; tasks: TaskSpec[] }>();
   for (const task of context.deployment.dags().flatMap((dag) => dag.tasks)) {
     const { credentials } = task.settings;

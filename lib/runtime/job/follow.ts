@@ -22,7 +22,7 @@ export async function askStatus(context: JobContext, task: TaskRecord, job: Live
   return move;
 }
 
-function statusOf(context: JobContext, job: LiveAttempt) {
+export function statusOf(context: JobContext, job: LiveAttempt) {
   return askVendor(context, job, (connector, call) => connector.status(jobOf(job), call));
 }
 

@@ -50,13 +50,25 @@ export async function freeTurn(context: JobContext, turn: string): Promise<boole
   if (!held) return true;
   const holder = await getTask(context.table, held);
   const intent = holder?.intent;
-  if (!holder || intent?.key !== held.key || context.now() <= intent.sendBy) return false;
-  const asked = await lookUp(context, intent);
-  if ('failure' in asked) return false;
-  const { job, tooLate } = asked.answer;
-  if (job || tooLate) await save(context, job ? adopted(holder, intent, job) : withdrawn(holder), holder);
-  // Whatever the caller read from the vendor may be older than this.
+  if (holder && intent?.key === held.key) await settleForAnother(context, holder, intent);
+  // Even if the turn is free now, the caller listed the vendor's jobs before the holder's job could show among them.
+  // Going on from that list, it would submit beside that job.
   return false;
+}
+
+/**
+ * Looks for the job of another task's intent, and gives that task as stored if this settled it. A keyed submit can be
+ * looked up only by sending it again, which is for the task's own run to do.
+ */
+export async function settleForAnother(context: JobContext, holder: StoredTask, intent: Intent) {
+  const connector = await context.connector(intent.connector);
+  if (context.now() <= intent.sendBy || !connector?.find || connector.isKeyed?.(intent.request)) return undefined;
+  const asked = await lookUp(context, intent);
+  if ('failure' in asked) return undefined;
+  const { job, tooLate } = asked.answer;
+  if (!job) return tooLate ? save(context, withdrawn(holder), holder) : undefined;
+  const mayBeAnothers = intent.turn !== undefined && !intent.holdsTurn && (await getTurn(context.table, intent.turn));
+  return mayBeAnothers ? undefined : save(context, adopted(holder, intent, job), holder);
 }
 
 const TOO_SLOW: NoAnswer = {

@@ -1,13 +1,16 @@
 import type { Decision, TaskRecord } from '../../model/format/records.js';
 import { isOver } from '../../model/run/states.js';
 import { type StoredTask, saveTask } from '../../store/tasks.js';
-import type { Context, Metric, Reporter } from '../context.js';
+import type { Metric, Reporter, WakingContext } from '../context.js';
+import { releaseWaiters } from '../waiting/lines.js';
 
-/** Stores the task if it has changed, and reports what did. Undefined means that another writer came first. */
-export async function save(context: Context, task: TaskRecord, before: StoredTask | undefined) {
+/** Stores the task if it has changed, reports what did and wakes whom that frees. Undefined means that another writer came first. */
+export async function save(context: WakingContext, task: TaskRecord, before: StoredTask | undefined) {
   if (before && sameRecord(task, before)) return before;
   const saved = await saveTask(context.table, task, before, context.now());
-  if (saved) reportChange(context.report, saved, before);
+  if (!saved) return undefined;
+  reportChange(context.report, saved, before);
+  await releaseWaiters(context, saved, before);
   return saved;
 }
 

@@ -1,7 +1,8 @@
 import { settingsSchema } from '../../model/dag/task.js';
-import { type JobState, STEPS_PER_EXECUTION } from '../../model/format/payloads.js';
+import type { JobState } from '../../model/format/payloads.js';
 import type { RunRecord, TaskRecord } from '../../model/format/records.js';
-import { deadlineOf, liveJob, mayHaveJob } from '../../model/job/attempts.js';
+import { liveJob, mayHaveJob } from '../../model/job/attempts.js';
+import { backOff } from '../../model/job/bounds.js';
 import { withLooseCancel } from '../../model/job/cancels.js';
 import {
   behindRetired,
@@ -10,9 +11,8 @@ import {
   enteredTask,
   stoppingTask,
 } from '../../model/job/entry.js';
-import { pollDelay } from '../../model/job/polling.js';
+import { runLine, waiterOf } from '../../model/job/lines.js';
 import { type Move, nextStep, onGate } from '../../model/job/rule.js';
-import { taskDocument } from '../../model/run/documents.js';
 import { isRetired, ownerOf } from '../../model/run/ownership.js';
 import { isOver } from '../../model/run/states.js';
 import { fitsRun, movingOn } from '../../model/run/takeover.js';
@@ -20,6 +20,7 @@ import { SECOND } from '../../model/time/time.js';
 import { getRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
 import { getTask, type StoredTask } from '../../store/tasks.js';
+import { joinLine } from '../waiting/lines.js';
 import { askStatus, cancelJob, learnFrom } from './follow.js';
 import { readGate } from './gates.js';
 import { send, settleIntent } from './intents.js';
@@ -29,11 +30,12 @@ import type { JobContext } from './vendors.js';
 /** After this long an invocation begins nothing new, so that what it has begun can finish. */
 const WORKING_TIME = 20 * SECOND;
 
-export type StepResult =
-  | (JobState & { next: 'wait'; waitSeconds: number })
-  /** `continue` asks the parent for a new execution; `stopped` hands the run to the control function: to close it if it is stopping, and else to replace its execution. */
-  | { next: 'continue' | 'stopped'; run: JobState['run'] }
-  | { next: 'done'; result: object };
+/** Without a run, the execution is no longer its owner's. Without a move, there was nothing to do for the task. */
+export interface Stepped {
+  run?: RunRecord;
+  task?: TaskRecord;
+  move?: Move;
+}
 
 /** One step of one task, with the run as that step read it. */
 interface Stepping {
@@ -43,33 +45,27 @@ interface Stepping {
   execution: string;
 }
 
-const SUPERSEDED: StepResult = { next: 'done', result: { note: 'The run has been stopped, or has another owner.' } };
-
 /** Takes a task as far as it can go without waiting. Any number of these may run at once, and die anywhere. */
-export function stepTask(context: JobContext, state: JobState, execution: string): Promise<StepResult> {
+export function stepTask(context: JobContext, state: Stepping['state'], execution: string): Promise<Stepped> {
   const began = context.now();
-  return untilCommitted(async () => {
+  return untilCommitted(async (): Promise<Stepped | undefined> => {
     const [run, stored] = await Promise.all([
       getRun(context.table, state.run),
       getTask(context.table, { ...state.run, task: state.task }),
     ]);
-    if (!run || ownerOf(run) !== state.run.owner) return SUPERSEDED;
+    if (!run || ownerOf(run) !== state.run.owner) return {};
     const entered = enter(context, run, state.task, stored);
-    if (entered?.owner !== state.run.owner) return resultOf(run, entered, state);
+    if (entered?.owner !== state.run.owner) return { run, task: entered };
 
-    const since = state.since ?? began;
     const task = entered.owner === stored?.owner ? entered : { ...entered, execution };
-    const move = await advance(
-      { context, run, state: { ...state, since }, execution },
-      task,
-      stored,
-      began + WORKING_TIME,
-    );
+    const move = await advance({ context, run, state, execution }, task, stored, began + WORKING_TIME);
     if (!move) return undefined;
-    if (move.call === 'takeover') return { next: 'stopped', run: state.run };
-    if (!isOver(move.task.state)) return waiting(context, { ...state, since }, move);
-    if (stored?.state === 'running' && !stored.trouble) await learnFrom(context, move.task, state.activeAt);
-    return resultOf(run, move.task, state);
+    if (isOver(move.task.state)) {
+      // The invocation that stored the end may have died before anyone was woken.
+      await context.wake([runLine(run, state.task)]);
+      if (stored?.state === 'running' && !stored.trouble) await learnFrom(context, move.task, state.activeAt);
+    }
+    return { run, task: move.task, move };
   });
 }
 
@@ -93,17 +89,25 @@ async function advance(
   read: StoredTask | undefined,
   until: number,
 ): Promise<Move | undefined> {
-  const { context } = stepping;
+  const { context, run } = stepping;
   let stored = read;
   let move: Move = { task: entered };
   for (;;) {
     const over = isOver(move.task.state);
-    if (!over && move.wait === undefined && !move.call && context.now() > until) move = { ...move, wait: 0 };
+    if (!over && move.wait === undefined && !move.call && context.now() > until) {
+      move = { ...move, wait: 0, waiting: move.task.waiting };
+    }
     // Passing the gate or entering is not worth a write of its own.
     if (over || move.wait !== undefined || move.call || move.task.attempt !== stored?.attempt) {
       const next = move.call === 'cancel' ? withLooseCancel(move.task, context.uuid(), context.now()) : move.task;
-      stored = await save(context, next, stored);
+      const waiting = move.waiting?.line && run.backfill ? { ...move.waiting, ofBackfill: true } : move.waiting;
+      stored = await save(context, { ...next, waiting }, stored);
       if (!stored) return undefined;
+      const waiter = waiterOf(stored);
+      if (waiter && (await joinLine(context.table, waiter))) {
+        move = { task: stored };
+        continue;
+      }
       const job = liveJob(stored);
       if (move.call === 'send' && stored.intent) {
         const sent = await send(context, stored, stored.intent);
@@ -140,7 +144,7 @@ async function decide(stepping: Stepping, task: TaskRecord): Promise<Move> {
   if (held) return held;
   // Templates and timetables are loaded only here, because a poll needs neither.
   const { beginAttempt } = await import('./begin.js');
-  return beginAttempt(context, definition.dag, definition.spec, run, task);
+  return beginAttempt(context, definition.dag, definition.spec, run, task, state.since);
 }
 
 /**
@@ -155,30 +159,12 @@ async function outwaitRetired(
     const read = () => getTask(context.table, { ...run, task: id });
     const before = await read();
     if (!before || !mayHaveJob(before)) continue;
-    const result = await stepTask(context, { run: state.run, task: id, steps: 0 }, execution);
+    const { move } = await stepTask(context, { run: state.run, task: id, steps: 0, since: state.since }, execution);
     const after = await read();
-    if (after && mayHaveJob(after))
-      return behindRetired(run, task, after, result.next === 'wait' ? result.waitSeconds : 1);
+    if (!after || !mayHaveJob(after)) continue;
+    const wait =
+      move?.wait === 'poll' ? (after.settings.pollSeconds ?? backOff(state.since, context.now())) : move?.wait;
+    return behindRetired(run, task, after, wait ?? 1);
   }
   return undefined;
-}
-
-function waiting(context: JobContext, state: JobState, { task, wait = 0 }: Move): StepResult {
-  const steps = state.steps + 1;
-  if (steps >= STEPS_PER_EXECUTION) return { next: 'continue', run: state.run };
-  const now = context.now();
-  const job = liveJob(task);
-  if (wait !== 'poll' || !job) return { ...state, steps, next: 'wait', waitSeconds: Math.ceil(Number(wait)) };
-
-  const elapsedSeconds = (now - job.startedAt) / SECOND;
-  const delay =
-    task.settings.pollSeconds ?? pollDelay({ elapsedSeconds, durations: task.durations, random: context.random() });
-  const waitSeconds = Math.max(0, Math.ceil(Math.min(delay, (deadlineOf(job) - now) / SECOND)));
-  return { ...state, steps, activeAt: now, next: 'wait', waitSeconds };
-}
-
-function resultOf(run: RunRecord, task: TaskRecord | undefined, state: JobState): StepResult {
-  if (run.stop) return { next: 'stopped', run: state.run };
-  const { state: taskState, jobId, url, decision, error } = taskDocument(run, task);
-  return { next: 'done', result: { state: taskState, jobId, url, decision, error } };
 }

@@ -5,7 +5,7 @@ import { errorInfo, Refusal } from '../../model/errors.js';
 import type { Address } from '../../model/format/records.js';
 import type { NoAnswer } from '../../model/job/answers.js';
 import { describeIssues } from '../../model/parsing.js';
-import type { Context } from '../context.js';
+import type { Context, WakingContext } from '../context.js';
 import { hasAnsweredBefore } from './known-addresses.js';
 
 export interface Secrets {
@@ -15,7 +15,7 @@ export interface Secrets {
   get(name: string, options?: { fresh?: boolean; id?: string }): Promise<string>;
 }
 
-export interface JobContext extends Context {
+export interface VendorContext extends Context {
   connector(name: string): Promise<Connector | undefined>;
   secrets: Secrets;
   vars(name: string): string | undefined;
@@ -23,11 +23,13 @@ export interface JobContext extends Context {
   signal: AbortSignal;
 }
 
+export type JobContext = VendorContext & WakingContext;
+
 export type Asked<T> = { answer: T } | { failure: NoAnswer };
 
 /** Makes one call to a connector with its credentials, and turns whatever it throws into "no answer". */
 export async function callConnector<T>(
-  context: JobContext,
+  context: VendorContext,
   target: { connector: string; credentials?: string; secretId?: string },
   use: (connector: Connector, call: Call<unknown>) => Promise<T>,
 ): Promise<Asked<T>> {
@@ -53,7 +55,7 @@ export async function callConnector<T>(
 
 /** `callConnector` for one attempt of a task. */
 export function askVendor<T>(
-  context: JobContext,
+  context: VendorContext,
   address: Omit<Address, 'request'>,
   use: (connector: Connector, call: AttemptCall<unknown>) => Promise<T>,
 ): Promise<Asked<T>> {
@@ -77,7 +79,7 @@ function jsonIn(text: string): unknown {
 /** The latest reading of each secret. Reading a private key costs more than the rest of a poll. */
 const parsedSecrets = new Map<string, { text: string; credentials: unknown }>();
 
-function credentialsIn(context: JobContext, connector: Connector, name: string, text: string): unknown {
+function credentialsIn(context: VendorContext, connector: Connector, name: string, text: string): unknown {
   const key = `${connector.name} ${name}`;
   if (parsedSecrets.get(key)?.text !== text) {
     parsedSecrets.set(key, { text, credentials: parseSecret(context, connector, name, text) });
@@ -85,7 +87,7 @@ function credentialsIn(context: JobContext, connector: Connector, name: string, 
   return parsedSecrets.get(key)?.credentials;
 }
 
-function parseSecret(context: JobContext, connector: Connector, name: string, text: string): unknown {
+function parseSecret(context: VendorContext, connector: Connector, name: string, text: string): unknown {
   const value = jsonIn(text.trim());
   const parsed = value === undefined ? undefined : connector.credentials?.safeParse(value);
   if (parsed?.success) return parsed.data;

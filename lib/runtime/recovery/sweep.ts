@@ -1,16 +1,21 @@
 import { dagMachineName } from '../../model/format/api.js';
+import { machineName } from '../../model/format/payloads.js';
+import type { PlaceHolder } from '../../model/format/records.js';
+import { poolLine } from '../../model/job/lines.js';
 import { ownerArn } from '../../model/run/ownership.js';
 import { countEach } from '../../model/summaries.js';
 import { MINUTE } from '../../model/time/time.js';
 import { listAlerts } from '../../store/alerts.js';
 import { listOpenBackfills } from '../../store/backfills.js';
 import { listDagsWithQueue } from '../../store/dags.js';
+import { listUnfollowedHolders } from '../../store/pools.js';
 import { listOpenRuns, type OpenRun } from '../../store/runs.js';
 import type { ControlContext } from '../context.js';
 import { forEach } from '../each.js';
 import { sendAlert } from '../run/close.js';
 import { dispatchQueue } from '../run/slots.js';
 import { startMissedTicks } from '../run/ticks.js';
+import { linesWorthWaking } from '../waiting/due.js';
 import { recoverBackfill } from './backfills.js';
 import { cancelQueueOfRemoved, type RecoveryOptions, recoverRun } from './runs.js';
 
@@ -28,11 +33,12 @@ export async function onExecutionEnded(context: ControlContext, arn: string): Pr
 /** Does whatever a lost event or a crash left undone. Its cost follows the open work, not the history. */
 export async function sweep(context: ControlContext, options: RecoveryOptions): Promise<void> {
   const { table } = context;
-  const [alerts, backfills, queues, open] = await Promise.all([
+  const [alerts, backfills, queues, open, holders] = await Promise.all([
     listAlerts(table),
     listOpenBackfills(table),
     listDagsWithQueue(table),
     listOpenRuns(table),
+    listUnfollowedHolders(table),
   ]);
   const runs = await notSeenRunning(context, open);
   // A sweep that runs out of time must not miss the same runs each time.
@@ -40,10 +46,21 @@ export async function sweep(context: ControlContext, options: RecoveryOptions): 
   const chores = [
     ...alerts.filter(({ at }) => context.now() - at > GRACE).map((alert) => () => sendAlert(context, alert)),
     ...backfills.map((backfill) => () => recoverBackfill(context, backfill)),
+    ...holders.map((holder) => () => askAfter(context, holder)),
+    // A deployment may have made a pool larger.
+    async () =>
+      context.wake(await linesWorthWaking(context, Object.keys(context.deployment.pools ?? {}).map(poolLine))),
     ...queues.map((id) => () => serveQueue(context, id)),
     ...[...runs.slice(turned), ...runs.slice(0, turned)].map((run) => () => recoverRun(context, run, options)),
   ];
   await forEach(chores, (chore) => chore());
+}
+
+/** Only the job function can reach a vendor, so an execution of the job machine puts the question. */
+async function askAfter(context: ControlContext, { dag, logicalDate, task }: PlaceHolder): Promise<void> {
+  const machine = machineName(context.deployment.name, 'job');
+  const arn = context.executions.arnOf(machine, `ask-${context.uuid()}`);
+  await context.executions.start(arn, { run: { dag, logicalDate, owner: 'sweeper' }, task, askOnly: true });
 }
 
 function serveQueue(context: ControlContext, id: string): Promise<void> {

@@ -5,6 +5,7 @@ import type { ActionInput } from '../../model/format/console-inputs.js';
 import { OUTPUT_BYTES } from '../../model/format/payloads.js';
 import type { RunRecord, TaskKey } from '../../model/format/records.js';
 import { markedTask } from '../../model/job/entry.js';
+import { runLine } from '../../model/job/lines.js';
 import { fitRunDocument } from '../../model/run/documents.js';
 import { closedRun } from '../../model/run/run.js';
 import { isOver } from '../../model/run/states.js';
@@ -16,6 +17,7 @@ import { listTasks, putTask } from '../../store/tasks.js';
 import { requireRun, viewRun } from '../../store/views.js';
 import type { ControlContext } from '../context.js';
 import { reportChange } from '../job/save.js';
+import { releaseWaiters } from '../waiting/lines.js';
 import { readHealth } from './launch.js';
 import { dispatchQueue, readSlots } from './slots.js';
 
@@ -60,6 +62,8 @@ async function mark(context: ControlContext, dag: Dag, key: TaskKey, state: 'suc
     : before;
   if (!(await context.table.commit([putRun(run, before), ...putTask(task, stored)]))) return undefined;
   reportChange(context.report, task, stored);
+  await releaseWaiters(context, task, stored);
+  if (run.state !== before.state) await context.wake([runLine(run)]);
   return run;
 }
 

@@ -1,5 +1,6 @@
 import { endedIfDone, withOutcome } from '../../model/backfill/backfill.js';
 import type { AlertRecord, RunRecord, TaskRecord } from '../../model/format/records.js';
+import { linesFreedByRun } from '../../model/job/lines.js';
 import { alertFor, hasUnknownOutcome } from '../../model/run/alert.js';
 import { runDocument } from '../../model/run/documents.js';
 import { closedRun } from '../../model/run/run.js';
@@ -35,6 +36,7 @@ export async function closeRun(
       context.report.warn('Alert left for the sweeper', { dag, logicalDate, error }),
     );
   }
+  await context.wake(linesFreedByRun(run, tasks));
   await refillSlot(context, run);
   return run;
 }

@@ -1,0 +1,34 @@
+import type { PoolDocument } from '../../client/pools.js';
+import type { Session } from '../session.js';
+import { columns } from '../text.js';
+
+const UNFOLLOWED = 'the task has ended, and its job is not known to have; `relatch mark` frees the place';
+
+export async function pools(session: Session): Promise<void> {
+  const found = await session.connected(({ client }) => client.pools());
+  session.output.result({ pools: found }, found.map(poolText).join('\n\n') || 'There are no pools.');
+}
+
+function poolText({ name, size, holders, waiters, moreWaiters }: PoolDocument): string {
+  const rows = [
+    ...holders.map(({ dag, logicalDate, task, since, followed }) => [
+      '  holds',
+      dag,
+      logicalDate,
+      task,
+      followed ? `since ${since}` : `since ${since}; ${UNFOLLOWED}`,
+    ]),
+    ...waiters.map(({ dag, logicalDate, task, backfill }) => [
+      '  waits',
+      dag,
+      logicalDate,
+      task,
+      backfill ? 'backfill' : '',
+    ]),
+  ];
+  return [
+    `${name}: ${holders.length} of ${size} taken, ${waiters.length + moreWaiters} waiting`,
+    ...columns(rows),
+    ...(moreWaiters > 0 ? [`  and ${moreWaiters} more`] : []),
+  ].join('\n');
+}

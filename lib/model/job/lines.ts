@@ -1,0 +1,82 @@
+import type { Line, RunKey, RunRecord, TaskRecord, Waiter } from '../format/records.js';
+import { hasTask, ownerOf } from '../run/ownership.js';
+import { isOver } from '../run/states.js';
+import { liveJob } from './attempts.js';
+import { holderOfPlace } from './pools.js';
+
+// Who stands in which line, and which lines a change to a task ends a wait in.
+
+/** How long a task parks before it looks for itself, which is what a lost wake costs. */
+export const PARK_SECONDS = 420;
+
+/** For the end of a run's task or, without one, of the run. Waking the run's line wakes its tasks' lines too. */
+export function runLine({ dag, logicalDate }: RunKey, task?: string): Line {
+  return { kind: 'run', name: `${dag}#${logicalDate}`, task };
+}
+
+export const turnLine = (name: string): Line => ({ kind: 'turn', name });
+export const poolLine = (name: string): Line => ({ kind: 'pool', name });
+
+export function isOrdered({ kind }: Line): boolean {
+  return kind === 'turn' || kind === 'pool';
+}
+
+export function distinctLines(lines: readonly Line[]): Line[] {
+  return [...new Map(lines.map((line) => [`${line.kind}#${line.name}#${line.task ?? ''}`, line])).values()];
+}
+
+/** The task as it would stand in this line. */
+export function waiterIn(line: Line, run: RunRecord, task: string): Waiter {
+  return { line, dag: run.dag, logicalDate: run.logicalDate, task, ofBackfill: run.backfill && true };
+}
+
+/** Where the task's record says that it stands. */
+export function waiterOf(task: TaskRecord | undefined): Waiter | undefined {
+  if (!task?.waiting?.line || isOver(task.state)) return undefined;
+  const { line, ofBackfill } = task.waiting;
+  return { line, dag: task.dag, logicalDate: task.logicalDate, task: task.task, ofBackfill };
+}
+
+/** For two entries of the same task. */
+export function standsAlike(a: Waiter | undefined, b: Waiter | undefined): boolean {
+  return (
+    a?.ofBackfill === b?.ofBackfill &&
+    (['kind', 'name', 'task'] as const).every((field) => a?.line[field] === b?.line[field])
+  );
+}
+
+/** A task that no execution is stepping holds up nobody. Its place follows from its run, so it loses nothing. */
+export function isStillWaiting(waiter: Waiter, run: RunRecord | undefined, task: TaskRecord | undefined): boolean {
+  if (!run || !task || task.owner !== ownerOf(run) || !hasTask(run, task.task)) return false;
+  return standsAlike(waiter, waiterOf(task));
+}
+
+/** The turn on which others wait for this task: it is submitting there, or following a job there. */
+function turnOccupiedBy(task: TaskRecord | undefined): string | undefined {
+  if (!task || isOver(task.state)) return undefined;
+  return task.intent ? task.intent.turn : liveJob(task)?.turn;
+}
+
+/** The lines in which somebody may be able to go on, now that a task has changed from `before`. */
+export function linesFreed(task: TaskRecord, before: TaskRecord | undefined): Line[] {
+  const lines: Line[] = [];
+  if (isOver(task.state)) lines.push(runLine(task, task.task));
+
+  const left = waiterOf(before);
+  if (left && isOrdered(left.line) && !standsAlike(left, waiterOf(task))) lines.push(left.line);
+
+  const turn = turnOccupiedBy(before);
+  if (turn !== undefined && turn !== turnOccupiedBy(task)) lines.push(turnLine(turn));
+
+  // When nobody follows a holder any more, the first in line must begin to ask after its job.
+  const [had, has] = [holderOfPlace(before), holderOfPlace(task)];
+  if (had && (!has || (had.followed && !has.followed))) lines.push(poolLine(had.pool));
+  return lines;
+}
+
+/** The lines that a run frees as it closes. A stop leaves some of its tasks' records as they were. */
+export function linesFreedByRun(run: RunKey, tasks: readonly TaskRecord[]): Line[] {
+  const unfinished = tasks.filter(({ state }) => !isOver(state));
+  const freed = unfinished.flatMap((task) => linesFreed({ ...task, state: 'cancelled' }, task));
+  return [runLine(run), ...freed.filter(isOrdered)];
+}

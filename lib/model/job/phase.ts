@@ -1,0 +1,29 @@
+import type { Intent, TaskRecord } from '../format/records.js';
+import { isOver } from '../run/states.js';
+import { type LiveAttempt, liveJob } from './attempts.js';
+import { lastLanding } from './cancels.js';
+
+/** Where a task stands. The architecture page draws how it gets from one phase to the next. */
+export type Phase =
+  /** It waits for its upstream tasks, or for the same task in the previous run. */
+  | { is: 'at_gate' }
+  /** It may start no job before `until`: a retry's delay, or a cancel that could still land. */
+  | { is: 'delayed'; until: number }
+  /** It starts a job as soon as it has its place in a pool and its turn. */
+  | { is: 'ready' }
+  /** A submit may have been sent, and no job's id is stored. */
+  | { is: 'submitting'; intent: Intent }
+  | { is: 'following'; job: LiveAttempt }
+  /** A stop or a timeout has asked for the job's end. */
+  | { is: 'cancelling'; job: LiveAttempt }
+  | { is: 'over' };
+
+export function phaseOf(task: TaskRecord, now: number): Phase {
+  if (isOver(task.state)) return { is: 'over' };
+  if (task.intent) return { is: 'submitting', intent: task.intent };
+  const job = liveJob(task);
+  if (job) return { is: task.cancel ? 'cancelling' : 'following', job };
+  if (!task.pastGate) return { is: 'at_gate' };
+  const until = Math.max(task.notBefore ?? 0, lastLanding(task.looseCancels));
+  return now < until ? { is: 'delayed', until } : { is: 'ready' };
+}

@@ -1,0 +1,62 @@
+import type { DagState, RunRecord, TaskRecord, Waiting } from '../format/records.js';
+import { isStale, liveJob } from '../job/attempts.js';
+import { instantOrNull } from '../time/time.js';
+import { generationOf, isRetired, isSettled, ownerOf } from './ownership.js';
+
+/** Why a task or a run is not going on. `until` is when that ends at the latest, where that is known. */
+export interface WaitingDocument {
+  reason: Waiting['reason'] | 'queue';
+  message: string;
+  until: string | null;
+}
+
+const NAMED = 5;
+
+function listOf(names: readonly string[]): string {
+  return names.slice(0, NAMED).join(', ') + (names.length > NAMED ? ` and ${names.length - NAMED} more` : '');
+}
+
+/** For a task that is not over. One that follows its own job waits for nothing. */
+export function taskWaiting(
+  run: RunRecord,
+  id: string,
+  tasks: ReadonlyMap<string, TaskRecord>,
+): WaitingDocument | null {
+  if (run.state !== 'running') return null;
+  const task = tasks.get(id);
+  const entered = task?.owner === ownerOf(run) ? task : undefined;
+  if (entered?.trouble) {
+    const { name, message } = entered.trouble.error;
+    return { reason: 'vendor', message: `An answer from the vendor. ${name}: ${message}`, until: null };
+  }
+  const open = task && (task.intent ?? liveJob(task));
+  if (open && entered && isStale({ ...entered, generation: generationOf(run, id) }, open) && !isRetired(run, id)) {
+    const job = liveJob(entered)?.jobId;
+    return {
+      reason: 'old_job',
+      message: `The end of ${job ? `job ${job}` : 'a job'} from before the rerun.`,
+      until: null,
+    };
+  }
+  if (entered?.waiting && entered.waiting.reason !== 'upstream') {
+    const { reason, message, until } = entered.waiting;
+    return { reason, message, until: instantOrNull(until) };
+  }
+  if (open || run.stop) return null;
+  const after = run.graph.find((node) => node.id === id)?.after ?? [];
+  const awaited = after.filter((upstream) => !isSettled(run, tasks.get(upstream)));
+  return awaited.length === 0 ? null : { reason: 'upstream', message: `The end of ${listOf(awaited)}.`, until: null };
+}
+
+/** What a queued run is behind. */
+export function runWaiting(run: RunRecord, dag: DagState | undefined): WaitingDocument | null {
+  if (run.state !== 'pending') return null;
+  const queued = (message: string): WaitingDocument => ({ reason: 'queue', message, until: null });
+  if (dag?.paused && run.start.by === 'schedule')
+    return queued(`The dag is paused. To go on: relatch resume ${run.dag}`);
+  const active = dag?.active.toSorted() ?? [];
+  const holders =
+    active.length > 0 ? `, now held by the ${active.length > 1 ? 'runs' : 'run'} of ${listOf(active)}` : '';
+  const others = (dag?.queued ?? 0) > 1 ? ` ${dag?.queued} runs are queued, and the oldest date goes first.` : '';
+  return queued(`A slot under maxActiveRuns${holders}.${others}`);
+}

@@ -1,0 +1,63 @@
+import type { Place, RunRecord, TaskKey, TaskRecord, Waiting } from '../../model/format/records.js';
+import { liveJob } from '../../model/job/attempts.js';
+import { backOff } from '../../model/job/bounds.js';
+import { PARK_SECONDS, poolLine, waiterIn } from '../../model/job/lines.js';
+import type { Move } from '../../model/job/move.js';
+import { freePlaces, holderOfPlace, withoutPlace } from '../../model/job/pools.js';
+import { own } from '../../model/json.js';
+import { listHolders } from '../../store/pools.js';
+import { getTask } from '../../store/tasks.js';
+import { hasAhead } from '../waiting/lines.js';
+import { statusOf } from './follow.js';
+import { settleForAnother } from './intents.js';
+import { save } from './save.js';
+import type { JobContext } from './vendors.js';
+
+const ASKED_IN_ONE_STEP = 5;
+
+/** The place that the task's next intent is to take, if it needs one; or its wait for one. */
+export async function findPlace(
+  context: JobContext,
+  run: RunRecord,
+  task: TaskRecord,
+  waitingSince: number,
+): Promise<{ place?: Place } | { move: Move }> {
+  const { pool } = task.settings;
+  const size = pool === undefined ? undefined : own(context.deployment.pools ?? {}, pool);
+  if (pool === undefined || size === undefined) return {};
+  const line = poolLine(pool);
+  const holders = await listHolders(context.table, pool);
+  const free = freePlaces(size, holders);
+  const isBehind = await hasAhead(context.table, waiterIn(line, run, task.task), Math.max(free.length, 1));
+  // At random, so that tasks which come at the same moment seldom reach for the same place.
+  const index = free[Math.floor(context.random() * free.length)];
+  if (!isBehind && index !== undefined) return { place: { pool, index } };
+
+  const unfollowed = isBehind ? [] : holders.filter(({ followed }) => !followed);
+  const from = Math.floor(context.random() * unfollowed.length);
+  const asked = [...unfollowed.slice(from), ...unfollowed.slice(0, from)].slice(0, ASKED_IN_ONE_STEP);
+  const freed = await Promise.all(asked.map((holder) => askAfterHolder(context, holder)));
+  if (freed.includes(true)) return { move: { task } };
+
+  const message = `A place in pool "${pool}", which has ${size}. To see who holds them: relatch pools`;
+  const waiting: Waiting = { reason: 'pool', message, line };
+  const move = {
+    task: { ...task, blocked: undefined, trouble: undefined },
+    wait: backOff(waitingSince, context.now()),
+  };
+  return { move: { ...move, waiting, parkSeconds: asked.length > 0 ? undefined : PARK_SECONDS } };
+}
+
+/** Frees the place of a task that has ended, if its job is now known to have ended too. It never submits. */
+export async function askAfterHolder(context: JobContext, key: TaskKey): Promise<boolean> {
+  const task = await getTask(context.table, key);
+  if (!task || holderOfPlace(task)?.followed !== false) return false;
+  if (task.intent) {
+    const settled = await settleForAnother(context, task, task.intent);
+    return settled !== undefined && !holderOfPlace(settled);
+  }
+  const job = liveJob(task);
+  const asked = job && (await statusOf(context, job));
+  if (!asked || 'failure' in asked || asked.answer.state === 'active') return false;
+  return (await save(context, withoutPlace(task), task)) !== undefined;
+}

@@ -1,0 +1,31 @@
+import { type Place, type PlaceHolder, placeHolderSchema, type TaskRecord } from '../model/format/records.js';
+import { holderOfPlace } from '../model/job/pools.js';
+import { type Change, type Key, type Marks, put } from './changes.js';
+import type { Table } from './table.js';
+
+// Each place that is taken is an item, so tasks that take or free different places never meet in a write.
+
+const partitionOf = (pool: string) => `pool#${pool}`;
+const keyOf = ({ pool, index }: Place): Key => ({ pk: partitionOf(pool), sk: String(index).padStart(4, '0') });
+
+export function listHolders(table: Table, pool: string): Promise<PlaceHolder[]> {
+  return table.list(placeHolderSchema, partitionOf(pool));
+}
+
+export async function listUnfollowedHolders(table: Table): Promise<PlaceHolder[]> {
+  const keys = await table.listOpen('place');
+  const holders = await Promise.all(keys.map(({ pk, sk }) => table.get(placeHolderSchema, { pk, sk })));
+  return holders.flatMap((holder) => (holder && !holder.followed ? holder : []));
+}
+
+/** A place is derived from its task's record and written with it, so it can neither outlive nor miss the job. */
+export function placeChanges(task: TaskRecord, before: TaskRecord | undefined): Change[] {
+  const [had, has] = [holderOfPlace(before), holderOfPlace(task)];
+  const marks: Marks = has?.followed ? {} : { open: 'place', owner: 'none' };
+  if (had && has && had.pool === has.pool && had.index === has.index) {
+    const isSame = had.followed === has.followed && had.task === has.task && had.since === has.since;
+    return isSame ? [] : [{ kind: 'replace', key: keyOf(has), record: has, marks }];
+  }
+  const freed: Change[] = had ? [{ kind: 'remove', key: keyOf(had) }] : [];
+  return has ? [...freed, put(keyOf(has), has, undefined, marks)] : freed;
+}

@@ -1,0 +1,146 @@
+import { expect, test } from 'vitest';
+import { dag } from '../../lib/index.js';
+import { assembly, startWorld } from '../support/world.js';
+import { field, forever, job, ledger, mostAtOnce, planJobs } from './jobs.js';
+
+const date = '2026-03-01';
+const day = (number) => `2026-03-0${number}`;
+const pooled = (options = {}) => job({ pool: 'etl', pollSeconds: 10, ...options });
+const version = (pools, name = 'only', options = {}) => {
+  const task = (more = {}) => pooled({ pool: pools.etl === undefined ? undefined : 'etl', ...more });
+  const daily = (id, tasks) => dag(id, { schedule: '@daily', maxActiveRuns: 9, tasks });
+  return assembly({
+    pools,
+    dags: [
+      daily('one', { [name]: task({ timeoutSeconds: 200, ...options }) }),
+      daily('wide', { a: task(), b: task(), c: task() }),
+      daily('loose', { only: task({ wait: false }) }),
+      daily('kept', { only: task({ cancelOnStop: false }) }),
+      daily('retried', { only: task({ retries: 1, retryDelaySeconds: 900 }) }),
+    ],
+  });
+};
+const [single, double, removed] = [version({ etl: 1 }), version({ etl: 2 }), version({})];
+const renamed = version({ etl: 1 }, 'other', { renamedFrom: 'only' });
+
+const poolOf = async (world) => (await world.client.pools())[0];
+const who = (tasks) => tasks.map(({ dag, logicalDate, task }) => `${dag} ${logicalDate.slice(8, 10)} ${task}`);
+const running = (world) => ledger(world, { state: 'running' });
+
+test('a pool is never over its size across dags and backfills, stays full while tasks wait, and ends empty', async () => {
+  const world = await startWorld(double);
+  planJobs(world, () => ({ seconds: 60 }));
+  await world.startMachine('backfill', { dag: 'wide', from: day(1), to: day(2) });
+  await Promise.all([3, 4].map((number) => world.start('one', { date: day(number) })));
+
+  await world.seconds(4 * 60 + 45);
+
+  expect(field(ledger(world), 'state')).toEqual(Array(8).fill('succeeded'));
+  expect(mostAtOnce(ledger(world))).toBe(2);
+  expect(await poolOf(world)).toEqual({ name: 'etl', size: 2, holders: [], waiters: [], moreWaiters: 0 });
+});
+
+test('people go before backfills, then older dates first, and the wait spends none of the timeout', async () => {
+  const world = await startWorld(single);
+  planJobs(world, () => ({ seconds: 150 }));
+  await world.start('one', { date: day(9) });
+  await world.startMachine('backfill', { dag: 'one', from: day(1), to: day(2) });
+  for (const number of [8, 7]) await world.start('one', { date: day(number) });
+
+  const { holders, waiters } = await poolOf(world);
+  expect([who(holders), who(waiters)]).toEqual([
+    ['one 09 only'],
+    ['one 07 only', 'one 08 only', 'one 01 only', 'one 02 only'],
+  ]);
+  expect((await world.client.run('one', day(7))).tasks.only.waiting).toMatchObject({ reason: 'pool' });
+
+  expect((await world.over('one', day(2))).state).toBe('succeeded');
+  expect(ledger(world).map((line) => line.date.slice(8, 10))).toEqual(['09', '07', '08', '01', '02']);
+});
+
+test('a task that waits for its retry, or whose run was cancelled, holds up nobody', async () => {
+  const world = await startWorld(single);
+  planJobs(world, ({ dag }) => ({ seconds: 30, outcome: dag === 'retried' ? 'failed' : 'succeeded' }));
+  await world.start('retried', { date });
+  for (const number of [2, 3]) await world.start('one', { date: day(number) });
+  await world.client.cancelRun('one', day(2));
+
+  await world.seconds(45);
+
+  expect([who((await poolOf(world)).holders), (await poolOf(world)).waiters]).toEqual([['one 03 only'], []]);
+});
+
+test.each([
+  ['did not wait for it', (world) => world.run('loose', { date })],
+  ['was stopped without it', async (world) => world.stop(await world.start('kept', { date }))],
+])('a job keeps its place although its task %s', async (_, leave) => {
+  const world = await startWorld(single);
+  planJobs(world, ({ dag }) => (dag === 'one' ? {} : { seconds: 600 }));
+  await leave(world);
+  expect((await poolOf(world)).holders).toMatchObject([{ followed: false }]);
+
+  await world.run('one', { date });
+
+  const [first, second] = ledger(world);
+  expect([second.startedAt >= first.endedAt, second.startedAt - first.endedAt <= 61_000]).toEqual([true, true]);
+});
+
+test('the sweeper frees the place of a job that nobody follows or waits for, and not before its end', async () => {
+  const world = await startWorld(single, { schedules: 'sweep' });
+  planJobs(world, () => ({ seconds: 700 }));
+  await world.run('loose', { date });
+
+  await world.seconds(650);
+  expect((await poolOf(world)).holders).toHaveLength(1);
+  await world.seconds(350);
+  expect((await poolOf(world)).holders).toEqual([]);
+});
+
+test('a mark frees the place of a job whose end is unknown', async () => {
+  const world = await startWorld(single);
+  planJobs(world, ({ dag }) => (dag === 'loose' ? forever() : {}));
+  await world.run('loose', { date });
+  await world.start('one', { date });
+  await world.seconds(100);
+
+  await world.client.mark('loose', date, 'only', 'failed');
+
+  expect((await world.over('one', date)).state).toBe('succeeded');
+});
+
+test('a deployment may shrink, grow and remove a pool that is in use', async () => {
+  const world = await startWorld(double, { schedules: 'sweep' });
+  planJobs(world, forever);
+  for (const number of [1, 2]) await world.start('wide', { date: day(number) });
+  const after = async (seconds) => world.seconds(seconds).then(() => running(world).length);
+
+  await world.engine.deploy(single);
+  world.databricks.finish(running(world)[0].id);
+  expect([await after(500), ledger(world).length]).toEqual([1, 2]);
+  await world.engine.deploy(double);
+  expect(await after(301)).toBe(2);
+  await world.engine.deploy(removed);
+  expect(await after(421)).toBe(5);
+});
+
+test('a place follows its task to a new id', async () => {
+  const world = await startWorld(single);
+  planJobs(world, () => ({ seconds: 100 }));
+  const execution = await world.start('one', { date });
+  await world.engine.deploy(renamed);
+  world.engine.failExecution(execution);
+  await world.seconds(5);
+  expect(who((await poolOf(world)).holders)).toEqual(['one 01 other']);
+
+  await world.over('one', date);
+
+  expect([(await poolOf(world)).holders, ledger(world).length]).toEqual([[], 1]);
+});
+
+test.each([
+  [{ warehouse: 1 }, /task "only": there is no pool "etl".*warehouse/],
+  [{ etl: 1.5 }, /pools.etl: give the pool's size/],
+  [{ etl: 1001 }, /from 0 to 1000/],
+])('the pools %j are refused at synthesis', (pools, message) => {
+  expect(() => assembly({ pools, dags: [dag('one', { tasks: { only: pooled() } })] })).toThrow(message);
+});
