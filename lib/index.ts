@@ -7,8 +7,10 @@ export {
   databricksRunNow,
   databricksSubmitRun,
 } from './connectors/databricks/task.js';
+export { type EcsTaskOptions, ecsTask } from './connectors/ecs/task.js';
+export { type GlueJobOptions, glueJob } from './connectors/glue/task.js';
 export { type SnowflakeSqlOptions, snowflakeSql } from './connectors/snowflake/task.js';
-export { type StepFunctionOptions, stepFunction } from './connectors/step-function/task.js';
+export { type StateMachineOptions, type StepFunctionOptions, stepFunction } from './connectors/step-function/task.js';
 export type { RelatchProps } from './constructs/props.js';
 export { Relatch } from './constructs/relatch.js';
 export { type DagOptions, dag } from './model/dag/dag.js';

@@ -26,6 +26,16 @@ export interface AttemptCall<Credentials> extends Call<Credentials> {
   timeoutSeconds: number;
 }
 
+/** The attempt for which a request is made. */
+export interface AttemptOf {
+  dag: string;
+  task: string;
+  /** The run's logical date, such as `2026-03-01T00:00:00Z`. */
+  logicalDate: string;
+  /** Counts from 1 over all of the task's attempts in this run, reruns included. */
+  attempt: number;
+}
+
 /** A job with what was stored about it. */
 export interface Job<Request> {
   id: string;
@@ -73,7 +83,7 @@ export interface ConnectorDefinition<Options, Request, Credentials> {
   /** For a vendor with no key or tag: the resource on which tasks take turns to submit, and within which ids are claimed. */
   turn?(options: Options): string;
   /** Builds the exact request. It is stored as JSON before the first send, so it must hold no secret. */
-  prepare(options: Options, call: AttemptCall<Credentials>): Promise<Prepared<Request>>;
+  prepare(options: Options, call: AttemptCall<Credentials> & { for?: AttemptOf }): Promise<Prepared<Request>>;
   /** Sends the request once. Without `find`, the vendor must start at most one job for each key. */
   submit(request: Request, call: AttemptCall<Credentials> & { resend: boolean }): Promise<Submitted>;
   status(job: Job<Request>, call: AttemptCall<Credentials>): Promise<JobStatus>;
@@ -110,20 +120,27 @@ export interface Connector<Options = unknown, Request = unknown, Credentials = u
 export function defineConnector<Options, Request, Credentials = undefined>(
   definition: ConnectorDefinition<Options, Request, Credentials>,
 ): Connector<Options, Request, Credentials> {
-  return {
-    ...definition,
-    task(given) {
-      const { common, rest } = splitOptions(given, definition.options);
-      const parsed = definition.options.safeParse(rest);
-      return {
-        connector: definition.name,
-        vendor: definition.credentials && (definition.vendor ?? definition.name),
-        ...common,
-        options: parsed.success ? JSON.parse(JSON.stringify(parsed.data)) : {},
-        sqlFields: definition.sqlFields ?? [],
-        grants: parsed.success ? definition.grants?.bind(definition, parsed.data) : undefined,
-        problem: parsed.success ? undefined : problemWith(parsed.error),
-      };
-    },
+  return { ...definition, task: taskFactory(definition) };
+}
+
+/** As much of a connector as a dag needs: all but its calls to the vendor. */
+export type TaskDescription<Options> = Omit<
+  ConnectorDefinition<Options, never, unknown>,
+  'prepare' | 'submit' | 'status' | 'cancel' | 'find' | 'repair' | 'check'
+>;
+
+export function taskFactory<Options>(definition: TaskDescription<Options>): TaskFactory<Options> {
+  return (given) => {
+    const { common, rest } = splitOptions(given, definition.options);
+    const parsed = definition.options.safeParse(rest);
+    return {
+      connector: definition.name,
+      vendor: definition.credentials && (definition.vendor ?? definition.name),
+      ...common,
+      options: parsed.success ? JSON.parse(JSON.stringify(parsed.data)) : {},
+      sqlFields: definition.sqlFields ?? [],
+      grants: parsed.success ? definition.grants?.bind(definition, parsed.data) : undefined,
+      problem: parsed.success ? undefined : problemWith(parsed.error),
+    };
   };
 }

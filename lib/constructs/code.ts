@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -26,6 +26,8 @@ export function handlerCode(
   copyFileSync(join(dist, 'lambdas', `${handler}.js`), join(folder, 'index.js'));
   writeFileSync(join(folder, 'package.json'), '{"type":"commonjs"}');
   for (const [file, data] of manifestFiles(manifest)) writeFileSync(join(folder, file), JSON.stringify(data));
+  // All of them, because a stored job must still be followed after a deployment has taken its task away.
+  if (connectors) cpSync(join(dist, 'lambdas', 'sdk'), join(folder, 'sdk'), { recursive: true });
   if (connectors) checkConnectors(manifest, bundleConnectors(connectors, resolve(folder, CONNECTORS_FILE)));
   return Code.fromAsset(folder);
 }

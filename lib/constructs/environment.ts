@@ -27,7 +27,7 @@ export function checkedEntries<T>(option: string, record: Record<string, T>): [s
 export function varVariables({ dags }: Manifest, vars: Record<string, string>): Record<string, string> {
   for (const dag of dags) {
     for (const task of dag.tasks) {
-      const missing = task.uses.vars.find((name) => own(vars, name) === undefined);
+      const missing = task.uses.vars.find((name) => own(vars, name) === undefined && !task.values?.()[name]);
       if (missing === undefined) continue;
       throw new Refusal(
         'InvalidTemplate',

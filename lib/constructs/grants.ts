@@ -1,7 +1,7 @@
 import { Stack, Token } from 'aws-cdk-lib';
 import { ManagedPolicy, PolicyStatement, type Role } from 'aws-cdk-lib/aws-iam';
 import type { Grant, GrantScope } from '../model/dag/grants.js';
-import type { Dag } from '../model/dag/manifest.js';
+import type { Dag, TaskSpec } from '../model/dag/manifest.js';
 import { Refusal, within } from '../model/errors.js';
 import { own } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
@@ -13,6 +13,8 @@ const POLICY_LENGTH = 6100;
 /** What a resource is taken to come to when part of it is known only at deployment. */
 const UNKNOWN_ARN_LENGTH = 256;
 
+type Place = Pick<GrantScope, 'partition' | 'region' | 'account'>;
+
 /** One resource of a grant: the smallest thing that can go into a policy. */
 interface Right {
   /** Rights with the same `statement` share one. */
@@ -21,15 +23,26 @@ interface Right {
   resource: string;
 }
 
-/** Gives the job function's role the rights that its tasks' connectors ask for. */
-export function allowTasks(role: Role, name: string, dags: readonly Dag[], vars: Record<string, string>): void {
+/** Gives a function's role the rights that the tasks' connectors ask for on its behalf. */
+export function allowTasks(
+  role: Role,
+  name: string,
+  dags: readonly Dag[],
+  vars: Record<string, string>,
+  grantee: Grant['to'] = 'connector',
+): void {
   const stack = Stack.of(role);
   const { partition, region, account } = stack;
-  const scope: GrantScope = { name, partition, region, account, fillVars: (...given) => fillVars(vars, ...given) };
-  const grants = dags.flatMap((dag) =>
-    dag.tasks.flatMap((task) => within(`Dag "${dag.id}", task "${task.id}"`, () => task.grants?.(scope) ?? [])),
-  );
-  const policies = pack(distinctRights(stack, grants), scope);
+  const place = { name, partition, region, account };
+  const grantsOf = (task: TaskSpec) => {
+    const values = Object.entries(task.values?.() ?? {}).map(([each, { value }]) => [each, value]);
+    const known = { ...vars, ...Object.fromEntries(values) };
+    return task.grants?.({ ...place, fillVars: (...given) => fillVars(known, ...given) }) ?? [];
+  };
+  const grants = dags
+    .flatMap((dag) => dag.tasks.flatMap((task) => within(`Dag "${dag.id}", task "${task.id}"`, () => grantsOf(task))))
+    .filter(({ to = 'connector' }) => to === grantee);
+  const policies = pack(distinctRights(stack, grants), place);
   if (policies.length > LIMITS.taskPolicies) {
     throw new Refusal(
       'LimitExceeded',
@@ -53,10 +66,14 @@ function fillVars(vars: Record<string, string>, option: string, text: string): s
   );
 }
 
+function frameOf({ actions, conditions }: Grant) {
+  return { Action: actions, Effect: 'Allow', Condition: conditions, Resource: [] };
+}
+
 function distinctRights(stack: Stack, grants: Grant[]): Right[] {
   const rights = new Map<string, Right>();
   for (const grant of grants) {
-    const statement = JSON.stringify({ Action: grant.actions, Effect: 'Allow', Condition: grant.conditions });
+    const statement = JSON.stringify(stack.resolve(frameOf(grant)));
     for (const resource of grant.resources) {
       // Two tokens for one value differ until they are resolved.
       const value = Token.isUnresolved(resource) ? JSON.stringify(stack.resolve(resource)) : resource;
@@ -67,15 +84,16 @@ function distinctRights(stack: Stack, grants: Grant[]): Right[] {
 }
 
 /** Fills one policy after another. */
-function pack(rights: Right[], scope: GrantScope): PolicyStatement[][] {
+function pack(rights: Right[], place: Place): PolicyStatement[][] {
   const policies: Map<string, PolicyStatement>[] = [];
   let policy = new Map<string, PolicyStatement>();
   let room = 0;
   for (const { statement, grant, resource } of rights) {
-    const needed = () =>
-      deployedLength(resource, scope) +
-      '"",'.length +
-      (policy.has(statement) ? 0 : `${statement},"Resource":[],`.length);
+    const lengthOf = (text: string) => deployedLength(text, grant, place);
+    const frame = JSON.stringify(frameOf(grant), (_, each) =>
+      typeof each === 'string' ? 'x'.repeat(lengthOf(each)) : each,
+    );
+    const needed = () => lengthOf(resource) + '"",'.length + (policy.has(statement) ? 0 : `${frame},`.length);
     if (needed() > room) {
       policy = new Map();
       policies.push(policy);
@@ -90,8 +108,8 @@ function pack(rights: Right[], scope: GrantScope): PolicyStatement[][] {
   return policies.map((each) => [...each.values()]);
 }
 
-function deployedLength(resource: string, { partition, region, account }: GrantScope): number {
+function deployedLength(text: string, { longestArn = UNKNOWN_ARN_LENGTH }: Grant, place: Place): number {
   // The text of these three tokens is longer than any value that they stand for.
-  const rest = [partition, region, account].reduce((text, known) => text.replaceAll(known, ''), resource);
-  return Token.isUnresolved(rest) ? Math.max(resource.length, UNKNOWN_ARN_LENGTH) : resource.length;
+  const rest = [place.partition, place.region, place.account].reduce((left, known) => left.replaceAll(known, ''), text);
+  return Token.isUnresolved(rest) ? Math.max(text.length, longestArn) : text.length;
 }

@@ -14,6 +14,7 @@ import { manifestOf } from './manifest.js';
 import { checkNameIsFree, checkTemplateRoom, markResources } from './neighbours.js';
 import type { RelatchProps } from './props.js';
 import { Triggers } from './triggers.js';
+import { deployValues } from './values.js';
 
 /** Deploys dags. A right granted to it goes to the function that runs tasks, and so to your own connectors. */
 export class Relatch extends Construct implements IGrantable {
@@ -35,6 +36,7 @@ export class Relatch extends Construct implements IGrantable {
     giveVariables(functions.job, {
       ...allowCredentials(functions.jobRole, name, credentials),
       ...varVariables(manifest, vars),
+      ...deployValues(functions.jobRole, props.dags),
     });
     allowTasks(functions.jobRole, name, props.dags, vars);
 

@@ -24,7 +24,7 @@ import { createWire } from './wire.js';
 /** Runs a synthesized app's Relatch in this process. Throws an `EngineError` if it cannot. */
 export async function startEngine(options: EngineOptions): Promise<Engine> {
   const { clock = realClock, secrets = () => undefined, environment = () => undefined } = options;
-  let deployment = loadDeployment(options.assemblyDir, options.name, environment);
+  let deployment = loadDeployment(options.assemblyDir, options.name, environment, options.aws);
   const { name, region, account } = deployment;
   const storage = await Storage.open(options.stateDir, clock);
   const scope = new Scope(clock);
@@ -37,6 +37,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     scope,
     region,
     account,
+    aws: options.aws,
     random: options.random ?? Math.random,
     drawLagMs: options.lag && delaysOf(options.lag, options.random ?? Math.random),
     counters: new Counters(),
@@ -63,7 +64,9 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   const states = new StepFunctions(context, storage, functions, (execution) =>
     announce(context, functions, deployment.rules, execution),
   );
-  const wire = createWire(context, functions);
+  const wire = createWire(context, functions, (arn) =>
+    deployment.machines.some((each) => each.name === arn.split(':')[6]),
+  );
 
   async function serve({ service, action, input }: AwsRequest, caller: Caller): Promise<unknown> {
     if (scope.closed) throw new ConnectionReset();
@@ -71,7 +74,8 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     count(context.counters.calls, operation);
     if (service === 'dynamodb') return dynamo.handle(action, input);
     if (service === 'states') return answerStates(states, action, input);
-    if (operation === 'secretsmanager:GetSecretValue') return getSecret(input, caller, secrets);
+    if (operation === 'secretsmanager:GetSecretValue')
+      return getSecret(input, caller, (id) => deployment.values.get(id) ?? secrets(id));
     if (operation === 'sns:Publish') return keep(messages, readPublication(input, clock.now()));
     throw new AwsError('UnknownOperationException', `The local engine has no ${operation}.`);
   }
@@ -146,7 +150,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     failed,
     executions: () => states.executions().map(({ summary }) => ({ ...summary })),
     async deploy(assemblyDir, { only } = {}) {
-      const next = loadDeployment(assemblyDir, name, environment);
+      const next = loadDeployment(assemblyDir, name, environment, options.aws);
       return install(only ? halfway(deployment, next, only) : next, only);
     },
     deletingMachines: () => states.deleting().map((machine) => machine.name),

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../model/json.js';
+import type { AccountRequest } from './account-types.js';
 import { AwsError, ConnectionReset } from './errors.js';
 import { Activity, type Scope } from './scope.js';
 
@@ -27,6 +28,8 @@ export interface AwsRequest {
 export type CallDetails =
   /** `forward` gives the reply's body, or throws `AwsError`. */
   | AwsRequest
+  /** A function's request for a resource that the engine does not run. `forward` gives the `Response`. */
+  | ({ kind: 'account' } & AccountRequest)
   /** A handler's `fetch`. `forward` gives the `Response`. */
   | { kind: 'fetch'; method: string; url: string }
   /** Each `forward` runs the function once and gives `{payload, failed}`. */

@@ -1,3 +1,4 @@
+import type { AwsAccount } from './account-types.js';
 import type { AwsRequest, Origin, Switchboard } from './calls.js';
 import type { Counters, DeadLetter, LogEntry } from './records.js';
 import type { Scope } from './scope.js';
@@ -8,6 +9,8 @@ export interface Context {
   scope: Scope;
   region: string;
   account: string;
+  /** Where the functions' requests for the user's own resources go. */
+  aws?: AwsAccount;
   random: () => number;
   /** How far behind an eventually consistent read is, in milliseconds. Absent if none lags. */
   drawLagMs?: () => number;

@@ -1,3 +1,4 @@
+import type { AwsAccount } from './account-types.js';
 import type { Interceptor } from './calls.js';
 import type { clientConfigFor } from './client-config.js';
 import type { Clock } from './clock.js';
@@ -26,6 +27,8 @@ export interface EngineOptions {
   secrets?: (secretId: string) => string | undefined;
   /** Overrides a variable that the template gives a function. Default: none is overridden. */
   environment?: (variableName: string) => string | undefined;
+  /** Lets tasks reach this account, and runs none of the user's own state machines. Default: they reach none. */
+  aws?: AwsAccount;
   /** Which schedules fire; `target` is the name of a function or state machine. Default: none. */
   schedules?: (schedule: { name: string; target: string }) => boolean;
   /**

@@ -1,3 +1,4 @@
+export type { AwsAccount } from './account-types.js';
 export { startEngine } from './assemble.js';
 export type { Call, Caller, Interceptor } from './calls.js';
 export type { Engine, EngineOptions } from './engine-types.js';

@@ -1,6 +1,8 @@
 import type { Origin } from './calls.js';
 
 export interface WireRequest {
+  /** Default POST. */
+  method?: string;
   path: string;
   /** Names are in lower case. */
   headers: Record<string, unknown>;

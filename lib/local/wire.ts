@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Json, type JsonObject, own } from '../model/json.js';
+import { callAccount, readSigned } from './account.js';
+import type { AccountRequest } from './account-types.js';
 import type { Origin, Service } from './calls.js';
 import type { Context } from './context.js';
 import { AwsError, ConnectionReset } from './errors.js';
@@ -32,7 +34,17 @@ function xmlError({ status, name, message }: AwsError): WireReply {
   return reply(status, 'text/xml', `<ErrorResponse><Error>${error}</Error></ErrorResponse>`);
 }
 
-export function createWire(context: Context, functions: Functions): Wire {
+/** `runsMachine` says whether the engine has the state machine of a machine's or an execution's ARN. */
+export function createWire(context: Context, functions: Functions, runsMachine: (arn: string) => boolean): Wire {
+  const functionIn = (path: string) => (INVOKE_PATH.exec(path)?.[1] ?? '').replaceAll('%3A', ':');
+
+  function isForAccount({ service, path, body }: AccountRequest): boolean {
+    if (service === 'lambda') return !functions.has(functionIn(path));
+    if (service !== 'states') return !['dynamodb', 'secretsmanager', 'sns'].includes(service);
+    const { stateMachineArn, executionArn = stateMachineArn } = context.aws ? JSON.parse(body) : ({} as JsonObject);
+    return typeof executionArn === 'string' && !runsMachine(executionArn);
+  }
+
   async function answerJson({ headers, body }: WireRequest, origin: Origin): Promise<WireReply> {
     const [prefix = '', action = ''] = String(headers['x-amz-target']).split('.');
     const service = own(JSON_SERVICES, prefix);
@@ -49,7 +61,7 @@ export function createWire(context: Context, functions: Functions): Wire {
   }
 
   async function answerInvoke({ path, headers, body }: WireRequest, origin: Origin): Promise<WireReply> {
-    const name = (INVOKE_PATH.exec(path)?.[1] ?? '').replaceAll('%3A', ':');
+    const name = functionIn(path);
     const event = parseJson<Json>(body || '{}', 'InvalidRequestContentException');
     const type = headers['x-amz-invocation-type'] ?? 'RequestResponse';
     if (type === 'Event') {
@@ -65,6 +77,8 @@ export function createWire(context: Context, functions: Functions): Wire {
   }
 
   return async (request, origin) => {
+    const signed = origin.caller.kind === 'function' ? readSigned(request) : undefined;
+    if (signed && isForAccount(signed)) return callAccount(context, signed, origin);
     const isForm = String(request.headers['content-type']).startsWith('application/x-www-form-urlencoded');
     const refuse = isForm ? xmlError : jsonError;
     try {

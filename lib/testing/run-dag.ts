@@ -5,7 +5,8 @@ import { realClock, type VirtualClock } from '../local/clock.js';
 import type { Dag } from '../model/dag/manifest.js';
 import type { RunDocument } from '../model/run/documents.js';
 import { DAY, formatInstant } from '../model/time/time.js';
-import { openStack, secretsFrom, synthesize, type TestStack } from './stack.js';
+import type { AwsStandIn } from './kit/aws.js';
+import { apartFromItsApp, openStack, secretsFrom, synthesize, type TestStack } from './stack.js';
 import type { StepFunctionsStandIn } from './step-functions/stand-in.js';
 import { vendorCalls } from './vendor-calls.js';
 
@@ -21,6 +22,11 @@ export interface RunDagOptions extends Pick<RunRequest, 'date' | 'params'>, Pick
    */
   stepFunctions?: StepFunctionsStandIn;
   /**
+   * Stand-ins for the AWS services that tasks call, such as `[ecs, glue]`.
+   * @default such a task fails as `NoAwsAccount`
+   */
+  aws?: readonly AwsStandIn[];
+  /**
    * With a virtual clock, waits take no time. Give the stand-ins the same one: `now: () => clock.now()`.
    * @default real time
    */
@@ -32,13 +38,13 @@ const LONGEST_RUN = 366 * DAY;
 
 /** Runs a dag to its end on the embedded engine, with the real state machines and handlers, and gives its document. */
 export async function runDag(dag: Dag, options: RunDagOptions = {}): Promise<RunDocument> {
-  const { params, vars, connectors, credentials = {}, stepFunctions, clock } = options;
+  const { params, vars, connectors, credentials = {}, stepFunctions, aws, clock } = options;
   const time = clock ?? realClock;
-  const assemblyDir = synthesize({ dags: [dag], vars, connectors });
+  const assemblyDir = synthesize({ dags: [apartFromItsApp(dag)], vars, connectors });
   let stack: TestStack | undefined;
   try {
     stack = await openStack({ assemblyDir, clock, secrets: secretsFrom(credentials) });
-    stack.engine.intercept = vendorCalls(stack.engine, { clock: time, stepFunctions });
+    stack.engine.intercept = vendorCalls(stack.engine, { clock: time, stepFunctions, aws });
     const start = await stack.start(dag.id, { date: options.date ?? formatInstant(time.now()), params });
     await clock?.runUntil(stack.isIdle, { limitMs: LONGEST_RUN });
     // A repeat starts nothing. It throws if the execution refused the run.

@@ -7,6 +7,7 @@ import { RelatchClient, type RunRequest, type RunStart } from '../client/client.
 import type { RelatchProps } from '../constructs/props.js';
 import { Relatch } from '../constructs/relatch.js';
 import { type Engine, type EngineOptions, startEngine } from '../local/engine.js';
+import type { Dag } from '../model/dag/manifest.js';
 import { own } from '../model/json.js';
 
 /** Synthesizes a Relatch, and whatever `more` adds to its stack, into a new folder that the caller removes. */
@@ -24,6 +25,18 @@ export function synthesize(props: RelatchProps, more?: (stack: Stack) => void): 
     throw error;
   }
   return outdir;
+}
+
+/** The dag with no tie to the CDK app whose constructs its tasks name: samples for their values, and no grants. */
+export function apartFromItsApp(dag: Dag): Dag {
+  const tasks = dag.tasks.map((task) => {
+    const samples = Object.entries(task.values?.() ?? {}).map(([name, { sample }]) => [
+      name,
+      { value: sample, sample },
+    ]);
+    return task.values ? { ...task, grants: undefined, values: () => Object.fromEntries(samples) } : task;
+  });
+  return { ...dag, tasks };
 }
 
 export function secretsFrom(credentials: Record<string, object>): EngineOptions['secrets'] {

@@ -2,6 +2,8 @@ import * as z from 'zod';
 import type { Clock } from '../local/clock.js';
 import { AwsError, type Call, ConnectionReset, type Engine, type Interceptor } from '../local/engine.js';
 import { functionName } from '../model/format/api.js';
+import { SECOND } from '../model/time/time.js';
+import type { AwsStandIn } from './kit/aws.js';
 import type { StepFunctionsStandIn } from './step-functions/stand-in.js';
 
 /** A connector's request on its way to the vendor, whether by `fetch` or through the AWS SDK. */
@@ -15,6 +17,8 @@ export interface VendorRouting {
   clock: Clock;
   /** Answers `stepFunction` tasks in place of the engine. */
   stepFunctions?: StepFunctionsStandIn;
+  /** Answer the other requests for the user's own AWS resources, each for its service. */
+  aws?: readonly AwsStandIn[];
   /** Whatever it returns or throws is what the connector gets. */
   disturb?(call: VendorCall): Promise<Response>;
 }
@@ -27,11 +31,18 @@ export function isFromJobFunction(engine: Engine, { caller }: Call): boolean {
 
 /** Picks the connectors' requests out of the engine's calls. */
 export function vendorCalls(engine: Engine, routing: VendorRouting): Interceptor {
-  const { clock, stepFunctions, disturb = (call) => call.send() } = routing;
+  const { clock, stepFunctions, aws = [], disturb = (call) => call.send() } = routing;
   return async (call, forward) => {
     const { kill, sleep } = call;
     if (call.kind === 'fetch') {
       return disturb({ kill, sleep, method: call.method, url: new URL(call.url), send: forward as VendorCall['send'] });
+    }
+    const standIn = call.kind === 'account' && aws.find(({ service }) => service === call.service);
+    if (standIn) {
+      // The operation is in the URL, so that whoever disturbs calls can tell a submit from the others.
+      const url = new URL(call.path === '/' ? call.action : call.path, standIn.url);
+      const reply = disturb({ kill, sleep, method: call.method, url, send: () => askStandIn(standIn, call, clock) });
+      return reply.catch(() => Promise.reject(new ConnectionReset()));
     }
     // Relatch's own use of Step Functions is all in its other functions.
     if (!stepFunctions || call.kind !== 'aws' || call.service !== 'states' || !isFromJobFunction(engine, call)) {
@@ -45,6 +56,17 @@ export function vendorCalls(engine: Engine, routing: VendorRouting): Interceptor
     };
     return awsAnswer(disturb({ kill, sleep, method: 'POST', url, send }));
   };
+}
+
+async function askStandIn(standIn: AwsStandIn, call: Call & { kind: 'account' }, clock: Clock): Promise<Response> {
+  const release = clock.holdForReply();
+  const pause = () => {
+    release();
+    return call.sleep(SECOND);
+  };
+  const reply = await call.park(standIn.exchangeOn({ ...call, url: call.path }, pause)).finally(release);
+  if (!reply) throw new ConnectionReset();
+  return new Response(reply.body, reply);
 }
 
 async function awsAnswer(reply: Promise<Response>): Promise<unknown> {

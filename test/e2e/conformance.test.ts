@@ -1,9 +1,19 @@
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
-import { airbyteSync, databricksRunNow, databricksSubmitRun, snowflakeSql, stepFunction } from '../../lib/index.js';
+import {
+  airbyteSync,
+  databricksRunNow,
+  databricksSubmitRun,
+  ecsTask,
+  glueJob,
+  snowflakeSql,
+  stepFunction,
+} from '../../lib/index.js';
 import {
   AirbyteStandIn,
   conformance,
   DatabricksStandIn,
+  EcsStandIn,
+  GlueStandIn,
   SnowflakeStandIn,
   StepFunctionsStandIn,
 } from '../../lib/testing/index.js';
@@ -51,6 +61,13 @@ describe.each([
     OTHER_DATABRICKS,
   ],
   ['stepFunction', stepFunction({ stateMachineArn }), StepFunctionsStandIn, {}],
+  [
+    'ecsTask',
+    ecsTask({ cluster: 'data', taskDefinition: 'dbt', subnets: ['subnet-1'] }),
+    EcsStandIn,
+    { lagSeconds: 5 },
+  ],
+  ['glueJob', glueJob({ name: 'clean' }), GlueStandIn, { lagSeconds: 5 }],
 ])('%s', (_, task, StandIn, behaviour) => {
   const suite = conformance({ task, startVendor: (options) => StandIn.start({ ...options, ...behaviour }) });
   afterAll(suite.close);

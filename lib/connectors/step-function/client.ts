@@ -1,23 +1,19 @@
-import type { DescribeExecutionOutput, SFNClient } from '@aws-sdk/client-sfn';
+import type { DescribeExecutionOutput } from '@aws-sdk/client-sfn';
 import { errorInfo } from '../../model/errors.js';
-import { ConnectorError, lasting } from '../connector-error.js';
+import { type ConnectorError, lasting } from '../connector-error.js';
+import { awsClients, awsFailure } from '../kit/aws.js';
 
-type Sdk = typeof import('./sdk.js');
-
-const clients = new Map<string | undefined, SFNClient>();
+const clientIn = awsClients(
+  () => import('./sdk.js'),
+  (sdk, options) => new sdk.SFNClient(options),
+);
 
 export function regionOf(arn: string): string | undefined {
   return arn.split(':')[3];
 }
 
-/** The SDK is loaded on first use, so that defining a dag or polling another vendor does not pay for it. */
-export async function connect(arn: string): Promise<{ sdk: Sdk; client: SFNClient }> {
-  const sdk = await import('./sdk.js');
-  const region = regionOf(arn);
-  const requestHandler = { connectionTimeout: 5000, requestTimeout: 20_000, throwOnRequestTimeout: true };
-  const client = clients.get(region) ?? new sdk.SFNClient({ region, maxAttempts: 1, requestHandler });
-  clients.set(region, client);
-  return { sdk, client };
+export function connect(arn: string): ReturnType<typeof clientIn> {
+  return clientIn(regionOf(arn));
 }
 
 export async function describe(
@@ -41,10 +37,7 @@ export function classify(error: unknown, action: Action, arn: string): Connector
   if (/^Kms(AccessDenied|InvalidState)/.test(name)) {
     return lasting('PermissionDenied', `${said} Enable the state machine's key, and call key.grantDecrypt(relatch).`);
   }
-  if (name.includes('AccessDenied')) return lasting('PermissionDenied', `${missingRight(action, arn)} ${said}`);
-  if (/Throttling|^ExecutionLimitExceeded$/.test(name))
-    return new ConnectorError('RateLimited', said, { noEffect: true });
-  return new ConnectorError('VendorUnavailable', said, { cause: error });
+  return awsFailure('Step Functions', error, missingRight(action, arn));
 }
 
 /** Rights follow the deployed tasks, so a deployment can take away one that a running job still needs. */

@@ -1,15 +1,13 @@
 import type { DescribeExecutionOutput } from '@aws-sdk/client-sfn';
 import { errorInfo } from '../../model/errors.js';
-import type { Json, JsonObject } from '../../model/json.js';
+import type { JsonObject } from '../../model/json.js';
 import { DAY } from '../../model/time/time.js';
 import { defineConnector, type JobRef, type JobStatus } from '../connector.js';
 import { ConnectorError, lasting } from '../connector-error.js';
-import { parseJson } from '../kit/http.js';
+import { consoleUrl, outputOf } from '../kit/aws.js';
 import { classify, connect, describe, regionOf } from './client.js';
-import { ARN_HELP, isStateMachineArn, optionsSchema, type StepFunctionOptions } from './options.js';
+import { ARN_HELP, type ExecutionOptions, isStateMachineArn, optionsSchema } from './options.js';
 import { USE_TRIGGER_DAG, unfinishedWork } from './relatch-machines.js';
-
-export type { StepFunctionOptions };
 
 export interface StepFunctionRequest {
   stateMachineArn: string;
@@ -36,7 +34,7 @@ const FAILURES = new Map([
 ]);
 
 /** Runs one execution of a user's own state machine. The attempt's key is the execution's name. */
-export const stepFunctionConnector = defineConnector<StepFunctionOptions, StepFunctionRequest>({
+export const stepFunctionConnector = defineConnector<ExecutionOptions, StepFunctionRequest>({
   name: 'step-function',
   options: optionsSchema,
 
@@ -97,10 +95,7 @@ function executionArnOf(stateMachineArn: string, name: string): string {
 }
 
 function refOf(id: string): JobRef {
-  if (!id.startsWith('arn:aws:')) return { id };
-  const region = regionOf(id);
-  const home = `https://${region}.console.aws.amazon.com/states/home?region=${region}`;
-  return { id, url: `${home}#/v2/executions/details/${encodeURI(id)}` };
+  return { id, url: consoleUrl(`states/home#/v2/executions/details/${encodeURI(id)}`, regionOf(id)) };
 }
 
 function gone(executionArn: string): string {
@@ -121,12 +116,4 @@ function finishedWork(executionArn: string, output: JsonObject): JsonObject {
   if (!work) return output;
   const message = `This state machine is a Relatch's, and left dag "${work.dag}" ${work.state}. ${USE_TRIGGER_DAG}`;
   throw new ConnectorError('RelatchMachine', message, { persistence: 'final' });
-}
-
-/** An object's fields become the task's output, and any other value its `result`. Ids too long for a number become text. */
-function outputOf(text = '{}'): JsonObject {
-  const value: Json = JSON.parse(
-    JSON.stringify(parseJson(text), (_, each) => (typeof each === 'bigint' ? `${each}` : each)),
-  );
-  return typeof value === 'object' && value !== null && !Array.isArray(value) ? value : { result: value };
 }

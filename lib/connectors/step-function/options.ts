@@ -4,7 +4,7 @@ import type { JsonObject } from '../../model/json.js';
 import { strictKeys } from '../../model/parsing.js';
 import { hasTemplate } from '../../model/template/syntax.js';
 
-export interface StepFunctionOptions {
+export interface ExecutionOptions {
   /** The ARN of a Standard state machine, or of a version or alias of one; or the address of its console page. */
   stateMachineArn: string;
   /**
@@ -26,7 +26,7 @@ function arnIn(text: string): string {
   return (text.startsWith('https://') && /arn:[^?&#/]+/.exec(decodeUrl(text))?.[0]) || text;
 }
 
-export const optionsSchema: z.ZodType<StepFunctionOptions, StepFunctionOptions> = strictKeys({
+export const optionsSchema: z.ZodType<ExecutionOptions, ExecutionOptions> = strictKeys({
   stateMachineArn: z
     .string(ARN_HELP)
     .trim()

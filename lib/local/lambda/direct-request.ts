@@ -23,7 +23,8 @@ export class DirectRequest extends EventEmitter {
 
   end(body: string | Buffer = ''): void {
     const headers = Object.entries(this.options.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
-    this.send({ path: this.options.path ?? '/', headers: Object.fromEntries(headers), body: String(body) }).then(
+    const { method, path } = this.options;
+    this.send({ method, path: path ?? '/', headers: Object.fromEntries(headers), body: String(body) }).then(
       (reply) => {
         const response = new Readable({ read: ignore });
         response.push(reply.body);

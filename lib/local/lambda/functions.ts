@@ -70,6 +70,10 @@ export class Functions {
     }
   }
 
+  has(nameOrArn: string): boolean {
+    return this.#deployed.some(({ spec }) => spec.name === nameOrArn || spec.arn === nameOrArn);
+  }
+
   #find(nameOrArn: string) {
     const found = this.#deployed.find(({ spec }) => spec.name === nameOrArn || spec.arn === nameOrArn);
     if (found) return found;

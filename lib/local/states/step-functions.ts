@@ -26,6 +26,8 @@ import { type Walk, walkFrom } from './walker.js';
 
 type Ending = { output?: string; error?: string; cause?: string };
 
+const FOR_DEPLOYED = 'To run a deployed one, add --aws: relatch --local --aws.';
+
 const LAST_EVENT = {
   SUCCEEDED: 'ExecutionSucceeded',
   FAILED: 'ExecutionFailed',
@@ -95,13 +97,14 @@ export class StepFunctions {
 
   machine(arn: string): MachineSpec {
     const machine = this.#findMachine(arn);
-    if (!machine) throw new AwsError('StateMachineDoesNotExist', `State Machine Does Not Exist: '${arn}'`);
+    if (!machine)
+      throw new AwsError('StateMachineDoesNotExist', `State Machine Does Not Exist: '${arn}'. ${FOR_DEPLOYED}`);
     return machine;
   }
 
   async start(stateMachineArn: string, input: string, name: string = randomUUID()): Promise<ExecutionSummary> {
     const machine = this.#activeMachine(stateMachineArn);
-    if (machine.problem) throw new AwsError('ValidationException', machine.problem);
+    if (machine.problem) throw new AwsError('ValidationException', `${machine.problem} ${FOR_DEPLOYED}`);
     const data = parseJson<Json>(input, 'InvalidExecutionInput');
     const executionArn = `${stateMachineArn.replace(':stateMachine:', ':execution:')}:${name}`;
     const earlier = this.#registry.byArn.get(executionArn)?.summary;

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
+import { SAMPLES_MARK } from '../../model/dag/grants.js';
 import { describeIssues } from '../../model/parsing.js';
 import { TemplateError } from '../errors.js';
 
@@ -37,7 +38,10 @@ const assetsSchema = z.object({
 const resourceSchema = z.object({
   Type: z.string(),
   Properties: values.default({}),
-  Metadata: z.object({ 'relatch:name': z.string().optional() }).default({}),
+  Metadata: z
+    .object({ 'relatch:name': z.string(), [SAMPLES_MARK]: z.record(z.string(), z.string()) })
+    .partial()
+    .default({}),
   Condition: z.string().optional(),
 });
 

@@ -1,3 +1,5 @@
+import { SAMPLES_MARK } from '../../model/dag/grants.js';
+import type { AwsAccount } from '../account-types.js';
 import { TemplateError } from '../errors.js';
 import { readStacks, type Stack } from './assembly.js';
 import { Resolver } from './resolver.js';
@@ -12,6 +14,7 @@ import {
   type ScheduleSpec,
   type TableSpec,
 } from './specs.js';
+import { valuesText } from './values.js';
 
 export interface NotRun {
   stack: string;
@@ -31,18 +34,32 @@ export interface Deployment {
   machines: MachineSpec[];
   rules: RuleSpec[];
   schedules: ScheduleSpec[];
+  /** The texts of the secrets that hold the tasks' values, by ARN. */
+  values: Map<string, string>;
 }
 
-export function loadDeployment(assemblyDir: string, wanted: string | undefined, override: Override): Deployment {
+export function loadDeployment(
+  assemblyDir: string,
+  wanted: string | undefined,
+  override: Override,
+  aws?: AwsAccount,
+): Deployment {
   const stacks = readStacks(assemblyDir);
   const { name, stack: home } = choose(stacks, wanted);
-  const place = { region: home.region ?? 'us-east-1', account: home.account ?? '123456789012', stacks };
+  const place = {
+    region: home.region ?? aws?.region ?? 'us-east-1',
+    account: home.account ?? aws?.id ?? '123456789012',
+    stacks,
+    isInAccount: (type: string) => aws !== undefined && type === MACHINE,
+  };
+  const values = new Map<string, string>();
   const resources: ResolvedResource[] = [];
   const foreignMachines: [ResolvedResource, NotRun, Stack][] = [];
   const notRun: NotRun[] = [];
   for (const stack of stacks) {
     const resolver = new Resolver(stack, place);
-    for (const [logicalId, { Type: type, Properties, Metadata, Condition }] of Object.entries(stack.Resources)) {
+    for (const [logicalId, resource] of Object.entries(stack.Resources)) {
+      const { Type: type, Properties, Metadata, Condition } = resource;
       const resolved = (): ResolvedResource => ({
         logicalId,
         type,
@@ -53,7 +70,12 @@ export function loadDeployment(assemblyDir: string, wanted: string | undefined, 
       if (Metadata['relatch:name'] === name) {
         if (Condition) throw new TemplateError(`The local engine cannot evaluate the Condition of ${logicalId}.`);
         resources.push(resolved());
-      } else if (type === MACHINE && !Metadata['relatch:name']) foreignMachines.push([resolved(), listed, stack]);
+        if (Metadata[SAMPLES_MARK]) {
+          const inAccount = new Resolver(stack, { ...place, isInAccount: () => aws !== undefined });
+          values.set(resolved().arn, valuesText(resource, inAccount, override, aws !== undefined));
+        }
+      } else if (place.isInAccount(type)) continue;
+      else if (type === MACHINE && !Metadata['relatch:name']) foreignMachines.push([resolved(), listed, stack]);
       else if (type !== 'AWS::CDK::Metadata') notRun.push(listed);
     }
   }
@@ -70,6 +92,7 @@ export function loadDeployment(assemblyDir: string, wanted: string | undefined, 
     machines: reader.take(MACHINE).map((resource) => reader.machine(resource, home.assets)),
     rules: reader.rules(),
     schedules: reader.schedules(),
+    values,
   };
   reader.rejectTheRest();
   for (const [resource, listed, { assets }] of foreignMachines) {

@@ -14,7 +14,13 @@ export function halfway(current: Deployment, next: Deployment, done: DeploymentP
   const updated = <Spec extends { name: string }>(specsOf: (deployment: Deployment) => Spec[]) =>
     overlay(specsOf(current), specsOf(next), ({ name }) => name);
   if (done === 'functions') {
-    return { ...current, resources, tables: next.tables, functions: updated((each) => each.functions) };
+    return {
+      ...current,
+      resources,
+      tables: next.tables,
+      values: next.values,
+      functions: updated((each) => each.functions),
+    };
   }
   return {
     ...current,
@@ -34,5 +40,7 @@ function partOf({ type, name, properties }: ResolvedResource, all: ResolvedResou
   const roleNames: unknown[] = all.filter(({ arn }) => roleArns.includes(arn)).map((role) => role.name);
   const isTheirRight =
     type.startsWith('AWS::IAM::') && [name, properties.Roles].flat().some((role) => roleNames.includes(role));
-  return isTheirRight || /^AWS::(Lambda::Function|DynamoDB::|Logs::)/.test(type) ? 'functions' : 'machines';
+  return isTheirRight || /^AWS::(Lambda::Function|DynamoDB::|Logs::|SecretsManager::)/.test(type)
+    ? 'functions'
+    : 'machines';
 }

@@ -17,7 +17,7 @@ const retryPolicy = z
 
 /** Types that the engine accepts and that do nothing by themselves. */
 export const PASSIVE_TYPES =
-  /^AWS::(Lambda::Permission|Logs::LogGroup|IAM::(Role|Policy|ManagedPolicy)|SNS::Topic(Policy)?|SQS::Queue(Policy)?|CloudWatch::Alarm|EC2::SecurityGroup(Ingress|Egress)?|Scheduler::ScheduleGroup)$/;
+  /^AWS::(Lambda::Permission|Logs::LogGroup|IAM::(Role|Policy|ManagedPolicy)|SNS::Topic(Policy)?|SQS::Queue(Policy)?|CloudWatch::Alarm|EC2::SecurityGroup(Ingress|Egress)?|Scheduler::ScheduleGroup|SecretsManager::Secret)$/;
 
 export const tableProperties = z.strictObject({
   KeySchema: keySchema,

@@ -45,11 +45,19 @@ const KINDS: Record<string, Kind> = {
   },
 };
 
+interface Place {
+  region: string;
+  account: string;
+  stacks: Stack[];
+  /** Whether the user's own resources of a type are those of a real account, where the engine cannot make up names. */
+  isInAccount(type: string): boolean;
+}
+
 /** Evaluates one stack's intrinsic functions. What cannot be known becomes an `Unknown`, in place. */
 export class Resolver {
   constructor(
     private readonly stack: Stack,
-    private readonly place: { region: string; account: string; stacks: Stack[] },
+    private readonly place: Place,
   ) {}
 
   /** The name and ARN that a resource has on the engine. Both are the same at every start. */
@@ -58,6 +66,8 @@ export class Resolver {
     const kind = resource && own(KINDS, resource.Type);
     if (!kind || !(kind.shared || resource.Metadata['relatch:name'])) return undefined;
     const given = this.resolve(resource.Properties[kind.nameProperty]);
+    const isExact = typeof given === 'string' && resource.Type !== 'AWS::SecretsManager::Secret';
+    if (!isExact && !resource.Metadata['relatch:name'] && this.place.isInAccount(resource.Type)) return undefined;
     const name = typeof given === 'string' ? given : `${this.stack.name}-${logicalId}`;
     const [service, path] = kind.arn(name);
     const region = service === 'iam' ? '' : this.place.region;

@@ -162,7 +162,12 @@ function specOf(id: string, task: Task, defaults: TaskDefaults, ids: string[]): 
   if (unknown !== undefined) {
     throw new Refusal('InvalidDag', `It follows "${unknown}", which is not a task. The tasks are ${ids.join(', ')}.`);
   }
-  const settings = parseOrRefuse(settingsSchema, { ...defaults, ...task.settings }, 'InvalidDag', 'Bad option');
+  const settings = parseOrRefuse(
+    settingsSchema,
+    { ...task.fallbacks, ...defaults, ...task.settings },
+    'InvalidDag',
+    'Bad option',
+  );
   if (task.settings.triggerRule === 'one_failed' && after.length === 0) {
     throw new Refusal('InvalidDag', "With triggerRule 'one_failed' it needs tasks in `after`, or it could never run.");
   }
@@ -175,6 +180,7 @@ function specOf(id: string, task: Task, defaults: TaskDefaults, ids: string[]): 
     settings: { ...settings, credentials: task.vendor && (settings.credentials ?? task.vendor) },
     options: task.options,
     grants: task.grants,
+    values: task.values,
     sqlFields: task.sqlFields,
   };
 }

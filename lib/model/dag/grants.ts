@@ -3,7 +3,28 @@ export interface Grant {
   actions: readonly string[];
   resources: readonly string[];
   conditions?: Record<string, Record<string, string | string[]>>;
+  /**
+   * How many characters an ARN of this grant can come to when only a deployment knows it. IAM limits a policy's size.
+   * @default 256
+   */
+  longestArn?: number;
+  /**
+   * Who gets it: the function that calls connectors, or the one that runs the user's code.
+   * @default 'connector'
+   */
+  to?: 'connector' | 'code';
 }
+
+/** A value in a task's options that only a deployment knows. The options name it as `{{ vars.NAME }}`. */
+export interface DeployedValue {
+  /** A CDK token. */
+  value: string;
+  /** What takes its place where nothing is deployed and a stand-in answers. */
+  sample: string;
+}
+
+/** One task's deployed values, by name. A function, so it is left out when the dag is deployed as JSON. */
+export type TaskValues = () => Record<string, DeployedValue>;
 
 /** What is known when the stack is synthesized. A value that only a deployment knows is a CDK token. */
 export interface GrantScope {
@@ -18,3 +39,8 @@ export interface GrantScope {
 
 /** The AWS rights that one task needs. A function, so it is left out when the dag is deployed as JSON. */
 export type TaskGrants = (scope: GrantScope) => readonly Grant[];
+
+/** The job function's variable that lists the secrets in which the deployed values are. */
+export const VALUES_VARIABLE = 'RELATCH_VALUES';
+/** The metadata of such a secret from which the embedded engine takes their samples. */
+export const SAMPLES_MARK = 'relatch:samples';

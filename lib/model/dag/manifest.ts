@@ -1,6 +1,6 @@
 import { Refusal } from '../errors.js';
 import type { JsonObject } from '../json.js';
-import type { TaskGrants } from './grants.js';
+import type { TaskGrants, TaskValues } from './grants.js';
 import type { GraphNode } from './graph.js';
 import type { TaskKind, TaskSettings } from './task.js';
 
@@ -14,6 +14,8 @@ export interface TaskSpec extends GraphNode {
   sqlFields: readonly string[];
   /** Present only at synthesis. */
   grants?: TaskGrants;
+  /** Present only at synthesis. */
+  values?: TaskValues;
   /** The vars and upstream tasks that it reads. */
   uses: { vars: string[]; tasks: string[] };
 }

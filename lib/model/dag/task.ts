@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { JsonObject } from '../json.js';
 import { describeIssues } from '../parsing.js';
-import type { TaskGrants } from './grants.js';
+import type { TaskGrants, TaskValues } from './grants.js';
 import { keysTakenBy } from './taken-keys.js';
 
 const TRIGGER_RULES = ['all_success', 'all_done', 'one_failed'] as const;
@@ -114,6 +114,9 @@ export interface Task<After extends string = string> {
   readonly options: JsonObject;
   readonly sqlFields: readonly string[];
   readonly grants?: TaskGrants;
+  readonly values?: TaskValues;
+  /** The connector's own defaults, under those of the dag. */
+  readonly fallbacks?: TaskDefaults;
   readonly problem?: string;
 }
 

@@ -18,6 +18,8 @@ export interface Busy {
   /** The job in the way, if the vendor shows it. When it belongs to another task, Relatch waits, whatever `action` is. */
   job?: JobRef;
   action: 'wait' | 'attach' | 'fail';
+  /** The vendor has tied this refusal to the key, so no earlier send of it started a job either, and no later one can. */
+  keyIsSpent?: boolean;
   /** The task's error under `fail`, or once the wait has run out. */
   error: ErrorInfo;
 }
@@ -37,6 +39,8 @@ export type JobStatus =
   | { state: 'active'; url?: string; output?: JsonObject; memo?: Json }
   | { state: 'succeeded'; url?: string; output?: JsonObject; endedAt?: number }
   | { state: 'failed' | 'cancelled'; url?: string; output?: JsonObject; endedAt?: number; error: ErrorInfo }
+  /** The vendor gave the job an id, and then turned it away at a limit. The task waits and tries again, and spends no retry. */
+  | { state: 'failed'; neverBegan: true; url?: string; output?: JsonObject; endedAt?: number; error: ErrorInfo }
   /** The vendor definitely has no such job. When in doubt, throw. */
   | { state: 'lost'; message: string };
 

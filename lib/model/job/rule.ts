@@ -21,6 +21,7 @@ import type { Gate } from './gate.js';
 import { PARK_SECONDS } from './lines.js';
 import type { Move } from './move.js';
 import { phaseOf } from './phase.js';
+import { turnedAway } from './turned-away.js';
 
 // The job rule: a task starts a new job only if it never started one, or the last one is known to be over without
 // success. `nextStep` says what to ask, given what is stored; the `on…` functions say what each answer leads to.
@@ -96,6 +97,8 @@ export function onStatus(before: TaskRecord, job: LiveAttempt, status: JobStatus
     message: `Job ${job.jobId} was not over after timeoutSeconds (${job.timeoutSeconds}).`,
   };
   if (status.state === 'succeeded') return { task: withOutcome(task, 'succeeded', undefined, now, status.endedAt) };
+  const again = 'neverBegan' in status && turnedAway(task, status.error, now);
+  if (again) return { task: again };
   if (status.state !== 'active') {
     const error = status.state === 'cancelled' && task.cancel?.reason === 'timeout' ? timedOut : status.error;
     return { task: withOutcome(task, status.state, error, now, status.endedAt) };

@@ -105,7 +105,8 @@ export function onSubmitted(task: TaskRecord, sent: Intent, reply: Submitted | N
     }
     return { task: withoutJob(task, intent, 'lost', { name: 'JobLost', message: reply.message }, now) };
   }
-  if (intent.inDoubt) return onNoAnswer(task, { error: reply.error, persistence: 'passing', noEffect: true }, now);
+  if (intent.inDoubt && !reply.keyIsSpent)
+    return onNoAnswer(task, { error: reply.error, persistence: 'passing', noEffect: true }, now);
   // The job in the way may be another task's, which only the next look at the claims can tell.
   const action = reply.action === 'fail' && !reply.job && task.blocked ? 'fail' : 'wait';
   return onBusy(withdrawn(task), intent, { ...reply, action }, now);

@@ -4,6 +4,7 @@ import { CONNECTORS_FILE, type DeploymentSettings, environmentName } from '../..
 import type { VendorContext } from '../job/vendors.js';
 import { baseContext, deployedFile } from './base.js';
 import { secretsManager } from './secrets.js';
+import { deployedValues } from './values.js';
 
 async function ownConnector({ hasConnectors }: DeploymentSettings, name: string): Promise<Connector | undefined> {
   if (!hasConnectors) return undefined;
@@ -19,6 +20,7 @@ export function jobContext(): Omit<VendorContext, 'signal'> {
     ...base,
     connector: (name) => REGISTRY.get(name)?.() ?? ownConnector(base.deployment, name),
     secrets: secretsManager(base.deployment.name),
+    deployedValues,
     vars: (name) => process.env[`RELATCH_VAR_${environmentName(name)}`],
   };
 }

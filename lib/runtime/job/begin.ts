@@ -14,6 +14,7 @@ import { getBackfill } from '../../store/backfills.js';
 import { getDurations, getTask, getTasks } from '../../store/tasks.js';
 import { findPlace } from './pools.js';
 import { awaitTurn } from './turns.js';
+import { readVars } from './vars.js';
 import { askVendor, type JobContext } from './vendors.js';
 
 /** A request adds a little to the options that it is made from. */
@@ -53,13 +54,17 @@ export async function beginAttempt(
     timeoutSeconds,
     since: context.now(),
   };
+  const next = { dag: dag.id, task: spec.id, logicalDate: run.logicalDate, attempt: (task.attempt?.number ?? 0) + 1 };
   const asked = await askVendor(context, target, async (connector, call) => {
-    const parsed = connector.options.safeParse(renderOptions(spec.options, spec.sqlFields, values));
+    const vars = await readVars(context, spec.uses.vars);
+    const parsed = connector.options.safeParse(renderOptions(spec.options, spec.sqlFields, { ...values, vars }));
     if (!parsed.success)
       throw lasting('InvalidOptions', `With its templates filled in, ${describeIssues(parsed.error)}`);
     const failed = repairable(task, target);
     const repair = failed && (await connector.repair?.(failed, parsed.data, call));
-    const prepared = repair ? { kind: 'ready' as const, request: repair } : await connector.prepare(parsed.data, call);
+    const prepared = repair
+      ? { kind: 'ready' as const, request: repair }
+      : await connector.prepare(parsed.data, { ...call, for: next });
     return {
       prepared,
       request: storable(prepared.request),
@@ -93,16 +98,17 @@ function storable(request: unknown): Json {
   throw new Refusal('LimitExceeded', `The task's request is over the limit of ${LIMITS.taskBytes} bytes.`);
 }
 
-async function templateValues(context: JobContext, dag: Dag, spec: TaskSpec, run: RunRecord): Promise<TemplateValues> {
+async function templateValues(
+  context: JobContext,
+  dag: Dag,
+  spec: TaskSpec,
+  run: RunRecord,
+): Promise<Omit<TemplateValues, 'vars'>> {
   const logicalDate = Date.parse(run.logicalDate);
   const upstream = (await getTasks(context.table, run, spec.uses.tasks)).flatMap((task) => {
     if (!task || task.generation < generationOf(run, task.task)) return [];
     const jobId = task.attempt?.generation === task.generation ? task.attempt.jobId : undefined;
     return [[task.task, { jobId, output: task.output }] as const];
-  });
-  const vars = spec.uses.vars.flatMap((name) => {
-    const value = context.vars(name);
-    return value === undefined ? [] : [[name, value] as const];
   });
   const { timeZone, intervalStart } = run.calendar ?? calendarOf((await planOf(context, run)) ?? dag, run.logicalDate);
   return {
@@ -112,7 +118,6 @@ async function templateValues(context: JobContext, dag: Dag, spec: TaskSpec, run
     logicalDate,
     intervalStart,
     params: { ...dag.params, ...run.params },
-    vars: Object.fromEntries(vars),
     tasks: Object.fromEntries(upstream),
   };
 }

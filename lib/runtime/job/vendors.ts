@@ -19,6 +19,8 @@ export interface VendorContext extends Context {
   connector(name: string): Promise<Connector | undefined>;
   secrets: Secrets;
   vars(name: string): string | undefined;
+  /** The vars that tasks bring themselves, for the CDK constructs in their options. Throws a `ConnectorError`. */
+  deployedValues(names: readonly string[]): Promise<Record<string, string>>;
   /** Aborts shortly before the function times out. */
   signal: AbortSignal;
 }

@@ -169,6 +169,7 @@ const WITH_ID: Case[] = [
       const id = await started(trial, 'plain');
       await trial.crash();
       trial.vendor.finish(id, 'succeeded');
+      await trial.pass(LATE_SECONDS);
       await trial.start();
       const { output } = await endsWithOneJob(trial, 'succeeded', 'already_succeeded');
       const { calls } = trial;
@@ -184,6 +185,7 @@ const WITH_ID: Case[] = [
         const id = await started(trial, 'plain');
         await trial.crash();
         trial.vendor.finish(id, outcome);
+        await trial.pass(LATE_SECONDS);
         await trial.start();
         const { attempts } = await triesOnceMore(trial, id);
         assert(attempts[0]?.state === outcome, `The first attempt should have ended as ${outcome}.`);

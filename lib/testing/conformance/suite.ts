@@ -4,7 +4,7 @@ import { VirtualClock } from '../../local/clock.js';
 import { dag } from '../../model/dag/dag.js';
 import type { Task } from '../../model/dag/task.js';
 import { errorInfo } from '../../model/errors.js';
-import { openStack, synthesize } from '../stack.js';
+import { apartFromItsApp, openStack, synthesize } from '../stack.js';
 import { CASES, plainRun } from './cases.js';
 import { DAGS, type Rig, Trial } from './trial.js';
 import type { FakeVendor } from './vendor.js';
@@ -45,7 +45,7 @@ export function conformance({ task, connectors, startVendor }: ConformanceOption
   }
 
   async function openRig(): Promise<Rig> {
-    assemblyDir ??= synthesize({ dags, connectors });
+    assemblyDir ??= synthesize({ dags: dags.map(apartFromItsApp), connectors });
     const clock = new VirtualClock(START);
     const vendor = await startVendor({ now: () => clock.now(), plan: () => ({ seconds: Infinity }) });
     try {

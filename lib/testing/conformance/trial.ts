@@ -4,6 +4,7 @@ import type { TaskDefaults } from '../../model/dag/task.js';
 import { errorInfo } from '../../model/errors.js';
 import type { TaskDocument } from '../../model/run/documents.js';
 import { formatInstant, HOUR, SECOND } from '../../model/time/time.js';
+import { AwsStandIn } from '../kit/aws.js';
 import type { TestStack } from '../stack.js';
 import { StepFunctionsStandIn } from '../step-functions/stand-in.js';
 import { isFromJobFunction, type VendorCall, vendorCalls } from '../vendor-calls.js';
@@ -14,7 +15,7 @@ export const TIMEOUT_SECONDS = 3 * POLL_SECONDS;
 
 /** With a retry to spend, a connector that takes trouble for failure shows in the ledger as a second job. */
 export const DAGS = {
-  plain: { pollSeconds: POLL_SECONDS },
+  plain: { pollSeconds: POLL_SECONDS, ifLost: 'resubmit' },
   retrying: { pollSeconds: POLL_SECONDS, retries: 1, retryDelaySeconds: 0, timeoutSeconds: TIMEOUT_SECONDS },
   careful: { pollSeconds: POLL_SECONDS, retries: 1, retryDelaySeconds: 0, ifLost: 'fail' },
 } satisfies Record<string, TaskDefaults>;
@@ -54,7 +55,8 @@ export class Trial {
     this.#earlierJobs = vendor.jobs.length;
     this.#date = formatInstant(clock.now());
     const stepFunctions = vendor instanceof StepFunctionsStandIn ? vendor : undefined;
-    const route = vendorCalls(engine, { clock, stepFunctions, disturb: (call) => this.#carry(call) });
+    const aws = vendor instanceof AwsStandIn ? [vendor] : [];
+    const route = vendorCalls(engine, { clock, stepFunctions, aws, disturb: (call) => this.#carry(call) });
     engine.intercept = (call, forward) => {
       // Without status events a crashed run stays down until the case starts it again.
       if (call.kind === 'event') return undefined;
