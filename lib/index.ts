@@ -9,11 +9,13 @@ export {
 } from './connectors/databricks/task.js';
 export { type EcsTaskOptions, ecsTask } from './connectors/ecs/task.js';
 export { type GlueJobOptions, glueJob } from './connectors/glue/task.js';
+export { sqlFile } from './connectors/kit/sql-file.js';
 export { type SnowflakeSqlOptions, snowflakeSql } from './connectors/snowflake/task.js';
 export { type StateMachineOptions, type StepFunctionOptions, stepFunction } from './connectors/step-function/task.js';
 export type { RelatchProps } from './constructs/props.js';
 export { Relatch } from './constructs/relatch.js';
 export { type DagOptions, dag } from './model/dag/dag.js';
+export type { DagDefaults, VendorOptions } from './model/dag/defaults.js';
 export type { Dag } from './model/dag/manifest.js';
 export type { Task, TaskDefaults, TaskOptions } from './model/dag/task.js';
 export { type WaitForJobOptions, waitForJob } from './model/dag/wait-for-job.js';

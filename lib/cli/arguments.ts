@@ -1,9 +1,16 @@
 import { InvalidArgumentError } from 'commander';
+import { checkParamValues } from '../model/dag/params.js';
 import { errorInfo, Refusal } from '../model/errors.js';
 import { jsonObject } from '../model/format/records.js';
 import type { JsonObject } from '../model/json.js';
 
 export function paramsArgument(text: string): JsonObject {
+  const params = objectIn(text.trim());
+  checkParamValues(params);
+  return params;
+}
+
+function objectIn(text: string): JsonObject {
   try {
     const parsed = jsonObject.safeParse(JSON.parse(text));
     if (parsed.success) return parsed.data;

@@ -1,8 +1,11 @@
 import type * as z from 'zod';
 import type { Grant, GrantScope } from '../model/dag/grants.js';
+import { keysTakenBy } from '../model/dag/taken-keys.js';
 import { problemWith, splitOptions, type Task, type WithTaskOptions } from '../model/dag/task.js';
 import type { Busy, JobRef, JobStatus, Submitted } from '../model/job/answers.js';
 import type { Json } from '../model/json.js';
+import { filesOf } from './kit/file-texts.js';
+import { type Templated, templateRules } from './template-rules.js';
 
 export type { Busy, Grant, GrantScope, JobRef, JobStatus, Submitted };
 
@@ -53,7 +56,7 @@ export type Prepared<Request> = ({ kind: 'ready' } | Busy) & { request: Request 
  * How to run one kind of job. A connector never sleeps, never repeats a call that may have taken effect, and knows
  * nothing of the store. Whatever it throws means "no answer"; a `ConnectorError` can say more.
  */
-export interface ConnectorDefinition<Options, Request, Credentials> {
+export interface ConnectorDefinition<Options, Request, Credentials> extends Templated {
   /** Stored with every job, so it must never change. */
   name: string;
   /**
@@ -68,11 +71,6 @@ export interface ConnectorDefinition<Options, Request, Credentials> {
    * @default the connector needs no secret
    */
   credentials?: z.ZodType<Credentials>;
-  /**
-   * The options that hold SQL, where templates become literals.
-   * @default none
-   */
-  sqlFields?: readonly string[];
   /**
    * How long after a submit its job can still come to show in `find`.
    * @default 60
@@ -132,15 +130,33 @@ export type TaskDescription<Options> = Omit<
 export function taskFactory<Options>(definition: TaskDescription<Options>): TaskFactory<Options> {
   return (given) => {
     const { common, rest } = splitOptions(given, definition.options);
-    const parsed = definition.options.safeParse(rest);
+    const takenKeys = (defaults: Record<string, unknown>) =>
+      keysTakenBy(definition.options, { ...defaults, ...rest }, Object.keys(defaults));
+    const apply = (defaults: Record<string, unknown>) => {
+      const taken = Object.fromEntries(takenKeys(defaults).map((key) => [key, defaults[key]]));
+      return checkedOptions(definition, { ...taken, ...rest });
+    };
     return {
       connector: definition.name,
       vendor: definition.credentials && (definition.vendor ?? definition.name),
       ...common,
-      options: parsed.success ? JSON.parse(JSON.stringify(parsed.data)) : {},
+      ...checkedOptions(definition, rest),
       sqlFields: definition.sqlFields ?? [],
-      grants: parsed.success ? definition.grants?.bind(definition, parsed.data) : undefined,
-      problem: parsed.success ? undefined : problemWith(parsed.error),
+      templateRules: templateRules(definition),
+      vendorDefaults: { takenKeys, apply },
     };
+  };
+}
+
+function checkedOptions<Options>(
+  definition: Pick<ConnectorDefinition<Options, unknown, unknown>, 'options' | 'grants'>,
+  given: Record<string, unknown>,
+): Pick<Task, 'options' | 'files' | 'grants' | 'problem'> {
+  const parsed = definition.options.safeParse(given);
+  return {
+    options: parsed.success ? JSON.parse(JSON.stringify(parsed.data)) : {},
+    files: filesOf(given),
+    grants: parsed.success ? definition.grants?.bind(definition, parsed.data) : undefined,
+    problem: parsed.success ? undefined : problemWith(parsed.error),
   };
 }

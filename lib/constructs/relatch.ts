@@ -15,6 +15,7 @@ import { checkNameIsFree, checkTemplateRoom, markResources } from './neighbours.
 import type { RelatchProps } from './props.js';
 import { Triggers } from './triggers.js';
 import { deployValues } from './values.js';
+import { warnOfTemplates } from './warnings.js';
 
 /** Deploys dags. A right granted to it goes to the function that runs tasks, and so to your own connectors. */
 export class Relatch extends Construct implements IGrantable {
@@ -28,6 +29,7 @@ export class Relatch extends Construct implements IGrantable {
     const manifest = manifestOf(Stack.of(this), props);
     const { name } = manifest;
     checkNameIsFree(this, name);
+    warnOfTemplates(this, manifest.dags);
     this.alertTopic = alertTopicOf(this, props.alertTopic);
 
     const wiring = { manifest, table: createTable(this), alertTopic: this.alertTopic, setRecursiveLoop, connectors };

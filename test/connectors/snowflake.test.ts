@@ -12,8 +12,8 @@ const containing = (text) => expect.stringContaining(text);
 
 describe('options', () => {
   it.each([
-    [{ sql: 'sql/orders_{{ ds }}.SQL ' }, 'readFileSync'],
-    [{ sql: './my queries/orders.sql' }, 'readFileSync'],
+    [{ sql: 'sql/orders_{{ ds }}.SQL ' }, 'sqlFile(path)'],
+    [{ sql: './my queries/orders.sql' }, 'sqlFile(path)'],
     [{ sql: ['SELECT 1'] }, 'join a list'],
     [{ sql: "SELECT 1; -- load\nput 'file:///tmp/a.csv' @s" }, 'has no PUT or GET'],
     [{ sql: 'PUT file:///tmp/a.csv @s' }, 'external stage'],

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { templateRules } from '../../lib/connectors/template-rules.js';
 import { liveJob, withJob, withOutcome } from '../../lib/model/job/attempts.js';
 import { BOUNDS } from '../../lib/model/job/bounds.js';
 import { enteredTask } from '../../lib/model/job/entry.js';
@@ -51,7 +52,7 @@ function submit(context, task, spec) {
   const dates = { timeZone: 'UTC', logicalDate, intervalStart: logicalDate };
   const values = { dagId: task.dag, taskId: task.task, ...dates, params: {}, vars: {}, tasks: {} };
   return askVendor(context, address, async (connector, call) => {
-    const options = connector.options.parse(renderOptions(spec.options, spec.sqlFields, values));
+    const options = connector.options.parse(renderOptions(spec.options, templateRules(connector), values));
     const failed = task.attempt && { id: task.attempt.jobId, request: task.attempt.request };
     const repair = failed && (await connector.repair?.(failed, options, call));
     const { kind, request } = repair ? { kind: 'ready', request: repair } : await connector.prepare(options, call);

@@ -1,6 +1,10 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { checkTemplates, renderOptions } from '../../lib/model/template/template.js';
+import { templateRules } from '../../lib/connectors/template-rules.js';
+import { checkTemplates } from '../../lib/model/template/check.js';
+import { renderOptions } from '../../lib/model/template/template.js';
+
+const SQL = templateRules({ sqlFields: ['sql'] });
 
 const ESCAPES = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', 0: '\0' };
 
@@ -93,7 +97,7 @@ const template = fc
 
 const base = { dagId: 'd', taskId: 't', timeZone: 'UTC', logicalDate: 0, intervalStart: 0 };
 const render = (options, value) =>
-  renderOptions(options, ['sql'], {
+  renderOptions(options, SQL, {
     ...base,
     params: { p: value },
     vars: { v: value },
@@ -103,7 +107,7 @@ const settings = { seed: 20260301, numRuns: 1000 };
 
 function accepted(sql) {
   try {
-    checkTemplates({ sql }, ['sql'], { params: { p: '' }, upstream: ['t'] });
+    checkTemplates({ sql }, SQL, { ...base, params: { p: '' }, upstream: ['t'] });
     return sql.includes('{{');
   } catch (error) {
     expect(error.name).toBe('InvalidTemplate');

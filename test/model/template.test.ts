@@ -1,5 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { checkTemplates, renderOptions } from '../../lib/model/template/template.js';
+import { templateRules } from '../../lib/connectors/template-rules.js';
+import { checkTemplates } from '../../lib/model/template/check.js';
+import { renderOptions } from '../../lib/model/template/template.js';
+
+const SQL = templateRules({ sqlFields: ['sql'] });
 
 const values = {
   dagId: 'orders',
@@ -11,9 +15,9 @@ const values = {
   vars: { bucket: 'b-1' },
   tasks: { 'load-1': { jobId: '42', output: { rows: [{ N: '7', 'COUNT(*)': null }] } }, skipped: {} },
 };
-const scope = { params: values.params, upstream: ['load-1', 'skipped'] };
-const text = (template, more = {}) => renderOptions({ text: template }, [], { ...values, ...more }).text;
-const sql = (template, more = {}) => renderOptions({ sql: template }, ['sql'], { ...values, ...more }).sql;
+const scope = { ...values, upstream: ['load-1', 'skipped'] };
+const text = (template, more = {}) => renderOptions({ text: template }, {}, { ...values, ...more }).text;
+const sql = (template, more = {}) => renderOptions({ sql: template }, SQL, { ...values, ...more }).sql;
 const refusal = (part, name = 'InvalidTemplate') =>
   expect.objectContaining({ name, message: expect.stringContaining(part) });
 
@@ -32,14 +36,14 @@ describe('templates in text', () => {
     [`{{ '{{' }}job.id}} {{ "}}" }} {{ '{%' }} if x %}`, '{{job.id}} }} {% if x %}'],
     ['{{{ params.n }}}', '{-5}'],
   ])('fills %s', (template, expected) => {
-    checkTemplates({ text: template }, [], scope);
+    checkTemplates({ text: template }, {}, scope);
     expect(text(template)).toBe(expected);
   });
 
   it('reaches nested strings, keeps other values and lists what is referred to', () => {
     const options = { a: [{ b: '{{ params.n }}' }, 1, null], c: '{{ vars.bucket }}{{ tasks.load-1.jobId }}' };
-    expect(renderOptions(options, [], values)).toEqual({ a: [{ b: '-5' }, 1, null], c: 'b-142' });
-    expect(checkTemplates(options, [], scope)).toEqual({ vars: ['bucket'], tasks: ['load-1'] });
+    expect(renderOptions(options, {}, values)).toEqual({ a: [{ b: '-5' }, 1, null], c: 'b-142' });
+    expect(checkTemplates(options, {}, scope)).toEqual({ vars: ['bucket'], tasks: ['load-1'], warnings: [] });
   });
 
   it.each([
@@ -54,19 +58,15 @@ describe('templates in text', () => {
     ['{{ ds | identifier | ds }}', 'Put identifier last'],
     ['{{ dag_id | ds }}', 'date filter to an id'],
     ['{{ params.region | identifier }}', 'not in SQL'],
-    ['{{ execution_date }}', 'Write logical_date'],
-    ['{{ macros.ds_add(ds, -1) }}', 'Write ds | add_days(n)'],
-    ['{{ var.value.bucket }}', 'Write vars.NAME'],
-    ["{{ ti.xcom_pull(task_ids='a') }}", 'Write tasks.ID.output.FIELD'],
     ['{%- if params.on %} x {% endif %}', 'Jinja statement'],
   ])('refuses %s with the option and the fix', (template, fix) => {
-    const check = () => checkTemplates({ request: { list: [template] } }, [], scope);
+    const check = () => checkTemplates({ request: { list: [template] } }, {}, scope);
     expect(check).toThrow(refusal(fix));
     expect(check).toThrow(/^request\.list\.0: /);
   });
 
   it('refuses a template in a key', () => {
-    expect(() => checkTemplates({ a: { '{{ ds }}': 1 } }, [], scope)).toThrow(refusal('only in values'));
+    expect(() => checkTemplates({ a: { '{{ ds }}': 1 } }, {}, scope)).toThrow(refusal('only in values'));
   });
 
   it.each([
@@ -103,7 +103,7 @@ describe('templates in SQL', () => {
     ['SELECT {{ params.day | ds }} FROM t_{{ params.day | ds_nodash }}', "SELECT '2024-02-28' FROM t_20240228"],
     [`SELECT '{"a":{"b":1}}' LIKE '{%}' OR x LIKE '{%if%}'`, `SELECT '{"a":{"b":1}}' LIKE '{%}' OR x LIKE '{%if%}'`],
   ])('fills %s', (template, expected) => {
-    checkTemplates({ sql: template }, ['sql'], scope);
+    checkTemplates({ sql: template }, SQL, scope);
     expect(sql(template)).toBe(expected);
   });
 
@@ -124,7 +124,7 @@ describe('templates in SQL', () => {
     ['CREATE FUNCTION f() AS$$ {{ params.region }} $$', 'read in two ways'],
     ['SELECT 1 WHERE id in ({{ params.ids }})', 'FLATTEN'],
   ])('refuses %s when the dag is defined', (template, fix) => {
-    expect(() => checkTemplates({ sql: template }, ['sql'], scope)).toThrow(refusal(fix));
+    expect(() => checkTemplates({ sql: template }, SQL, scope)).toThrow(refusal(fix));
   });
 
   it('refuses an id or a part of a name that SQL would read as code', () => {

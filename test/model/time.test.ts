@@ -53,6 +53,8 @@ describe('checkTimeZone', () => {
     ['+01:00', 'is an offset'],
     ['UTC-5', 'is an offset'],
     ['BST', 'is an abbreviation'],
+    ['ART', 'is an abbreviation'],
+    ['ect', 'is an abbreviation'],
     ['est', 'is an abbreviation'],
     ['CEST', 'is an abbreviation'],
     ['Berlin', 'is not known'],

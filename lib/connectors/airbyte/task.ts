@@ -6,3 +6,9 @@ export type { AirbyteSyncOptions };
 
 /** Syncs an Airbyte connection. */
 export const airbyteSync: TaskFactory<AirbyteSyncOptions> = airbyteConnector.task;
+
+declare module '../../model/dag/defaults.js' {
+  interface VendorOptions {
+    airbyte: AirbyteSyncOptions;
+  }
+}

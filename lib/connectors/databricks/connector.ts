@@ -14,6 +14,7 @@ import {
   runNowSchema,
   submitRunSchema,
 } from './options.js';
+import { REFERENCES } from './references.js';
 import { findRepair, ownRepair, planRepair, type Repair, submitRepair } from './repair.js';
 import { failureOf, notebookResults } from './result.js';
 import { type Run, readRun } from './run.js';
@@ -66,6 +67,7 @@ function runsStartedBy<Options extends { repair?: boolean }>(
 ): Omit<Definition<Options>, 'name' | 'options'> {
   return {
     vendor: 'databricks',
+    references: REFERENCES,
     credentials: credentialsSchema,
     prepare: async (options) => ({ kind: 'ready', request: { body: bodyFor(options) } }),
     submit: ({ body, repair }, call) => (repair ? submitRepair(repair, body, call) : submitRun(path, body, call)),

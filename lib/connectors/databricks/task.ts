@@ -9,3 +9,9 @@ export const databricksRunNow: TaskFactory<DatabricksRunNowOptions> = databricks
 
 /** Submits a one-time run to Databricks. */
 export const databricksSubmitRun: TaskFactory<DatabricksSubmitRunOptions> = databricksSubmitRunConnector.task;
+
+declare module '../../model/dag/defaults.js' {
+  interface VendorOptions {
+    databricks: DatabricksRunNowOptions;
+  }
+}

@@ -8,6 +8,7 @@ import { NOT_FOUND, RESULT_EXPIRED } from './handle.js';
 import { findBatches, LAG_SECONDS, searchHistory } from './history.js';
 import { optionsSchema, type SnowflakeSqlOptions } from './options.js';
 import { buildRequest, type StatementRequest, sessionContext } from './request.js';
+import { snowflakeDialect } from './sql/dialect.js';
 import { batchStatus } from './status.js';
 
 export type { SnowflakeBinding, SnowflakeSqlOptions } from './options.js';
@@ -18,6 +19,7 @@ export const snowflakeConnector = defineConnector<SnowflakeSqlOptions, Statement
   options: optionsSchema,
   credentials: credentialsSchema,
   sqlFields: ['sql'],
+  sqlDialect: snowflakeDialect,
   lagSeconds: LAG_SECONDS,
 
   async prepare(options, call) {

@@ -1,6 +1,4 @@
 import * as z from 'zod';
-import { sqlLiteral } from '../../model/template/sql-literals.js';
-import { sqlTokens } from '../../model/template/sql-positions.js';
 import { DAY, HOUR, MINUTE } from '../../model/time/time.js';
 import { ConnectorError } from '../connector-error.js';
 import { listOf, type Reply } from '../kit/http.js';
@@ -8,6 +6,8 @@ import { answerSchema, describeAnswer, handleSchema, noAnswer, type SnowflakeCal
 import type { SessionContext } from './credentials.js';
 import { NOT_FOUND } from './handle.js';
 import type { StatementRequest } from './request.js';
+import { sqlLiteral } from './sql/literals.js';
+import { sqlTokens } from './sql/tokens.js';
 
 export const LAG_SECONDS = 60;
 const PAGE_SIZE = 10_000;

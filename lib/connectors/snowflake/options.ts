@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { strictKeys } from '../../model/parsing.js';
-import { sqlTokens } from '../../model/template/sql-positions.js';
+import { sqlTokens } from './sql/tokens.js';
 
 const BINDING_TYPES = [
   'FIXED',
@@ -21,7 +21,7 @@ export type SnowflakeBinding =
   string | number | boolean | null | { type: (typeof BINDING_TYPES)[number]; value: string | null };
 
 export interface SnowflakeSqlOptions {
-  /** One statement or many, sent as written in one request. A batch is not atomic without `BEGIN` and `COMMIT`. */
+  /** One statement or many, or `sqlFile(path)`, sent in one request. A batch is not atomic without `BEGIN` and `COMMIT`. */
   sql: string;
   /**
    * How many statements `sql` must hold. With any other number, Snowflake runs none of them.
@@ -67,7 +67,11 @@ const name = z.string().trim().min(1, 'is empty').optional();
 const shape = {
   sql: z
     .string("give the SQL as one string; join a list of statements with ';\\n'")
-    .refine((sql) => !isFileName(sql.trim()), "is a file name. Give the file's text: readFileSync(path, 'utf8')")
+    .refine((sql) => !isFileName(sql.trim()), "is a file name. Give the file's text: sqlFile(path)")
+    .refine(
+      (sql) => !sqlTokens(sql).includes('\0'),
+      'holds NUL characters, as a UTF-16 file does when it is read as UTF-8. Save the file as UTF-8',
+    )
     .refine((sql) => sqlTokens(sql).length > 0, 'holds no statement')
     .refine(
       (sql) => !movesLocalFiles(sql),

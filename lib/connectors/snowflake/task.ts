@@ -6,3 +6,9 @@ export type { SnowflakeSqlOptions };
 
 /** Runs one or many statements through Snowflake's SQL API. */
 export const snowflakeSql: TaskFactory<SnowflakeSqlOptions> = snowflakeConnector.task;
+
+declare module '../../model/dag/defaults.js' {
+  interface VendorOptions {
+    snowflake: SnowflakeSqlOptions;
+  }
+}

@@ -3,15 +3,16 @@ import { Refusal, within } from '../errors.js';
 import { type JsonObject, jsonBytes } from '../json.js';
 import { LIMITS } from '../limits.js';
 import { parseOrRefuse, strictKeys } from '../parsing.js';
-import { checkTemplates } from '../template/template.js';
 import { parseInstant } from '../time/dates.js';
 import { schedulerExpressions } from '../time/scheduler-expressions.js';
 import { checkTimeZone } from '../time/time.js';
+import { applyVendorDefaults, type DagDefaults } from './defaults.js';
 import { ancestorsOf, sortGraph } from './graph.js';
 import { settingsForKind, tasksReadBy } from './kinds.js';
 import type { Dag, TaskSpec } from './manifest.js';
-import { checkParamsSize } from './params.js';
-import { settingsSchema, settingsShape, type Task, type TaskDefaults } from './task.js';
+import { checkParamsDepth, checkParamsSize, paramsSchema } from './params.js';
+import { settingsSchema, type Task, type TaskDefaults } from './task.js';
+import { checkTaskTemplates } from './templates.js';
 
 export interface DagOptions<Id extends string = string> {
   /** The tasks, by id. */
@@ -32,10 +33,11 @@ export interface DagOptions<Id extends string = string> {
    */
   params?: JsonObject;
   /**
-   * Options for every task that does not set its own.
+   * Options for every task that does not set its own. Under a vendor's name, such as `snowflake`, they are for that
+   * vendor's tasks, and may be the vendor's own.
    * @default none
    */
-  defaults?: TaskDefaults;
+  defaults?: DagDefaults;
   /**
    * How many runs may be active at once; further ones queue. A backfill's runs are counted apart.
    * @default 1
@@ -77,8 +79,8 @@ const optionsSchema = strictKeys({
   ),
   schedule: z.string().optional(),
   timeZone: z.string().default('UTC'),
-  params: z.record(z.string().regex(/^\w[\w-]*$/), z.json()).default({}),
-  defaults: strictKeys(settingsShape).optional(),
+  params: paramsSchema.default({}),
+  defaults: z.unknown().optional(),
   maxActiveRuns: z.int().min(1).max(LIMITS.activeRuns).default(1),
   catchup: z.boolean().default(false),
   startDate: z.union([z.string(), z.date()]).optional(),
@@ -89,6 +91,9 @@ const optionsSchema = strictKeys({
 export function dag<Id extends string>(id: string, options: DagOptions<Id>): Dag {
   checkName('dag', id);
   const subject = `Dag "${id}"`;
+  within(subject, () =>
+    checkParamsDepth([options?.params, ...Object.values(options?.tasks ?? {}).map((task) => Object(task).params)]),
+  );
   if (CDK_TOKEN.test(JSON.stringify(options) ?? '')) throw tokenRefusal(id);
   const given = parseOrRefuse(optionsSchema, options, 'InvalidDag', subject);
   const { schedule, params, maxActiveRuns, catchup, startDate, startPaused } = given;
@@ -107,7 +112,7 @@ export function dag<Id extends string>(id: string, options: DagOptions<Id>): Dag
         ? within(`${subject}, startDate`, () => parseInstant(startDate, timeZone))
         : startDate?.getTime(),
     startPaused,
-    tasks: checkTasks(subject, options.tasks, options.defaults ?? {}, params),
+    tasks: checkTasks({ id, timeZone, params }, ...applyVendorDefaults(subject, options.tasks, options.defaults)),
   };
 }
 
@@ -123,7 +128,8 @@ function checkCount(subject: string, what: string, count: number, limit: number)
   if (count > limit) throw new Refusal('LimitExceeded', `${subject} has ${count} ${what}; the limit is ${limit}.`);
 }
 
-function checkTasks(subject: string, tasks: Record<string, Task>, defaults: TaskDefaults, params: JsonObject) {
+function checkTasks(dag: Pick<Dag, 'id' | 'timeZone' | 'params'>, tasks: Record<string, Task>, defaults: TaskDefaults) {
+  const subject = `Dag "${dag.id}"`;
   const ids = Object.keys(tasks);
   if (ids.length === 0) throw new Refusal('InvalidDag', `${subject} has no tasks. Add at least one to \`tasks\`.`);
   checkCount(subject, 'tasks', ids.length, LIMITS.tasksPerDag);
@@ -142,8 +148,9 @@ function checkTasks(subject: string, tasks: Record<string, Task>, defaults: Task
     within(about(spec.id), (): TaskSpec => {
       const settings = settingsForKind(spec, specs);
       const upstream = [...(ancestors.get(spec.id) ?? [])];
-      const uses = checkTemplates(spec.options, spec.sqlFields, { params, upstream });
-      return { ...spec, settings, uses: { ...uses, tasks: [...new Set([...uses.tasks, ...tasksReadBy(spec.kind)])] } };
+      const { uses, ...checked } = checkTaskTemplates(dag, spec.id, tasks[spec.id], upstream);
+      const read = [...new Set([...uses.tasks, ...tasksReadBy(spec.kind)])];
+      return { ...spec, ...checked, settings, uses: { ...uses, tasks: read } };
     }),
   );
 }
@@ -155,7 +162,10 @@ function specOf(id: string, task: Task, defaults: TaskDefaults, ids: string[]): 
   if (typeof task?.connector !== 'string') {
     throw new Refusal('InvalidDag', 'This is not a task. Make it with a function such as airbyteSync({ ... }).');
   }
-  if (task.problem) throw new Refusal('InvalidDag', task.problem);
+  if (task.problem) {
+    const files = Object.entries(task.files ?? {}).map(([option, path]) => `. Its ${option} is from ${path}`);
+    throw new Refusal('InvalidDag', task.problem + files.join(''));
+  }
   checkCount('It', 'bytes of SQL and other options', jsonBytes(task.options), LIMITS.taskBytes);
   const after = parseOrRefuse(z.array(z.string(), 'give a list of task ids'), task.after, 'InvalidDag', 'after');
   const unknown = after.find((upstream) => !ids.includes(upstream));
@@ -181,7 +191,6 @@ function specOf(id: string, task: Task, defaults: TaskDefaults, ids: string[]): 
     options: task.options,
     grants: task.grants,
     values: task.values,
-    sqlFields: task.sqlFields,
   };
 }
 

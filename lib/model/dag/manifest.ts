@@ -11,7 +11,10 @@ export interface TaskSpec extends GraphNode {
   renamedFrom?: string[];
   settings: TaskSettings;
   options: JsonObject;
-  sqlFields: readonly string[];
+  /** They lie over the run's. */
+  params?: JsonObject;
+  /** About templates that are accepted, but are unlikely to mean what their author did. */
+  warnings?: string[];
   /** Present only at synthesis. */
   grants?: TaskGrants;
   /** Present only at synthesis. */

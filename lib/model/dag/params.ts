@@ -1,7 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import * as z from 'zod';
 import { Refusal } from '../errors.js';
 import { type Json, type JsonObject, jsonBytes, own } from '../json.js';
 import { LIMITS } from '../limits.js';
+
+export const paramsSchema = z.record(z.string().regex(/^\w[\w-]*$/), z.json());
 
 function typeOf(value: Json): string {
   if (value === null) return 'null';
@@ -15,8 +18,37 @@ export function checkParamsSize(dag: string, params: JsonObject): void {
   }
 }
 
+function childrenOf(values: readonly unknown[]): unknown[] {
+  return values.flatMap((value) => (typeof value === 'object' && value !== null ? Object.values(value) : []));
+}
+
+/** For a list of sets of params. It goes level by level, because whatever recurses would run out of stack. */
+export function checkParamsDepth(sets: readonly unknown[]): void {
+  let level = childrenOf(sets);
+  for (let depth = 0; level.length > 0; depth++) {
+    if (depth > LIMITS.paramsDepth) {
+      throw new Refusal('LimitExceeded', `A param is nested deeper than the limit of ${LIMITS.paramsDepth} levels.`);
+    }
+    level = childrenOf([...new Set(level)]);
+  }
+}
+
+/** Refuses what would not arrive as it was typed. `1e999` is read as infinity, which JSON would write as null. */
+export function checkParamValues(params: JsonObject): void {
+  checkParamsDepth([params]);
+  const isExact = (value: unknown): boolean =>
+    typeof value === 'number' ? Math.abs(value) <= Number.MAX_SAFE_INTEGER : childrenOf([value]).every(isExact);
+  const name = Object.keys(params).find((key) => !isExact(params[key]));
+  if (name === undefined) return;
+  throw new Refusal(
+    'InvalidParams',
+    `Param "${name}" has a number that is too large for JSON to hold exactly. Write it in quotes, as a string.`,
+  );
+}
+
 /** The dag's defaults under the given values. A value has the type of its default, unless that is null. */
 export function resolveParams(dag: { id: string; params: JsonObject }, given: JsonObject = {}): JsonObject {
+  checkParamValues(given);
   for (const [name, value] of Object.entries(given)) {
     const declared = own(dag.params, name);
     if (declared === undefined) {
@@ -28,12 +60,6 @@ export function resolveParams(dag: { id: string; params: JsonObject }, given: Js
       throw new Refusal(
         'InvalidParams',
         `Param "${name}" of dag "${dag.id}" must be ${typeOf(declared)}, like its default, not ${typeOf(value)}.`,
-      );
-    }
-    if (Number.isInteger(value) && !Number.isSafeInteger(value)) {
-      throw new Refusal(
-        'InvalidParams',
-        `Param "${name}" of dag "${dag.id}" is too large for a JSON number to hold exactly. Declare it as a string.`,
       );
     }
   }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { JsonObject } from '../json.js';
 import { describeIssues } from '../parsing.js';
+import type { TemplateRules } from '../template/dialect.js';
 import type { TaskGrants, TaskValues } from './grants.js';
 import { keysTakenBy } from './taken-keys.js';
 
@@ -83,10 +84,15 @@ export interface TaskOptions<After extends string = never> extends TaskDefaults 
    * @default none
    */
   renamedFrom?: string | readonly string[];
+  /**
+   * Values for `params.NAME` in this task alone. They lie over the run's, and the dag need not declare them.
+   * @default none
+   */
+  params?: JsonObject;
 }
 
 /** The options of every task that yield to a connector's own option of the same name. */
-const YIELDING = ['pool', 'renamedFrom'] as const;
+const YIELDING = ['pool', 'renamedFrom', 'params'] as const;
 type KeysOf<Options> = Options extends unknown ? keyof Options : never;
 
 /** What a connector's task factory takes: the connector's options, and those of every task. */
@@ -112,7 +118,16 @@ export interface Task<After extends string = string> {
   readonly renamedFrom?: TaskOptions['renamedFrom'];
   readonly settings: TaskDefaults;
   readonly options: JsonObject;
+  readonly params?: JsonObject;
   readonly sqlFields: readonly string[];
+  readonly templateRules?: TemplateRules;
+  /** For options that were read from a file, its path. */
+  readonly files?: Record<string, string>;
+  /** How the options in the dag's `defaults` for this vendor go under the task's own. */
+  readonly vendorDefaults?: {
+    takenKeys(defaults: Record<string, unknown>): string[];
+    apply(defaults: Record<string, unknown>): Pick<Task, 'options' | 'files' | 'grants' | 'problem'>;
+  };
   readonly grants?: TaskGrants;
   readonly values?: TaskValues;
   /** The connector's own defaults, under those of the dag. */
@@ -147,7 +162,7 @@ export const settingsSchema = z.object(settingsShape);
 export type TaskSettings = z.output<typeof settingsSchema>;
 
 /** The options of every task that describe it in its dag. Unlike settings, they have no place in `defaults`. */
-const PER_TASK = ['after', 'renamedFrom'] as const;
+const PER_TASK = ['after', 'renamedFrom', 'params'] as const;
 const COMMON = [...PER_TASK, ...Object.keys(settingsShape)];
 
 /** What is wrong with a connector's options. A key that it does not know may be a misspelt one of every task's. */

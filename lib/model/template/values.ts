@@ -1,7 +1,7 @@
-import * as z from 'zod';
 import { type Json, type JsonObject, own } from '../json.js';
-import { addLocalDays, DAY, formatInstant, localDate } from '../time/time.js';
-import { type DateFilter, type DateName, type Expression, invalid, type Source } from './syntax.js';
+import { compare, shown, truthOf } from './compare.js';
+import { filteredDate, namedMoment, parseMoment } from './dates.js';
+import { type Expression, invalid, type Operand, type Test } from './expression.js';
 
 /** What a task's templates are filled from. Instants are epoch milliseconds. */
 export interface TemplateValues {
@@ -12,31 +12,14 @@ export interface TemplateValues {
   intervalStart: number;
   params: JsonObject;
   vars: Record<string, string>;
-  tasks: Record<string, { jobId?: string; output?: JsonObject }>;
+  tasks: Record<string, { state?: string; jobId?: string; output?: JsonObject }>;
 }
 
-/** A calendar day is held as its midnight in UTC, where every day is equally long. */
-interface Moment {
-  ms: number;
-  format: 'instant' | 'ds' | 'ds_nodash';
-}
+type Found = { value: Json } | { missing: string };
 
-const day = z.iso.date();
-const instant = z.iso.datetime({ offset: true });
-
-export function evaluate({ source, filters, written }: Expression, values: TemplateValues): Json {
-  let moment: Moment;
-  if (source.kind === 'date') {
-    moment = namedMoment(source.name, values);
-  } else {
-    const value = lookUp(source, values, written);
-    if (filters.length === 0) return value;
-    moment = parseMoment(value, written);
-  }
-  for (const filter of filters) moment = applyFilter(moment, filter, values.timeZone);
-  if (moment.format === 'instant') return formatInstant(moment.ms);
-  const date = localDate(moment.ms, 'UTC');
-  return moment.format === 'ds' ? date : date.replaceAll('-', '');
+export function evaluate(expression: Expression, values: TemplateValues): Json {
+  const { written, tests } = expression;
+  return tests.reduce<Json>((value, test) => applyTest(value, test, values, written), untested(expression, values));
 }
 
 /** A string as it is, and anything else as JSON. */
@@ -44,55 +27,61 @@ export function asText(value: Json): string {
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
-function namedMoment(name: DateName, values: TemplateValues): Moment {
-  const ms = name === 'data_interval_start' ? values.intervalStart : values.logicalDate;
-  const moment: Moment = { ms, format: 'instant' };
-  return name === 'ds' || name === 'ds_nodash' ? applyFilter(moment, { name }, values.timeZone) : moment;
-}
-
-function applyFilter({ ms, format }: Moment, filter: DateFilter, timeZone: string): Moment {
-  if (filter.name === 'add_days') {
-    return { ms: format === 'instant' ? addLocalDays(ms, filter.days, timeZone) : ms + filter.days * DAY, format };
-  }
-  return { ms: format === 'instant' ? Date.parse(localDate(ms, timeZone)) : ms, format: filter.name };
-}
-
-function parseMoment(value: Json, written: string): Moment {
-  const text = asText(value).trim();
-  if (day.safeParse(text).success) return { ms: Date.parse(text), format: 'ds' };
-  if (instant.safeParse(text).success) return { ms: Date.parse(text), format: 'instant' };
+function untested({ source, fallback, dateFilters, written }: Expression, values: TemplateValues): Json {
+  if (source.kind === 'date') return filteredDate(namedMoment(source.name, values), dateFilters, written);
+  const value = required(fallback && 'missing' in lookUp(source, values) ? fallback : source, values, written);
+  if (dateFilters.length === 0) return value;
+  const moment = parseMoment(asText(value).trim(), values.timeZone);
+  if (moment) return filteredDate(moment, dateFilters, written);
   throw invalid(`${written} has a date filter, so its value must look like 2026-03-01 or 2026-03-01T05:00:00Z`);
 }
 
-function lookUp(source: Exclude<Source, { kind: 'date' }>, values: TemplateValues, written: string): Json {
-  switch (source.kind) {
+function applyTest(value: Json, test: Test, values: TemplateValues, written: string): boolean {
+  if (test.name !== 'not') return compare(test.name, value, required(test.operand, values, written), written);
+  const truth = truthOf(value);
+  if (truth === undefined) throw invalid(`${written} applies not to ${shown(value)}, which is neither true nor false`);
+  return !truth;
+}
+
+function required(operand: Operand, values: TemplateValues, written: string): Json {
+  const found = lookUp(operand, values);
+  if ('value' in found) return found.value;
+  throw invalid(`${written} has no value: ${found.missing}. If that is expected, add | default(x)`);
+}
+
+function lookUp(operand: Operand, values: TemplateValues): Found {
+  switch (operand.kind) {
+    case 'constant':
+      return operand;
+    case 'date':
+      return { value: filteredDate(namedMoment(operand.name, values), [], operand.name) };
     case 'dagId':
     case 'taskId':
-      return values[source.kind];
+      return { value: values[operand.kind] };
     case 'var':
-      return descend(values.vars, [source.name], written);
+      return descend(values.vars, [operand.name]);
     case 'param':
-      return descend(values.params, [source.name, ...source.path], written);
+      return descend(values.params, [operand.name, ...operand.path]);
+    case 'state':
     case 'jobId':
     case 'output': {
-      const value = own(values.tasks, source.task)?.[source.kind];
-      if (value === undefined) {
-        const missing = source.kind === 'jobId' ? 'job' : 'output';
-        throw invalid(`${written} has no value, because task "${source.task}" has no ${missing} in this run`);
-      }
-      return source.kind === 'jobId' ? value : descend(value, source.path, written);
+      const value = own(values.tasks, operand.task)?.[operand.kind];
+      if (value !== undefined) return descend(value, operand.kind === 'output' ? operand.path : []);
+      return {
+        missing: `task "${operand.task}" has no ${operand.kind === 'jobId' ? 'job' : operand.kind} in this run`,
+      };
     }
   }
 }
 
-function descend(root: Json, path: string[], written: string): Json {
+function descend(root: Json, path: string[]): Found {
   let value = root;
   for (const step of path) {
     const next = child(value, step);
-    if (next === undefined) throw invalid(`${written} has no value: there is no "${step}" in ${describe(value)}`);
+    if (next === undefined) return { missing: `there is no "${step}" in ${describe(value)}` };
     value = next;
   }
-  return value;
+  return { value };
 }
 
 function child(value: Json, step: string): Json | undefined {

@@ -47,6 +47,9 @@ export function checkTimeZone(name: string): string {
   if (/^(UTC|GMT)?_?[+\u2212-]_?\d/i.test(typed)) throw refuse('is an offset, which does not follow clock changes');
   // ICU accepts these, but reads BST as Bangladesh and EST as a zone without summer time.
   if (/^(?!UTC|GMT)[A-Z]{1,2}[ESD]T$/i.test(typed)) throw refuse('is an abbreviation, not a place');
+  // ICU also keeps Java's old codes, and reads ART as Cairo. CAT and EAT are what they seem.
+  if (/^(?:ACT|AGT|ART|CNT|CTT|ECT|MIT|PLT|PNT|PRT)$/i.test(typed))
+    throw refuse('is an abbreviation, not an IANA name');
   let resolved: string;
   try {
     resolved = zoneNamed(typed).format.resolvedOptions().timeZone;

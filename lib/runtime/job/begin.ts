@@ -1,4 +1,5 @@
 import { lasting } from '../../connectors/connector-error.js';
+import { templateRules } from '../../connectors/template-rules.js';
 import type { Dag, TaskSpec } from '../../model/dag/manifest.js';
 import { Refusal } from '../../model/errors.js';
 import type { Address, RunRecord, TaskRecord } from '../../model/format/records.js';
@@ -57,7 +58,9 @@ export async function beginAttempt(
   const next = { dag: dag.id, task: spec.id, logicalDate: run.logicalDate, attempt: (task.attempt?.number ?? 0) + 1 };
   const asked = await askVendor(context, target, async (connector, call) => {
     const vars = await readVars(context, spec.uses.vars);
-    const parsed = connector.options.safeParse(renderOptions(spec.options, spec.sqlFields, { ...values, vars }));
+    const parsed = connector.options.safeParse(
+      renderOptions(spec.options, templateRules(connector), { ...values, vars }),
+    );
     if (!parsed.success)
       throw lasting('InvalidOptions', `With its templates filled in, ${describeIssues(parsed.error)}`);
     const failed = repairable(task, target);
@@ -117,7 +120,7 @@ async function templateValues(
     timeZone,
     logicalDate,
     intervalStart,
-    params: { ...dag.params, ...run.params },
+    params: { ...dag.params, ...run.params, ...spec.params },
     tasks: Object.fromEntries(upstream),
   };
 }

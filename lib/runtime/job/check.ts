@@ -1,3 +1,4 @@
+import type { Connector } from '../../connectors/connector.js';
 import type { TaskSpec } from '../../model/dag/manifest.js';
 import type { CredentialChecks } from '../../model/format/api.js';
 import { own } from '../../model/json.js';
@@ -26,7 +27,7 @@ export async function checkCredentials(context: VendorContext): Promise<Credenti
         const vars = await readVars(context, [...new Set(tasks.flatMap((task) => task.uses.vars))]);
         await connector.check?.(
           call,
-          tasks.map((task) => connector.options.parse(withVars(task, vars))),
+          tasks.map((task) => connector.options.parse(withVars(task, connector, vars))),
         );
       });
       const { connector, credentials = OWN_ROLE } = target;
@@ -36,7 +37,7 @@ export async function checkCredentials(context: VendorContext): Promise<Credenti
 }
 
 /** Fills in the vars, which may say what there is to check. Other templates need a run, and SQL is never sent. */
-function withVars({ options, sqlFields }: TaskSpec, vars: Record<string, string>): unknown {
+function withVars({ options }: TaskSpec, { sqlFields = [] }: Connector, vars: Record<string, string>): unknown {
   return JSON.parse(JSON.stringify(options), (key, value) =>
     typeof value === 'string' && !sqlFields.includes(key)
       ? value.replaceAll(/\{\{\s*vars\.([\w-]+)\s*\}\}/g, (written, name) => own(vars, name) ?? written)

@@ -1,4 +1,4 @@
-import type { Json } from '../json.js';
+import type { Json } from '../../../model/json.js';
 
 const NAME_PART = '[A-Za-z_][\\w$]*|"(?:[^"]|"")+"';
 const DOTTED_NAME = new RegExp(`^(?:${NAME_PART})(?:\\.(?:${NAME_PART})){0,3}$`);
@@ -20,9 +20,11 @@ export function sqlLiteral(value: Json): string {
 
 /**
  * The object that `name` would mean if typed in SQL, such as `sales.orders` or `"My Table"`; any other text is one
- * exact name. Every part is quoted, so that none can act as a keyword.
+ * exact name. Every part is quoted, so that none can act as a keyword. The keys of a semi-structured path keep their
+ * case, which names of objects do not.
  */
-export function sqlIdentifier(name: string): string {
+export function sqlIdentifier(name: string, keepCase = false): string {
   if (!DOTTED_NAME.test(name)) return `"${name.replaceAll('"', '""')}"`;
-  return name.replace(new RegExp(NAME_PART, 'g'), (part) => (part.startsWith('"') ? part : `"${part.toUpperCase()}"`));
+  const quoted = (part: string) => (part.startsWith('"') ? part : `"${keepCase ? part : part.toUpperCase()}"`);
+  return name.replace(new RegExp(NAME_PART, 'g'), quoted);
 }

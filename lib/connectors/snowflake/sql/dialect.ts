@@ -1,0 +1,194 @@
+import type { Json } from '../../../model/json.js';
+import type { Place, SqlDialect } from '../../../model/template/dialect.js';
+import { type Expression, invalid, resultOf } from '../../../model/template/expression.js';
+import { asText } from '../../../model/template/values.js';
+import { doubtAboutBareDate, doubtAboutLiteral } from './doubts.js';
+import { escapeString, sqlIdentifier, sqlLiteral } from './literals.js';
+import { type SqlPosition, sqlPositions } from './positions.js';
+import { templateComments } from './tokens.js';
+
+/** How a value is written at each place in Snowflake's SQL, so that it stays a value. */
+export const snowflakeDialect: SqlDialect = {
+  templateComments,
+  places(texts) {
+    const positions = sqlPositions(texts);
+    return (expression, index) => {
+      const position = positions[index];
+      if (!position) throw new RangeError(`The SQL has no template number ${index}.`);
+      return placeAt(expression, position);
+    };
+  },
+};
+
+const WORD = /^[\p{L}\p{N}_$]/u;
+const QUOTE = /^['"]/;
+/** Text that opens and closes nothing in any position. */
+const INERT = /^\w+(?:[-:.]\w+)*$/;
+/** What `strftime` may give besides, since the dag's author wrote its format: in a path, and in a body of code. */
+const DATE_IN_PATH = /^\w+(?:[-:./=]\w+)*$/;
+const DATE_IN_BODY = /^\w+(?:(?:[-:./=+]|,? [-+]?)\w+)*$/;
+const LONGEST_NAME = 1024;
+
+/** Refuses a position where some value would not be safe. */
+function placeAt(expression: Expression, position: SqlPosition): Place {
+  const { written, source, writeAs } = expression;
+  const { context, ambiguity } = position;
+  const identifier = writeAs === 'identifier';
+  const result = identifier ? 'value' : resultOf(expression);
+  const isInert = result !== 'value';
+  // A param, var or output is quoted in code even when a date filter has checked it.
+  const asIs = isInert && !['param', 'var', 'output'].includes(source.kind);
+  const unescaped = (date: RegExp) => unescapedPlace(written, result === 'date' ? date : INERT);
+
+  if (position.midEscape) {
+    throw invalid(`${written} follows a backslash escape, which would swallow its start. For a backslash, write two`);
+  }
+  if (ambiguity !== undefined) {
+    if (asIs || (isInert && context !== 'code')) return unescaped(DATE_IN_PATH);
+    throw invalid(
+      `${written} comes after ${ambiguity.slice(0, 40)}, which can be read in two ways. Put a path in single quotes, and a space before $$ or a comment`,
+    );
+  }
+  switch (context) {
+    case 'comment':
+      return { write: wordOrLiteral };
+    case 'quotedName':
+      return { write: (value) => nameText(value, written).replaceAll('"', '""') };
+    case 'string':
+      if (!/^(?:AS|IMMEDIATE)$/i.test(position.previous[0] ?? '')) return stringPlace(written, identifier);
+      if (isInert) return unescaped(DATE_IN_BODY);
+      throw insideCode(written, 'a string that Snowflake runs as code');
+    case 'dollarBlock':
+      if (isInert) return unescaped(DATE_IN_BODY);
+      throw insideCode(written, 'a $$ block, where nothing can be escaped');
+    case 'stagePath':
+      if (isInert) return unescaped(DATE_IN_PATH);
+      throw inStagePath(written);
+    case 'location':
+      return isInert ? unescaped(DATE_IN_PATH) : locationPlace(written);
+    case 'code':
+      if (isInert && position.token.length > 1) return partOfNamePlace(written);
+      if (asIs) {
+        const review = (sample?: Json) => (result === 'date' ? doubtAboutBareDate(written, sample) : undefined);
+        return { ...unescaped(INERT), review };
+      }
+      // Deployed dags rely on a plain word staying one here, as in STORAGE_INTEGRATION = {{ vars.integration }}.
+      if (position.besideLocation && position.previous[0] === '=') return { write: wordOrLiteral };
+      return identifier ? identifierPlace(written, position) : literalPlace(written, position);
+  }
+}
+
+/** Safe inside a comment too, which it cannot end. */
+function wordOrLiteral(value: Json): string {
+  return INERT.test(asText(value)) ? asText(value) : sqlLiteral(value).replaceAll('*', '\\u002a');
+}
+
+function unescapedPlace(written: string, allowed: RegExp, problem?: string): Place {
+  return {
+    write(value) {
+      if (allowed.test(asText(value))) return asText(value);
+      throw invalid(
+        `${written} ${problem ?? 'has characters that SQL would read as code. Use it in an ordinary quoted string'}`,
+      );
+    },
+  };
+}
+
+function partOfNamePlace(written: string): Place {
+  return unescapedPlace(
+    written,
+    /^\w+$/,
+    'is part of an unquoted name, in which a dash, a colon or a space cannot stand. For a date use ds_nodash or ts_nodash, or put the whole name in double quotes',
+  );
+}
+
+function stringPlace(written: string, identifier: boolean): Place {
+  return {
+    write: (value) => escapeString(identifier ? sqlIdentifier(nameText(value, written).trim()) : asText(value)),
+  };
+}
+
+/** One plain word is safe here, such as a bucket's name. */
+function locationPlace(written: string): Place {
+  const fix = `Put the path in single quotes, as in 's3://bucket/${written}'`;
+  const { write } = unescapedPlace(written, INERT, `is in an unquoted location, and is not one plain word. ${fix}`);
+  return {
+    write,
+    review(usual) {
+      if (usual) write(usual);
+      return `${written} is in an unquoted location, so any value but one plain word will fail the task. ${fix}`;
+    },
+  };
+}
+
+function literalPlace(written: string, position: SqlPosition): Place {
+  const { before, after, token, previous, inPath } = position;
+  const [last = ';', second = ''] = previous;
+  if (token.startsWith('@')) throw inStagePath(written);
+  if (inPath && (before === ':' || before === '.')) {
+    throw invalid(`${written} becomes a literal, which cannot follow "${before}" in a path. Write column[${written}]`);
+  }
+  if ([before, after].some((side) => WORD.test(side) || QUOTE.test(side) || side.startsWith('.'))) {
+    throw invalid(
+      `${written} becomes a literal, and here it touches a name, a number or a quote. Add "| identifier" if it is part of a name; otherwise move it inside the quotes or put spaces around it`,
+    );
+  }
+  if (last === ':' && second === ':') {
+    throw invalid(`${written} becomes a literal, so it cannot be a type. Write the type in the dag`);
+  }
+  if (last === ';')
+    throw invalid(`${written} becomes a literal, so it cannot be a statement. Write the SQL in the dag`);
+
+  const write = (value: Json) => {
+    if (Array.isArray(value) && last === '(' && /^IN$/i.test(second)) {
+      throw invalid(
+        `${written} is a list, which IN would compare as one value. Write IN (SELECT value FROM TABLE(FLATTEN(${written})))`,
+      );
+    }
+    // A second minus would start a comment, and a cast binds tighter than a sign.
+    const bracketed = typeof value === 'number' && value < 0 && (before === '-' || after === '::');
+    return bracketed ? `(${value})` : sqlLiteral(value);
+  };
+  return {
+    write,
+    review(usual) {
+      // A run's param has the type of its default, so a list in the wrong place shows already.
+      if (Array.isArray(usual)) write(usual);
+      return doubtAboutLiteral(written, position, usual);
+    },
+  };
+}
+
+function identifierPlace(written: string, { before, after, token, startsToken, inPath }: SqlPosition): Place {
+  if (QUOTE.test(before) || QUOTE.test(after) || /^[\d$]/.test(token) || (startsToken && before === '$')) {
+    throw invalid(`${written} touches a quote, a number or a $. Move it inside the quotes, or put spaces around it`);
+  }
+  if (!WORD.test(before) && !WORD.test(after)) {
+    return { write: (value) => sqlIdentifier(nameText(value, written).trim(), inPath) };
+  }
+  return {
+    write(value) {
+      const text = nameText(value, written).trim();
+      if ((WORD.test(before) ? /^\w+$/ : /^[A-Za-z_]\w*$/).test(text)) return text;
+      throw invalid(
+        `${written} is part of an unquoted name, which holds only letters, digits and "_" and starts with no digit. Change the value, or put the whole name in double quotes`,
+      );
+    },
+  };
+}
+
+function nameText(value: Json, written: string): string {
+  const text = typeof value === 'string' || typeof value === 'number' ? String(value) : '';
+  if (text.trim() !== '' && text.length <= LONGEST_NAME && !/\p{Cc}/u.test(text.trim())) return text;
+  throw invalid(`${written} names an object, so its value must be one line of 1 to ${LONGEST_NAME} characters`);
+}
+
+function insideCode(written: string, place: string): Error {
+  return invalid(
+    `${written} is inside ${place}. Pass it as an argument, or put "SET my_value = ${written};" first and read $my_value`,
+  );
+}
+
+function inStagePath(written: string): Error {
+  return invalid(`${written} is in an unquoted stage path. Put the path in single quotes, as in '@stage/${written}'`);
+}

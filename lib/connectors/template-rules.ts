@@ -1,0 +1,26 @@
+import type { SqlDialect, TemplateRules } from '../model/template/dialect.js';
+import { snowflakeDialect } from './snowflake/sql/dialect.js';
+
+/** The part of a connector's definition that says how its options are templated. */
+export interface Templated {
+  /**
+   * The options that hold SQL, where templates become literals.
+   * @default none
+   */
+  sqlFields?: readonly string[];
+  /**
+   * How the vendor reads that SQL.
+   * @default Snowflake's
+   */
+  sqlDialect?: SqlDialect;
+  /**
+   * Matches what stands between the braces of the vendor's own `{{…}}` references, which are sent unchanged.
+   * One of Relatch's names is filled in even if it matches.
+   * @default none
+   */
+  references?: RegExp;
+}
+
+export function templateRules({ sqlFields, sqlDialect = snowflakeDialect, references }: Templated): TemplateRules {
+  return { sql: sqlFields && { fields: sqlFields, dialect: sqlDialect }, references };
+}

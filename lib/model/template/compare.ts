@@ -1,0 +1,55 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Json } from '../json.js';
+import { isDay, parseMoment } from './dates.js';
+import { type Comparison, invalid } from './expression.js';
+
+/** True or false, also as text or as 1 and 0. Undefined for anything else. */
+export function truthOf(value: Json): boolean | undefined {
+  if (typeof value === 'object') return undefined;
+  const text = String(value).trim().toLowerCase();
+  if (text === 'true' || text === '1') return true;
+  return text === 'false' || text === '0' ? false : undefined;
+}
+
+/** A value as a message shows it. */
+export function shown(value: Json): string {
+  const text = JSON.stringify(value);
+  return text.length > 100 ? `${text.slice(0, 100)}…` : text;
+}
+
+export function compare(comparison: Comparison, left: Json, right: Json, written: string): boolean {
+  const order = numberOrder(left, right) ?? dateOrder(left, right);
+  if (comparison === 'eq' || comparison === 'ne') {
+    return (order === undefined ? isSame(left, right) : order === 0) === (comparison === 'eq');
+  }
+  if (order !== undefined) return comparison === 'gt' ? order > 0 : order < 0;
+  throw invalid(
+    `${written} compares ${shown(left)} with ${shown(right)}, but ${comparison} takes two numbers, two days or two instants`,
+  );
+}
+
+function isSame(left: Json, right: Json): boolean {
+  const eitherIsBoolean = typeof left === 'boolean' || typeof right === 'boolean';
+  return eitherIsBoolean ? truthOf(left) === truthOf(right) : isDeepStrictEqual(left, right);
+}
+
+/** A number as `digits` times ten to the `exponent`. A warehouse's 38 digits do not fit a JavaScript number. */
+function decimal(value: Json): { digits: bigint; exponent: number } | undefined {
+  if (typeof value !== 'string' && typeof value !== 'number') return undefined;
+  const parts = /^([-+]?\d{1,100})(?:\.(\d{1,100}))?(?:e([-+]?\d{1,3}))?$/i.exec(String(value).trim());
+  if (!parts) return undefined;
+  const [, whole = '', fraction = '', exponent = 0] = parts;
+  return { digits: BigInt(whole + fraction), exponent: Number(exponent) - fraction.length };
+}
+
+function numberOrder(left: Json, right: Json): number | undefined {
+  const [a, b] = [decimal(left), decimal(right)];
+  if (!a || !b) return undefined;
+  const least = Math.min(a.exponent, b.exponent);
+  return Number(a.digits * 10n ** BigInt(a.exponent - least) - b.digits * 10n ** BigInt(b.exponent - least));
+}
+
+function dateOrder(left: Json, right: Json): number | undefined {
+  const [a, b] = [left, right].map((value) => (typeof value === 'string' ? parseMoment(value, 'UTC') : undefined));
+  return a && b && isDay(a) === isDay(b) ? a.ms - b.ms : undefined;
+}

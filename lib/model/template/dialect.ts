@@ -1,0 +1,28 @@
+import type { Json } from '../json.js';
+import type { Expression } from './expression.js';
+
+/** The place of one template in a text. */
+export interface Place {
+  /** The text that stands for a value here. Refuses a value that would be read as anything else. */
+  write(value: Json): string;
+  /**
+   * Asked when the dag is defined, with a param's default if the template reads one. Refuses what cannot be right,
+   * and returns a warning about what is unlikely to be.
+   */
+  review?(usual: Json | undefined): string | undefined;
+}
+
+/** How one vendor reads SQL. */
+export interface SqlDialect {
+  /** The start and end of each `{# comment #}` that stands outside the SQL's own strings and comments. */
+  templateComments(sql: string): [number, number][];
+  /** Gives the place of the template that follows `texts[index]`, or refuses one where no value is safe. */
+  places(texts: readonly string[]): (expression: Expression, index: number) => Place;
+}
+
+/** What a connector says about the templates in its options. */
+export interface TemplateRules {
+  sql?: { fields: readonly string[]; dialect: SqlDialect };
+  /** Matches what stands between the braces of the vendor's own `{{…}}` references, which are sent unchanged. */
+  references?: RegExp;
+}

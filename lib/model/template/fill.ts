@@ -1,0 +1,91 @@
+import { Refusal } from '../errors.js';
+import type { Json, JsonObject } from '../json.js';
+import type { Place, SqlDialect, TemplateRules } from './dialect.js';
+import { type Expression, invalid, parseExpression } from './expression.js';
+import { hasTemplate, parseTemplate, type Slot, TextRefusal, withoutComments } from './syntax.js';
+import { asText } from './values.js';
+
+// The one walk over a task's options, for checking their templates and for filling them.
+
+export interface Filler {
+  /** What replaces a template: text from `place`, or for `native` the value itself. */
+  fill(expression: Expression, place: Place, where: () => string): Json;
+  /** A better refusal for a template that could not be parsed. */
+  explain?(slot: Slot): Refusal | undefined;
+  /** For options that were read from a file, its path. */
+  files?: Record<string, string>;
+}
+
+export function fillOptions(options: JsonObject, rules: TemplateRules, filler: Filler): JsonObject {
+  const walk = (value: Json, path: string, dialect: SqlDialect | undefined): Json => {
+    if (typeof value === 'string') return fillString(value, path, { dialect, references: rules.references }, filler);
+    if (Array.isArray(value)) return value.map((item, index) => walk(item, `${path}.${index}`, dialect));
+    if (typeof value !== 'object' || value === null) return value;
+    return mapValues(value, (item, key) => {
+      if (hasTemplate(key)) throw invalid(`${path}: the key "${key}" has a template. Templates work only in values`);
+      return walk(item, `${path}.${key}`, dialect);
+    });
+  };
+  const { sql } = rules;
+  return mapValues(options, (value, key) => walk(value, key, sql?.fields.includes(key) ? sql.dialect : undefined));
+}
+
+function fillString(
+  given: string,
+  path: string,
+  { dialect, references }: { dialect?: SqlDialect; references?: RegExp },
+  filler: Filler,
+): Json {
+  let text = given;
+  let at = 0;
+  const where = () => describePlace(path, filler.files?.[path], text, at);
+  try {
+    if (dialect) text = withoutComments(text, dialect);
+    const { texts, slots } = parseTemplate(text, references);
+    if (slots.length === 0) return texts.join('');
+    const placeOf = dialect?.places(texts) ?? textPlace;
+    let filled = '';
+    for (const [index, slot] of slots.entries()) {
+      at = slot.at;
+      const expression = parseSlot(slot, filler);
+      if (expression.writeAs === 'native') {
+        checkNative(expression, dialect !== undefined, slots.length === 1 && texts.join('').trim() === '');
+        return filler.fill(expression, { write: asText }, where);
+      }
+      filled += texts[index] + asText(filler.fill(expression, placeOf(expression, index), where));
+    }
+    return filled + texts.at(-1);
+  } catch (error) {
+    if (error instanceof TextRefusal) at = error.at;
+    throw error instanceof Refusal ? new Refusal(error.name, `${where()}: ${error.message}`) : error;
+  }
+}
+
+function parseSlot(slot: Slot, filler: Filler): Expression {
+  try {
+    return parseExpression(slot.written, slot.inner);
+  } catch (error) {
+    throw filler.explain?.(slot) ?? error;
+  }
+}
+
+function describePlace(path: string, file: string | undefined, text: string, at: number): string {
+  if (file === undefined && !text.includes('\n')) return path;
+  return `${path}: ${file === undefined ? '' : `${file}, `}line ${text.slice(0, at).split('\n').length}`;
+}
+
+function checkNative({ written }: Expression, inSql: boolean, alone: boolean): void {
+  if (inSql) throw invalid(`${written} is in SQL, where a value keeps its type anyway. Remove "| native"`);
+  if (!alone) throw invalid(`${written} has "| native", so it must be the whole string`);
+}
+
+function textPlace({ writeAs, written }: Expression): Place {
+  if (writeAs === 'identifier') {
+    throw invalid(`${written} is not in SQL, so "| identifier" has no meaning here. Remove the filter`);
+  }
+  return { write: asText };
+}
+
+function mapValues(object: JsonObject, change: (value: Json, key: string) => Json): JsonObject {
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
+}
