@@ -61,7 +61,10 @@ test('every Lambda task outlasts its function, and retries throttles, timeouts a
     .filter((s) => s.Resource?.includes(':lambda:'));
   const [job, control] = properties(plain, 'Lambda::Function');
   expect(tasks.length).toBeGreaterThan(6);
-  for (const { name, TimeoutSeconds, Retry } of tasks) {
+  // These two only save time, so the task goes on whatever becomes of them.
+  const hints = tasks.filter(({ Catch }) => Catch?.[0].ErrorEquals[0] === 'States.ALL');
+  expect(hints.map(({ name }) => name)).toEqual(['Park', 'Wake others']);
+  for (const { name, TimeoutSeconds, Retry } of tasks.filter((task) => !hints.includes(task))) {
     expect(TimeoutSeconds, name).toBeGreaterThan(Math.max(job.Timeout, control.Timeout));
     for (const error of ['Lambda.TooManyRequestsException', 'Sandbox.Timedout', 'Lambda.Unknown', 'States.ALL']) {
       const retrier = Retry.find(({ ErrorEquals }) => ErrorEquals.includes(error));

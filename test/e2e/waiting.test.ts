@@ -30,11 +30,12 @@ async function behindPreviousRun(intercept?) {
   planJobs(world, ({ date: at }) => (at.startsWith(date) ? forever() : {}));
   await world.start('ordered', { date });
   await world.start('ordered', { date: '2026-03-02' });
+  /** Ends the first run's job, and gives the seconds from that run's end to the second job's start. */
   const release = async () => {
     world.databricks.finish(ledger(world)[0].id);
     const [first, second] = [await world.over('ordered', date), await world.over('ordered', '2026-03-02')];
     expect([first.state, second.state, ledger(world).length]).toEqual(['succeeded', 'succeeded', 2]);
-    return (ledger(world)[1].startedAt - Date.parse(first.tasks.only.attempts[0].endedAt)) / 1000;
+    return (ledger(world)[1].startedAt - Date.parse(first.endedAt)) / 1000;
   };
   return { world, release };
 }

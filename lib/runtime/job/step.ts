@@ -104,7 +104,7 @@ async function advance(
       stored = await save(context, { ...next, waiting }, stored);
       if (!stored) return undefined;
       const waiter = waiterOf(stored);
-      if (waiter && (await joinLine(context.table, waiter))) {
+      if (waiter && (await joinLine(context.table, waiter)) && move.parkSeconds !== undefined) {
         move = { task: stored };
         continue;
       }
