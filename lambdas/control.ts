@@ -10,6 +10,7 @@ import { commandBackfill, followBackfill } from '../lib/runtime/backfill/machine
 import { takeOver } from '../lib/runtime/recovery/runs.js';
 import { act } from '../lib/runtime/run/actions.js';
 import { beginRun, finishRun } from '../lib/runtime/run/machine.js';
+import { previewStart } from '../lib/runtime/run/plan.js';
 import { cancelRun, closeIfStopped } from '../lib/runtime/run/stop.js';
 import { park } from '../lib/runtime/waiting/wake.js';
 
@@ -41,6 +42,8 @@ export async function handler(given: unknown): Promise<object> {
     }
     case 'act':
       return act(context, context.deployment.requireDag(event.dag), parseAction(event.input));
+    case 'plan':
+      return previewStart(context, context.deployment.requireDag(event.dag), event.input);
     case 'cancel':
       return cancelRun(context, event).then(() => ({}));
     case 'backfill':

@@ -1,4 +1,5 @@
 import type { BackfillDocument, BackfillSummary, DateDocument } from '../model/backfill/documents.js';
+import { countsByKind, dateKind } from '../model/backfill/kinds.js';
 import { countEach, duration } from '../model/summaries.js';
 import type { ProgressLine } from './output.js';
 import { columns, tally } from './text.js';
@@ -6,15 +7,19 @@ import { columns, tally } from './text.js';
 const BAR_WIDTH = 20;
 
 export function backfillText(backfill: BackfillDocument, shows: (date: DateDocument) => boolean = () => true): string {
-  const { dag, id, total, from, to, dates, note } = backfill;
+  const { dag, id, total, from, to, dates, note, warning } = backfill;
   const rows = dates
     .filter(shows)
-    .map((date) => [`  ${date.logicalDate}`, date.action ?? date.state, date.reason ?? '']);
+    .map((date) => [
+      `  ${date.logicalDate}`,
+      date.action ?? date.state,
+      date.paramsDiffer ? 'params differ' : (date.reason ?? ''),
+    ]);
   const range = `${total} ${total === 1 ? 'date' : 'dates'} from ${from} to ${to}`;
   const head = backfill.dryRun
-    ? [`Dry run for ${dag}: nothing was started.`, `${range}: ${tally(countEach(dates.map((d) => `to ${d.action}`)))}`]
-    : [`Backfill ${id} of ${dag}: ${stateOf(backfill)}`, `${range}: ${tally(backfill.counts)}`];
-  return [...columns(rows), ...head, ...(note ? [note] : [])].join('\n');
+    ? [`Dry run for ${dag}: nothing was started.`, `${range}: ${tally(countEach(dates.map(dateKind)))}`]
+    : [`Backfill ${id} of ${dag}: ${stateOf(backfill)}`, `${range}: ${tally(countsByKind(backfill))}`];
+  return [...columns(rows), ...head, ...[note, warning].filter(Boolean)].join('\n');
 }
 
 function stateOf({ state, cancelling }: BackfillSummary): string {
@@ -36,9 +41,10 @@ function timeLeft(first: Reading, latest: Reading): number | undefined {
 }
 
 export function backfillProgress(first: Reading, latest: Reading): ProgressLine {
-  const { total, counts, cancelling } = latest.backfill;
+  const { total, neverStarted, cancelling } = latest.backfill;
+  const counts = countsByKind(latest.backfill);
   const { pending, ...reached } = counts;
-  const over = total - pending - counts.running;
+  const over = total - pending - counts.running - neverStarted;
   const bar = '#'.repeat(Math.floor((BAR_WIDTH * over) / total)).padEnd(BAR_WIDTH, '-');
   const left = cancelling ? undefined : timeLeft(first, latest);
   const parts = [`[${bar}] ${over}/${total}`, left !== undefined && `about ${duration(left)} left`, tally(reached)];

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type BackfillDocument, type BackfillSummary, backfillSummary } from '../model/backfill/documents.js';
+import type { GraphNode } from '../model/dag/graph.js';
 import { findDag } from '../model/dag/manifest.js';
 import { Refusal } from '../model/errors.js';
 import {
@@ -10,9 +11,11 @@ import {
   deploymentSchema,
 } from '../model/format/api.js';
 import type { BackfillRequest } from '../model/format/console-inputs.js';
+import { type StartPlan, startPlanSchema } from '../model/format/plans.js';
 import { type BackfillRecord, backfillSchema, type RunKey, type RunRecord } from '../model/format/records.js';
 import type { Scheduled } from '../model/run/calendar.js';
 import type { RunDocument } from '../model/run/documents.js';
+import type { JobsAtStop } from '../model/run/plan.js';
 import { isActive, isOver } from '../model/run/states.js';
 import { parseInstant } from '../model/time/dates.js';
 import { formatInstant, MINUTE } from '../model/time/time.js';
@@ -23,11 +26,12 @@ import type { Table } from '../store/table.js';
 import { requireBackfill, requireRun, viewBackfill, viewDryRun, viewRun } from '../store/views.js';
 import { Aws, type AwsConfig } from './aws.js';
 import { type DagSummary, type DeployedDag, type RunsPage, readDagSummary, readRunsPage } from './listings.js';
+import { type CancelPlan, readBackfillCancelPlan, readCancelPlan } from './plans.js';
 import { type FollowOptions, type PollOptions, poll } from './poll.js';
 import { type PoolDocument, readPool } from './pools.js';
 import { isAccepted, planStart, type RunRequest, type RunStart } from './start.js';
 
-export type { AwsConfig, DagSummary, FollowOptions, RunRequest, RunStart, RunsPage };
+export type { AwsConfig, CancelPlan, DagSummary, FollowOptions, RunRequest, RunStart, RunsPage, StartPlan };
 export type NewBackfill = Omit<BackfillRequest, 'action' | 'dryRun' | 'Comment'>;
 
 /** A page that stays open sees a new deployment's dags after this long. */
@@ -106,12 +110,23 @@ export class RelatchClient {
     return this.readRun(await this.runKey(dag, date));
   }
 
-  /** Checks a request and names its execution. It starts nothing. */
-  async planStart(dag: string, request: RunRequest = {}): Promise<RunStart> {
+  /** The tasks that a run has, and which follows which. A later deployment may have others. */
+  async runGraph(dag: string, date: string): Promise<GraphNode[]> {
+    const key = await this.runKey(dag, date);
+    return (await this.read((table) => requireRun(table, key))).graph;
+  }
+
+  /** Which tasks a start would give a job, and with which params. It writes nothing. */
+  async previewStart(dag: string, request: RunRequest = {}): Promise<StartPlan> {
+    return startPlanSchema.parse(await this.control({ op: 'plan', dag, input: request }));
+  }
+
+  /** Checks a request and names its execution, after its date and `requestId`. It starts nothing. */
+  async planStart(dag: string, request: RunRequest = {}, requestId: string = randomUUID()): Promise<RunStart> {
     const { date } = request;
     const known = await this.findDag(dag);
     const found = typeof date === 'string' ? await this.read((table) => findLogicalDate(table, known, date)) : date;
-    return planStart(await this.deployment(), dag, { ...request, date: found }, Date.now());
+    return planStart(await this.deployment(), dag, { ...request, date: found }, Date.now(), requestId);
   }
 
   /** Starts or continues a run, and returns once the start has been accepted. Safe to repeat with the same `start`. */
@@ -136,16 +151,29 @@ export class RelatchClient {
     }, options);
   }
 
-  /** Stores a cancel request. The run closes once its jobs are over. */
-  async cancelRun(dag: string, date: string): Promise<RunDocument> {
+  /** Which jobs a cancel would stop, and which it would leave running. */
+  async previewCancel(dag: string, date: string): Promise<CancelPlan> {
     const key = await this.runKey(dag, date);
-    await this.control({ op: 'cancel', ...key });
+    return this.read((table) => readCancelPlan(table, key));
+  }
+
+  /** Stores a cancel request. The run closes once its jobs are over. `startId` is from `previewCancel`. */
+  async cancelRun(dag: string, date: string, startId?: string): Promise<RunDocument> {
+    const key = await this.runKey(dag, date);
+    await this.control({ op: 'cancel', ...key, startId });
     return this.readRun(key);
   }
 
-  async mark(dag: string, date: string, task: string, state: 'succeeded' | 'failed'): Promise<RunDocument> {
+  /** With `was`, it is refused if the task is no longer in that state. */
+  async mark(
+    dag: string,
+    date: string,
+    task: string,
+    state: 'succeeded' | 'failed',
+    was?: string,
+  ): Promise<RunDocument> {
     const key = await this.runKey(dag, date);
-    await this.control({ op: 'act', dag, input: { action: 'mark', date: key.logicalDate, task, state } });
+    await this.control({ op: 'act', dag, input: { action: 'mark', date: key.logicalDate, task, state, was } });
     return this.readRun(key);
   }
 
@@ -155,7 +183,7 @@ export class RelatchClient {
     return execution !== undefined && execution.status !== 'RUNNING' && execution.status !== 'SUCCEEDED';
   }
 
-  /** A repeat with the same `requestId` creates nothing more. */
+  /** A repeat with the same `requestId` creates nothing more. The request's `plan` is a preview's `digest`. */
   async createBackfill(request: NewBackfill, requestId: string = randomUUID()): Promise<BackfillSummary> {
     return backfillSummary(await this.sendBackfill(request, requestId));
   }
@@ -163,13 +191,21 @@ export class RelatchClient {
   /** What a backfill would do with each date. It writes nothing. */
   async previewBackfill(request: NewBackfill): Promise<BackfillDocument> {
     const planned = await this.sendBackfill({ ...request, dryRun: true });
-    const { params } = await this.findDag(planned.dag);
-    return this.read((table) => viewDryRun(table, params, planned));
+    const dag = await this.findDag(planned.dag);
+    return this.read((table) => viewDryRun(table, dag, planned));
   }
 
-  /** A cancelled backfill ends once its runs have closed. */
-  async changeBackfill(dag: string, action: 'pause' | 'resume' | 'cancel'): Promise<BackfillSummary> {
-    return backfillSummary(await this.sendBackfill({ dag, action }));
+  async previewBackfillCancel(dag: string, id?: string | null): Promise<JobsAtStop> {
+    return this.read(async (table) => readBackfillCancelPlan(table, await readBackfill(table, dag, id)));
+  }
+
+  /** A cancelled backfill ends once its runs have closed. With `id`, it is refused if the dag has a newer backfill. */
+  async changeBackfill(
+    dag: string,
+    action: 'pause' | 'resume' | 'cancel',
+    id?: string | null,
+  ): Promise<BackfillSummary> {
+    return backfillSummary(await this.sendBackfill({ dag, action, id: id ?? undefined }));
   }
 
   /** The active backfill, else the latest, without its dates: two small reads. Null if there never was one. */

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { checkTaskId, findDag } from '../model/dag/manifest.js';
 import { resolveParams } from '../model/dag/params.js';
 import { isRefusalName } from '../model/errors.js';
@@ -14,6 +13,8 @@ import { DeploymentFault, functionError } from './errors.js';
 export interface RunRequest extends StartRequest {
   /** As a person types it. Default: the present instant. */
   date?: string;
+  /** The `digest` of a preview. The start is refused with `PlanChanged` if that no longer holds. Default: none. */
+  plan?: string;
 }
 
 /** A checked request to start a run. Sending it twice starts one execution. */
@@ -24,22 +25,28 @@ export interface RunStart extends RunKey {
   input: RunRequest;
 }
 
-export function planStart(deployment: Deployment, dagId: string, request: RunRequest, now: number): RunStart {
+export function planStart(
+  deployment: Deployment,
+  dagId: string,
+  request: RunRequest,
+  now: number,
+  requestId: string,
+): RunStart {
   const dag = findDag(deployment.dags, dagId);
-  const { date, params, rerun, rerunFrom } = request;
+  const { date, params, rerun, rerunFrom, plan } = request;
   parseDagInput({ date, params, rerun, rerunFrom });
   resolveParams(dag, params);
   if (rerunFrom !== undefined) checkTaskId(dag.id, dag.tasks, rerunFrom);
   const logicalDate = formatInstant(date === undefined ? now : resolveDate(date, dag));
   const machineArn = deployment.machineArnPrefix + dagMachineName(deployment.name, dag.id);
-  const executionName = `${logicalDate.replaceAll(':', '')}-${randomUUID()}`;
+  const executionName = `${logicalDate.replaceAll(':', '')}-${requestId}`;
   return {
     dag: dag.id,
     logicalDate,
     machineArn,
     executionName,
     executionArn: `${machineArn.replace(':stateMachine:', ':execution:')}:${executionName}`,
-    input: { date: logicalDate, params, rerun, rerunFrom },
+    input: { date: logicalDate, params, rerun, rerunFrom, plan },
   };
 }
 

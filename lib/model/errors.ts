@@ -20,6 +20,7 @@ export const REFUSALS = {
   AlreadyRunningBackfill: 'conflict',
   RunInProgress: 'conflict',
   ParamsDiffer: 'conflict',
+  PlanChanged: 'conflict',
   NewerFormat: 'conflict',
 } as const;
 

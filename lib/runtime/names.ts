@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
+import { digestOf } from '../model/digest.js';
 
 /** The same short id on every retry of the same request. */
 export function stableId(...parts: string[]): string {
-  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
+  return digestOf(...parts);
 }
 
 export function executionName(arn: string): string {

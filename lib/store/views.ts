@@ -1,5 +1,10 @@
-import { dateAction } from '../model/backfill/backfill.js';
-import { type BackfillDocument, backfillDocument, dryRunDocument } from '../model/backfill/documents.js';
+import {
+  type BackfillDocument,
+  backfillDocument,
+  type DatePlan,
+  dryRunDocument,
+  planDate,
+} from '../model/backfill/documents.js';
 import { Refusal } from '../model/errors.js';
 import type { BackfillRecord, RunKey, RunRecord } from '../model/format/records.js';
 import type { JsonObject } from '../model/json.js';
@@ -40,15 +45,18 @@ export async function viewBackfill(table: Table, backfill: BackfillRecord): Prom
 const PAGE = 1000;
 
 /** What a planned backfill would do with each date. It writes nothing. */
-export async function viewDryRun(table: Table, defaults: JsonObject, planned: BackfillRecord) {
-  const actionFor = (run?: RunRecord) => dateAction(defaults, planned, run);
-  const actions = new Map<string, ReturnType<typeof actionFor>>();
+export async function viewDryRun(
+  table: Table,
+  dag: { params: JsonObject; tasks: readonly unknown[] },
+  planned: BackfillRecord,
+) {
+  const dates = new Map<string, DatePlan>();
   for (let from: number | undefined = planned.plan.first; from !== undefined && from <= planned.plan.last; ) {
     const range = { from: formatInstant(from), to: formatInstant(planned.plan.last), limit: PAGE };
     const page: RunRecord[] = await listRuns(table, planned.dag, range);
-    for (const run of page) actions.set(run.logicalDate, actionFor(run));
+    for (const run of page) dates.set(run.logicalDate, planDate(dag.params, planned, run));
     const last = page[PAGE - 1];
     from = last && Date.parse(last.logicalDate) + 1000;
   }
-  return dryRunDocument(planned, (date) => actions.get(date) ?? actionFor());
+  return dryRunDocument(planned, dag.tasks.length, dates);
 }

@@ -32,6 +32,8 @@ const date = z.string();
 const limit = z.int().min(1).max(200);
 const params = jsonObject.optional();
 const start = { dag, date: date.optional(), params, rerun: z.boolean().optional(), rerunFrom: z.string().optional() };
+const plan = z.string().optional();
+const backfillId = z.string().nullable();
 const backfill = {
   dag,
   from: date,
@@ -62,34 +64,48 @@ export const CALLS = {
 
   runs: call({ dag, limit, before: date.optional() }, ({ dag, ...page }, { client }) => client.runs(dag, page)),
   newerPage: call({ dag, limit, before: date }, ({ dag, ...page }, { client }) => client.newerPage(dag, page)),
-  /** The `before` of the page that ends with a typed date, and the last run on it. */
+  /** The `before` of the page that ends with a typed date, the last run on it, and whether that run is of the date. */
   findDate: call({ dag, date }, async ({ dag, date }, { client }) => {
-    const { to } = resolveRange(date, date, (await client.dag(dag)).timeZone);
+    const { from, to } = resolveRange(date, date, (await client.dag(dag)).timeZone);
     const before = formatInstant(Math.min(to + SECOND, LAST_INSTANT));
-    const { runs } = await client.runs(dag, { limit: 1, before });
-    return { before, run: runs[0]?.logicalDate };
+    const run = (await client.runs(dag, { limit: 1, before })).runs[0]?.logicalDate;
+    return { before, run, found: run !== undefined && Date.parse(run) >= from };
   }),
-  run: call({ dag, date }, ({ dag, date }, { client }) => client.run(dag, date)),
-  /** Which run a start would make or continue. It starts nothing. */
+  run: call({ dag, date }, async ({ dag, date }, { client }) => {
+    const [run, graph] = await Promise.all([client.run(dag, date), client.runGraph(dag, date)]);
+    return { ...run, graph };
+  }),
+  /** Which run a start would make or continue. The page itself uses `previewStart`, which also says what would run. */
   planStart: call(start, async ({ dag, ...request }, { client }) => {
     const { logicalDate } = await client.planStart(dag, request);
     return { logicalDate, existing: await client.run(dag, logicalDate).catch(noRun) };
   }),
-  startRun: call(start, async ({ dag, ...request }, { client, signal }) =>
-    client.startRun(await client.planStart(dag, request), { signal }),
+  previewStart: call(start, ({ dag, ...request }, { client }) => client.previewStart(dag, request)),
+  startRun: call(
+    { ...start, plan, requestId: z.uuid().optional() },
+    async ({ dag, requestId, ...request }, { client, signal }) =>
+      client.startRun(await client.planStart(dag, request, requestId), { signal }),
   ),
-  cancelRun: call({ dag, date }, ({ dag, date }, { client }) => client.cancelRun(dag, date)),
-  mark: call({ dag, date, task: z.string(), state: z.enum(['succeeded', 'failed']) }, (mark, { client }) =>
-    client.mark(mark.dag, mark.date, mark.task, mark.state),
+  previewCancel: call({ dag, date }, ({ dag, date }, { client }) => client.previewCancel(dag, date)),
+  cancelRun: call({ dag, date, startId: z.string().optional() }, ({ dag, date, startId }, { client }) =>
+    client.cancelRun(dag, date, startId),
+  ),
+  mark: call(
+    { dag, date, task: z.string(), state: z.enum(['succeeded', 'failed']), was: z.string().optional() },
+    (mark, { client }) => client.mark(mark.dag, mark.date, mark.task, mark.state, mark.was),
   ),
 
-  backfill: call({ dag, id: z.string().nullable() }, ({ dag, id }, { client }) => client.backfill(dag, id)),
+  backfill: call({ dag, id: backfillId }, ({ dag, id }, { client }) => client.backfill(dag, id)),
   previewBackfill: call(backfill, (request, { client }) => client.previewBackfill(request)),
-  createBackfill: call({ ...backfill, requestId: z.uuid() }, ({ requestId, ...request }, { client }) =>
+  createBackfill: call({ ...backfill, plan, requestId: z.uuid() }, ({ requestId, ...request }, { client }) =>
     client.createBackfill(request, requestId),
   ),
-  changeBackfill: call({ dag, action: z.enum(['pause', 'resume', 'cancel']) }, ({ dag, action }, { client }) =>
-    client.changeBackfill(dag, action),
+  previewBackfillCancel: call({ dag, id: backfillId }, ({ dag, id }, { client }) =>
+    client.previewBackfillCancel(dag, id),
+  ),
+  changeBackfill: call(
+    { dag, id: backfillId.optional(), action: z.enum(['pause', 'resume', 'cancel']) },
+    ({ dag, id, action }, { client }) => client.changeBackfill(dag, action, id),
   ),
 };
 

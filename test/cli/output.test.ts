@@ -40,7 +40,10 @@ test('on a terminal, progress fits the window and is erased before the result', 
 });
 
 test("a backfill's time left comes from the runs that ended while it was followed", () => {
-  const reading = (at, counts) => ({ at, backfill: { total: 100, counts: { failed: 0, running: 2, ...counts } } });
+  const reading = (at, counts) => ({
+    at,
+    backfill: { total: 100, neverStarted: 0, counts: { failed: 0, running: 2, ...counts } },
+  });
   const first = reading(0, { pending: 78, succeeded: 20, skipped: 0 });
   expect(backfillProgress(first, first).text).not.toContain('left');
   expect(backfillProgress(first, reading(60_000, { pending: 48, succeeded: 30, skipped: 20 })).text).toBe(

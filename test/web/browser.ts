@@ -39,7 +39,7 @@ export function browser() {
     });
     await page.goto(server.url + fragment);
 
-    const dialog = page.getByRole('dialog');
+    const dialog = page.getByRole('dialog').last();
     const button = (name, within = page) => within.getByRole('button', { name, exact: true });
     return {
       page,

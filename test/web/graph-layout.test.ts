@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { drawGraph } from '../../lib/web/page/graph-layout.js';
+import { drawGraph } from '../../lib/web/page/runs/graph-layout.js';
 
 const BOX = { width: 168, height: 52 };
 const graphs = fc

@@ -177,7 +177,8 @@ test("a task shows each attempt; a vendor's text stays text, and only http(s) li
   await expect.poll(() => attempts.count()).toBe(2);
   const [second, first] = await attempts.allInnerTexts();
   for (const part of [' submitted', world.snowflake.jobs[0].id, markup, 'javascript:']) expect(first).toContain(part);
-  for (const part of ['resubmitted', world.snowflake.jobs[1].id, markup]) expect(second).toContain(part);
+  for (const part of ['resubmitted', world.snowflake.jobs[1].id]) expect(second).toContain(part);
+  expect(await details.locator('.problem').first().innerText()).toContain(markup);
   expect(await details.locator('pre').innerText()).toContain(markup);
   expect(await details.locator('img, b').count()).toBe(0);
   expect(await link('Open job').evaluateAll((links) => links.map(({ href, rel }) => [href, rel]))).toEqual([
@@ -266,8 +267,10 @@ test('a backfill is previewed, confirmed, followed, paused, resumed and cancelle
   await confirm('Cancel backfill');
   await world.clock.runUntil(async () => (await world.client.backfillSummary('orders')).state === 'cancelled');
 
-  await button('4 cancelled').click();
-  await expect.poll(() => progress.getByRole('listitem').count()).toBe(4);
+  await button('3 never started').click();
+  await expect.poll(() => progress.getByRole('listitem').count()).toBe(3);
+  expect(await progress.getByRole('link').count()).toBe(0);
+  await shows(progress, '2 of 5 dates; 3 never started');
   expect(world.airbyte.jobs[2].state).toBe('cancelled');
   expect(jobCounts(world)).toEqual([3, 2, 1]);
   await button('New backfill').click();

@@ -22,6 +22,9 @@ export async function create(session: Session, dag: string, options: CreateOptio
   }
   const requestId = randomUUID();
   await session.connected(async (connection) => {
+    const maySurprise = (request.reprocess ?? 'none') !== 'none' || request.skip !== undefined;
+    const warning = maySurprise && !connection.isTakeover && (await connection.client.previewBackfill(request)).warning;
+    if (warning) session.output.note(`Warning: ${warning}`);
     const created = await connection.client.createBackfill(request, requestId).catch(async (error: unknown) => {
       throw await withResumeHint(session, connection, dag, error);
     });
@@ -46,8 +49,10 @@ export async function pause(session: Session, dag: string): Promise<void> {
 }
 
 export async function cancel(session: Session, dag: string): Promise<void> {
+  let requested: BackfillSummary | undefined;
   const document = await session.connected(async (connection) => {
-    const requested = await connection.client.changeBackfill(dag, 'cancel');
+    // After a change of engine this runs again, and must not cancel a backfill that was made meanwhile.
+    requested = await connection.client.changeBackfill(dag, 'cancel', requested?.id);
     session.wayBack = `The cancel request is stored. To wait for it: ${session.command('backfill', 'cancel', dag)}`;
     return follow(session, connection, requested);
   });
@@ -92,8 +97,8 @@ async function carryOn(session: Session, connection: Connection, backfill: Backf
 async function takeOver(client: RelatchClient, { dag, id }: BackfillSummary): Promise<void> {
   const latest = await client.backfillSummary(dag);
   if (latest?.id !== id) return;
-  if (latest.cancelling) await client.changeBackfill(dag, 'cancel');
-  else if (latest.state === 'running') await client.changeBackfill(dag, 'resume');
+  if (latest.cancelling) await client.changeBackfill(dag, 'cancel', id);
+  else if (latest.state === 'running') await client.changeBackfill(dag, 'resume', id);
 }
 
 function follow(session: Session, { client, waiting }: Connection, followed: BackfillSummary) {

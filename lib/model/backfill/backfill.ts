@@ -6,8 +6,7 @@ import type { BackfillPlan, BackfillRecord, DateOutcome, RunRecord } from '../fo
 import type { JsonObject } from '../json.js';
 import { LIMITS } from '../limits.js';
 import { isOver } from '../run/states.js';
-import { resolveRange } from '../time/dates.js';
-import { formatInstant } from '../time/time.js';
+import { formatInZone, resolveRange } from '../time/dates.js';
 import { timetable } from '../time/timetable.js';
 
 /** Checks a request whole and gives the backfill that it describes. A dry run shows the same one. */
@@ -43,7 +42,7 @@ function planOf({ id, schedule, timeZone }: Dag, request: BackfillRequest, now: 
     throw new Refusal('InvalidInput', `Dag "${id}" has no schedule, so it has no dates to backfill. Run each by date.`);
   }
   const { from, to } = resolveRange(request.from, request.to, timeZone);
-  const range = `${formatInstant(from)} to ${formatInstant(to)}`;
+  const range = rangeText(from, to, timeZone);
   if (from > now) throw new Refusal('InvalidDate', `The range ${range} lies wholly in the future.`);
   const ticks = timetable(schedule, timeZone);
   let [first, last, total] = [0, 0, 0];
@@ -62,6 +61,10 @@ function planOf({ id, schedule, timeZone }: Dag, request: BackfillRequest, now: 
   }
   const trimmed = (ticks.next(last) ?? Number.POSITIVE_INFINITY) <= to;
   return { schedule, timeZone, first, last, backwards: request.backwards ?? false, total, trimmed };
+}
+
+export function rangeText(from: number, to: number, timeZone: string): string {
+  return `${formatInZone(from, timeZone)} to ${formatInZone(to, timeZone)}`;
 }
 
 /** The plan's ticks in running order, from the start or after the given one. */
@@ -83,7 +86,12 @@ export function dateAction(
   if (!isOver(existing.state)) return 'in_flight';
   if (backfill.reprocess === 'completed') return 'rerun';
   if (backfill.reprocess === 'none' || existing.state === 'succeeded') return 'already_exists';
-  return differingParams(existing.params, backfill.params, defaults).length > 0 ? 'rerun' : 'continue';
+  return replacedParams(defaults, backfill, existing).length > 0 ? 'rerun' : 'continue';
+}
+
+/** The params of an existing run to which a rerun by this backfill gives another value. */
+export function replacedParams(defaults: JsonObject, backfill: BackfillRecord, existing: RunRecord): string[] {
+  return differingParams(existing.params, backfill.params, defaults);
 }
 
 export function isSkip(action: DateAction): action is 'in_flight' | 'already_exists' {

@@ -17,8 +17,10 @@ export const controlRequests = [
   z.object({ op: z.literal('describe') }),
   /** A dag machine's `pause`, `resume` or `mark` input, carried out without an execution. */
   z.object({ op: z.literal('act'), dag: z.string(), input: z.unknown() }),
-  /** Stores a cancel request. The run closes once its jobs are over. */
-  z.object({ op: z.literal('cancel'), dag: z.string(), logicalDate: z.string() }),
+  /** Answered with the `StartPlan` of a dag machine's input. It writes nothing. */
+  z.object({ op: z.literal('plan'), dag: z.string(), input: z.unknown() }),
+  /** Stores a cancel request, if `startId` is still the run's latest start. The run closes once its jobs are over. */
+  z.object({ op: z.literal('cancel'), dag: z.string(), logicalDate: z.string(), startId: z.string().optional() }),
   /**
    * The backfill machine's input, carried out without an execution; a repeat of `requestId` creates nothing more.
    * Answered with the backfill's record, which for a dry run is planned and not stored.

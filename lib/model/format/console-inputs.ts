@@ -15,6 +15,9 @@ const name = z.string().trim().min(1);
 /** People type 20260301 without quotes. */
 const date = z.union([z.string(), z.int().transform(String)], 'give a date, such as "2026-03-01"');
 
+/** The state in which a person was shown the task. */
+const was = z.string().optional();
+
 const DAG_KEYS = ['date', 'params', 'rerun', 'rerunFrom', 'action', 'task', 'state'];
 
 const startSchema = consoleInput(
@@ -24,6 +27,8 @@ const startSchema = consoleInput(
     params: jsonObject.optional(),
     rerun: z.boolean().optional(),
     rerunFrom: name.optional(),
+    /** The digest of the plan that a person was shown. */
+    plan: z.string().optional(),
     /** Set by Scheduler. */
     tick: z.string().optional(),
     /** The name of the execution that Relatch started with this input. */
@@ -39,7 +44,7 @@ const dagInputSchema = z.discriminatedUnion(
   [
     startSchema,
     consoleInput({ action: z.enum(['pause', 'resume']) }, ['action']),
-    consoleInput({ action: z.literal('mark'), date, task: name, state: z.enum(['succeeded', 'failed']) }, [
+    consoleInput({ action: z.literal('mark'), date, task: name, state: z.enum(['succeeded', 'failed']), was }, [
       'action',
       'date',
       'task',
@@ -75,7 +80,8 @@ const createShape = {
   paused: z.boolean().optional(),
 };
 
-const createSchema = consoleInput({ action: z.undefined().optional(), ...createShape }, [
+/** `plan` is the digest of the dry run that a person was shown. */
+const createSchema = consoleInput({ action: z.undefined().optional(), ...createShape, plan: z.string().optional() }, [
   ...Object.keys(createShape),
   'action',
 ]);
@@ -84,10 +90,16 @@ const backfillInputSchema = z.discriminatedUnion(
   'action',
   [
     createSchema,
-    consoleInput({ dag: name, action: z.enum(['show', 'pause', 'resume', 'cancel']), handoff: z.string().optional() }, [
-      'dag',
-      'action',
-    ]),
+    consoleInput(
+      {
+        dag: name,
+        action: z.enum(['show', 'pause', 'resume', 'cancel']),
+        /** The backfill that is meant. Default: the active one, else the latest. */
+        id: z.string().optional(),
+        handoff: z.string().optional(),
+      },
+      ['dag', 'action'],
+    ),
   ],
   'give a JSON object; its action, if any, is show, pause, resume or cancel',
 );

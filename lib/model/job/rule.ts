@@ -122,7 +122,8 @@ export function onStatus(before: TaskRecord, job: LiveAttempt, status: JobStatus
 }
 
 /** The vendor took the cancel. Only a status can say that the job is over. */
-export function onCancelSent(task: TaskRecord, now: number): Move {
+export function onCancelSent(before: TaskRecord, now: number): Move {
+  const task = { ...before, trouble: undefined };
   const since = task.cancel?.since ?? now;
   if (now - since < BOUNDS.cancel) return { task, wait: backOff(since, now) };
   return { task: withUnknownOutcome(task, 'It was still running 15 minutes after it was first cancelled.') };

@@ -80,7 +80,7 @@ function span(text: string, { midnight, time, zone }: TypedDate, timeZone: strin
 }
 
 /** Local time with its offset, which can be typed back and tells the two passes of a repeated hour apart. */
-function formatInZone(ms: number, timeZone: string): string {
+export function formatInZone(ms: number, timeZone: string): string {
   const offset = wallTime(ms, timeZone) - ms;
   if (offset === 0) return formatInstant(ms);
   const size = formatInstant(Math.abs(offset)).slice(11, 16);

@@ -1,8 +1,9 @@
-import { endedIfDone, planBackfill } from '../../model/backfill/backfill.js';
+import { endedIfDone, planBackfill, rangeText } from '../../model/backfill/backfill.js';
 import { Refusal } from '../../model/errors.js';
 import type { BackfillInput, BackfillRequest } from '../../model/format/console-inputs.js';
 import { type Caller, machineName } from '../../model/format/payloads.js';
 import type { BackfillRecord, Execution } from '../../model/format/records.js';
+import { checkStillHolds } from '../../model/run/plan.js';
 import { isActive } from '../../model/run/states.js';
 import {
   createBackfill,
@@ -12,7 +13,7 @@ import {
   type StoredBackfill,
 } from '../../store/backfills.js';
 import { untilCommitted } from '../../store/table.js';
-import { requireBackfill } from '../../store/views.js';
+import { requireBackfill, viewDryRun } from '../../store/views.js';
 import type { ControlContext } from '../context.js';
 import { forEach } from '../each.js';
 import { executionName, stableId } from '../names.js';
@@ -34,6 +35,12 @@ export async function backfillCommand(
   // The backfill of a dag that has been removed can still be seen and cancelled.
   if (!(await getBackfillLock(context.table, input.dag))) context.deployment.requireDag(input.dag);
   const { id } = await requireBackfill(context.table, input.dag);
+  if (input.id !== undefined && input.id !== id) {
+    throw new Refusal(
+      'PlanChanged',
+      `Backfill ${input.id} is not the latest of dag "${input.dag}", which is now ${id}. Nothing was done.`,
+    );
+  }
   const backfill = await untilCommitted(async () => {
     const before = await getBackfill(context.table, { dag: input.dag, id });
     if (!before || !isActive(before) || input.action === 'show') return before;
@@ -46,19 +53,18 @@ export async function backfillCommand(
 }
 
 async function create(context: ControlContext, request: BackfillRequest, id: string, caller?: Caller) {
-  const planned = planBackfill(context.deployment.requireDag(request.dag), request, id, context.now());
+  const dag = context.deployment.requireDag(request.dag);
+  const planned = planBackfill(dag, request, id, context.now());
   if (request.dryRun) return planned;
   const backfill = await untilCommitted(async () => {
     const lock = await getBackfillLock(context.table, planned.dag);
     // Read after the lock: an earlier try of this request may have won, and its reply been lost.
     const mine = await getBackfill(context.table, planned);
     if (mine) return mine;
-    if (lock?.held) {
-      throw new Refusal(
-        'AlreadyRunningBackfill',
-        `Dag "${planned.dag}" already has the active backfill ${lock.id}. ` +
-          `Let it end, or use: relatch backfill show|resume|cancel ${planned.dag}`,
-      );
+    if (lock?.held) throw await alreadyRunning(context, lock);
+    if (request.plan !== undefined) {
+      const { digest } = await viewDryRun(context.table, dag, planned);
+      checkStillHolds(request.plan, digest, 'What this backfill would do');
     }
     const created = request.paused ? planned : { ...planned, execution: follower(context, planned, caller) };
     if (!(await context.table.commit(createBackfill(created, lock)))) return undefined;
@@ -67,6 +73,16 @@ async function create(context: ControlContext, request: BackfillRequest, id: str
   });
   await launchFollower(context, backfill);
   return backfill;
+}
+
+async function alreadyRunning(context: ControlContext, { dag, id }: { dag: string; id: string }): Promise<Refusal> {
+  const plan = (await getBackfill(context.table, { dag, id }))?.plan;
+  const range = plan ? `, from ${rangeText(plan.first, plan.last, plan.timeZone)}` : '';
+  return new Refusal(
+    'AlreadyRunningBackfill',
+    `Dag "${dag}" already has the active backfill ${id}${range}. ` +
+      `Let it end, or use: relatch backfill show|resume|cancel ${dag}`,
+  );
 }
 
 export async function update(context: ControlContext, backfill: BackfillRecord, before: StoredBackfill) {

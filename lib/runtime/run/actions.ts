@@ -7,7 +7,8 @@ import type { RunRecord, TaskKey } from '../../model/format/records.js';
 import { markedTask } from '../../model/job/entry.js';
 import { runLine } from '../../model/job/lines.js';
 import { fitRunDocument } from '../../model/run/documents.js';
-import { closedRun } from '../../model/run/run.js';
+import { checkStillHolds } from '../../model/run/plan.js';
+import { closedRun, taskStateIn } from '../../model/run/run.js';
 import { isOver } from '../../model/run/states.js';
 import { putDagState } from '../../store/dags.js';
 import { findLogicalDate } from '../../store/run-dates.js';
@@ -29,7 +30,7 @@ export async function act(context: ControlContext, dag: Dag, input: ActionInput)
     logicalDate: await findLogicalDate(context.table, dag, input.date, { existing: true }),
     task: input.task,
   };
-  const run = await untilCommitted(() => mark(context, dag, key, input.state));
+  const run = await untilCommitted(() => mark(context, dag, key, input.state, input.was));
   return fitRunDocument(await viewRun(context.table, run), OUTPUT_BYTES);
 }
 
@@ -43,11 +44,14 @@ async function setPaused(context: ControlContext, dag: Dag, paused: boolean) {
 }
 
 /** The run is written too, so that a close that read the task before the mark fails and reads again. */
-async function mark(context: ControlContext, dag: Dag, key: TaskKey, state: 'succeeded' | 'failed') {
+async function mark(context: ControlContext, dag: Dag, key: TaskKey, state: 'succeeded' | 'failed', was?: string) {
   const before = await requireRun(context.table, key);
   checkTaskId(dag.id, before.graph, key.task);
   const tasks = await listTasks(context.table, key);
   const stored = tasks.find(({ task }) => task === key.task);
+  const present = taskStateIn(before, stored);
+  // A mark that is sent again finds the state that it set.
+  if (present !== state) checkStillHolds(was, present, `Task "${key.task}"`);
   if (stored?.state === 'running' && (await isFollowed(context, before))) {
     throw new Refusal(
       'RunInProgress',

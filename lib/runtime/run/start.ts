@@ -5,6 +5,7 @@ import type { Execution, RunRecord } from '../../model/format/records.js';
 import { calendarOf } from '../../model/run/calendar.js';
 import { withGraph } from '../../model/run/graph-changes.js';
 import { ownerName, ownerOf } from '../../model/run/ownership.js';
+import { checkStillHolds } from '../../model/run/plan.js';
 import { type StartRequest, startedRun } from '../../model/run/run.js';
 import { getRun, putRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
@@ -14,6 +15,7 @@ import { stableId } from '../names.js';
 import { recoverRun } from '../recovery/runs.js';
 import { adoptGraph } from './adopt-graph.js';
 import { launchRun, readHealth } from './launch.js';
+import { readPlan } from './plan.js';
 import { admit, dispatchQueue, readSlots } from './slots.js';
 import { windDown } from './stop.js';
 
@@ -31,7 +33,7 @@ export async function startByHand(
   dag: Dag,
   call: DagCall,
   logicalDate: string,
-  request: StartRequest,
+  request: StartRequest & { plan?: string },
 ): Promise<RunRecord> {
   const key = { dag: dag.id, logicalDate };
   const start = { id: startIdOf(call.caller), by: 'person' as const, at: context.now() };
@@ -39,6 +41,9 @@ export async function startByHand(
     const existing = await getRun(context.table, key);
     // Lambda has run this start before.
     if (existing?.start.id === start.id || existing?.earlierStarts?.includes(start.id)) return existing;
+    if (request.plan !== undefined) {
+      checkStillHolds(request.plan, (await readPlan(context, dag, logicalDate, existing, request)).digest, 'The run');
+    }
     const started = startedRun(dag, logicalDate, existing, request, start, calendarOf(dag, logicalDate));
     if (existing?.stop) return windDown(context, existing).then(() => existing);
     if (existing?.state === 'running' && (await hasLiveOwner(context, existing, call.caller))) {

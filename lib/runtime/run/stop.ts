@@ -3,6 +3,7 @@ import type { RunKey, RunRecord } from '../../model/format/records.js';
 import { mayHaveJob, withUnknownOutcome } from '../../model/job/attempts.js';
 import { holdsUpStop, stoppingTask } from '../../model/job/entry.js';
 import { ownerOf } from '../../model/run/ownership.js';
+import { checkStillHolds } from '../../model/run/plan.js';
 import { isOver } from '../../model/run/states.js';
 import { getRun, putRun, type StoredRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
@@ -31,9 +32,14 @@ export async function markStopping(context: ControlContext, before: StoredRun): 
 }
 
 /** A person's cancel, or a backfill's of one of its own runs. A run that failed may still have jobs to cancel. */
-export async function cancelRun(context: ControlContext, key: RunKey, backfillId?: string): Promise<void> {
+export async function cancelRun(
+  context: ControlContext,
+  key: RunKey & { startId?: string },
+  backfillId?: string,
+): Promise<void> {
   const run = await untilCommitted(async () => {
     const before = await requireRun(context.table, key);
+    checkStillHolds(key.startId, before.start.id, 'The run');
     if (backfillId !== undefined && (before.backfill?.id !== backfillId || isOver(before.state))) return null;
     if (before.stop) return before;
     if (isOver(before.state)) return (await hasJobsToCancel(context, before)) ? markStopping(context, before) : null;

@@ -1,27 +1,57 @@
-import { useEffect, useState } from 'preact/hooks';
-import { type ErrorInfo, errorInfo } from '../../model/errors.js';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { type ErrorInfo, errorInfo, isRefusalName } from '../../model/errors.js';
 import { SECOND } from '../../model/time/time.js';
 import type { CallName, Input, Reply } from '../calls.js';
+import { Store, useStore } from './store.js';
 
 const UNREACHABLE = 'Relatch does not answer. If its command has ended, start it again and open the new address.';
 
 export async function call<Name extends CallName>(name: Name, input: Input<Name>): Promise<Reply<Name>> {
   // The page's own query is the token.
-  const response = await fetch(`/api/${name}${location.search}`, { method: 'POST', body: JSON.stringify(input) }).catch(
-    () => Promise.reject(Object.assign(new Error(UNREACHABLE), { name: 'NoConnection' })),
-  );
-  const body = await response.json();
-  if (!response.ok) throw Object.assign(new Error(), body.error);
+  const { ok, body } = await fetch(`/api/${name}${location.search}`, { method: 'POST', body: JSON.stringify(input) })
+    .then(async (response) => ({ ok: response.ok, body: await response.json() }))
+    .catch(() => Promise.reject(Object.assign(new Error(UNREACHABLE), { name: 'NoConnection' })));
+  if (!ok) throw Object.assign(new Error(), body.error);
   return body;
+}
+
+/** The ids of the requests that may have taken effect without the page hearing of it. */
+const unanswered = new Map<string, string>();
+
+/** For a call that starts something. Until it is answered, sending the same request again starts nothing more. */
+export async function callOnce<Name extends CallName>(
+  name: Name,
+  input: Omit<Input<Name>, 'requestId'>,
+): Promise<Reply<Name>> {
+  const key = JSON.stringify([name, input]);
+  const requestId = unanswered.get(key) ?? crypto.randomUUID();
+  unanswered.set(key, requestId);
+  try {
+    const reply = await call(name, { ...input, requestId } as Input<Name>);
+    unanswered.delete(key);
+    return reply;
+  } catch (error) {
+    if (hadNoEffect(error)) unanswered.delete(key);
+    throw error;
+  }
+}
+
+export function hadNoEffect(error: unknown): boolean {
+  const { name } = errorInfo(error);
+  return isRefusalName(name) || name === 'StartFailed';
 }
 
 export interface Live<Data> {
   /** The latest good reading, which an error does not take away. */
   data?: Data;
-  error?: ErrorInfo;
+  /** Why this input cannot be read, such as an unknown dag. Failures that are not the input's go to `readFailures`. */
+  refusal?: ErrorInfo;
   /** Whether `data` is still that of an earlier input. */
   outdated: boolean;
 }
+
+/** The readings that are failing now. One cause usually fails them all, so the page shows it once. */
+export const readFailures = new Store<ErrorInfo[]>([]);
 
 const ACTED = 'relatch:acted';
 
@@ -47,7 +77,7 @@ export function useLive<Name extends CallName>(name: Name, input: Input<Name>, e
       const text = JSON.stringify(result);
       if (text !== shown) setReading((old) => ({ key, data: old.key === key ? old.data : undefined, ...result }));
       shown = text;
-      timer = window.setTimeout(read, every);
+      timer = window.setTimeout(read, 'error' in result ? Math.min(every, 5 * SECOND) : every);
     }
     const listening = new AbortController();
     for (const event of [ACTED, 'visibilitychange']) document.addEventListener(event, read, listening);
@@ -60,14 +90,27 @@ export function useLive<Name extends CallName>(name: Name, input: Input<Name>, e
   }, [name, key, every]);
 
   const outdated = reading.key !== key;
-  return { data: reading.data, error: outdated ? undefined : reading.error, outdated };
+  const error = outdated ? undefined : reading.error;
+  const refusal = error && isRefusalName(error.name) ? error : undefined;
+  useEffect(() => {
+    if (!error || refusal) return;
+    readFailures.set([...readFailures.value, error]);
+    return () => readFailures.set(readFailures.value.filter((other) => other !== error));
+  }, [error]);
+  return { data: reading.data, refusal, outdated };
+}
+
+export function readEverythingAgain(): void {
+  document.dispatchEvent(new Event(ACTED));
 }
 
 /** One piece of work at a time, with its error. Whatever comes of it, the page reads everything again. */
-export function useWork() {
-  const [state, setState] = useState<{ busy: boolean; error?: ErrorInfo }>({ busy: false });
+export function useWork(firstError?: ErrorInfo) {
+  const [state, setState] = useState<{ busy: boolean; error?: ErrorInfo }>({ busy: false, error: firstError });
+  const working = useRef(false);
   async function perform(work: () => Promise<unknown>): Promise<void> {
-    if (state.busy) return;
+    if (working.current) return;
+    working.current = true;
     setState({ busy: true });
     try {
       await work();
@@ -75,17 +118,16 @@ export function useWork() {
     } catch (error) {
       setState({ busy: false, error: errorInfo(error) });
     }
-    document.dispatchEvent(new Event(ACTED));
+    working.current = false;
+    readEverythingAgain();
   }
   return { ...state, perform, clear: () => setState(({ busy }) => ({ busy })) };
 }
 
+const clock = new Store(Date.now());
+setInterval(() => clock.set(Date.now()), SECOND);
+
 /** The present time, for durations that are still growing. */
 export function useNow(): number {
-  const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), SECOND);
-    return () => clearInterval(timer);
-  }, []);
-  return now;
+  return useStore(clock);
 }

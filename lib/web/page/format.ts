@@ -1,6 +1,6 @@
 import { duration } from '../../model/summaries.js';
-import { formatInstant } from '../../model/time/time.js';
-import { wallTime } from '../../model/time/time-zone.js';
+import { DAY, formatInstant } from '../../model/time/time.js';
+import { clockChange, wallTime } from '../../model/time/time-zone.js';
 
 export { countEach, duration } from '../../model/summaries.js';
 
@@ -9,11 +9,24 @@ export interface Span {
   endedAt: string | null;
 }
 
-/** As in "2026-03-01 06:00", which every date field takes back. Seconds are shown if there are any. */
+/**
+ * As in "2026-03-01 06:00", which every date field takes back. Seconds are shown if there are any, and the offset if
+ * the clock shows this time twice.
+ */
 export function localTime(instant: string, timeZone: string): string {
-  return formatInstant(wallTime(Date.parse(instant), timeZone))
+  const ms = Date.parse(instant);
+  const wall = formatInstant(wallTime(ms, timeZone))
     .replace('T', ' ')
     .replace(/(:00)?Z$/, '');
+  const { before, after, at } = clockChange(ms - DAY, ms + DAY, timeZone);
+  const repeated = before - after;
+  if (ms < at - repeated || ms >= at + repeated) return wall;
+  const offset = ms < at ? before : after;
+  return `${wall} ${offset < 0 ? '-' : '+'}${formatInstant(Math.abs(offset)).slice(11, 16)}`;
+}
+
+export function localRange({ from, to }: { from: string; to: string }, timeZone: string): string {
+  return [...new Set([from, to])].map((instant) => localTime(instant, timeZone)).join(' to ');
 }
 
 export function lengthOf({ startedAt, endedAt }: Span, now: number): number {
@@ -34,11 +47,6 @@ export function number(count: number): string {
 
 export function plural(count: number, noun: string): string {
   return `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
-}
-
-/** About how many pixels the longest of these tasks' ids takes. */
-export function idWidth(tasks: readonly { id: string }[]): number {
-  return 8 * Math.max(...tasks.map(({ id }) => id.length));
 }
 
 export function isWebAddress(url: string): boolean {

@@ -1,17 +1,19 @@
 import { render } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import { MINUTE } from '../../model/time/time.js';
+import { OpenDialogs } from './actions/dialog.js';
 import { useLive } from './api.js';
-import { DagPage } from './dag.js';
-import { DagsPage } from './dags.js';
-import { Site } from './parts.js';
+import { DagPage } from './dags/dag.js';
+import { DagsPage } from './dags/list.js';
+import { keepFocus } from './focus.js';
+import { ReadFailure, Site } from './parts.js';
 import { href, useRoute } from './route.js';
 
 function App() {
   const route = useRoute();
   const site = useLive('site', {}, MINUTE).data;
   const main = useRef<HTMLElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     document.title = route.dag ? `${route.dag} · Relatch` : 'Relatch';
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
@@ -33,11 +35,14 @@ function App() {
           </span>
         )}
       </header>
+      <ReadFailure />
       <main ref={main} tabIndex={-1}>
-        {route.dag ? <DagPage key={route.dag} id={route.dag} route={route} /> : <DagsPage />}
+        {route.dag ? <DagPage key={route.dag} id={route.dag} route={route} /> : <DagsPage route={route} />}
       </main>
+      <OpenDialogs />
     </Site.Provider>
   );
 }
 
 render(<App />, document.body);
+keepFocus();

@@ -3,8 +3,9 @@ import { useContext } from 'preact/hooks';
 import type { ErrorInfo } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Reply } from '../calls.js';
-import type { Live } from './api.js';
+import { type Live, readFailures } from './api.js';
 import { consoleAddress, isWebAddress, lengthOf, type Span } from './format.js';
+import { useStore } from './store.js';
 
 /** What serves the page, once that is known. */
 export const Site = createContext<Reply<'site'> | undefined>(undefined);
@@ -18,14 +19,40 @@ export function Problem({ error, role }: { error?: ErrorInfo | null; role?: 'ale
   );
 }
 
-/** A live reading's error, above the last good data. */
-export function Loaded<Data>({ live, children }: { live: Live<Data>; children: (data: Data) => ComponentChildren }) {
-  const { data, error } = live;
-  const stale = data === undefined ? '' : ' What follows may be out of date.';
+export function Warning({ children }: { children: ComponentChildren }) {
+  return children ? <p class="warning">{children}</p> : null;
+}
+
+export function ReadFailure() {
+  const [error] = useStore(readFailures);
+  if (!error) return null;
+  return (
+    <div class="read-failure">
+      <Problem role="alert" error={{ ...error, message: `${error.message} What follows may be out of date.` }} />
+    </div>
+  );
+}
+
+interface LoadedProps<Data> {
+  live: Live<Data>;
+  /** Whether data of an earlier input is also out of reach, because its buttons would act on the wrong thing. */
+  locked?: boolean;
+  children(data: Data): ComponentChildren;
+}
+
+/** A live reading. Until a new input has been read, the data of the last one is dimmed under a sign. */
+export function Loaded<Data>({ live: { data, refusal, outdated }, locked, children }: LoadedProps<Data>) {
   return (
     <>
-      <Problem role="alert" error={error && { ...error, message: error.message + stale }} />
-      {data === undefined ? !error && <p class="empty">Loading…</p> : children(data)}
+      <Problem role="alert" error={refusal} />
+      {data === undefined ? (
+        !refusal && <p class="empty">Loading…</p>
+      ) : (
+        <div class="loaded" aria-busy={outdated} inert={locked && outdated}>
+          {children(data)}
+        </div>
+      )}
+      {data !== undefined && outdated && <p class="loading">Loading…</p>}
     </>
   );
 }
@@ -84,12 +111,16 @@ export function Track({ spans, all, now }: { spans: (Span & { state: string })[]
   );
 }
 
-export function Names({ names }: { names: string[] }) {
+export function Names({ heading, names }: { heading: string; names: string[] }) {
+  if (names.length === 0) return null;
   return (
-    <ul class="names">
-      {names.map((name) => (
-        <li key={name}>{name}</li>
-      ))}
-    </ul>
+    <div>
+      <p>{heading}</p>
+      <ul class="names" aria-label={heading}>
+        {names.map((name) => (
+          <li key={name}>{name}</li>
+        ))}
+      </ul>
+    </div>
   );
 }

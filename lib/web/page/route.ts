@@ -1,9 +1,4 @@
-import { useLayoutEffect, useState } from 'preact/hooks';
-import type { DagSummary } from '../../client/client.js';
-import { formatInstant, SECOND } from '../../model/time/time.js';
-
-/** The grid shows at least this many runs. */
-export const FEWEST_COLUMNS = 6;
+import { Store, useStore } from './store.js';
 
 /** All that the page shows is named in the address's fragment, so reloading, Back and new tabs work. */
 export interface Route {
@@ -14,28 +9,31 @@ export interface Route {
   task?: string;
   /** The grid shows the runs before this instant. */
   before?: string;
+  /** The filters of the list of dags. */
+  search?: string;
+  tag?: string;
+  state?: string;
 }
 
 export function href(route: Route): string {
   return `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value))}`.replaceAll('%3A', ':');
 }
 
-/** A run in the grid, on a page that has it. */
-export function routeToRun({ id, recent }: DagSummary, run: string): Route {
-  const isRecent = run >= (recent[FEWEST_COLUMNS - 2]?.logicalDate ?? '');
-  return { dag: id, run, before: isRecent ? undefined : formatInstant(Date.parse(run) + SECOND) };
-}
+const readAddress = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+const current = new Store(readAddress());
+addEventListener('hashchange', () => current.set(readAddress()));
 
 export function go(route: Route): void {
-  location.hash = href(route);
+  history.pushState(null, '', href(route));
+  current.set(readAddress());
+}
+
+/** Changes the address in place, so that Back does not retrace every key or every page that was turned for the user. */
+export function amend(change: Route): void {
+  history.replaceState(null, '', href({ ...readAddress(), ...change }));
+  current.set(readAddress());
 }
 
 export function useRoute(): Route {
-  const [hash, setHash] = useState(location.hash);
-  useLayoutEffect(() => {
-    const update = () => setHash(location.hash);
-    addEventListener('hashchange', update);
-    return () => removeEventListener('hashchange', update);
-  }, []);
-  return Object.fromEntries(new URLSearchParams(hash.slice(1)));
+  return useStore(current);
 }

@@ -1,18 +1,16 @@
-import { useContext, useState } from 'preact/hooks';
-import type { DagSummary } from '../../client/client.js';
-import { SECOND } from '../../model/time/time.js';
-import { call, useLive, useNow } from './api.js';
-import { BackfillLink } from './backfill.js';
-import { Action } from './dialog.js';
-import { duration, localTime, plural } from './format.js';
-import { Loaded, Site } from './parts.js';
-import { href } from './route.js';
-import { StartButton } from './start.js';
-import { State, StateIcon } from './state.js';
+import type { DagSummary } from '../../../client/client.js';
+import { SECOND } from '../../../model/time/time.js';
+import { useLive } from '../api.js';
+import { BackfillLink } from '../backfills/backfill.js';
+import { localTime, plural } from '../format.js';
+import { Loaded } from '../parts.js';
+import { amend, href, type Route } from '../route.js';
+import { State, StateIcon } from '../state.js';
+import { DagActions, NextTick, Schedule } from './summary.js';
 
-export function DagsPage() {
+export function DagsPage({ route }: { route: Route }) {
   const live = useLive('dags', {}, 5 * SECOND);
-  const [filter, setFilter] = useState('');
+  const filter = route.search ?? '';
   const shown = live.data?.filter(({ id }) => id.toLowerCase().includes(filter.trim().toLowerCase()));
   return (
     <>
@@ -22,7 +20,8 @@ export function DagsPage() {
           type="search"
           aria-label="Filter dags"
           placeholder="Filter dags"
-          onInput={({ currentTarget }) => setFilter(currentTarget.value)}
+          value={filter}
+          onInput={({ currentTarget }) => amend({ search: currentTarget.value })}
         />
       </div>
       <Loaded live={live}>
@@ -89,36 +88,5 @@ function DagRow({ dag }: { dag: DagSummary }) {
         <DagActions dag={dag} />
       </td>
     </tr>
-  );
-}
-
-export function Schedule({ dag }: { dag: DagSummary }) {
-  return (
-    <>
-      {dag.schedule ? <code>{dag.schedule}</code> : 'No schedule'} <small>{dag.timeZone}</small>
-    </>
-  );
-}
-
-export function NextTick({ dag }: { dag: DagSummary }) {
-  const now = useNow();
-  const site = useContext(Site);
-  if (dag.paused) return <State state="paused" />;
-  if (!dag.nextTick) return <small>None</small>;
-  if (site?.schedules === false) return <small>None without --schedules</small>;
-  return (
-    <>
-      {localTime(dag.nextTick, dag.timeZone)} <small>in {duration(Math.max(0, Date.parse(dag.nextTick) - now))}</small>
-    </>
-  );
-}
-
-export function DagActions({ dag, primary }: { dag: DagSummary; primary?: boolean }) {
-  const toggle = () => call('setPaused', { dag: dag.id, paused: !dag.paused });
-  return (
-    <div class="buttons end">
-      {(dag.schedule || dag.paused) && <Action label={dag.paused ? 'Resume' : 'Pause'} act={toggle} />}
-      <StartButton dag={dag} primary={primary} />
-    </div>
   );
 }

@@ -1,4 +1,4 @@
-import type { GraphNode } from '../../model/dag/graph.js';
+import type { GraphNode } from '../../../model/dag/graph.js';
 
 const COLUMN_GAP = 36;
 const ROW_GAP = 16;
@@ -76,4 +76,23 @@ export function drawGraph(sorted: readonly GraphNode[], box: { width: number; he
     nodes: sorted.map(({ id }) => ({ id, ...left(column(id), id) })),
     edges: sorted.flatMap(({ id, after }) => after.map((from) => ({ from, to: id, points: route(from, id) }))),
   };
+}
+
+export type Direction = 'left' | 'right' | 'up' | 'down';
+
+/** The box that an arrow key leads to. Sideways it follows an edge, if there is one to follow. */
+export function neighbourOf({ nodes, edges }: Drawing, id: string, direction: Direction): string | undefined {
+  const here = nodes.find((node) => node.id === id);
+  if (!here) return undefined;
+  const liesThatWay = ({ x, y }: Point) =>
+    ({ left: x < here.x, right: x > here.x, up: x === here.x && y < here.y, down: x === here.x && y > here.y })[
+      direction
+    ];
+  const joined = new Set(edges.flatMap(({ from, to }) => (from === id ? [to] : to === id ? [from] : [])));
+  const nearestFirst = nodes
+    .filter(liesThatWay)
+    .toSorted(
+      (a, b) => Math.abs(a.x - here.x) - Math.abs(b.x - here.x) || Math.abs(a.y - here.y) - Math.abs(b.y - here.y),
+    );
+  return (nearestFirst.find((node) => joined.has(node.id)) ?? nearestFirst[0])?.id;
 }

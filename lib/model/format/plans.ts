@@ -1,0 +1,33 @@
+import * as z from 'zod';
+import { jsonObject, runSchema } from './records.js';
+
+// What the control function says that an action would do. The action then carries the plan's `digest`.
+
+const taskPlanSchema = z.enum([
+  /** Starts a new job, unless an upstream task fails. */
+  'start',
+  /** Starts a new job only if its condition is met, or an upstream task does not succeed. */
+  'start_if',
+  /** Waits for its job from before a rerun to end, and then starts a new one. */
+  'replace',
+  /** Goes back to the job that it has, and starts another only if that has failed. */
+  'rejoin',
+  /** Runs, but is of a kind that has no job. */
+  'no_job',
+  /** Stays succeeded. */
+  'keep',
+  'skip',
+]);
+export type TaskPlan = z.output<typeof taskPlanSchema>;
+
+export const startPlanSchema = z.object({
+  dag: z.string(),
+  logicalDate: z.string(),
+  /** The state of the run that the date has now. */
+  existing: runSchema.shape.state.nullable(),
+  params: jsonObject,
+  tasks: z.record(z.string(), taskPlanSchema),
+  warnings: z.array(z.string()),
+  digest: z.string(),
+});
+export type StartPlan = z.output<typeof startPlanSchema>;

@@ -1,0 +1,126 @@
+import type { DagSummary } from '../../../client/client.js';
+import { errorInfo } from '../../../model/errors.js';
+import type { Reprocess } from '../../../model/format/records.js';
+import { LIMITS } from '../../../model/limits.js';
+import { ParamFields, paramTexts, readParams } from '../actions/params.js';
+import { call, useWork } from '../api.js';
+import { Problem } from '../parts.js';
+import { type Draft, draftOf, type Fields } from './draft.js';
+import { PreviewedBackfill } from './preview.js';
+
+const REPROCESS: Record<Reprocess, string> = {
+  none: 'Skip them',
+  failed: 'Run the failed or cancelled',
+  completed: 'Rerun all that are over',
+};
+
+const OPTIONS = [
+  ['backwards', 'Newest date first'],
+  ['paused', 'Start paused'],
+] as const;
+
+/** A backfill is started from its preview, and any edit takes the preview away. */
+export function BackfillForm({ dag, draft: { fields, preview, error } }: { dag: DagSummary; draft: Draft }) {
+  const work = useWork();
+  const store = draftOf(dag.id);
+  const texts = fields.params ?? paramTexts(dag.params);
+  const edit = (change: Partial<Fields>) => store.set({ fields: { ...fields, ...change } });
+  const text = (name: 'from' | 'to' | 'maxActiveRuns') => ({
+    value: fields[name],
+    onInput: ({ currentTarget }: { currentTarget: HTMLInputElement }) => edit({ [name]: currentTarget.value }),
+  });
+
+  async function readPreview() {
+    const maxActiveRuns = Number(fields.maxActiveRuns) || undefined;
+    const request = { dag: dag.id, ...fields, maxActiveRuns, params: readParams(dag.params, texts) };
+    return { preview: { request, plan: await call('previewBackfill', request) } };
+  }
+  async function showPreview() {
+    const result = await readPreview().catch((error) => ({ error: errorInfo(error) }));
+    if (store.value?.fields === fields) store.set({ fields, ...result });
+  }
+  const submit = (event: Event) => {
+    event.preventDefault();
+    work.perform(showPreview);
+  };
+
+  return (
+    <section class="card panel" aria-label="New backfill" tabIndex={-1}>
+      <h2>New backfill</h2>
+      <form onSubmit={submit}>
+        <div class="fields">
+          <label>
+            <span>
+              From <small>in {dag.timeZone}</small>
+            </span>
+            <input {...text('from')} placeholder="YYYY-MM-DD" required />
+          </label>
+          <label>
+            <span>
+              To <small>included</small>
+            </span>
+            <input {...text('to')} placeholder="YYYY-MM-DD" required />
+          </label>
+          <label>
+            Dates that have a run
+            <select
+              value={fields.reprocess}
+              onInput={({ currentTarget }) => edit({ reprocess: currentTarget.value as Reprocess })}
+            >
+              {Object.entries(REPROCESS).map(([value, label]) => (
+                <option key={value} value={value}>
+                  {label}
+                </option>
+              ))}
+            </select>
+          </label>
+          <label>
+            Runs at once
+            <input
+              {...text('maxActiveRuns')}
+              type="number"
+              min={1}
+              max={LIMITS.activeRuns}
+              placeholder={`${dag.maxActiveRuns}`}
+            />
+          </label>
+        </div>
+        <ParamFields declared={dag.params} texts={texts} onChange={(params) => edit({ params })} />
+        <fieldset class="choices">
+          <legend>Tasks to leave out</legend>
+          {dag.tasks.map(({ id }) => (
+            <Choice
+              key={id}
+              label={id}
+              checked={fields.skip.includes(id)}
+              onChange={(on) => edit({ skip: on ? [...fields.skip, id] : fields.skip.filter((other) => other !== id) })}
+            />
+          ))}
+        </fieldset>
+        <fieldset class="choices">
+          <legend>Options</legend>
+          {OPTIONS.map(([name, label]) => (
+            <Choice key={name} label={label} checked={fields[name]} onChange={(on) => edit({ [name]: on })} />
+          ))}
+        </fieldset>
+        <div class="buttons">
+          <button type="submit" class={preview ? undefined : 'primary'} aria-disabled={work.busy}>
+            Preview
+          </button>
+          <small role="status">{preview ? 'Nothing has been started yet.' : 'A preview starts nothing.'}</small>
+        </div>
+      </form>
+      <Problem role="alert" error={error} />
+      {preview && <PreviewedBackfill dag={dag} {...preview} previewAgain={showPreview} />}
+    </section>
+  );
+}
+
+function Choice({ label, checked, onChange }: { label: string; checked: boolean; onChange(checked: boolean): void }) {
+  return (
+    <label>
+      <input type="checkbox" checked={checked} onInput={({ currentTarget }) => onChange(currentTarget.checked)} />{' '}
+      {label}
+    </label>
+  );
+}

@@ -1,0 +1,50 @@
+import { useContext } from 'preact/hooks';
+import type { DagSummary } from '../../../client/client.js';
+import { Act, Ask } from '../actions/buttons.js';
+import { RunDialog } from '../actions/start.js';
+import { call, useNow } from '../api.js';
+import { duration, localTime } from '../format.js';
+import { Site } from '../parts.js';
+import { State } from '../state.js';
+
+// What both the list of dags and a dag's own page show.
+
+interface DagProps {
+  dag: Omit<DagSummary, 'tasks'>;
+}
+
+export function Schedule({ dag }: DagProps) {
+  return (
+    <>
+      {dag.schedule ? <code>{dag.schedule}</code> : 'No schedule'} <small>{dag.timeZone}</small>
+    </>
+  );
+}
+
+export function NextTick({ dag }: DagProps) {
+  const site = useContext(Site);
+  if (dag.schedule && dag.paused) return <State state="paused" />;
+  if (!dag.nextTick) return <small>None</small>;
+  if (site?.schedules === false) return <small>None without --schedules</small>;
+  return (
+    <>
+      {localTime(dag.nextTick, dag.timeZone)} <TimeLeft until={dag.nextTick} />
+    </>
+  );
+}
+
+function TimeLeft({ until }: { until: string }) {
+  return <small>in {duration(Math.max(0, Date.parse(until) - useNow()))}</small>;
+}
+
+export function DagActions({ dag, primary }: DagProps & { primary?: boolean }) {
+  const [label, paused] = dag.paused ? ['Resume', false] : ['Pause', true];
+  return (
+    <div class="buttons end">
+      {dag.schedule && <Act label={label} act={() => call('setPaused', { dag: dag.id, paused })} />}
+      <Ask label="Run" primary={primary}>
+        <RunDialog dag={dag} />
+      </Ask>
+    </div>
+  );
+}

@@ -1,0 +1,157 @@
+import { useMemo, useRef } from 'preact/hooks';
+import type { DagSummary } from '../../../client/client.js';
+import type { RunSummary } from '../../../client/listings.js';
+import { own } from '../../../model/json.js';
+import { call } from '../api.js';
+import { duration, lengthOf, localTime, words } from '../format.js';
+import { amend, href, type Route } from '../route.js';
+import { StateIcon } from '../state.js';
+import { type Moves, taskToSee, useSelection } from './selection.js';
+
+interface GridTableProps {
+  dag: DagSummary;
+  /** Newest first. */
+  runs: RunSummary[];
+  route: Route;
+  selected: string;
+}
+
+const LABEL_EVERY = 4;
+const MONTH_AND_DAY = new Intl.DateTimeFormat('en', { month: 'short', day: 'numeric', timeZone: 'UTC' });
+
+/** A label for every few columns: the day, its year where that is news, and the time if a day has several runs. */
+function axisOf(times: string[]): { span: number; lines: string }[] {
+  const severalADay = new Set(times.map((time) => time.slice(0, 10))).size < times.length * 0.75;
+  return times.flatMap((time, index) => {
+    if (index % LABEL_EVERY !== 0) return [];
+    const year = time.slice(0, 4);
+    const day = MONTH_AND_DAY.format(Date.parse(time.slice(0, 10)));
+    const first = times[index - LABEL_EVERY]?.startsWith(year) ? day : `${day}, ${year}`;
+    return [
+      { span: Math.min(LABEL_EVERY, times.length - index), lines: first + (severalADay ? `\n${time.slice(11)}` : '') },
+    ];
+  });
+}
+
+/** Past the edge of the page, the next run has to be asked for. The grid then turns to it. */
+function movesIn({ dag, runs, route, selected }: GridTableProps, tasks: (string | undefined)[]): Moves {
+  const column = runs.findIndex(({ logicalDate }) => logicalDate === selected);
+  const row = Math.max(tasks.indexOf(route.task), 0);
+  const toRun = (run?: string | null) => run && amend({ run });
+  const toRow = (index: number) => index >= 0 && index < tasks.length && amend({ task: tasks[index] });
+  const beside = { dag: dag.id, limit: 1, before: selected };
+  const step = (by: number, ask: () => Promise<string | null | undefined>) => () => {
+    const neighbour = column < 0 ? undefined : runs[column + by];
+    // If the call fails, the grid's own reading does too, and says why.
+    return neighbour ? toRun(neighbour.logicalDate) : ask().then(toRun, () => {});
+  };
+  return {
+    ArrowLeft: step(1, async () => (await call('runs', beside)).runs[0]?.logicalDate),
+    ArrowRight: step(-1, () => call('newerPage', beside)),
+    ArrowUp: () => toRow(row - 1),
+    ArrowDown: () => toRow(row + 1),
+    Home: () => toRun(runs.at(-1)?.logicalDate),
+    End: () => toRun(runs[0]?.logicalDate),
+  };
+}
+
+interface RowProps extends Omit<GridTableProps, 'dag' | 'runs'> {
+  columns: { run: RunSummary; time: string }[];
+  /** Absent in the row of the runs themselves. */
+  task?: string;
+  /** The logical date of the cell that Tab reaches, if it is in this row. */
+  tabStop?: string;
+  /** Whether this row's selected cell is the one to scroll to. */
+  reveal: boolean;
+}
+
+function Row({ columns, task, route, selected, tabStop, reveal }: RowProps) {
+  const isSelected = task === route.task;
+  const cell = ({ run, time }: RowProps['columns'][number]) => {
+    const state = task === undefined ? run.state : own(run.taskStates, task);
+    const label = `${task ?? 'Run'}, ${time}: ${words(state ?? 'not in this run')}`;
+    return (
+      <td key={run.logicalDate} class={run.logicalDate === selected ? 'selected' : undefined}>
+        <a
+          href={href({ ...route, run: run.logicalDate, task })}
+          title={label}
+          aria-label={label}
+          aria-current={isSelected && run.logicalDate === selected}
+          data-reveal={reveal && run.logicalDate === selected}
+          tabIndex={run.logicalDate === tabStop ? 0 : -1}
+        >
+          {state && <StateIcon state={state} />}
+        </a>
+      </td>
+    );
+  };
+  // A large dag has thousands of cells, and a step up or down changes two rows of them.
+  const cells = useMemo(() => columns.map(cell), [columns, selected, isSelected, tabStop, reveal, route.before]);
+  return (
+    <tr class={task === undefined ? 'runs' : isSelected ? 'selected' : undefined}>
+      <th scope="row">{task ?? 'Run'}</th>
+      {cells}
+    </tr>
+  );
+}
+
+export function GridTable(props: GridTableProps) {
+  const { dag, runs, route, selected } = props;
+  // A run keeps the tasks that it had, even if the dag has since lost them.
+  const tasks = [...new Set([...dag.tasks.map(({ id }) => id), ...runs.flatMap((run) => Object.keys(run.taskStates))])];
+  const columns = useMemo(
+    () => runs.toReversed().map((run) => ({ run, time: localTime(run.logicalDate, dag.timeZone) })),
+    [runs, dag.timeZone],
+  );
+  const lengthOfRun = (run: RunSummary) => (run.state === 'pending' ? 0 : lengthOf(run, Date.now()));
+  const longest = Math.max(...runs.map(lengthOfRun));
+  const selectedRun = runs.find(({ logicalDate }) => logicalDate === selected);
+  const stopTask = tasks.find((task) => task === route.task);
+  const revealed = route.task ?? taskToSee(selectedRun?.taskStates ?? {});
+  const box = useRef<HTMLDivElement>(null);
+  useSelection(box, `${selected} ${route.task}`, movesIn(props, [undefined, ...tasks]));
+
+  const row = (task?: string) => (
+    <Row
+      key={task ?? ''}
+      {...{ columns, task, route, selected }}
+      tabStop={task === stopTask ? (selectedRun ?? runs[0])?.logicalDate : undefined}
+      reveal={task === revealed}
+    />
+  );
+  return (
+    <div ref={box} class="scroll" tabIndex={-1}>
+      <table class="grid" aria-label="Runs by tasks. The arrow keys move between cells.">
+        <thead>
+          <tr class="axis">
+            <td />
+            {axisOf(columns.map(({ time }) => time)).map(({ span, lines }, index) => (
+              <th key={index} colSpan={span} scope="colgroup">
+                {(span > 2 || index === 0) && <span>{lines}</span>}
+              </th>
+            ))}
+          </tr>
+          <tr class="lengths">
+            <th scope="row">
+              Duration <small>up to {duration(longest)}</small>
+            </th>
+            {columns.map(({ run }) => (
+              <td
+                key={run.logicalDate}
+                class={run.logicalDate === selected ? 'selected' : undefined}
+                title={duration(lengthOfRun(run))}
+              >
+                <span
+                  data-state={run.state}
+                  style={{ height: `${(56 * lengthOfRun(run)) / Math.max(longest, 1)}px` }}
+                />
+              </td>
+            ))}
+          </tr>
+          {row()}
+        </thead>
+        <tbody>{tasks.map((task) => row(task))}</tbody>
+      </table>
+    </div>
+  );
+}

@@ -1,0 +1,97 @@
+import type { DagSummary } from '../../../client/client.js';
+import type { Decision } from '../../../model/format/records.js';
+import type { RunDocument } from '../../../model/run/documents.js';
+import { RunActions } from '../actions/run-actions.js';
+import { useNow } from '../api.js';
+import { duration, lengthOf, localTime, took, words } from '../format.js';
+import { ExecutionFact, Fact, JsonSection, Problem, Track, Warning } from '../parts.js';
+import { href, type Route } from '../route.js';
+import { State, StateIcon } from '../state.js';
+import { attemptsOf } from './attempts.js';
+import { DECISIONS } from './task.js';
+
+interface RunProps {
+  dag: DagSummary;
+  run: RunDocument;
+  route: Route;
+}
+
+function stateLabel(run: RunDocument): string {
+  if (run.stopping) return 'stopping';
+  return run.state === 'pending' ? 'pending, queued' : run.state;
+}
+
+export function RunPanel({ dag, run, route }: RunProps) {
+  const now = useNow();
+  const failed = Object.entries(run.tasks).filter(([, { state }]) => state === 'failed');
+  return (
+    <>
+      <small class="caption">Run</small>
+      <div class="heading">
+        <h2>{localTime(run.logicalDate, dag.timeZone)}</h2>
+        <span role="status">
+          <State state={run.state} label={stateLabel(run)} />
+        </span>
+      </div>
+      <RunActions dag={dag} run={run} />
+      <Problem error={run.error} />
+      <Warning>{run.warning}</Warning>
+      {failed.map(([id, { error }]) => (
+        <div key={id} class="failure">
+          <a href={href({ ...route, task: id })}>{id} failed</a>
+          <Problem error={error} />
+        </div>
+      ))}
+      <dl>
+        <Fact name="Logical date">
+          <code>{run.logicalDate}</code>
+        </Fact>
+        <Fact name="Started">
+          {localTime(run.startedAt, dag.timeZone)} by a {run.startedBy}
+        </Fact>
+        <Fact name="Duration">{run.state !== 'pending' && took(run, now)}</Fact>
+        <ExecutionFact arn={run.execution} />
+      </dl>
+      <h3>Tasks</h3>
+      <TaskList dag={dag} run={run} route={route} now={now} />
+      {/* A param that was declared after the run was made has its default there. */}
+      <JsonSection title="Params" value={{ ...dag.params, ...run.params }} />
+    </>
+  );
+}
+
+/** The decisions that a person would not assume. */
+const NOTABLE: (Decision | null)[] = ['reconnected', 'adopted', 'attached', 'marked'];
+
+/** Each task's latest attempt, on one time axis. */
+function TaskList({ run, route, now }: RunProps & { now: number }) {
+  const tasks = Object.entries(run.tasks).map(([id, task]) => {
+    return { id, task, spans: task.jobId ? attemptsOf(task).slice(-1) : [] };
+  });
+  const all = tasks.flatMap(({ spans }) => spans);
+  return (
+    <ul class="tasks">
+      {tasks.map(({ id, task, spans }) => {
+        const [span] = spans;
+        const isLeft = span?.state === 'left_running';
+        return (
+          <li key={id}>
+            <a class="task" href={href({ ...route, task: id })} aria-label={`${id}: ${words(task.state)}`}>
+              <StateIcon state={task.state} />
+              <span class="name">{id}</span>
+              <Track spans={spans} all={all} now={now} />
+              <small>{span && !isLeft && duration(lengthOf(span, now))}</small>
+            </a>
+            {task.decision && NOTABLE.includes(task.decision) && (
+              <small>
+                {task.decision}: {DECISIONS[task.decision]}
+              </small>
+            )}
+            {isLeft && <small>Its job was left running.</small>}
+            {task.waitingOn && <small>{task.waitingOn.message}</small>}
+          </li>
+        );
+      })}
+    </ul>
+  );
+}

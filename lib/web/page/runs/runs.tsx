@@ -1,0 +1,57 @@
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { DagSummary } from '../../../client/client.js';
+import { useLive } from '../api.js';
+import { Loaded } from '../parts.js';
+import { amend, type Route } from '../route.js';
+import { Graph } from './graph.js';
+import { Grid } from './grid.js';
+import { RunPanel } from './run.js';
+import { TaskPanel } from './task.js';
+
+export function Runs({ dag, route }: { dag: DagSummary; route: Route }) {
+  const date = route.run ?? dag.recent[0]?.logicalDate;
+  if (date) return <SelectedRun dag={dag} route={route} date={date} />;
+  return (
+    <div class="card">
+      {route.view === 'graph' ? (
+        <Graph dag={dag} route={route} />
+      ) : (
+        <p class="empty">This dag has no runs yet. Start one with Run, or many with a backfill.</p>
+      )}
+    </div>
+  );
+}
+
+/** The grid or the graph, beside the run or task that is selected in it. */
+function SelectedRun({ dag, route, date }: { dag: DagSummary; route: Route; date: string }) {
+  const live = useLive('run', { dag: dag.id, date });
+  const panel = useRef<HTMLElement>(null);
+  const selected = (!live.outdated && live.data?.logicalDate) || date;
+  // The address names the run that is shown, so that a newer one cannot take its place.
+  useLayoutEffect(() => {
+    if (route.run !== selected) amend({ run: selected });
+  }, [route.run, selected]);
+  useLayoutEffect(() => void panel.current?.scrollTo(0, 0), [date, route.task]);
+  return (
+    <div class="split">
+      <div class="card" tabIndex={-1}>
+        {route.view === 'graph' ? (
+          <Loaded live={live}>{(run) => <Graph dag={dag} route={route} run={run} />}</Loaded>
+        ) : (
+          <Grid dag={dag} route={route} selected={selected} />
+        )}
+      </div>
+      <section ref={panel} class="card panel" aria-label="Details" tabIndex={-1}>
+        <Loaded live={live} locked>
+          {(run) =>
+            route.task ? (
+              <TaskPanel key={run.logicalDate + route.task} dag={dag} run={run} id={route.task} route={route} />
+            ) : (
+              <RunPanel key={run.logicalDate} dag={dag} run={run} route={route} />
+            )
+          }
+        </Loaded>
+      </section>
+    </div>
+  );
+}

@@ -1,0 +1,74 @@
+import type { DagSummary } from '../../../client/client.js';
+import type { Decision } from '../../../model/format/records.js';
+import { own } from '../../../model/json.js';
+import type { Reply } from '../../calls.js';
+import { TaskActions } from '../actions/run-actions.js';
+import { localTime, words } from '../format.js';
+import { ExecutionFact, Fact, JsonSection, Problem } from '../parts.js';
+import { href, type Route } from '../route.js';
+import { State } from '../state.js';
+import { Attempts } from './attempts.js';
+
+export const DECISIONS: Record<Decision, string> = {
+  submitted: 'started a new job',
+  adopted: 'found the job whose id had been lost',
+  attached: 'joined a job that it did not start',
+  reconnected: 'went back to its running job',
+  already_succeeded: 'the job had already succeeded',
+  resubmitted: 'started another job after the last one ended',
+  repaired: 'ran the failed part of the job again',
+  marked: 'set by a person',
+};
+
+interface TaskProps {
+  dag: DagSummary;
+  run: Reply<'run'>;
+  id: string;
+  route: Route;
+}
+
+export function TaskPanel({ dag, run, id, route }: TaskProps) {
+  const task = own(run.tasks, id);
+  return (
+    <>
+      <small class="caption">
+        Task in{' '}
+        <a href={href({ ...route, run: run.logicalDate, task: undefined })}>
+          the run of {localTime(run.logicalDate, dag.timeZone)}
+        </a>
+      </small>
+      <div class="heading">
+        <h2>{id}</h2>
+        <span role="status">{task && <State state={task.state} />}</span>
+      </div>
+      {task ? (
+        <>
+          <Problem error={task.error} />
+          <TaskActions dag={dag} run={run} id={id} task={task} />
+          <dl>
+            <Fact name="Waiting">{task.waitingOn?.message}</Fact>
+            <Fact name="Connector">{dag.tasks.find((each) => each.id === id)?.connector ?? 'No longer deployed'}</Fact>
+            <Fact name="After">{run.graph.find((each) => each.id === id)?.after.join(', ')}</Fact>
+            <Fact name="Decision">{task.decision && <DecisionText decision={task.decision} />}</Fact>
+            <ExecutionFact arn={task.execution} />
+          </dl>
+          <h3>Attempts</h3>
+          <Attempts task={task} timeZone={dag.timeZone} />
+          <JsonSection title="Output" value={task.output} />
+        </>
+      ) : (
+        <p class="empty">This run has no such task.</p>
+      )}
+    </>
+  );
+}
+
+function DecisionText({ decision }: { decision: Decision }) {
+  return (
+    <>
+      {words(decision)}
+      <br />
+      <small>{DECISIONS[decision]}</small>
+    </>
+  );
+}
