@@ -3,7 +3,7 @@ import { HOUR } from '../../lib/model/time/time.js';
 import { lightBundles } from './light-bundles.js';
 import { seeded } from './random.js';
 import { replay } from './replay.js';
-import { FAULTS } from './rig/faults.js';
+import { EARLY_WAKE, FAULTS, isAboutWaking, WAKE_FAULTS } from './rig/faults.js';
 import { buildStack, bundle } from './rig/stack.js';
 import { SCENARIOS } from './scenarios.js';
 
@@ -17,12 +17,17 @@ const baselineCode = light ? await lightBundles({ job: BASELINE }) : { job: bund
 const WRITES_SAMPLED = 2;
 const isWrite = (point) => /Put|Transact|POST|DELETE|StartExecution|StopExecution|Publish/.test(point);
 
+function faultsAt(point, { group }) {
+  return Object.keys({ ...FAULTS, ...(isAboutWaking(point) && WAKE_FAULTS), ...(group === 'waiting' && EARLY_WAKE) });
+}
+
 function casesOf(name, points) {
-  const all = points.flatMap((point) => Object.keys(FAULTS).map((fault) => ({ point, fault })));
+  const all = points.flatMap((point) => faultsAt(point, SCENARIOS[name]).map((fault) => ({ point, fault })));
   if (wanted) return all.filter(({ point }) => wanted === 'all' || wanted === point);
   const { pick } = seeded(name);
   const writes = all.filter(({ point }) => isWrite(point));
-  return [pick(all), ...Array.from({ length: WRITES_SAMPLED }, () => pick(writes))];
+  const wakes = all.filter(({ fault }) => fault in WAKE_FAULTS);
+  return [pick(wakes) ?? pick(all), ...Array.from({ length: WRITES_SAMPLED }, () => pick(writes))];
 }
 
 function report(name, figures, broken) {
@@ -33,6 +38,10 @@ async function replayAll(name, choose, code) {
   const scenario = SCENARIOS[name];
   const stack = buildStack({ dags: scenario.dags, ...scenario.props }, code);
   onTestFinished(stack.remove);
+  if (scenario.next) {
+    stack.next = buildStack({ label: 'v2', ...scenario.next(scenario) }, code);
+    onTestFinished(stack.next.remove);
+  }
   const { points, problems } = await replay(stack, scenario);
   expect(problems).toEqual([]);
   const cases = choose(points);

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { judge } from './judge/judge.js';
-import { describeCall, FAULTS } from './rig/faults.js';
+import { ALL_FAULTS, describeCall } from './rig/faults.js';
 import { openRig } from './rig/rig.js';
 
 /**
@@ -18,15 +18,16 @@ export async function replay(stack, scenario, { point, fault } = {}) {
     points.push(`${name} #${counts.get(name)}`);
     if (points.at(-1) !== point) return forward();
     struck = true;
-    return FAULTS[fault](rig, call, forward);
+    return ALL_FAULTS[fault](rig, call, forward);
   };
 
   try {
     await scenario.before?.(rig);
     armed = true;
-    await scenario.play(rig);
+    await scenario.play(rig, stack.next);
     await rig.quiet();
     const problems = [...judge(rig.evidence()), ...surprises(scenario, rig.ledger.jobs, rig.table())];
+    if (!point && scenario.group === 'waiting' && rig.parks === 0) problems.push('replay: no task was parked');
     if (point && !struck) problems.push('replay: the crash point was never reached');
     return { points, problems };
   } finally {

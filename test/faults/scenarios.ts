@@ -1,7 +1,8 @@
 import { TASKS } from './kinds/index.js';
 
 // `before` and `play` are what people do. Each call from `play` on is a crash point, if `only` lets it be. `jobs` and
-// `runs` are what must come of it whatever the fault: each task's jobs in the ledger, and each run's state.
+// `runs` are what must come of it whatever the fault: each task's jobs in the ledger, and each run's state. `next`
+// gives a second version of the app, which `play` is handed to deploy.
 
 export const DAYS = ['01', '02', '03', '04'].map((day) => `2026-03-${day}T12:00:00Z`);
 const [FIRST, SECOND, THIRD] = DAYS;
@@ -87,6 +88,47 @@ const cancelledBackfill = (cancel) =>
     jobs: { [`${FIRST} a`]: ['cancelled'] },
     runs: { [FIRST]: 'cancelled' },
     backfills: ['cancelled'],
+  });
+
+/** A run of the second date comes while the first date's job runs, and its task must wait for that job's end. */
+const waitsForFirst = (task, { pools, ...more } = {}) => {
+  const { dags, ...rest } = scenario(
+    'waiting',
+    { a: task },
+    {
+      props: { pools },
+      plan: (owner) => (owner.includes(FIRST) ? ENDLESS : AT_ONCE),
+      before: startAndWait,
+      async play(rig) {
+        await rig.start('d', SECOND);
+        await rig.seconds(20);
+        finishJobs(rig);
+      },
+      jobs: each([FIRST, SECOND], ['succeeded'], ' a'),
+      runs: each([FIRST, SECOND], 'succeeded'),
+      ...more,
+    },
+  );
+  return { ...rest, dags: dags.map((dag) => ({ ...dag, maxActiveRuns: 2 })) };
+};
+
+const pooled = (options) => TASKS.runNow({ pool: 'p', ...options });
+
+/** The first job ends only once the second has begun, which the deployment must allow. */
+const poolChange = (task, pools) =>
+  waitsForFirst(pooled({ pollSeconds: 600 }), {
+    pools: { p: 1 },
+    next: ({ dags }) => ({ pools, dags: dags.map((dag) => ({ ...dag, tasks: { a: task } })) }),
+    async before(rig) {
+      await startAndWait(rig);
+      await rig.start('d', SECOND);
+      await rig.seconds(400);
+    },
+    async play(rig, next) {
+      await rig.deploy(next);
+      await rig.until(() => rig.ledger.jobs.length > 1);
+      finishJobs(rig);
+    },
   });
 
 export const SCENARIOS = {
@@ -202,6 +244,13 @@ export const SCENARIOS = {
       runs: { [TICK]: 'succeeded' },
     },
   ),
+
+  'A task that depends on its past': waitsForFirst(TASKS.runNow({ dependsOnPast: true })),
+  'A task that waits for its turn': waitsForFirst(TASKS.airbyte()),
+  'A task that waits for a place': waitsForFirst(pooled(), { pools: { p: 1 } }),
+  'A place whose job nobody follows': waitsForFirst(pooled({ wait: false }), { pools: { p: 1 }, group: 'run' }),
+  'A pool that grows': poolChange(pooled(), { p: 2 }),
+  'A pool that is removed': poolChange(TASKS.runNow(), {}),
 
   'A backfill: create, dispatch, skip and finish': backfill({
     async before(rig) {

@@ -34,6 +34,9 @@ const TASK_REASONS = {
     end.record.error.name !== 'OutcomeUnknown' && (heard(end, 'refusal') || heard(end, 'page')),
   'its job was forgotten': ({ run, ...task }, end) =>
     task.may('ifLost', 'fail') && task.jobs.some(({ forgottenAt }) => forgottenAt <= end.at),
+  'its pool is full of jobs whose ends are unknown': ({ run }, end) =>
+    end.record.error.name === 'PoolBlocked' &&
+    run.tasks.some((each) => each.settled(end)?.record.unanswered && each.may('pool', end.record.settings.pool)),
   'a retired task may still have a job': ({ run }, end) =>
     end.record.error.name === 'OldJobUnknown' &&
     run.tasks.some((each) => !run.nodeOf(each, end) && each.settled(end)?.state === 'failed'),

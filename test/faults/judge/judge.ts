@@ -7,6 +7,7 @@ import { locks } from './rules/locks.js';
 import { marks } from './rules/marks.js';
 import { newJobs } from './rules/new-jobs.js';
 import { ownership } from './rules/ownership.js';
+import { pools } from './rules/pools.js';
 import { requests } from './rules/requests.js';
 import { runEnds } from './rules/run-ends.js';
 import { starts } from './rules/starts.js';
@@ -28,6 +29,7 @@ const RULES = [
   cancels,
   requests,
   limits,
+  pools,
   alerts,
   backfills,
   locks,

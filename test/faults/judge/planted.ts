@@ -8,6 +8,7 @@ const { snowflake } = TASKS;
 const defaults = { pollSeconds: 30, retryDelaySeconds: 5 };
 
 export const APP = {
+  pools: { two: 2 },
   dags: [
     { id: 'chain', tasks: { a: snowflake({ retries: 1 }), b: snowflake({ after: ['a'] }) } },
     {
@@ -19,6 +20,7 @@ export const APP = {
         alarm: snowflake({ after: ['a'], triggerRule: 'one_failed' }),
       },
     },
+    { id: 'pooled', tasks: Object.fromEntries(['x', 'y', 'z'].map((id) => [id, snowflake({ pool: 'two' })])) },
     { id: 'daily', schedule: '0 12 * * *', maxActiveRuns: 2, tasks: { a: snowflake() } },
   ].map((dag) => ({ ...dag, defaults })),
 };
@@ -39,6 +41,7 @@ export const plan = (owner, number) => ({
 export const STORIES = {
   retry: (rig) => rig.start('chain', FIRST),
   failure: (rig) => rig.start('broken', FIRST),
+  pool: (rig) => rig.start('pooled', FIRST),
   rerun: (rig) =>
     inTurn(
       rig,
@@ -121,6 +124,14 @@ export const PLANTED = [
     (e) => set(lastOf(e, 'tasks', 'blocked'), { attempt: { number: 1, error: { name: 'JobRejected' } } }),
   ],
   ['over maxActiveRuns', 'twoAtOnce', (evidence) => set(dagOf(evidence, 'daily'), { maxActiveRuns: 1 })],
+  ['made 2 jobs in two, which has 1', 'pool', ({ apps }) => set(apps[0].pools, { two: 1 })],
+  ['made 3 jobs in two', 'pool', ({ jobs }) => jobs.map((job) => set(job, { endedAt: jobs[2].endedAt }))],
+  ['lock: a place in pool', 'pool', (e) => e.table.places.push(records(e, 'places')[0])],
+  [
+    'ended failed with PoolBlocked',
+    'pool',
+    (e) => set(lastOf(e, 'tasks', 'z'), { state: 'failed', error: { name: 'PoolBlocked' } }),
+  ],
 
   ['should have ended failed', 'failure', (evidence) => set(lastOf(evidence, 'runs'), { state: 'succeeded' })],
   ['ended before b', 'retry', (e) => set(e, { writes: e.writes.filter(({ record }) => record?.task !== 'b') })],

@@ -30,6 +30,31 @@ export const FAULTS = {
   },
 };
 
+/** What each call that parks or wakes a task answers when all has gone well. */
+const AS_IF_DONE = { invoke: { payload: {}, failed: false }, aws: {} };
+
+/** For the calls that `isAboutWaking`. No caller notices these, so nothing is retried. */
+export const WAKE_FAULTS = {
+  'lose the wake': (_rig, call) => AS_IF_DONE[call.kind],
+  'repeat the wake'(rig, _call, forward) {
+    for (const seconds of [1, 20]) rig.meanwhile(seconds * SECOND, forward);
+    return forward();
+  },
+};
+
+/** For any call, while some task may be parked. */
+export const EARLY_WAKE = {
+  'wake early'(rig, _call, forward) {
+    rig.wakeEveryone();
+    return forward();
+  },
+};
+
+export const ALL_FAULTS = { ...FAULTS, ...WAKE_FAULTS, ...EARLY_WAKE };
+
+/** For a call as `describeCall` gives it. */
+export const isAboutWaking = (description) => /invoke (park|wake)|SendTaskSuccess/.test(description);
+
 const kindOf = ({ pk, sk }) => (/^(dag|turn)#/.test(pk.S) ? sk.S : pk.S).split('#')[0];
 
 /** What a call is, without the ids that differ between two replays. */

@@ -4,6 +4,7 @@ const KINDS = {
   slots: ({ pk, sk }) => pk.startsWith('dag#') && sk === 'state',
   queue: ({ pk }) => pk.startsWith('queue#'),
   turns: ({ pk, sk }) => pk.startsWith('turn#') && sk === 'turn',
+  places: ({ pk }) => pk.startsWith('pool#'),
   backfills: ({ pk }) => pk.startsWith('backfills#'),
   backfillLocks: ({ pk, sk }) => pk.startsWith('dag#') && sk === 'backfill',
   outcomes: ({ pk }) => pk.startsWith('dates#'),

@@ -33,6 +33,7 @@ export async function openRig(stack, options) {
   const versions = [{ ...stack, at: START }];
   const invocations = new Map();
   const underWay = new Set();
+  const tokens = new Set();
   let inFlight = 0;
 
   async function track(work) {
@@ -52,6 +53,10 @@ export async function openRig(stack, options) {
 
   async function deliver(call, account, sent, forward) {
     if (call.kind === 'invoke') person.heard(call.caller.executionArn);
+    if (call.kind === 'invoke' && call.payload.op === 'park') {
+      tokens.add(call.payload.token);
+      rig.parks++;
+    }
     if (account) return ledger.deliver(account, call, sent, forward);
     const reply = await forward();
     if (call.service === 'dynamodb') journal.add(call, sent.by, now());
@@ -99,6 +104,7 @@ export async function openRig(stack, options) {
     engine,
     ledger,
     calls: 0,
+    parks: 0,
     disturb: (_call, forward) => forward(),
     /** When calls were made to fail, as `{of, from, to}`, where `of` is `aws` or `vendor`. */
     outages: [],
@@ -119,6 +125,21 @@ export async function openRig(stack, options) {
     /** Does something after a while. The clock stands still for it, and the rig is not quiet before. */
     later: (ms, work) =>
       track(() => new Promise((resolve) => clock.after(ms, () => resolve(work().finally(clock.hold()))))),
+    /** Delivers a call after a while, to a caller that is no longer listening. */
+    meanwhile: (ms, forward) =>
+      track(() => new Promise((resolve) => clock.after(ms, resolve)).then(forward)).catch(() => {}),
+    mayHaveParked: () => tokens.size > 0,
+    /** Answers every task token that has been handed out since the last time, whatever its task waits for. */
+    wakeEveryone() {
+      const headers = { 'x-amz-target': 'AWSStepFunctions.SendTaskSuccess' };
+      for (const taskToken of [...tokens]) {
+        tokens.delete(taskToken);
+        // Not awaited: the clock must move for this call, and an interceptor that waits here would hold it still.
+        track(() => engine.request({ path: '/', headers, body: JSON.stringify({ taskToken, output: '{}' }) })).catch(
+          () => {},
+        );
+      }
+    },
     /** Runs a second copy of each invocation of the function that is under way. */
     double: (name) => Promise.all([...underWay].filter((each) => each.name === name).map(({ again }) => again())),
 
@@ -132,12 +153,13 @@ export async function openRig(stack, options) {
     until: (done) => clock.runUntil(done, { limitMs: PATIENCE }),
     seconds: (count) => clock.advance(count * SECOND),
 
-    /** Waits until nothing is running or locked, or until that is hopeless. */
+    /** Waits until nothing is running or locked, or until that is hopeless. `meanwhile` is a person who looks in. */
     async quiet(meanwhile = () => {}) {
       const end = now() + PATIENCE;
       for (;;) {
-        await rig.until(() => now() >= end - MINUTE || isIdle());
-        if (heldLocks(journal.table).length === 0 || now() >= end - 10 * MINUTE) return;
+        const nextLook = now() + 10 * MINUTE;
+        await rig.until(() => now() >= nextLook || isIdle());
+        if ((isIdle() && heldLocks(journal.table).length === 0) || now() >= end) return;
         await meanwhile(journal.table);
         await clock.advance(MINUTE);
       }

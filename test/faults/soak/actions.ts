@@ -13,6 +13,7 @@ const someTask = ({ rig, pick, dag }) =>
  */
 export const ACTIONS = {
   start: { first: 6, later: 3, act: ({ rig, dag, date }) => rig.start(dag, date) },
+  otherStart: { act: ({ rig, dag, pick }) => rig.start(dag, pick(DAYS.slice(1, 3))) },
   tick: { first: 1, act: ({ rig }) => rig.clock.advance(Date.parse(TICK) - rig.clock.now()) },
   backfill: {
     first: 1,

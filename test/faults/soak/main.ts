@@ -20,12 +20,12 @@ function say(line) {
 }
 
 const apps = stacks(SDK === 'real' ? {} : await lightBundles());
-const totals = { schedules: 0, calls: 0, faults: 0, jobs: 0, broken: 0 };
+const totals = { schedules: 0, calls: 0, faults: 0, jobs: 0, parks: 0, broken: 0 };
 for (let seed = first; seed <= last; seed++) {
   const options = { traced: first === last, sockets: SDK === 'real' };
   const played = await playSchedule(apps, seed, options).catch((error) => ({ problems: [error.stack] }));
-  const { problems, evidence, faults = 0, calls = 0 } = played;
-  const counts = { schedules: 1, calls, faults, jobs: evidence?.jobs.length ?? 0, broken: problems.length && 1 };
+  const { problems, evidence, faults = 0, calls = 0, parks = 0 } = played;
+  const counts = { schedules: 1, calls, faults, jobs: evidence?.jobs.length ?? 0, parks, broken: problems.length && 1 };
   for (const [name, count] of Object.entries(counts)) totals[name] += count;
   if (first === last && evidence) console.log(storyOf(played));
   if (problems.length > 0) say(`SEEDS=${seed} npm run test:soak: ${problems.join('; ')}`);

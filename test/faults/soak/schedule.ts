@@ -31,6 +31,8 @@ export async function playSchedule(stacks, seed, { traced = false, sockets = fal
   const stack = stacks.of(seed, 0);
   const { dags } = stack;
   const names = [people.pick(FIRST), ...Array.from({ length: people.between(1, 4) }, () => people.pick(LATER))];
+  // A second run is what makes a pool's tasks wait.
+  if (stack.pools && people.chance(0.5)) names.splice(1, 0, 'otherStart');
   const ticks = names[0] === 'tick';
   const rig = await openRig(stack, {
     seed,
@@ -63,7 +65,7 @@ export async function playSchedule(stacks, seed, { traced = false, sockets = fal
     if (ticks) await untilTickIsDue(rig, dags);
     await resumedAndQuiet(rig);
     const evidence = rig.evidence();
-    return { problems: judge(evidence), evidence, trace, faults, calls: rig.calls };
+    return { problems: judge(evidence), evidence, trace, faults, calls: rig.calls, parks: rig.parks };
   } finally {
     await rig.close();
   }
@@ -75,9 +77,19 @@ function untilTickIsDue(rig, dags) {
   return dags.every(hasRun) || rig.clock.advance(20 * MINUTE);
 }
 
-/** A paused backfill holds its lock on purpose, so in the end a person resumes it. */
+/**
+ * Two things are held on purpose until a person acts. A paused backfill keeps its lock, so they resume it. A task that
+ * ended with a submit unanswered keeps its place in a pool, so they settle it, but only once an alert has told them.
+ */
 function resumedAndQuiet(rig) {
-  return rig.quiet(async ({ backfills }) => {
+  return rig.quiet(async ({ backfills, tasks }) => {
     for (const { dag, state } of backfills) if (state === 'paused') await rig.changeBackfill(dag, 'resume');
+    const { alerts, versions } = rig.evidence();
+    for (const { dag, logicalDate, task, state, intent, unanswered } of tasks) {
+      if (!(state === 'failed' && unanswered && intent?.place)) continue;
+      if (!alerts.some((alert) => alert.dag === dag && alert.logicalDate === logicalDate)) continue;
+      if (versions.at(-1).dags.some(({ id }) => id === dag)) await rig.mark(dag, logicalDate, task, 'failed');
+      else rig.cancel(dag, logicalDate);
+    }
   });
 }

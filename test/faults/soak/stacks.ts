@@ -1,25 +1,30 @@
 import { seeded } from '../random.js';
 import { buildStack } from '../rig/stack.js';
 import { CHANGES } from './changes.js';
+import { POOL_CHANGES, withRandomPools } from './pools.js';
 import { randomDag } from './random-dags.js';
 
 /** Synthesis costs as much as several schedules, so neighbouring seeds share an app. */
 export const SEEDS_PER_APP = 50;
 
-/** An app of random dags, and the same app after a deployment has made one or two changes to each dag. */
+/** An app of random dags, and the same app after a deployment has made one or two changes to each dag. Half have pools. */
 function randomApps(number) {
   const random = seeded('app', number);
-  const dags = ['one', 'two'].slice(0, random.pick([1, 1, 2])).map((id) => randomDag(random, id));
+  const plain = {
+    label: 'v1',
+    dags: ['one', 'two'].slice(0, random.pick([1, 1, 2])).map((id) => randomDag(random, id)),
+  };
+  const first = number % 2 === 0 ? plain : withRandomPools(plain, random);
   const changes = [];
   const change = (dag) => {
     changes.push(random.pick(Object.keys(CHANGES)));
     return dag && CHANGES[changes.at(-1)](dag, random);
   };
-  const changed = dags.flatMap((dag) => (random.chance(0.5) ? change(change(dag)) : change(dag)) ?? []);
-  return [
-    { label: 'v1', dags },
-    { label: 'v2', dags: changed, changes },
-  ];
+  const dags = first.dags.flatMap((dag) => (random.chance(0.5) ? change(change(dag)) : change(dag)) ?? []);
+  const second = { ...first, label: 'v2', dags, changes };
+  if (!first.pools) return [first, second];
+  changes.push(random.pick(Object.keys(POOL_CHANGES)));
+  return [first, POOL_CHANGES[changes.at(-1)](second, random)];
 }
 
 /** Gives a seed's two versions of its app, each synthesized when first used. Only the latest app is kept. */

@@ -14,13 +14,15 @@ const SUMMARIES = {
     retired,
     error: error?.name,
   }),
-  tasks: ({ state, startId, decision, intent, attempt, cancel, trouble, error }) => ({
+  tasks: ({ state, startId, decision, intent, attempt, cancel, trouble, waiting, error }) => ({
     state,
     start: startId.slice(0, 4),
     decision,
     intent: intent?.key.slice(0, 4),
     job: attempt && `${short(attempt.jobId)} ${attempt.outcome ?? 'open'}`,
     cancel: cancel?.reason,
+    place: (intent ?? attempt)?.place?.index,
+    waiting: waiting?.reason,
     trouble: trouble?.error.name,
     error: error?.name,
   }),

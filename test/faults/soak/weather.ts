@@ -1,6 +1,6 @@
 import { AwsError } from '../../../lib/local/engine.js';
 import { SECOND } from '../../../lib/model/time/time.js';
-import { FAULTS } from '../rig/faults.js';
+import { ALL_FAULTS, describeCall, EARLY_WAKE, FAULTS, isAboutWaking, WAKE_FAULTS } from '../rig/faults.js';
 
 const MOST_FAULTS = 5;
 
@@ -46,18 +46,24 @@ export function vendorOutage(turn) {
 /** Has the rig's calls meet its outages and a few random faults. `note` is told of each call, and of what it met. */
 export function disturb(rig, { pick, chance }, note) {
   const odds = pick([0.01, 0.03, 0.08]);
+  const wakeOdds = pick([0, 0.2, 0.6]);
   let faults = 0;
+  // A wake is only a hint, so there is no limit to how many go wrong.
+  const wakeFault = (call) => {
+    if (isAboutWaking(describeCall(call))) return chance(wakeOdds) && pick(Object.keys(WAKE_FAULTS));
+    return rig.mayHaveParked() && chance(wakeOdds / 10) && pick(Object.keys(EARLY_WAKE));
+  };
   rig.disturb = (call, forward) => {
     const error = rig.outages.map(({ to, errorFor }) => rig.clock.now() < to && errorFor?.(call)).find(Boolean);
     const writes = call.action === 'PutItem' || call.action === 'TransactWriteItems';
     // Most calls are reads, and most of what can go wrong is at a write or a submit.
     const struck = !error && faults < MOST_FAULTS && chance(writes || call.method === 'POST' ? 3 * odds : odds / 2);
-    const fault = struck && pick([...Object.keys(FAULTS), ...(writes ? ['conflict'] : [])]);
+    const fault = struck ? pick([...Object.keys(FAULTS), ...(writes ? ['conflict'] : [])]) : !error && wakeFault(call);
     note(call, fault, error);
     if (error) throw error;
     if (!fault) return forward();
-    faults++;
+    if (struck) faults++;
     if (fault === 'conflict') throw conflict(call);
-    return FAULTS[fault](rig, call, forward);
+    return ALL_FAULTS[fault](rig, call, forward);
   };
 }

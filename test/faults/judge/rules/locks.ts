@@ -1,10 +1,11 @@
 /** What the table holds for work that is under way. */
-export function heldLocks({ slots, queue, turns, backfillLocks, alerts, open }) {
+export function heldLocks({ slots, queue, turns, places, backfillLocks, alerts, open }) {
   return [
     ...slots.flatMap(({ dag, active }) => active.map((date) => `a slot of ${dag}, by ${date}`)),
     ...slots.filter(({ queued }) => queued !== 0).map(({ dag, queued }) => `${queued} places in the queue of ${dag}`),
     ...queue.map(({ dag, logicalDate }) => `a place in the queue of ${dag}, by ${logicalDate}`),
     ...turns.map(({ turn, task }) => `the turn on ${turn}, by ${task}`),
+    ...places.map(({ pool, task }) => `a place in pool ${pool}, by ${task}`),
     ...backfillLocks.filter(({ held }) => held).map(({ dag }) => `the backfill lock of ${dag}`),
     ...alerts.map(({ subject }) => `the unsent alert "${subject}"`),
     ...open.map(({ dag, logicalDate = 'a backfill' }) => `an open entry of ${dag}, for ${logicalDate}`),
