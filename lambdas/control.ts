@@ -41,7 +41,7 @@ export async function handler(given: unknown): Promise<object> {
       return deploymentSchema.parse({ name, pools, dags: context.deployment.dags(), ...where });
     }
     case 'act':
-      return act(context, context.deployment.requireDag(event.dag), parseAction(event.input));
+      return act(context, event.dag, parseAction(event.input));
     case 'plan':
       return previewStart(context, context.deployment.requireDag(event.dag), event.input);
     case 'cancel':

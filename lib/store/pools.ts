@@ -23,7 +23,7 @@ export function placeChanges(task: TaskRecord, before: TaskRecord | undefined): 
   const [had, has] = [holderOfPlace(before), holderOfPlace(task)];
   const marks: Marks = has?.followed ? {} : { open: 'place', owner: 'none' };
   if (had && has && had.pool === has.pool && had.index === has.index) {
-    const isSame = had.followed === has.followed && had.task === has.task && had.since === has.since;
+    const isSame = (['followed', 'unanswered', 'task', 'since'] as const).every((field) => had[field] === has[field]);
     return isSame ? [] : [{ kind: 'replace', key: keyOf(has), record: has, marks }];
   }
   const freed: Change[] = had ? [{ kind: 'remove', key: keyOf(had) }] : [];

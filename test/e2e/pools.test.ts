@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { dag } from '../../lib/index.js';
-import { assembly, startWorld } from '../support/world.js';
-import { field, forever, job, ledger, mostAtOnce, planJobs } from './jobs.js';
+import { assembly, each, startWorld } from '../support/world.js';
+import { field, forever, job, ledger, loseEvents, mostAtOnce, planJobs } from './jobs.js';
 
 const date = '2026-03-01';
 const day = (number) => `2026-03-0${number}`;
@@ -14,6 +14,7 @@ const version = (pools, name = 'only', options = {}) => {
     dags: [
       daily('one', { [name]: task({ timeoutSeconds: 200, ...options }) }),
       daily('wide', { a: task(), b: task(), c: task() }),
+      daily('chain', { a: task(), b: task({ after: ['a'] }) }),
       daily('loose', { only: task({ wait: false }) }),
       daily('kept', { only: task({ cancelOnStop: false }) }),
       daily('retried', { only: task({ retries: 1, retryDelaySeconds: 900 }) }),
@@ -21,6 +22,7 @@ const version = (pools, name = 'only', options = {}) => {
   });
 };
 const [single, double, removed] = [version({ etl: 1 }), version({ etl: 2 }), version({})];
+const withoutDags = assembly({ pools: { etl: 1 }, dags: [] });
 const renamed = version({ etl: 1 }, 'other', { renamedFrom: 'only' });
 
 const poolOf = async (world) => (await world.client.pools())[0];
@@ -106,6 +108,73 @@ test('a mark frees the place of a job whose end is unknown', async () => {
   await world.client.mark('loose', date, 'only', 'failed');
 
   expect((await world.over('one', date)).state).toBe('succeeded');
+});
+
+test('the place of a run that was killed, with no sweeper to restart it, is freed once its job has ended', async () => {
+  const world = await startWorld(single);
+  planJobs(world, ({ dag }) => (dag === 'one' ? {} : { seconds: 100 }));
+  loseEvents(world);
+  world.engine.failExecution(await world.start('kept', { date }));
+  await world.start('one', { date });
+
+  await world.seconds(130);
+
+  const [first, second] = ledger(world);
+  expect([first.state, second.state, second.startedAt >= first.endedAt]).toEqual(['succeeded', 'succeeded', true]);
+});
+
+/** Databricks takes each submit, and its reply is lost. */
+const loseSubmitReplies = (world) =>
+  world.databricks.fault('submit', { kind: 'status', status: 502, when: 'after' }, Infinity);
+
+test.each([
+  ['a job', () => {}],
+  ['an unanswered submit', loseSubmitReplies],
+])('a rerun gets the place that a task downstream holds for %s', async (_, disturb) => {
+  const world = await startWorld(single);
+  planJobs(world, () => ({ seconds: 30 }));
+  loseEvents(world);
+  const execution = await world.start('chain', { date });
+  const fault = disturb(world);
+  await world.seconds(45);
+  world.engine.failExecution(execution);
+  await fault?.release();
+
+  await world.start('chain', { date, rerun: true });
+  await world.seconds(240);
+
+  expect([field(ledger(world), 'task'), mostAtOnce(ledger(world))]).toEqual([['a', 'b', 'a', 'b'], 1]);
+  expect((await world.client.run('chain', date)).state).toBe('succeeded');
+});
+
+test('a stop that leaves an unanswered submit running still learns of its job, and so of its end', async () => {
+  const world = await startWorld(single, { schedules: 'sweep' });
+  planJobs(world, () => ({ seconds: 100 }));
+  const fault = loseSubmitReplies(world);
+  await world.stop(await world.start('kept', { date }));
+  await fault.release();
+
+  await world.seconds(400);
+
+  expect([field(ledger(world), 'state'), (await poolOf(world)).holders]).toEqual([['succeeded'], []]);
+});
+
+test('a run whose unanswered submit blocks its own pool ends and alerts, and a mark frees the place though the dag is gone', async () => {
+  const world = await startWorld(single);
+  loseSubmitReplies(world);
+  await world.start('wide', { date });
+
+  await world.seconds(80 * 60);
+
+  const run = await world.client.run('wide', date);
+  const errors = Object.values(each(run, 'error'));
+  expect(errors.map(({ name }) => name).sort()).toEqual(['OutcomeUnknown', 'PoolBlocked', 'PoolBlocked']);
+  expect([world.alerts().length, ledger(world).length]).toEqual([1, 1]);
+
+  const [{ task }] = (await poolOf(world)).holders;
+  await world.engine.deploy(withoutDags);
+  await world.client.mark('wide', date, task, 'failed');
+  expect((await poolOf(world)).holders).toEqual([]);
 });
 
 test('a deployment may shrink, grow and remove a pool that is in use', async () => {

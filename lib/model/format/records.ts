@@ -298,6 +298,8 @@ export const placeHolderSchema = z.object({
   task: z.string(),
   since: z.number(),
   followed: z.boolean(),
+  /** The task gave up on its vendor, and has told a person so. */
+  unanswered: z.boolean().optional(),
 });
 export type PlaceHolder = z.output<typeof placeHolderSchema>;
 

@@ -9,6 +9,11 @@ import { holderOfPlace } from './pools.js';
 /** How long a task parks before it looks for itself, which is what a lost wake costs. */
 export const PARK_SECONDS = 420;
 
+/** The first in a line looks for itself sooner, at growing intervals, because the run that it waits for may have died. */
+export function firstInLineParks(waitedSeconds: number): number {
+  return Math.min(Math.max(60, waitedSeconds), PARK_SECONDS);
+}
+
 /** For the end of a run's task or, without one, of the run. Waking the run's line wakes its tasks' lines too. */
 export function runLine({ dag, logicalDate }: RunKey, task?: string): Line {
   return { kind: 'run', name: `${dag}#${logicalDate}`, task };

@@ -1,13 +1,18 @@
-import type { PlaceHolder, TaskRecord } from '../format/records.js';
+import type { PlaceHolder, RunKey, TaskRecord } from '../format/records.js';
 import { isOver } from '../run/states.js';
 import { liveJob } from './attempts.js';
+
+const ASKED_IN_ONE_STEP = 5;
+const TRUSTED_SECONDS = 60;
 
 /** The place that a task holds: from the write of its intent until its job is known to be over, or is abandoned. */
 export function holderOfPlace(task: TaskRecord | undefined): PlaceHolder | undefined {
   const { place, since = 0 } = task?.intent ?? (task && liveJob(task)) ?? {};
   if (!task || !place) return undefined;
   const { dag, logicalDate } = task;
-  return { ...place, dag, logicalDate, task: task.task, since, followed: !isOver(task.state) };
+  const followed = !isOver(task.state);
+  const unanswered = followed ? undefined : task.unanswered;
+  return { ...place, dag, logicalDate, task: task.task, since, followed, unanswered };
 }
 
 /**
@@ -20,7 +25,36 @@ export function freePlaces(size: number, holders: readonly PlaceHolder[]): numbe
   return free.slice(0, Math.max(0, size - holders.length));
 }
 
-/** For a task that has ended, once its job has too. The outcome is left for a later start to ask about. */
+/**
+ * The holders after whose jobs the first in line asks. Once it has waited a while, those that are said to be followed
+ * are among them: the process of a local run may have been killed, or a rerun may have yet to come to that task.
+ */
+export function holdersToAsk(holders: readonly PlaceHolder[], waitedSeconds: number, random: number): PlaceHolder[] {
+  const doubted = holders.filter(({ followed }) => !followed || waitedSeconds >= TRUSTED_SECONDS);
+  const from = Math.floor(random * doubted.length);
+  return [...doubted.slice(from), ...doubted.slice(0, from)].slice(0, ASKED_IN_ONE_STEP);
+}
+
+export function isOfRun(run: RunKey, holder: PlaceHolder): boolean {
+  return holder.dag === run.dag && holder.logicalDate === run.logicalDate;
+}
+
+/**
+ * The run's own holder in a pool of which only a person can free any place. They hear of that holder when its run ends,
+ * so the run's other tasks must not wait for them.
+ */
+export function blockerIn(run: RunKey, holders: readonly PlaceHolder[]): PlaceHolder | undefined {
+  return holders.every(({ unanswered }) => unanswered) ? holders.find((holder) => isOfRun(run, holder)) : undefined;
+}
+
+export function blockedBy(task: TaskRecord, { pool, dag, logicalDate, task: holder }: PlaceHolder): TaskRecord {
+  const message =
+    `Every place in pool "${pool}" is held by a job whose end is unknown, such as that of "${holder}". ` +
+    `Start the run again to ask once more, or settle it: relatch mark ${dag} ${logicalDate} ${holder} succeeded|failed`;
+  return { ...task, state: 'failed', error: { name: 'PoolBlocked', message } };
+}
+
+/** For a task whose job has ended. The outcome is left for the task itself to ask about. */
 export function withoutPlace(task: TaskRecord): TaskRecord {
   return { ...task, attempt: task.attempt && { ...task.attempt, place: undefined } };
 }

@@ -5,7 +5,7 @@ import type { Busy, JobRef, NoAnswer, Submitted } from './answers.js';
 import { addressOf, capError, isStale, withAttempt, withJob, withOutcome, withUnknownOutcome } from './attempts.js';
 import { BOUNDS, backOff } from './bounds.js';
 import { stopCancels } from './entry.js';
-import { PARK_SECONDS, turnLine } from './lines.js';
+import { firstInLineParks, PARK_SECONDS, turnLine } from './lines.js';
 import { type Move, onNoAnswer, withRightAddress } from './rule.js';
 
 // The part of the job rule between "no job" and "a job with an id".
@@ -37,7 +37,8 @@ function decisionFor(task: TaskRecord): Decision {
 
 /** For a vendor whose key is a guarantee, sending again is the look-up. */
 export function resend(task: TaskRecord, intent: Intent, token: string, now: number): Move {
-  if (task.cancel && !stopCancels(task)) {
+  // Without the job's id, nobody could ever tell when its place in a pool is free.
+  if (task.cancel && !stopCancels(task) && !intent.place) {
     return { task: { ...task, state: 'cancelled', intent: { ...intent, holdsTurn: false } } };
   }
   return {
@@ -139,16 +140,13 @@ export function onBusy(task: TaskRecord, address: Address, busy: Omit<Busy, 'kin
   return { task: { ...task, blocked, trouble: undefined }, wait, waiting };
 }
 
-/**
- * `onBusy` behind other tasks, which wake this one. The first in line still looks for itself at growing intervals,
- * because the run whose job it waits for may have died.
- */
+/** `onBusy` behind other tasks, which wake this one. */
 export function behindTasks(task: TaskRecord, address: Address, error: ErrorInfo, isFirst: boolean, now: number): Move {
   const move = onBusy(task, address, { action: 'wait', error }, now);
   if (move.waiting?.until === undefined) return move;
   const waited = (now - (task.blocked?.since ?? now)) / SECOND;
   const left = (move.waiting.until - now) / SECOND;
-  return { ...move, parkSeconds: Math.min(isFirst ? Math.max(60, waited) : PARK_SECONDS, PARK_SECONDS, left) };
+  return { ...move, parkSeconds: Math.min(isFirst ? firstInLineParks(waited) : PARK_SECONDS, left) };
 }
 
 /** `waitForJob` takes up the job of an earlier task, under its own timeout. */

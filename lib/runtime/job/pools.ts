@@ -1,10 +1,12 @@
 import type { Place, RunRecord, TaskKey, TaskRecord, Waiting } from '../../model/format/records.js';
 import { liveJob } from '../../model/job/attempts.js';
 import { backOff } from '../../model/job/bounds.js';
-import { PARK_SECONDS, poolLine, waiterIn } from '../../model/job/lines.js';
+import { firstInLineParks, PARK_SECONDS, poolLine, waiterIn } from '../../model/job/lines.js';
 import type { Move } from '../../model/job/move.js';
-import { freePlaces, holderOfPlace, withoutPlace } from '../../model/job/pools.js';
+import { blockedBy, blockerIn, freePlaces, holderOfPlace, holdersToAsk, withoutPlace } from '../../model/job/pools.js';
 import { own } from '../../model/json.js';
+import { isSettled } from '../../model/run/ownership.js';
+import { SECOND } from '../../model/time/time.js';
 import { listHolders } from '../../store/pools.js';
 import { getTask } from '../../store/tasks.js';
 import { hasAhead } from '../waiting/lines.js';
@@ -12,8 +14,6 @@ import { statusOf } from './follow.js';
 import { settleForAnother } from './intents.js';
 import { save } from './save.js';
 import type { JobContext } from './vendors.js';
-
-const ASKED_IN_ONE_STEP = 5;
 
 /** The place that the task's next intent is to take, if it needs one; or its wait for one. */
 export async function findPlace(
@@ -33,11 +33,13 @@ export async function findPlace(
   const index = free[Math.floor(context.random() * free.length)];
   if (!isBehind && index !== undefined) return { place: { pool, index } };
 
-  const unfollowed = isBehind ? [] : holders.filter(({ followed }) => !followed);
-  const from = Math.floor(context.random() * unfollowed.length);
-  const asked = [...unfollowed.slice(from), ...unfollowed.slice(0, from)].slice(0, ASKED_IN_ONE_STEP);
+  const waited = (context.now() - waitingSince) / SECOND;
+  const blocker = blockerIn(run, holders);
+  const isStuck = blocker !== undefined && isSettled(run, await getTask(context.table, blocker));
+  const asked = isStuck ? [blocker] : isBehind ? [] : holdersToAsk(holders, waited, context.random());
   const freed = await Promise.all(asked.map((holder) => askAfterHolder(context, holder)));
   if (freed.includes(true)) return { move: { task } };
+  if (isStuck) return { move: { task: blockedBy(task, blocker) } };
 
   const message = `A place in pool "${pool}", which has ${size}. To see who holds them: relatch pools`;
   const waiting: Waiting = { reason: 'pool', message, line };
@@ -45,13 +47,15 @@ export async function findPlace(
     task: { ...task, blocked: undefined, trouble: undefined },
     wait: backOff(waitingSince, context.now()),
   };
-  return { move: { ...move, waiting, parkSeconds: asked.length > 0 ? undefined : PARK_SECONDS } };
+  // Nobody would wake it at the end of a job that nobody follows.
+  if (asked.some(({ followed }) => !followed)) return { move: { ...move, waiting } };
+  return { move: { ...move, waiting, parkSeconds: isBehind ? PARK_SECONDS : firstInLineParks(waited) } };
 }
 
-/** Frees the place of a task that has ended, if its job is now known to have ended too. It never submits. */
+/** Frees a task's place if its job is now known to have ended. It never submits. */
 export async function askAfterHolder(context: JobContext, key: TaskKey): Promise<boolean> {
   const task = await getTask(context.table, key);
-  if (!task || holderOfPlace(task)?.followed !== false) return false;
+  if (!task || !holderOfPlace(task)) return false;
   if (task.intent) {
     const settled = await settleForAnother(context, task, task.intent);
     return settled !== undefined && !holderOfPlace(settled);

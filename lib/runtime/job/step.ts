@@ -12,14 +12,16 @@ import {
   stoppingTask,
 } from '../../model/job/entry.js';
 import { runLine, waiterOf } from '../../model/job/lines.js';
+import { isOfRun } from '../../model/job/pools.js';
 import { type Move, nextStep, onGate } from '../../model/job/rule.js';
-import { isRetired, ownerOf } from '../../model/run/ownership.js';
+import { isRetired, isSettled, ownerOf } from '../../model/run/ownership.js';
 import { isOver } from '../../model/run/states.js';
 import { fitsRun, movingOn } from '../../model/run/takeover.js';
 import { SECOND } from '../../model/time/time.js';
+import { listHolders } from '../../store/pools.js';
 import { getRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
-import { getTask, type StoredTask } from '../../store/tasks.js';
+import { getTask, getTasks, type StoredTask } from '../../store/tasks.js';
 import { joinLine } from '../waiting/lines.js';
 import { askStatus, cancelJob, learnFrom } from './follow.js';
 import { readGate } from './gates.js';
@@ -43,10 +45,17 @@ interface Stepping {
   run: RunRecord;
   state: JobState & { since: number };
   execution: string;
+  /** Another task takes this step for it, only to learn what became of its submit. */
+  onlyIntent?: boolean;
 }
 
 /** Takes a task as far as it can go without waiting. Any number of these may run at once, and die anywhere. */
-export function stepTask(context: JobContext, state: Stepping['state'], execution: string): Promise<Stepped> {
+export function stepTask(
+  context: JobContext,
+  state: Stepping['state'],
+  execution: string,
+  { onlyIntent = false } = {},
+): Promise<Stepped> {
   const began = context.now();
   return untilCommitted(async (): Promise<Stepped | undefined> => {
     const [run, stored] = await Promise.all([
@@ -58,7 +67,7 @@ export function stepTask(context: JobContext, state: Stepping['state'], executio
     if (entered?.owner !== state.run.owner) return { run, task: entered };
 
     const task = entered.owner === stored?.owner ? entered : { ...entered, execution };
-    const move = await advance({ context, run, state, execution }, task, stored, began + WORKING_TIME);
+    const move = await advance({ context, run, state, execution, onlyIntent }, task, stored, began + WORKING_TIME);
     if (!move) return undefined;
     if (isOver(move.task.state)) {
       // The invocation that stored the end may have died before anyone was woken.
@@ -127,6 +136,7 @@ async function advance(
 
 async function decide(stepping: Stepping, task: TaskRecord): Promise<Move> {
   const { context, run, state } = stepping;
+  if (stepping.onlyIntent && !task.intent) return { task, wait: 0 };
   const step = nextStep(task, context.now());
   if (step.do === 'store') return step.move;
   if (step.do === 'settle') return settleIntent(context, task, step.intent);
@@ -144,7 +154,25 @@ async function decide(stepping: Stepping, task: TaskRecord): Promise<Move> {
   if (held) return held;
   // Templates and timetables are loaded only here, because a poll needs neither.
   const { beginAttempt } = await import('./begin.js');
-  return beginAttempt(context, definition.dag, definition.spec, run, task, state.since);
+  const move = await beginAttempt(context, definition.dag, definition.spec, run, task, state.since);
+  const line = move.waiting?.line;
+  const mustPoll = line?.kind === 'pool' && (await settleOwnHolders(stepping, line.name));
+  return mustPoll ? { ...move, parkSeconds: undefined } : move;
+}
+
+/**
+ * After a rerun, a task's place may be held by a submit of a task downstream of it, which the execution would come to
+ * only afterwards. Only that task's own run may send the submit again, so this one does. True if there was any.
+ */
+async function settleOwnHolders({ context, run, state, execution }: Stepping, pool: string): Promise<boolean> {
+  const ids = (await listHolders(context.table, pool)).flatMap((holder) => (isOfRun(run, holder) ? holder.task : []));
+  const unsettled = (await getTasks(context.table, run, ids)).flatMap((held) =>
+    held?.intent && context.now() > held.intent.sendBy && !isSettled(run, held) ? held.task : [],
+  );
+  for (const task of unsettled) {
+    await stepTask(context, { run: state.run, task, steps: 0, since: state.since }, execution, { onlyIntent: true });
+  }
+  return unsettled.length > 0;
 }
 
 /**

@@ -23,14 +23,17 @@ import { readHealth } from './launch.js';
 import { dispatchQueue, readSlots } from './slots.js';
 
 /** Carries out `pause`, `resume` or `mark`, and gives the document to show. */
-export async function act(context: ControlContext, dag: Dag, input: ActionInput): Promise<object> {
-  if (input.action !== 'mark') return setPaused(context, dag, input.action === 'pause');
+export async function act(context: ControlContext, dagId: string, input: ActionInput): Promise<object> {
+  if (input.action !== 'mark')
+    return setPaused(context, context.deployment.requireDag(dagId), input.action === 'pause');
+  // A task of a dag that has been removed may still hold a place in a pool, which only a mark can free.
+  const dag = context.deployment.dag(dagId) ?? { id: dagId, timeZone: 'UTC' };
   const key = {
     dag: dag.id,
     logicalDate: await findLogicalDate(context.table, dag, input.date, { existing: true }),
     task: input.task,
   };
-  const run = await untilCommitted(() => mark(context, dag, key, input.state, input.was));
+  const run = await untilCommitted(() => mark(context, key, input.state, input.was));
   return fitRunDocument(await viewRun(context.table, run), OUTPUT_BYTES);
 }
 
@@ -44,9 +47,9 @@ async function setPaused(context: ControlContext, dag: Dag, paused: boolean) {
 }
 
 /** The run is written too, so that a close that read the task before the mark fails and reads again. */
-async function mark(context: ControlContext, dag: Dag, key: TaskKey, state: 'succeeded' | 'failed', was?: string) {
+async function mark(context: ControlContext, key: TaskKey, state: 'succeeded' | 'failed', was?: string) {
   const before = await requireRun(context.table, key);
-  checkTaskId(dag.id, before.graph, key.task);
+  checkTaskId(key.dag, before.graph, key.task);
   const tasks = await listTasks(context.table, key);
   const stored = tasks.find(({ task }) => task === key.task);
   const present = taskStateIn(before, stored);
@@ -55,7 +58,7 @@ async function mark(context: ControlContext, dag: Dag, key: TaskKey, state: 'suc
   if (stored?.state === 'running' && (await isFollowed(context, before))) {
     throw new Refusal(
       'RunInProgress',
-      `Task "${key.task}" is running. Let it end, or first: relatch cancel ${dag.id} ${key.logicalDate}`,
+      `Task "${key.task}" is running. Let it end, or first: relatch cancel ${key.dag} ${key.logicalDate}`,
     );
   }
   const settings = stored?.settings ?? settingsSchema.parse({});
