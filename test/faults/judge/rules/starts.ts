@@ -37,6 +37,12 @@ function isLost(history, request) {
   const reasons = {
     // It joined the run as it was.
     undefined: wasRunning && (request.what === 'redrive' || !(rerun || rerunFrom)),
+    // It was redriven before anything had acted on its end, so it went on with the run that it still owned.
+    RunFailed:
+      request.what === 'redrive' &&
+      run
+        .recordsDuring(request.at, request.at)
+        .some((each) => each?.state === 'running' && each.execution?.arn === request.arn),
     RunInProgress: wasRunning && (rerun || rerunFrom),
     UnknownRun: rerunFrom && found.includes(undefined),
     UnknownTask: rerunFrom && lacks((dag) => dag?.tasks[rerunFrom]),
