@@ -101,7 +101,7 @@ const waitsForFirst = (task, { pools, ...more } = {}) => {
       before: startAndWait,
       async play(rig) {
         await rig.start('d', SECOND);
-        await rig.seconds(20);
+        await rig.seconds(3);
         finishJobs(rig);
       },
       jobs: each([FIRST, SECOND], ['succeeded'], ' a'),
@@ -248,7 +248,11 @@ export const SCENARIOS = {
   'A task that depends on its past': waitsForFirst(TASKS.runNow({ dependsOnPast: true })),
   'A task that waits for its turn': waitsForFirst(TASKS.airbyte()),
   'A task that waits for a place': waitsForFirst(pooled(), { pools: { p: 1 } }),
-  'A place whose job nobody follows': waitsForFirst(pooled({ wait: false }), { pools: { p: 1 }, group: 'run' }),
+  'A place whose job nobody follows': waitsForFirst(pooled({ wait: false }), {
+    pools: { p: 1 },
+    group: 'run',
+    only: ofJob,
+  }),
   'A pool that grows': poolChange(pooled(), { p: 2 }),
   'A pool that is removed': poolChange(TASKS.runNow(), {}),
 

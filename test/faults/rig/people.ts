@@ -21,7 +21,8 @@ export function people({ engine, clock, track }) {
     const headers = { 'x-amz-target': `AWSStepFunctions.${action}` };
     const reply = await engine.request({ path: '/', headers, body: JSON.stringify(body) });
     if (reply.status === 200) return reply;
-    if (!/StateMachine(DoesNotExist|Deleting)|NotRedrivable/.test(reply.body)) throw new Error(reply.body);
+    if (!/StateMachine(DoesNotExist|Deleting)|ExecutionDoesNotExist|NotRedrivable/.test(reply.body))
+      throw new Error(reply.body);
   }
 
   async function atConsole(what, machine, dag, input) {

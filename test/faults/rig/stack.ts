@@ -5,7 +5,7 @@ import { dag } from '../../../lib/index.js';
 import { synthesize } from '../../../lib/testing/stack.js';
 import { HANDLER_BUILD } from '../../../scripts/handler-build.js';
 import { KINDS } from '../kinds/index.js';
-import { vendorOf } from '../vendors/index.js';
+import { VENDORS, vendorOf } from '../vendors/index.js';
 
 /** Sent with each job, so that the vendor's ledger shows what was rendered, and from which version of the dag. */
 const tagFor = (label) =>
@@ -31,9 +31,9 @@ function realDag({ id, tasks, ...options }, label) {
  * handlers' bundles, by name.
  */
 export function buildStack({ label = 'v1', dags, ...props }, code = {}) {
-  const vendors = new Set(dags.flatMap(({ tasks }) => Object.values(tasks).map(({ kind }) => vendorOf(kind))));
   const folder = synthesize({ ...props, dags: dags.map((each) => realDag(each, label)) }, (stack) => {
-    for (const vendor of vendors) vendor?.addToStack?.(stack);
+    // In every version, so that a deployment takes away nothing that a vendor runs.
+    for (const vendor of VENDORS) vendor.addToStack?.(stack);
   });
   const { Resources } = JSON.parse(readFileSync(join(folder, 'Test.template.json'), 'utf8'));
   for (const [handler, source] of Object.entries(code)) {
