@@ -1,5 +1,12 @@
 export { type AirbyteSyncOptions, airbyteSync } from './connectors/airbyte/task.js';
 export { ConnectorError, defineConnector } from './connectors/authoring.js';
+export {
+  type CodeContext,
+  type LambdaInvokeOptions,
+  lambdaInvoke,
+  type RunCodeOptions,
+  runCode,
+} from './connectors/code/task.js';
 export type { Connector, ConnectorDefinition, Grant, GrantScope } from './connectors/connector.js';
 export {
   type DatabricksRunNowOptions,

@@ -5,6 +5,7 @@ import type { RunDocument } from '../model/run/documents.js';
 /** The options that say which Relatch a command talks to. */
 export interface GlobalOptions {
   local?: boolean;
+  aws?: boolean;
   app?: string;
   state?: string;
   name?: string;

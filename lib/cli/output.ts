@@ -55,6 +55,10 @@ export class Output {
   note(text: string): void {
     if (this.said.has(text)) return;
     this.said.add(text);
+    this.print(text);
+  }
+
+  print(text: string): void {
     this.erase();
     this.stderr.write(`${printable(text)}\n`);
   }

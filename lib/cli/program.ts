@@ -34,6 +34,7 @@ export function buildProgram(session: Session): Command {
     .description('Durable Airbyte, Snowflake and Databricks jobs on AWS Step Functions')
     .version(ownPackage().version)
     .option('--local', 'run the app on the embedded engine, against your real vendors')
+    .option('--aws', 'with --local: let AWS tasks and your code reach your AWS account')
     .option('--app <cmd>', "with --local: the app's command, file or cloud assembly (default: from cdk.json)", freeText)
     .option('--state <dir>', "with --local: the engine's state folder (default: .relatch)", stateFolder)
     .option('--name <name>', 'which Relatch (default: RELATCH_NAME, else relatch)', freeText)

@@ -25,9 +25,15 @@ export class Session {
 
   /** A command to paste, which reaches the same Relatch as this one. */
   command(...words: string[]): string {
-    const { local, app, state, name } = this.options;
+    const { local, aws, app, state, name } = this.options;
     const flags = Object.entries({ app, state, name }).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []));
-    return ['relatch', ...(local && words[0] !== 'dev' ? ['--local'] : []), ...flags, ...words]
+    return [
+      'relatch',
+      ...(local && words[0] !== 'dev' ? ['--local'] : []),
+      ...(aws ? ['--aws'] : []),
+      ...flags,
+      ...words,
+    ]
       .map(shellWord)
       .join(' ');
   }
@@ -70,6 +76,12 @@ export class Session {
   private async deployed<T>(work: (connection: Connection) => Promise<T>): Promise<T> {
     if (this.options.app !== undefined || this.options.state !== undefined) {
       throw new Refusal('InvalidInput', '--app and --state are for the local engine. Add --local, or leave them out.');
+    }
+    if (this.options.aws) {
+      throw new Refusal(
+        'InvalidInput',
+        '--aws is for the local engine. Add --local, or leave it out to use the deployed stack.',
+      );
     }
     const client = new RelatchClient(this.options.name ?? (process.env.RELATCH_NAME?.trim() || 'relatch'));
     const onTrouble = (error: unknown) =>

@@ -13,6 +13,8 @@ export const REGISTRY = new Map<string, () => Promise<Connector>>([
   ['databricks-run-now', async () => (await import('./databricks/connector.js')).databricksRunNowConnector],
   ['databricks-submit-run', async () => (await import('./databricks/connector.js')).databricksSubmitRunConnector],
   ['step-function', async () => (await import('./step-function/connector.js')).stepFunctionConnector],
+  ['run-code', async () => (await import('./code/connector.js')).runCodeConnector],
+  ['lambda-invoke', async () => (await import('./code/connector.js')).lambdaInvokeConnector],
   ['ecs', async () => (await import('./ecs/connector.js')).ecsConnector],
   ['glue', async () => (await import('./glue/connector.js')).glueConnector],
 ]);

@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { Stage } from 'aws-cdk-lib';
 import { Code } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
+import type { BuildOptions, BuildResult } from 'esbuild';
 import * as z from 'zod';
 import { REGISTRY } from '../connectors/registry.js';
 import { CONNECTORS_FILE, type Manifest, manifestFiles } from '../model/dag/manifest.js';
@@ -20,16 +21,45 @@ export function handlerCode(
   manifest: Manifest,
   connectors?: readonly (string | URL)[],
 ): Code {
+  const folder = handlerFolder(scope, handler);
+  for (const [file, data] of manifestFiles(manifest)) writeFileSync(join(folder, file), JSON.stringify(data));
+  // All of them, because a stored job must still be followed after a deployment has taken its task away.
+  if (connectors) copyClients(folder);
+  if (connectors) checkConnectors(manifest, bundleConnectors(connectors, resolve(folder, CONNECTORS_FILE)));
+  return Code.fromAsset(folder);
+}
+
+/** A new folder for a function's code, with its ready-made bundle in it. */
+export function handlerFolder(scope: Construct, handler: string): string {
   const folder = join(Stage.of(scope)?.outdir ?? '', `relatch.${scope.node.addr}`, handler);
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
   copyFileSync(join(dist, 'lambdas', `${handler}.js`), join(folder, 'index.js'));
   writeFileSync(join(folder, 'package.json'), '{"type":"commonjs"}');
-  for (const [file, data] of manifestFiles(manifest)) writeFileSync(join(folder, file), JSON.stringify(data));
-  // All of them, because a stored job must still be followed after a deployment has taken its task away.
-  if (connectors) cpSync(join(dist, 'lambdas', 'sdk'), join(folder, 'sdk'), { recursive: true });
-  if (connectors) checkConnectors(manifest, bundleConnectors(connectors, resolve(folder, CONNECTORS_FILE)));
-  return Code.fromAsset(folder);
+  return folder;
+}
+
+/** Adds the AWS clients that are bundled apart: one connector's, or all. */
+export function copyClients(folder: string, connector?: string): void {
+  const path = join('sdk', connector ? `${connector}.js` : '');
+  cpSync(join(dist, 'lambdas', path), join(folder, path), { recursive: true });
+}
+
+/** Bundles a module that imports the user's files. */
+export function bundleUserCode(contents: string, outfile: string, more?: BuildOptions): BuildResult {
+  const esbuild: typeof import('esbuild') = require('esbuild');
+  return esbuild.buildSync({
+    stdin: { contents, resolveDir: process.cwd() },
+    absWorkingDir: process.cwd(),
+    alias: { relatch: join(dist, 'lib', 'connectors', 'authoring.js') },
+    outfile,
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    format: 'cjs',
+    logLevel: 'silent',
+    ...more,
+  });
 }
 
 const HOW_TO_LIST =
@@ -46,18 +76,8 @@ function bundleConnectors(files: readonly (string | URL)[], outfile: string): st
     return `import c${index} from ${JSON.stringify(path)};`;
   });
   const contents = `${imports.join('\n')}\nexport default [${files.map((_, index) => `c${index}`)}];`;
-  const esbuild: typeof import('esbuild') = require('esbuild');
   try {
-    esbuild.buildSync({
-      stdin: { contents, resolveDir: process.cwd() },
-      alias: { relatch: join(dist, 'lib', 'connectors', 'authoring.js') },
-      outfile,
-      bundle: true,
-      platform: 'node',
-      target: 'node20',
-      format: 'cjs',
-      logLevel: 'silent',
-    });
+    bundleUserCode(contents, outfile);
     return bundleSchema.parse(require(outfile)).default.map(({ name }) => name);
   } catch (error) {
     throw new Refusal('InvalidDag', `The connectors could not be bundled. ${HOW_TO_LIST}\n${errorInfo(error).message}`);

@@ -30,6 +30,13 @@ export interface FunctionsProps extends Pick<FunctionProps, 'vpc' | 'vpcSubnets'
 
 const TABLE_ACTIONS = ['GetItem', 'Query', 'PutItem', 'DeleteItem', 'ConditionCheckItem'];
 
+export function allowVpc(role: Role): void {
+  const policy = 'service-role/AWSLambdaVPCAccessExecutionRole';
+  role.addManagedPolicy(ManagedPolicy.fromAwsManagedPolicyName(policy));
+  const finding = `IAM4[Policy::arn:<AWS::Partition>:iam::aws:policy/${policy}]`;
+  acknowledge(role, finding, 'Lambda needs these rights to manage its network interfaces in the VPC.');
+}
+
 /** Only the job function talks to vendors, so only it has their secrets and the VPC. */
 export class Functions extends Construct {
   readonly job: LambdaFunction;
@@ -51,12 +58,7 @@ export class Functions extends Construct {
     });
 
     this.jobRole = this.role('JobRole');
-    if (vpc) {
-      const policy = 'service-role/AWSLambdaVPCAccessExecutionRole';
-      this.jobRole.addManagedPolicy(ManagedPolicy.fromAwsManagedPolicyName(policy));
-      const finding = `IAM4[Policy::arn:<AWS::Partition>:iam::aws:policy/${policy}]`;
-      acknowledge(this.jobRole, finding, 'Lambda needs these rights to manage its network interfaces in the VPC.');
-    }
+    if (vpc) allowVpc(this.jobRole);
     const code = handlerCode(this, 'job', manifest, connectors);
     this.job = this.function('Job', 'job', { role: this.jobRole, code, vpc, vpcSubnets, securityGroups });
 

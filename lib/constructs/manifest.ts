@@ -6,7 +6,7 @@ import { checkPools, poolsSchema } from '../model/dag/pools.js';
 import { Refusal } from '../model/errors.js';
 import { jsonBytes } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
-import { listingKeys, parseOrRefuse } from '../model/parsing.js';
+import { listingKeys, parseOrRefuse, strictKeys } from '../model/parsing.js';
 import type { RelatchProps } from './props.js';
 
 /** With the longest dag id, a machine's name is then within the 80 characters that AWS allows. */
@@ -19,6 +19,7 @@ const OPTIONS = Object.keys({
   vars: true,
   pools: true,
   connectors: true,
+  code: true,
   alertTopic: true,
   startPaused: true,
   vpc: true,
@@ -26,6 +27,17 @@ const OPTIONS = Object.keys({
   securityGroups: true,
   setRecursiveLoop: true,
 } satisfies Record<keyof RelatchProps, true>);
+
+const MEMORY = "give megabytes, from Lambda's 128 to its 10240";
+const codeSchema = strictKeys({
+  memoryMb: z.int(MEMORY).min(128, MEMORY).max(10_240, MEMORY).optional(),
+  environment: z
+    .record(z.string(), z.string('give text'))
+    .refine((given) => Object.keys(given).every((name) => /^(?!RELATCH_)[A-Za-z]\w+$/.test(name)), {
+      error: 'a name must be two or more letters, digits and "_", start with a letter, and not start with RELATCH_',
+    })
+    .optional(),
+});
 
 const optionsSchema = z.strictObject(
   {
@@ -35,6 +47,7 @@ const optionsSchema = z.strictObject(
     vars: z.record(z.string(), z.unknown(), 'give an object of values by name').optional(),
     pools: poolsSchema.optional(),
     connectors: z.array(z.unknown(), 'give a list of files').optional(),
+    code: codeSchema.optional(),
     startPaused: z.boolean().optional(),
     setRecursiveLoop: z.boolean().optional(),
   },

@@ -32,6 +32,16 @@ export interface RelatchProps {
    * @default none
    */
   connectors?: readonly (string | URL)[];
+  /** The Lambda function that runs all `runCode` tasks. Grant it rights through the construct's `code`. */
+  code?: {
+    /** @default 1024 */
+    memoryMb?: number;
+    /**
+     * Variables for the code. They are not secret.
+     * @default none
+     */
+    environment?: Record<string, string>;
+  };
   /**
    * Gets a message for each failed run, and the alarms.
    * @default a new topic

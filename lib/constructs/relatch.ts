@@ -1,8 +1,9 @@
 import { RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, type ITable, ProjectionType, Table } from 'aws-cdk-lib/aws-dynamodb';
-import type { IGrantable, IPrincipal } from 'aws-cdk-lib/aws-iam';
+import type { IGrantable, IPrincipal, Role } from 'aws-cdk-lib/aws-iam';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
+import { RUNNER_VARIABLE } from '../model/format/code.js';
 import { OPEN_INDEX } from '../store/format.js';
 import { alertTopicOf, createAlarms } from './alarms.js';
 import { allowCredentials } from './credentials.js';
@@ -13,6 +14,7 @@ import { Machines } from './machines.js';
 import { manifestOf } from './manifest.js';
 import { checkNameIsFree, checkTemplateRoom, markResources } from './neighbours.js';
 import type { RelatchProps } from './props.js';
+import { codeRole, needsRunner, Runner } from './runner.js';
 import { Triggers } from './triggers.js';
 import { deployValues } from './values.js';
 import { warnOfTemplates } from './warnings.js';
@@ -22,6 +24,7 @@ export class Relatch extends Construct implements IGrantable {
   readonly grantPrincipal: IPrincipal;
   /** Subscribe to it to hear of failed runs and alarms. */
   readonly alertTopic: ITopic;
+  private codeRole: Role | undefined;
 
   constructor(scope: Construct, id: string, props: RelatchProps) {
     super(scope, id);
@@ -35,7 +38,12 @@ export class Relatch extends Construct implements IGrantable {
     const wiring = { manifest, table: createTable(this), alertTopic: this.alertTopic, setRecursiveLoop, connectors };
     const functions = new Functions(this, 'Functions', { ...wiring, vpc, vpcSubnets, securityGroups });
     this.grantPrincipal = functions.job.grantPrincipal;
+    if (needsRunner(props.dags)) this.codeRole = codeRole(this);
+    const role = this.codeRole;
+    const runner =
+      role && new Runner(this, 'Runner', { ...props, name, table: wiring.table, role, job: functions.job });
     giveVariables(functions.job, {
+      ...(runner && { [RUNNER_VARIABLE]: runner.name }),
       ...allowCredentials(functions.jobRole, name, credentials),
       ...varVariables(manifest, vars),
       ...deployValues(functions.jobRole, props.dags),
@@ -48,6 +56,12 @@ export class Relatch extends Construct implements IGrantable {
 
     markResources(this, name);
     checkTemplateRoom(this);
+  }
+
+  /** A right granted to this goes to the code of `runCode` tasks. */
+  get code(): IGrantable {
+    this.codeRole ??= codeRole(this);
+    return this.codeRole;
   }
 }
 

@@ -7,8 +7,15 @@ import type { WireReply, WireRequest } from './wire-messages.js';
 
 // A function's requests to the user's own AWS resources, which the engine does not run.
 
-export const NEEDS_ACCOUNT =
+const NEEDS_ACCOUNT =
   'The local engine reaches no AWS account unless you add --aws: relatch --local --aws. In runDag, give a stand-in in `aws`.';
+
+/** The access key of the user's own code. What it signs is meant for their account, whatever the service. */
+export const USER_CODE_KEY = 'user-code';
+
+export function isFromUserCode({ headers }: WireRequest): boolean {
+  return String(headers.authorization).includes(`Credential=${USER_CODE_KEY}/`);
+}
 
 const SIGNED = /Credential=[^/]*\/\d+\/([^/]+)\/([^/]+)\//;
 const OF_THE_SIGNATURE = /^(authorization|host|content-length|x-amz-date|x-amz-security-token|x-amz-content-sha256)$/;
@@ -31,7 +38,5 @@ export async function callAccount(context: Context, request: AccountRequest, ori
     if (!aws) throw lasting('NoAwsAccount', `This task calls ${request.service}. ${NEEDS_ACCOUNT}`);
     return aws.send(request).catch(() => Promise.reject(new ConnectionReset()));
   });
-  // `fetch` has already decoded the body.
-  const headers = [...response.headers].filter(([name]) => name !== 'content-encoding');
-  return { status: response.status, headers: Object.fromEntries(headers), body: await response.text() };
+  return { status: response.status, headers: Object.fromEntries(response.headers), body: await response.text() };
 }

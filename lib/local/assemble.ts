@@ -37,6 +37,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     scope,
     region,
     account,
+    startedAt: clock.now(),
     aws: options.aws,
     random: options.random ?? Math.random,
     drawLagMs: options.lag && delaysOf(options.lag, options.random ?? Math.random),

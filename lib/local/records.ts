@@ -5,6 +5,8 @@ export interface LogEntry {
   /** A function's name, or `engine`. */
   source: string;
   invocationId?: string;
+  /** For a line that the user's own code wrote: the task that it ran for. */
+  ofTask?: string;
   line: string;
 }
 

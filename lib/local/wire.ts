@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type Json, type JsonObject, own } from '../model/json.js';
-import { callAccount, readSigned } from './account.js';
+import { callAccount, isFromUserCode, readSigned } from './account.js';
 import type { AccountRequest } from './account-types.js';
 import type { Origin, Service } from './calls.js';
 import type { Context } from './context.js';
@@ -78,7 +78,7 @@ export function createWire(context: Context, functions: Functions, runsMachine: 
 
   return async (request, origin) => {
     const signed = origin.caller.kind === 'function' ? readSigned(request) : undefined;
-    if (signed && isForAccount(signed)) return callAccount(context, signed, origin);
+    if (signed && (isFromUserCode(request) || isForAccount(signed))) return callAccount(context, signed, origin);
     const isForm = String(request.headers['content-type']).startsWith('application/x-www-form-urlencoded');
     const refuse = isForm ? xmlError : jsonError;
     try {

@@ -1,6 +1,6 @@
 import { runSimulation } from '@cloud-copilot/iam-simulate';
 import type { Call, Engine } from '../../lib/local/engine.js';
-import { permissionsFor, policiesOf } from './permissions.js';
+import { type Permission, permissionsFor, policiesOf } from './permissions.js';
 
 // The engine lets every call through. This notes what each caller would have needed on AWS, and asks a simulator.
 
@@ -9,6 +9,7 @@ export interface Use {
   principal: string;
   action: string;
   resource: string;
+  context?: Permission['context'];
 }
 
 type Deployed = Pick<Engine, 'resources' | 'account'>;
@@ -66,7 +67,10 @@ function withKnownResources(policy) {
 export function verdictOn(use: Use, deployed: Deployed) {
   const { type, arn } = deployed.resources.find(({ logicalId }) => logicalId === use.principal);
   if (type === 'AWS::IAM::Role') {
-    return simulate(arn, use, { identity: policiesOf(use.principal, deployed).flatMap(withKnownResources) });
+    return simulate(arn, use, {
+      identity: policiesOf(use.principal, deployed).flatMap(withKnownResources),
+      context: use.context,
+    });
   }
   const resourcePolicy = functionPolicy(use.resource, deployed);
   return simulate('events.amazonaws.com', use, { resourcePolicy, context: { 'aws:SourceArn': arn } });
@@ -77,11 +81,19 @@ export function watchIam(engine: Engine) {
   /** By deployment, since a call is judged by the policies of its time. */
   const seen = new Map<Engine['resources'], Map<string, Use>>();
 
-  function note(principal: string, action: string, exact: string) {
+  function note(principal: string, action: string, exact: string, context?: Use['context']) {
     // No policy names one execution, so one stands for all of its machine's.
     const resource = exact.replace(/(:execution:[^:]+):.*/, '$1:any');
     const uses = seen.get(engine.resources) ?? new Map();
-    seen.set(engine.resources, uses.set(`${principal} ${action} ${resource}`, { principal, action, resource }));
+    seen.set(
+      engine.resources,
+      uses.set([principal, action, resource, ...Object.values(context ?? {})].join(' '), {
+        principal,
+        action,
+        resource,
+        context,
+      }),
+    );
   }
 
   function noteCall(call: Call) {
@@ -89,7 +101,8 @@ export function watchIam(engine: Engine) {
     // A client has the user's own rights, and the user's own state machine has a role that is not Relatch's.
     const principal = kind === 'rule' ? logicalId : role;
     if (principal === undefined) return;
-    for (const { action, resource } of permissionsFor(call, engine)) note(principal, action, resource);
+    for (const { action, resource, context } of permissionsFor(call, engine))
+      note(principal, action, resource, context);
   }
 
   /** The engine writes logs and dead letters itself, without a call. */

@@ -5,6 +5,8 @@ import type { JsonObject } from '../../lib/model/json.js';
 export interface Permission {
   action: string;
   resource: string;
+  /** The request's condition keys. */
+  context?: Record<string, string | string[]>;
 }
 
 const TRANSACTION_ACTIONS: Record<string, string> = {
@@ -24,9 +26,39 @@ function tableAccess({ action, input }: AwsRequest): [action: string, path: stri
   return [[action, input.IndexName ? `${input.TableName}/index/${input.IndexName}` : `${input.TableName}`]];
 }
 
+/** Of a request for one item. Only the kind of item is kept, so that few requests need simulating. */
+function leadingKeys({ Key, Item = Key }: JsonObject) {
+  return Item?.pk.S ? { 'dynamodb:LeadingKeys': [Item.pk.S.replace(/#.*/s, '#any')] } : undefined;
+}
+
+/** By service: what a request for one of the user's own resources needs. `arn` makes a name into an ARN. */
+const ACCOUNT_PERMISSIONS = {
+  lambda: ({ path }, _input, arn) => [
+    { action: 'lambda:InvokeFunction', resource: arn('function:', decodeURIComponent(path.split('/')[3])) },
+  ],
+  glue: ({ action }, { JobName }, arn) => [{ action: `glue:${action}`, resource: arn('job/', JobName) }],
+  ecs({ action }, { cluster, taskDefinition, task, tasks = [task] }, arn) {
+    const resources = {
+      RunTask: () => arn('task-definition/', taskDefinition),
+      DescribeTasks: () => tasks[0],
+      StopTask: () => task,
+    };
+    const context = cluster && { 'ecs:cluster': arn('cluster/', cluster) };
+    return [{ action: `ecs:${action}`, resource: resources[action]?.() ?? '*', context }];
+  },
+};
+
+function accountPermissions(call: Call & { kind: 'account' }, account: string): Permission[] {
+  const { service, region, body } = call;
+  const arn = (prefix, name) =>
+    name.startsWith('arn:') ? name : `arn:aws:${service}:${region}:${account}:${prefix}${name}`;
+  return ACCOUNT_PERMISSIONS[service]?.(call, JSON.parse(body || '{}'), arn) ?? [];
+}
+
 /** What IAM would have to allow the caller for this call. A fetch, an event and a tick need nothing themselves. */
 export function permissionsFor(call: Call, { region, account }: Pick<Engine, 'region' | 'account'>): Permission[] {
   if (call.kind === 'invoke') return [{ action: 'lambda:InvokeFunction', resource: call.functionArn }];
+  if (call.kind === 'account') return accountPermissions(call, account);
   if (call.kind !== 'aws') return [];
   const { service, input } = call;
   const arn = (path: string) => `arn:aws:${service}:${region}:${account}:${path}`;
@@ -34,6 +66,7 @@ export function permissionsFor(call: Call, { region, account }: Pick<Engine, 're
     return tableAccess(call).map(([action, path]) => ({
       action: `dynamodb:${action}`,
       resource: arn(`table/${path}`),
+      context: leadingKeys(input),
     }));
   }
   const target = String(input.executionArn ?? input.stateMachineArn ?? input.TopicArn ?? input.SecretId ?? '*');

@@ -44,7 +44,12 @@ export function noApp(): CommandError {
 }
 
 /** Gives the app's cloud assembly. An app is a command, a source file or an assembly's folder. */
-export async function synthesize(given: string | undefined, outDir: string, output: Output): Promise<string> {
+export async function synthesize(
+  given: string | undefined,
+  outDir: string,
+  output: Output,
+  account?: { id: string; region: string },
+): Promise<string> {
   const app = findApp(given);
   if (!app) throw noApp();
   if (existsSync(app) && statSync(app).isDirectory()) return resolve(app);
@@ -55,10 +60,17 @@ export async function synthesize(given: string | undefined, outDir: string, outp
     // The engine runs none of the app's own assets, whose bundling may need Docker.
     'aws:cdk:bundling-stacks': [],
   };
+  const place = account && { CDK_DEFAULT_ACCOUNT: account.id, CDK_DEFAULT_REGION: account.region };
   const child = spawn(appCommand(app), {
     shell: true,
     stdio: ['ignore', 'pipe', 'pipe'],
-    env: { ...process.env, ...OFFLINE, CDK_OUTDIR: resolve(outDir), CDK_CONTEXT_JSON: JSON.stringify(context) },
+    env: {
+      ...process.env,
+      ...OFFLINE,
+      ...place,
+      CDK_OUTDIR: resolve(outDir),
+      CDK_CONTEXT_JSON: JSON.stringify(context),
+    },
   });
   const [printed, complaints, [code]] = await Promise.all([
     text(child.stdout),

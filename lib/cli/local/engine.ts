@@ -69,7 +69,11 @@ async function startOrAttach(folder: StateFolder, options: GlobalOptions, output
     const unlock = await folder.lock();
     if (unlock) {
       try {
-        return serve(await start(folder, options, output, serving), folder, output, { serving, unlock });
+        return serve(await start(folder, options, output, serving), folder, output, {
+          serving,
+          unlock,
+          aws: options.aws,
+        });
       } catch (error) {
         await unlock();
         throw error;
@@ -83,14 +87,20 @@ async function startOrAttach(folder: StateFolder, options: GlobalOptions, output
       guest.leave();
       throw error;
     }
-    output.note(`Using the local engine that already serves ${folder.path}.`);
+    output.note(
+      `Using the local engine that already serves ${folder.path}${guest.notice.aws ? ', which reaches your AWS account' : ''}.`,
+    );
     return { ...connect(guest.notice, false, async () => guest.leave()), failed: new Promise<never>(() => {}) };
   }
 }
 
-function checkAttachable(notice: Notice, { path }: StateFolder, { name }: GlobalOptions, serving?: Serving): void {
+function checkAttachable(notice: Notice, { path }: StateFolder, { name, aws }: GlobalOptions, serving?: Serving): void {
   if (serving) {
     const message = `Another command serves ${path}, at ${notice.endpoint}. End it, or choose another folder with --state.`;
+    throw new CommandError('StateDirInUse', message, EXIT.conflict);
+  }
+  if (aws && !notice.aws) {
+    const message = `The engine that serves ${path} was started without --aws. End it, and start it with --aws.`;
     throw new CommandError('StateDirInUse', message, EXIT.conflict);
   }
   if (name !== undefined && name !== notice.name) {
@@ -100,22 +110,27 @@ function checkAttachable(notice: Notice, { path }: StateFolder, { name }: Global
 }
 
 async function start(folder: StateFolder, options: GlobalOptions, output: Output, serving?: Serving): Promise<Engine> {
+  const aws = options.aws ? await (await import('./account.js')).findAccount(process.env) : undefined;
   const [assemblyDir, { startEngine }] = await Promise.all([
-    synthesize(options.app, folder.assemblyDir, output),
+    synthesize(options.app, folder.assemblyDir, output, aws),
     import('../../local/engine.js'),
   ]);
-  return startEngine({
+  const engine = await startEngine({
     assemblyDir,
+    aws,
     name: options.name,
     stateDir: folder.path,
     secrets: (id) => secretValue(id, process.env),
     environment: (variable) => variableOverride(variable, process.env),
     schedules: (schedule) => serving !== undefined && (serving.ticks || isSweep(schedule)),
-    onLog({ time, source, line }) {
+    onLog({ time, source, ofTask, line }) {
+      if (ofTask) output.print(`[${ofTask}] ${line}`);
       if (folder.log(`${formatInstant(time)} ${source} ${line}`)) return;
       output.note(`Lines are missing from engine.log, because ${folder.path} did not take them.`);
     },
   });
+  if (aws) output.note(`AWS tasks and your code reach account ${aws.id} in ${engine.region}, as ${aws.caller}.`);
+  return engine;
 }
 
 /** The target is checked too, because a dag's own name may end in "-sweep". */
@@ -127,10 +142,10 @@ function serve(
   engine: Engine,
   folder: StateFolder,
   output: Output,
-  { serving, unlock }: { serving: Serving | undefined; unlock: () => Promise<void> },
+  { serving, unlock, aws }: { serving: Serving | undefined; aws?: boolean; unlock: () => Promise<void> },
 ): LocalEngine {
   const { name, endpoint, region, notRun } = engine;
-  const notice = { name, endpoint, region, recovers: serving !== undefined };
+  const notice = { name, endpoint, region, aws, recovers: serving !== undefined };
   folder.announce(notice);
   const connection = connect(notice, true, async () => {
     if (!serving) await folder.waitForGuests();

@@ -10,7 +10,13 @@ import { errorInfo } from '../../model/errors.js';
 import { SECOND } from '../../model/time/time.js';
 import { CommandError } from '../errors.js';
 
-const noticeSchema = z.object({ name: z.string(), endpoint: z.string(), region: z.string(), recovers: z.boolean() });
+const noticeSchema = z.object({
+  name: z.string(),
+  endpoint: z.string(),
+  region: z.string(),
+  recovers: z.boolean(),
+  aws: z.boolean().optional(),
+});
 /** What the command that serves a folder tells the others. */
 export type Notice = z.output<typeof noticeSchema>;
 

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { errorInfo } from '../../model/errors.js';
+import { entryRunSchema } from '../../model/format/code.js';
 import type { Json } from '../../model/json.js';
 import type { Origin } from '../calls.js';
 import { type Cancel, LONGEST_TIMEOUT_MS } from '../clock.js';
@@ -9,6 +10,7 @@ import { ConnectionReset } from '../errors.js';
 import { Activity, type Scope } from '../scope.js';
 import type { FunctionSpec } from '../template/specs.js';
 import type { Wire } from '../wire-messages.js';
+import { environmentOf } from './environment.js';
 import { createSandbox, type Host } from './sandbox.js';
 import { vendorFetch } from './vendor-fetch.js';
 
@@ -44,28 +46,6 @@ const failure = (errorType: string, errorMessage: string, trace: string[] = []):
 function thrown(error: unknown): InvokeResult {
   const { name, message } = errorInfo(error);
   return failure(name, message, error instanceof Error ? error.stack?.split('\n') : []);
-}
-
-/** Nothing is inherited from the engine's process, so a user's own AWS profile and keys stay out of reach. */
-function environmentOf(spec: FunctionSpec, region: string, endpoint: string): Record<string, string> {
-  return {
-    TZ: ':UTC',
-    ...spec.variables,
-    LAMBDA_TASK_ROOT: spec.codeDir,
-    AWS_LAMBDA_FUNCTION_NAME: spec.name,
-    AWS_LAMBDA_FUNCTION_VERSION: '$LATEST',
-    AWS_LAMBDA_FUNCTION_MEMORY_SIZE: String(spec.memoryMb),
-    AWS_LAMBDA_INITIALIZATION_TYPE: 'on-demand',
-    AWS_REGION: region,
-    AWS_DEFAULT_REGION: region,
-    AWS_ACCESS_KEY_ID: 'local',
-    AWS_SECRET_ACCESS_KEY: 'local',
-    AWS_ENDPOINT_URL: endpoint,
-    AWS_CONFIG_FILE: join(spec.codeDir, 'no-aws-config'),
-    AWS_SHARED_CREDENTIALS_FILE: join(spec.codeDir, 'no-aws-credentials'),
-    AWS_EC2_METADATA_DISABLED: 'true',
-    AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
-  };
 }
 
 /** One copy of a function's code. As on Lambda, it serves one invocation at a time and is not reused after a crash. */
@@ -137,7 +117,7 @@ export class Container {
   #host(): Host {
     const { context, uplink } = this;
     return {
-      env: environmentOf(this.spec, context.region, uplink.endpoint),
+      env: environmentOf(this.spec, context, uplink.endpoint),
       endpoint: uplink.endpoint,
       now: () => context.scope.clock.now(),
       random: context.random,
@@ -192,6 +172,8 @@ export class Container {
   #write(text: string): void {
     if (!this.#current) return;
     this.context.counters.logBytes += Buffer.byteLength(text);
-    this.context.log({ source: this.spec.name, invocationId: this.#current.id, line: text.trimEnd() });
+    const { id: invocationId, origin } = this.#current;
+    const ofTask = this.spec.isRunner ? entryRunSchema.safeParse(origin.invokedWith).data?.for.task : undefined;
+    this.context.log({ source: this.spec.name, invocationId, ...(ofTask && { ofTask }), line: text.trimEnd() });
   }
 }

@@ -12,6 +12,7 @@ const SOCKET = { connecting: false, setKeepAlive: ignore, setTimeout: ignore, re
  */
 export class DirectRequest extends EventEmitter {
   readonly socket = SOCKET;
+  readonly #chunks: Buffer[] = [];
   #over = false;
 
   constructor(
@@ -21,7 +22,16 @@ export class DirectRequest extends EventEmitter {
     super();
   }
 
-  end(body: string | Buffer = ''): void {
+  write(chunk: string | Uint8Array): boolean {
+    this.#chunks.push(Buffer.from(chunk));
+    return true;
+  }
+
+  end(last: string | Uint8Array = ''): void {
+    const body =
+      this.#chunks.length === 0 && typeof last === 'string'
+        ? last
+        : Buffer.concat([...this.#chunks, Buffer.from(last)]);
     const headers = Object.entries(this.options.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
     const { method, path } = this.options;
     this.send({ method, path: path ?? '/', headers: Object.fromEntries(headers), body: String(body) }).then(

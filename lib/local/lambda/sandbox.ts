@@ -29,6 +29,8 @@ class Timeout {
   unref = () => this;
 }
 
+const clear = (timer?: Timeout | NodeJS.Timeout) => (timer instanceof Timeout ? timer.cancel() : clearTimeout(timer));
+
 /** `target` with some of its properties replaced. */
 function overlay<T extends object>(target: T, replaced: Record<PropertyKey, unknown>, traps?: ProxyHandler<T>): T {
   return new Proxy(target, {
@@ -68,6 +70,19 @@ export function createSandbox(host: Host, entryFile: string): (id: string) => un
     host.timer(ms, expire, false);
     return controller.signal;
   };
+  const interval = (callback: (...args: unknown[]) => void, ms = 0, ...args: unknown[]): Timeout => {
+    const arm = (): Cancel =>
+      host.timer(
+        Math.max(ms, 1),
+        () => {
+          cancel = arm();
+          callback(...args);
+        },
+        false,
+      );
+    let cancel = arm();
+    return new Timeout(() => cancel());
+  };
   const globals: Record<string, unknown> = {
     process: overlay(process, {
       env: host.env,
@@ -91,8 +106,9 @@ export function createSandbox(host: Host, entryFile: string): (id: string) => un
     AbortSignal: overlay(AbortSignal, { timeout: timeoutSignal }),
     setTimeout: (callback: (...args: unknown[]) => void, ms = 0, ...args: unknown[]) =>
       new Timeout(host.timer(ms, () => callback(...args), true)),
-    clearTimeout: (timer?: Timeout | NodeJS.Timeout) =>
-      timer instanceof Timeout ? timer.cancel() : clearTimeout(timer),
+    setInterval: interval,
+    clearTimeout: clear,
+    clearInterval: clear,
   };
   globals.globalThis = overlay(globalThis, globals);
   globals.global = globals.globalThis;

@@ -1,4 +1,5 @@
 import { SAMPLES_MARK } from '../../model/dag/grants.js';
+import { functionName } from '../../model/format/api.js';
 import type { AwsAccount } from '../account-types.js';
 import { TemplateError } from '../errors.js';
 import { readStacks, type Stack } from './assembly.js';
@@ -88,7 +89,7 @@ export function loadDeployment(
     resources,
     notRun,
     tables: reader.tables(),
-    functions: reader.functions(home.assets, override),
+    functions: reader.functions(home.assets, override, functionName(name, 'code')),
     machines: reader.take(MACHINE).map((resource) => reader.machine(resource, home.assets)),
     rules: reader.rules(),
     schedules: reader.schedules(),

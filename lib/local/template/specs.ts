@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type * as z from 'zod';
+import { environmentName } from '../../model/dag/manifest.js';
 import type { Caller } from '../calls.js';
 import { TemplateError, UnresolvedVariable } from '../errors.js';
 import { parseScheduleExpression } from '../events/schedule-expression.js';
@@ -30,6 +31,8 @@ export interface TableSpec extends Pick<schemas.TableProperties, 'KeySchema' | '
 }
 
 export interface FunctionSpec extends Spec {
+  /** Whether it runs the user's own code. */
+  isRunner: boolean;
   codeDir: string;
   handler: string;
   timeoutSeconds: number;
@@ -83,19 +86,24 @@ export class ResourceReader {
     }));
   }
 
-  functions(assets: Stack['assets'], override: Override): FunctionSpec[] {
+  functions(assets: Stack['assets'], override: Override, runnerName: string): FunctionSpec[] {
     const configs = this.#read('AWS::Lambda::EventInvokeConfig', schemas.eventInvokeProperties);
     return this.#read('AWS::Lambda::Function', schemas.functionProperties).map(([resource, properties]) => {
       const codeDir = assets.get(properties.Code.S3Key);
       if (!codeDir) throw new TemplateError(`The code of ${resource.logicalId} is not an asset of this app.`);
       const config = configs.find(([, { FunctionName }]) => FunctionName === resource.name)?.[1];
+      const isRunner = resource.name === runnerName;
       const variables = Object.entries(properties.Environment.Variables).map(([variable, declared]) => {
-        const value = override(variable) ?? declared;
-        if (value instanceof Unknown) throw new UnresolvedVariable(variable, value.reason);
+        // The user's own variables are set as their vars are, so that nothing is taken from their shell by chance.
+        const setBy =
+          isRunner && !variable.startsWith('RELATCH_') ? `RELATCH_VAR_${environmentName(variable)}` : variable;
+        const value = override(setBy) ?? declared;
+        if (value instanceof Unknown) throw new UnresolvedVariable(setBy, value.reason);
         return [variable, String(value)];
       });
       return {
         ...this.spec('function', resource, properties.Role),
+        isRunner,
         codeDir,
         handler: properties.Handler,
         timeoutSeconds: properties.Timeout,

@@ -3,7 +3,7 @@ import { graphSchema, jsonObject } from './records.js';
 
 // What the client asks of the deployed functions, which it finds by these names.
 
-export function functionName(name: string, role: 'control' | 'job' | 'recovery'): string {
+export function functionName(name: string, role: 'control' | 'job' | 'recovery' | 'code'): string {
   return `${name}-${role}`;
 }
 

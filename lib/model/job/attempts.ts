@@ -40,7 +40,7 @@ export function capError({ name, message }: ErrorInfo, length: number = LIMITS.e
 }
 
 /** Keeps the fields that fit, in order. */
-function capOutput(output: JsonObject): JsonObject {
+export function capOutput(output: JsonObject): JsonObject {
   if (jsonBytes(output) <= LIMITS.outputBytes) return output;
   let room = LIMITS.outputBytes - jsonBytes({ truncated: true });
   const kept = Object.entries(output).filter((field) => {

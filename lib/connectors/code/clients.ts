@@ -1,0 +1,38 @@
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import type { InvokeCommandInput } from '@aws-sdk/client-lambda';
+import { ENGINE_VARIABLE, LAMBDA_TIMEOUT } from '../../model/format/code.js';
+import { Table } from '../../store/table.js';
+import { awsClients } from '../kit/aws.js';
+
+// The clients of both the job function's connectors and the runner.
+
+/** With `--local --aws` the runner's environment leads the user's code to their account, and Relatch's own calls must not follow. */
+function onEngine() {
+  const endpoint = process.env[ENGINE_VARIABLE];
+  return endpoint ? { endpoint, credentials: { accessKeyId: 'local', secretAccessKey: 'local' } } : {};
+}
+
+const timeouts = (requestTimeout: number) => ({ connectionTimeout: 5000, requestTimeout, throwOnRequestTimeout: true });
+
+let table: Table | undefined;
+
+/** The table that holds the claims, which are to these connectors what a vendor's list of jobs is to others. */
+export function claimsTable(): Table {
+  table ??= new Table(
+    new DynamoDBClient({ ...onEngine(), requestHandler: timeouts(5000) }),
+    process.env.RELATCH_TABLE ?? '',
+  );
+  return table;
+}
+
+const lambdaIn = awsClients(
+  () => import('./sdk.js'),
+  (sdk, options) => new sdk.LambdaClient({ ...options, ...onEngine(), requestHandler: timeouts(LAMBDA_TIMEOUT) }),
+);
+
+/** Sends one `Invoke`, and never a second. `failed` says that the function threw or died. */
+export async function invoke(input: InvokeCommandInput, abortSignal: AbortSignal, region?: string) {
+  const { sdk, client } = await lambdaIn(region);
+  const { StatusCode, FunctionError, Payload } = await client.send(new sdk.InvokeCommand(input), { abortSignal });
+  return { status: StatusCode, failed: Boolean(FunctionError), text: Buffer.from(Payload ?? []).toString() };
+}
