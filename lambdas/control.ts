@@ -12,6 +12,7 @@ import { act } from '../lib/runtime/run/actions.js';
 import { beginRun, finishRun } from '../lib/runtime/run/machine.js';
 import { previewStart } from '../lib/runtime/run/plan.js';
 import { cancelRun, closeIfStopped } from '../lib/runtime/run/stop.js';
+import { wakeForTask } from '../lib/runtime/waiting/errands.js';
 import { park } from '../lib/runtime/waiting/wake.js';
 
 const eventSchema = z.discriminatedUnion('op', [...machineCalls, ...controlRequests]);
@@ -30,7 +31,7 @@ export async function handler(given: unknown): Promise<object> {
     case 'park':
       return park(context, event.waiter, event.token).then(() => ({}));
     case 'wake':
-      return context.wake(event.lines).then(() => ({}));
+      return wakeForTask(context, event.lines).then(() => ({}));
     case 'command':
       return commandBackfill(context, event.input, event.caller);
     case 'follow':

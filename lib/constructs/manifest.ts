@@ -1,5 +1,6 @@
 import type { Stack } from 'aws-cdk-lib';
 import * as z from 'zod';
+import { checkBetweenDags } from '../model/dag/between-dags.js';
 import { tokenRefusal } from '../model/dag/dag.js';
 import type { Dag, Manifest } from '../model/dag/manifest.js';
 import { checkPools, poolsSchema } from '../model/dag/pools.js';
@@ -82,6 +83,7 @@ export function manifestOf(stack: Stack, props: RelatchProps): Manifest {
     if (JSON.stringify(stack.resolve(JSON.parse(deployed))) !== deployed) throw tokenRefusal(dag.id);
   }
   checkPools(dags, pools ?? {});
+  checkBetweenDags(dags);
   return {
     name,
     pools,

@@ -5,6 +5,7 @@ import {
   queueEntrySchema,
   type RunRecord,
 } from '../model/format/records.js';
+import { type Lane, laneOf } from '../model/run/lanes.js';
 import { type Change, put } from './changes.js';
 import type { Stored, Table } from './table.js';
 
@@ -25,25 +26,25 @@ export async function listDagsWithQueue(table: Table): Promise<string[]> {
   return (await table.listOpen('queue')).map(({ pk }) => pk.slice(PREFIX.length));
 }
 
-// Scheduled runs queue apart from those started by hand, because a pause holds only them.
-const queueOf = (dag: string, scheduled: boolean) => `queue#${dag}#${scheduled ? 'schedule' : 'hand'}`;
+const queueOf = (dag: string, lane: Lane) => `queue#${dag}#${lane}`;
 
-export function listQueued(table: Table, dag: string, scheduled: boolean, limit: number): Promise<QueueEntry[]> {
-  return table.list(queueEntrySchema, queueOf(dag, scheduled), { limit });
+export function listQueued(table: Table, dag: string, lane: Lane, limit: number): Promise<QueueEntry[]> {
+  return table.list(queueEntrySchema, queueOf(dag, lane), { limit });
 }
 
-export async function firstQueued(table: Table, dag: string, scheduled: boolean): Promise<QueueEntry | undefined> {
-  return (await listQueued(table, dag, scheduled, 1))[0];
+export async function firstQueued(table: Table, dag: string, lane: Lane): Promise<QueueEntry | undefined> {
+  return (await listQueued(table, dag, lane, 1))[0];
 }
 
 /** Keeps a run's place in the queue in step with its record: it has one exactly while it is pending. */
 export function queueChanges(run: RunRecord, before: RunRecord | undefined): Change[] {
   const { dag, logicalDate } = run;
-  const lane = (of?: RunRecord) => (of?.state === 'pending' ? of.start.by === 'schedule' : undefined);
-  const key = (scheduled: boolean) => ({ pk: queueOf(dag, scheduled), sk: logicalDate });
-  const [was, is] = [lane(before), lane(run)];
+  const key = (lane: Lane) => ({ pk: queueOf(dag, lane), sk: logicalDate });
+  const [was, is] = [before, run].map((of) => (of?.state === 'pending' ? laneOf(of) : undefined));
   const changes: Change[] = [];
   if (was !== undefined && was !== is) changes.push({ kind: 'remove', key: key(was) });
-  if (is !== undefined && was !== is) changes.push(put(key(is), { dag, logicalDate, scheduled: is }, undefined));
+  if (is !== undefined && was !== is) {
+    changes.push(put(key(is), { dag, logicalDate, scheduled: is === 'schedule' }, undefined));
+  }
   return changes;
 }

@@ -7,6 +7,6 @@ export { DatabricksStandIn } from './databricks/stand-in.js';
 export { EcsStandIn } from './ecs/stand-in.js';
 export { GlueStandIn } from './glue/stand-in.js';
 export { LambdaStandIn } from './lambda/stand-in.js';
-export { type RunDagOptions, runDag } from './run-dag.js';
+export { type RunDagOptions, type RunDagResult, runDag } from './run-dag.js';
 export { SnowflakeStandIn } from './snowflake/stand-in.js';
 export { StepFunctionsStandIn } from './step-functions/stand-in.js';

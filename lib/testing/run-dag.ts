@@ -4,16 +4,29 @@ import type { RelatchProps } from '../constructs/props.js';
 import { realClock, type VirtualClock } from '../local/clock.js';
 import type { LogEntry } from '../local/records.js';
 import type { Dag } from '../model/dag/manifest.js';
+import { LIMITS } from '../model/limits.js';
 import type { RunDocument } from '../model/run/documents.js';
 import { DAY, formatInstant } from '../model/time/time.js';
 import type { AwsStandIn } from './kit/aws.js';
 import { apartFromItsApp, openStack, secretsFrom, synthesize, type TestStack } from './stack.js';
 import type { StepFunctionsStandIn } from './step-functions/stand-in.js';
+import { followOthers, type OtherRun, startTogether } from './together.js';
 import { vendorCalls } from './vendor-calls.js';
 
 export interface RunDagOptions
   extends Pick<RunRequest, 'date' | 'params'>,
     Pick<RelatchProps, 'vars' | 'connectors' | 'code'> {
+  /**
+   * The other dags that it waits for or triggers, directly or not. Each that is waited for with no `date` is started for
+   * the date that is waited for. `{ dag, date }` starts one for that date.
+   * @default none
+   */
+  with?: readonly (Dag | OtherRun)[];
+  /**
+   * The size of each pool.
+   * @default the pools that the tasks name, with room for all
+   */
+  pools?: RelatchProps['pools'];
   /**
    * Each secret by its name, such as `{ airbyte: standIn.credentials }`.
    * @default none
@@ -36,6 +49,11 @@ export interface RunDagOptions
   clock?: VirtualClock;
 }
 
+export interface RunDagResult extends RunDocument {
+  /** The runs of the other dags, and the dag's own runs for other dates. */
+  otherRuns: RunDocument[];
+}
+
 /** As long as Step Functions lets an execution run. */
 const LONGEST_RUN = 366 * DAY;
 
@@ -44,21 +62,34 @@ function onLog({ ofTask, line }: LogEntry): void {
 }
 
 /** Runs a dag to its end on the embedded engine, with the real state machines and handlers, and gives its document. */
-export async function runDag(dag: Dag, options: RunDagOptions = {}): Promise<RunDocument> {
+export async function runDag(dag: Dag, options: RunDagOptions = {}): Promise<RunDagResult> {
   const { params, vars, connectors, code, credentials = {}, stepFunctions, aws, clock } = options;
   const time = clock ?? realClock;
-  const assemblyDir = synthesize({ dags: [apartFromItsApp(dag)], vars, connectors, code });
+  const others = (options.with ?? []).map((other) => ('tasks' in other ? { dag: other } : other));
+  const dags = [...new Set([dag, ...others.map((other) => other.dag)])];
+  const assemblyDir = synthesize({
+    dags: dags.map(apartFromItsApp),
+    vars,
+    connectors,
+    code,
+    pools: options.pools ?? roomyPools(dags),
+  });
   let stack: TestStack | undefined;
   try {
     stack = await openStack({ assemblyDir, clock, secrets: secretsFrom(credentials), onLog });
     stack.engine.intercept = vendorCalls(stack.engine, { clock: time, stepFunctions, aws });
-    const start = await stack.start(dag.id, { date: options.date ?? formatInstant(time.now()), params });
+    const date = options.date ?? formatInstant(time.now());
+    const start = await startTogether(stack, { dag, date, params }, others, clock);
     await clock?.runUntil(stack.isIdle, { limitMs: LONGEST_RUN });
-    // A repeat starts nothing. It throws if the execution refused the run.
-    await stack.client.startRun(start);
-    return await stack.client.followRun(start);
+    const run = await stack.client.followRun(start);
+    return { ...run, otherRuns: await followOthers(stack, dags, run) };
   } finally {
     await stack?.close();
     rmSync(assemblyDir, { recursive: true, force: true });
   }
+}
+
+function roomyPools(dags: readonly Dag[]): Record<string, number> {
+  const names = dags.flatMap(({ tasks }) => tasks.flatMap(({ settings }) => settings.pool ?? []));
+  return Object.fromEntries(names.map((name) => [name, LIMITS.poolSize]));
 }

@@ -115,11 +115,11 @@ export function storePromises(connect) {
       logicalDate: `2026-03-0${day}T00:00:00Z`,
     }));
     for (const run of [late, early]) await table.commit(queueChanges(run, undefined));
-    expect(await firstQueued(table, id, true)).toBeUndefined();
-    expect(await firstQueued(table, id, false)).toMatchObject({ logicalDate: early.logicalDate });
+    expect(await firstQueued(table, id, 'schedule')).toBeUndefined();
+    expect(await firstQueued(table, id, 'hand')).toMatchObject({ logicalDate: early.logicalDate });
     const start = () => table.commit(queueChanges({ ...early, state: 'running' }, early));
     expect([await start(), await start()]).toEqual([expect.any(String), undefined]);
-    expect(await firstQueued(table, id, false)).toMatchObject({ logicalDate: late.logicalDate });
+    expect(await firstQueued(table, id, 'hand')).toMatchObject({ logicalDate: late.logicalDate });
   });
 
   test('once a run has a stop stored, its old owner can neither take a task nor win a send', async () => {

@@ -8,20 +8,23 @@ export interface GraphNode {
 export function sortGraph<Node extends GraphNode>(nodes: readonly Node[]): { sorted: Node[] } | { cycle: string[] } {
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const sorted = new Set<Node>();
-  const visit = (id: string, path: string[]): string[] | undefined => {
+  // A stack of its own, because the tasks of all dags together can form a chain too long for recursion.
+  const path = new Set<string>();
+  const pending = nodes.toReversed().map(({ id }) => ({ id, isLeaving: false }));
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const { id, isLeaving } = next;
     const node = byId.get(id);
-    if (!node || sorted.has(node)) return undefined;
-    if (path.includes(id)) return [...path.slice(path.indexOf(id)), id];
-    for (const upstream of node.after) {
-      const cycle = visit(upstream, [...path, id]);
-      if (cycle) return cycle;
+    if (!node || sorted.has(node)) continue;
+    if (isLeaving) {
+      path.delete(id);
+      sorted.add(node);
+    } else if (path.has(id)) {
+      const visited = [...path];
+      return { cycle: [...visited.slice(visited.indexOf(id)), id] };
+    } else {
+      path.add(id);
+      pending.push({ id, isLeaving: true }, ...node.after.toReversed().map((id) => ({ id, isLeaving: false })));
     }
-    sorted.add(node);
-    return undefined;
-  };
-  for (const node of nodes) {
-    const cycle = visit(node.id, []);
-    if (cycle) return { cycle };
   }
   return { sorted: [...sorted] };
 }

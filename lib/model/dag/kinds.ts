@@ -1,6 +1,9 @@
 import { Refusal } from '../errors.js';
 import type { TaskKind, TaskSettings } from './task.js';
 
+/** The connector name that is stored with the runs that `triggerDag` starts, which are its jobs. */
+export const TRIGGER_DAG = 'trigger-dag';
+
 interface Kinded {
   id: string;
   kind: TaskKind;
@@ -16,9 +19,10 @@ export function tasksReadBy(kind: TaskKind): string[] {
 export function settingsForKind({ kind, settings }: Kinded, tasks: readonly Kinded[]): TaskSettings {
   if (kind.is === 'job') return settings;
   const placeless = { ...settings, pool: undefined };
-  if (kind.is === 'nothing') return placeless;
+  if (kind.is !== 'watch') return placeless;
   const starter = tasks.find(({ id }) => id === kind.jobOf);
-  if (starter?.kind.is !== 'job' || starter.settings.wait) {
+  const startsJob = starter?.kind.is === 'job' || (starter?.kind.is === 'other_dag' && starter.kind.triggers);
+  if (!starter || !startsJob || starter.settings.wait) {
     throw new Refusal('InvalidDag', `It waits for the job of "${kind.jobOf}", so give that task \`wait: false\`.`);
   }
   // A starter that is not durable has a new job for each start, and an earlier job's success says nothing of that one.

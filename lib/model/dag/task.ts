@@ -104,7 +104,15 @@ export type WithTaskOptions<Options, After extends string> = Options &
  * What a task does once its gate is open. Only one that runs a job needs a connector, or takes a place in a pool.
  * A `watch` ends as the job of another task does.
  */
-export type TaskKind = { is: 'job' } | { is: 'watch'; jobOf: string } | { is: 'nothing' };
+export type TaskKind = { is: 'job' } | { is: 'watch'; jobOf: string } | { is: 'nothing' } | OtherDag;
+
+/** A task that waits for a run of another dag, or for one `task` of it. With `triggers` it first starts that run. */
+export interface OtherDag {
+  is: 'other_dag';
+  dag: string;
+  task?: string;
+  triggers: boolean;
+}
 
 /** A task as its factory returns it. `dag()` checks it, so that a refusal can name the dag and the task. */
 export interface Task<After extends string = string> {

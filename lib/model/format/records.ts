@@ -42,17 +42,18 @@ export type Place = z.output<typeof place>;
 
 /**
  * What tasks can wait for and be woken by. A `run` line is for the end of a run, or of its `task`. The waiters of a
- * `turn` or a `pool` are served in order.
+ * `turn` or a `pool` are served in order. Nobody waits in a `dispatch` line: waking it has the control function launch or
+ * wind down a run that the job function has queued or stopped.
  */
 export const lineSchema = part({
-  kind: z.enum(['run', 'turn', 'pool']),
+  kind: z.enum(['run', 'turn', 'pool', 'dispatch']),
   name: z.string(),
   task: z.string().optional(),
 });
 export type Line = z.output<typeof lineSchema>;
 
 const waiting = part({
-  reason: z.enum(['upstream', 'previous_run', 'retry_delay', 'turn', 'pool', 'old_job', 'vendor']),
+  reason: z.enum(['upstream', 'previous_run', 'retry_delay', 'turn', 'pool', 'old_job', 'vendor', 'dag']),
   message: z.string(),
   /** When the wait ends at the latest, where that is known. */
   until: z.number().optional(),
@@ -72,6 +73,8 @@ const address = part({
   secretId: z.string().optional(),
   turn: z.string().optional(),
   place: place.optional(),
+  /** The line that is woken when the job ends, if a wake can be expected. */
+  line: lineSchema.optional(),
   request: json,
   since: z.number(),
   timeoutSeconds: z.number(),
@@ -148,6 +151,8 @@ export const taskSchema = z.object({
   waiting: waiting.optional(),
   /** Other work holds the resource that the task needs. `since` starts the time that it may wait for that. */
   blocked: part({ since: z.number(), error: errorInfo }).optional(),
+  /** A `waitFor…` task has been waiting since then. `waitForDag` keeps to the `logicalDate` that it first worked out. */
+  watch: part({ since: z.number(), logicalDate: z.string().optional() }).optional(),
   /** The vendor has given no answer since then. */
   trouble: part({ since: z.number(), doubtfulSince: z.number().optional(), error: errorInfo }).optional(),
   cancel: part({ reason: z.enum(['stop', 'timeout']), since: z.number() }).optional(),
@@ -172,6 +177,15 @@ const execution = part({
 });
 export type Execution = z.output<typeof execution>;
 
+/** The `triggerDag` task that started a run, and the backfill on whose behalf it did. */
+export const originSchema = part({
+  dag: z.string(),
+  logicalDate: z.string(),
+  task: z.string(),
+  backfill: part({ dag: z.string(), id: z.string() }).optional(),
+});
+export type Origin = z.output<typeof originSchema>;
+
 export const runSchema = z.object({
   dag: z.string(),
   logicalDate: z.string(),
@@ -192,7 +206,12 @@ export const runSchema = z.object({
   rerunAt: z.number(),
   /** The generation of each task's latest `rerunFrom`. */
   taskRerunAt: z.record(z.string(), z.number()),
-  start: part({ id: z.string(), by: z.enum(['person', 'schedule', 'backfill']), at: z.number() }),
+  start: part({
+    id: z.string(),
+    by: z.enum(['person', 'schedule', 'backfill', 'trigger']),
+    at: z.number(),
+    origin: originSchema.optional(),
+  }),
   /** For a start that continued an interrupted run: when the interrupted start was made. */
   beganAt: z.number().optional(),
   /** The ids of the starts before it, which Lambda may yet repeat. */

@@ -10,6 +10,8 @@ export interface JobRef {
   url?: string;
   /** What is known from the start. It stays in the task's output on every path. */
   output?: JsonObject;
+  /** The submit joined a job that somebody else had started, so Relatch never cancels it. */
+  attached?: boolean;
 }
 
 /** Other work holds the resource, and this call started nothing. */

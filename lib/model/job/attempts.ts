@@ -28,8 +28,8 @@ export function deadlineOf(attempt: Attempt): number {
 }
 
 export function addressOf(from: Address): Address {
-  const { key, generation, connector, credentials, secretId, turn, place, request, since, timeoutSeconds } = from;
-  return { key, generation, connector, credentials, secretId, turn, place, request, since, timeoutSeconds };
+  const { key, generation, connector, credentials, secretId, turn, place, line, request, since, timeoutSeconds } = from;
+  return { key, generation, connector, credentials, secretId, turn, place, line, request, since, timeoutSeconds };
 }
 
 /** Keeps both ends of a long message: the first lines say what failed, and a traceback has its cause in the last. */
@@ -65,7 +65,7 @@ export function withNews(task: TaskRecord, { url, output }: Pick<JobRef, 'url' |
 
 function past(attempt: Attempt): PastAttempt {
   const { key, generation, connector, credentials, secretId, turn, request, since, timeoutSeconds, ...rest } = attempt;
-  const { place, memo, attached, startedBy, error, ...kept } = rest;
+  const { place, line, memo, attached, startedBy, error, ...kept } = rest;
   return { ...kept, error: error && capError(error, 500) };
 }
 
@@ -84,7 +84,8 @@ export function withAttempt(task: TaskRecord, attempt: Omit<Attempt, 'number'>):
 }
 
 export function withJob(task: TaskRecord, address: Address, job: JobRef, decision: Decision, startedAt: number) {
-  return withNews(withAttempt(task, { ...addressOf(address), decision, startedAt, jobId: job.id }), job);
+  const how = job.attached ? { decision: 'attached' as const, attached: true } : { decision };
+  return withNews(withAttempt(task, { ...addressOf(address), ...how, startedAt, jobId: job.id }), job);
 }
 
 /** Moves on from a job whose outcome is not known, because the user asked to. */

@@ -1,5 +1,5 @@
 import type { Line, RunKey, RunRecord, TaskRecord, Waiter } from '../format/records.js';
-import { hasTask, ownerOf } from '../run/ownership.js';
+import { backfillBehind, hasTask, ownerOf } from '../run/ownership.js';
 import { isOver } from '../run/states.js';
 import { liveJob } from './attempts.js';
 import { holderOfPlace } from './pools.js';
@@ -19,6 +19,16 @@ export function runLine({ dag, logicalDate }: RunKey, task?: string): Line {
   return { kind: 'run', name: `${dag}#${logicalDate}`, task };
 }
 
+export function dispatchLine(run: RunKey): Line {
+  return { ...runLine(run), kind: 'dispatch' };
+}
+
+/** The run that a `run` line or a `dispatch` line is for. */
+export function runOfLine({ name }: Line): RunKey {
+  const [dag = '', logicalDate = ''] = name.split('#');
+  return { dag, logicalDate };
+}
+
 export const turnLine = (name: string): Line => ({ kind: 'turn', name });
 export const poolLine = (name: string): Line => ({ kind: 'pool', name });
 
@@ -32,14 +42,14 @@ export function distinctLines(lines: readonly Line[]): Line[] {
 
 /** The task as it would stand in this line. */
 export function waiterIn(line: Line, run: RunRecord, task: string): Waiter {
-  return { line, dag: run.dag, logicalDate: run.logicalDate, task, ofBackfill: run.backfill && true };
+  return { line, dag: run.dag, logicalDate: run.logicalDate, task, ofBackfill: backfillBehind(run) && true };
 }
 
 /** Where the task's record says that it stands. */
 export function waiterOf(task: TaskRecord | undefined): Waiter | undefined {
-  if (!task?.waiting?.line || isOver(task.state)) return undefined;
-  const { line, ofBackfill } = task.waiting;
-  return { line, dag: task.dag, logicalDate: task.logicalDate, task: task.task, ofBackfill };
+  const line = task && (task.waiting?.line ?? liveJob(task)?.line);
+  if (!line || isOver(task.state)) return undefined;
+  return { line, dag: task.dag, logicalDate: task.logicalDate, task: task.task, ofBackfill: task.waiting?.ofBackfill };
 }
 
 /** For two entries of the same task. */

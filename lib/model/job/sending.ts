@@ -124,8 +124,7 @@ function onUnansweredSend(task: TaskRecord, intent: Intent, failure: NoAnswer, n
 /** Other work holds the resource. A wait for it is bounded by the task's timeout. */
 export function onBusy(task: TaskRecord, address: Address, busy: Omit<Busy, 'kind'>, now: number): Move {
   if (busy.action === 'attach' && busy.job) {
-    const attached = withJob(task, address, busy.job, 'attached', now);
-    return { task: { ...attached, attempt: attached.attempt && { ...attached.attempt, attached: true } } };
+    return { task: withJob(task, address, { ...busy.job, attached: true }, 'attached', now) };
   }
   const blocked = task.blocked ?? { since: now, error: capError(busy.error) };
   const left = (blocked.since - now) / SECOND + task.settings.timeoutSeconds;

@@ -1,14 +1,21 @@
 import type { ErrorInfo } from '../errors.js';
-import type { DagState, Decision, PastAttempt, RunRecord, RunState, TaskRecord, TaskState } from '../format/records.js';
+import type {
+  DagState,
+  Decision,
+  PastAttempt,
+  RunRecord,
+  RunState,
+  TaskKey,
+  TaskRecord,
+  TaskState,
+} from '../format/records.js';
 import { type JsonObject, jsonBytes } from '../json.js';
 import { formatInstant, instantOrNull } from '../time/time.js';
 import { renameWarning } from './graph-changes.js';
 import { generationOf, isRetired } from './ownership.js';
 import { taskStateIn } from './run.js';
 import { isOver } from './states.js';
-
 import { runSeconds } from './took.js';
-
 import { runWaiting, taskWaiting, type WaitingDocument } from './waiting.js';
 
 // A run as the console, the CLI and the web page show it. A field with nothing to say is null.
@@ -50,6 +57,8 @@ export interface RunDocument {
   params: JsonObject;
   tasks: Record<string, TaskDocument>;
   startedBy: RunRecord['start']['by'];
+  /** The `triggerDag` task that made its latest start. */
+  triggeredBy: TaskKey | null;
   startedAt: string;
   endedAt: string | null;
   /** How long it took, with the time that the jobs which it rejoined had already run. */
@@ -104,6 +113,7 @@ export function taskDocument(
 
 export function runDocument(run: RunRecord, tasks: readonly TaskRecord[], dagState?: DagState): RunDocument {
   const byId = new Map(tasks.map((task) => [task.task, task]));
+  const { origin } = run.start;
   return {
     dag: run.dag,
     logicalDate: run.logicalDate,
@@ -113,6 +123,7 @@ export function runDocument(run: RunRecord, tasks: readonly TaskRecord[], dagSta
       run.graph.map(({ id }) => [id, taskDocument(run, byId.get(id), taskWaiting(run, id, byId))]),
     ),
     startedBy: run.start.by,
+    triggeredBy: origin ? { dag: origin.dag, logicalDate: origin.logicalDate, task: origin.task } : null,
     startedAt: formatInstant(run.beganAt ?? run.start.at),
     endedAt: instantOrNull(run.endedAt),
     seconds: runSeconds(run),

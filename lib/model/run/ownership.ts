@@ -41,3 +41,8 @@ export function isRetired(run: RunRecord, task: string): boolean {
 export function hasTask(run: RunRecord, task: string): boolean {
   return run.graph.some(({ id }) => id === task) && !isRetired(run, task);
 }
+
+/** The backfill that the run is a date of, or whose run triggered it. */
+export function backfillBehind({ dag, backfill, start }: RunRecord): { dag: string; id: string } | undefined {
+  return backfill ? { dag, id: backfill.id } : start.origin?.backfill;
+}

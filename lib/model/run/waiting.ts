@@ -1,5 +1,6 @@
 import type { DagState, RunRecord, TaskRecord, Waiting } from '../format/records.js';
 import { isStale, liveJob } from '../job/attempts.js';
+import { runOfLine } from '../job/lines.js';
 import { instantOrNull } from '../time/time.js';
 import { generationOf, isRetired, isSettled, ownerOf } from './ownership.js';
 
@@ -41,6 +42,10 @@ export function taskWaiting(
   if (entered?.waiting && entered.waiting.reason !== 'upstream') {
     const { reason, message, until } = entered.waiting;
     return { reason, message, until: instantOrNull(until) };
+  }
+  if (entered && open?.line?.kind === 'run') {
+    const { dag, logicalDate } = runOfLine(open.line);
+    return { reason: 'dag', message: `The end of the run of "${dag}" for ${logicalDate}.`, until: null };
   }
   if (open || run.stop) return null;
   const after = run.graph.find((node) => node.id === id)?.after ?? [];

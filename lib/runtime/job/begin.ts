@@ -1,7 +1,7 @@
 import { lasting } from '../../connectors/connector-error.js';
 import { templateRules } from '../../connectors/template-rules.js';
 import type { Dag, TaskSpec } from '../../model/dag/manifest.js';
-import { Refusal } from '../../model/errors.js';
+import { errorInfo, Refusal } from '../../model/errors.js';
 import type { Address, RunRecord, TaskRecord } from '../../model/format/records.js';
 import { type Move, onNoAnswer } from '../../model/job/rule.js';
 import { firstSend, followsFailure, onBusy, watching } from '../../model/job/sending.js';
@@ -10,6 +10,8 @@ import { LIMITS } from '../../model/limits.js';
 import { describeIssues } from '../../model/parsing.js';
 import { calendarOf } from '../../model/run/calendar.js';
 import { generationOf } from '../../model/run/ownership.js';
+import { triggerFrom } from '../../model/run/triggered.js';
+import type { TemplateRules } from '../../model/template/dialect.js';
 import { renderOptions, type TemplateValues } from '../../model/template/template.js';
 import { getBackfill } from '../../store/backfills.js';
 import { getDurations, getTask, getTasks } from '../../store/tasks.js';
@@ -44,6 +46,17 @@ export async function beginAttempt(
   const { kind } = spec;
   if (kind.is === 'nothing') return { task: { ...task, state: 'succeeded' } };
   if (kind.is === 'watch') return watching(task, await getTask(table, { ...run, task: kind.jobOf }), context.now());
+  const filled = async (rules: TemplateRules) =>
+    renderOptions(spec.options, rules, { ...values, vars: await readVars(context, spec.uses.vars) });
+  if (kind.is === 'other_dag' && !kind.triggers) {
+    const { lookAtDag } = await import('../dags/wait.js');
+    try {
+      return await lookAtDag(context, task, await filled({}));
+    } catch (error) {
+      if (error instanceof Refusal) return { task: { ...task, state: 'failed', error: errorInfo(error) } };
+      throw error;
+    }
+  }
 
   const { generation } = task;
   const target = {
@@ -57,9 +70,9 @@ export async function beginAttempt(
   };
   const next = { dag: dag.id, task: spec.id, logicalDate: run.logicalDate, attempt: (task.attempt?.number ?? 0) + 1 };
   const asked = await askVendor(context, target, async (connector, call) => {
-    const vars = await readVars(context, spec.uses.vars);
+    const options = await filled(templateRules(connector));
     const parsed = connector.options.safeParse(
-      renderOptions(spec.options, templateRules(connector), { ...values, vars }),
+      kind.is === 'other_dag' ? { ...options, ...triggerFrom(run, task) } : options,
     );
     if (!parsed.success)
       throw lasting('InvalidOptions', `With its templates filled in, ${describeIssues(parsed.error)}`);
@@ -73,12 +86,13 @@ export async function beginAttempt(
       request: storable(prepared.request),
       repair: Boolean(repair),
       turn: connector.turn?.(parsed.data),
+      line: connector.lineOf?.(prepared.request),
     };
   });
   if ('failure' in asked) return onNoAnswer(task, asked.failure, context.now());
 
-  const { prepared, request, repair, turn } = asked.answer;
-  const address = { ...target, turn, request };
+  const { prepared, request, repair, turn, line } = asked.answer;
+  const address = { ...target, turn, line, request };
   const held = turn === undefined ? undefined : await awaitTurn(context, run, task, { ...address, turn }, prepared);
   if (held) return held;
   if (prepared.kind !== 'ready') return onBusy(task, address, prepared, context.now());

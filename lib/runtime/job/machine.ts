@@ -1,7 +1,8 @@
+import { TRIGGER_DAG } from '../../model/dag/kinds.js';
 import { type JobState, STEPS_PER_EXECUTION, type StepCall } from '../../model/format/payloads.js';
 import type { Line, RunRecord, TaskRecord, Waiter } from '../../model/format/records.js';
 import { deadlineOf, liveJob } from '../../model/job/attempts.js';
-import { distinctLines, waiterOf } from '../../model/job/lines.js';
+import { distinctLines, PARK_SECONDS, waiterOf } from '../../model/job/lines.js';
 import type { Move } from '../../model/job/move.js';
 import { pollDelay } from '../../model/job/polling.js';
 import { taskDocument } from '../../model/run/documents.js';
@@ -29,7 +30,12 @@ export type StepResult = Route | (Omit<Route, 'next'> & { next: 'wake'; lines: L
 
 export async function runStep(given: VendorContext, call: StepCall): Promise<StepResult> {
   const freed: Line[] = [];
-  const context: JobContext = { ...given, wake: async (lines) => void freed.push(...lines) };
+  const context: JobContext = {
+    ...given,
+    wake: async (lines) => void freed.push(...lines),
+    connector: async (name) =>
+      name === TRIGGER_DAG ? (await import('../dags/trigger.js')).triggerConnector(context) : given.connector(name),
+  };
   const route = await routeOf(context, call);
   const lines = call.canPark ? await linesWorthWaking(context, distinctLines(freed)) : [];
   if (lines.length === 0) return route;
@@ -56,13 +62,15 @@ function waitAfter(context: JobContext, state: JobState, move: Move, canPark: bo
   const steps = state.steps + 1;
   if (steps >= STEPS_PER_EXECUTION) return { ...state, next: 'continue' };
   const waiter = waiterOf(task);
-  if (canPark && waiter && parkSeconds !== undefined) {
-    return { ...state, steps: steps + 1, next: 'park', waitSeconds: Math.max(1, Math.ceil(parkSeconds)), waiter };
-  }
+  const park = (waiter: Waiter, seconds: number): Route => {
+    return { ...state, steps: steps + 1, next: 'park', waitSeconds: Math.max(1, Math.ceil(seconds)), waiter };
+  };
+  if (canPark && waiter && parkSeconds !== undefined) return park(waiter, parkSeconds);
   const job = liveJob(task);
   if (wait !== 'poll' || !job) return { ...state, steps, next: 'wait', waitSeconds: Math.ceil(Number(wait)) };
 
   const now = context.now();
+  if (canPark && waiter) return park(waiter, Math.min(PARK_SECONDS, (deadlineOf(job) - now) / SECOND));
   const elapsedSeconds = (now - job.startedAt) / SECOND;
   const delay =
     task.settings.pollSeconds ?? pollDelay({ elapsedSeconds, durations: task.durations, random: context.random() });

@@ -14,7 +14,7 @@ import {
 import { runLine, waiterOf } from '../../model/job/lines.js';
 import { isOfRun } from '../../model/job/pools.js';
 import { type Move, nextStep, onGate } from '../../model/job/rule.js';
-import { isRetired, isSettled, ownerOf } from '../../model/run/ownership.js';
+import { backfillBehind, isRetired, isSettled, ownerOf } from '../../model/run/ownership.js';
 import { isOver } from '../../model/run/states.js';
 import { fitsRun, movingOn } from '../../model/run/takeover.js';
 import { SECOND } from '../../model/time/time.js';
@@ -109,10 +109,10 @@ async function advance(
     // Passing the gate or entering is not worth a write of its own.
     if (over || move.wait !== undefined || move.call || move.task.attempt !== stored?.attempt) {
       const next = move.call === 'cancel' ? withLooseCancel(move.task, context.uuid(), context.now()) : move.task;
-      const waiting = move.waiting?.line && run.backfill ? { ...move.waiting, ofBackfill: true } : move.waiting;
+      const waiting = move.waiting?.line && backfillBehind(run) ? { ...move.waiting, ofBackfill: true } : move.waiting;
       stored = await save(context, { ...next, waiting }, stored);
       if (!stored) return undefined;
-      const waiter = waiterOf(stored);
+      const waiter = waiting?.line && waiterOf(stored);
       if (waiter && (await joinLine(context.table, waiter)) && move.parkSeconds !== undefined) {
         move = { task: stored };
         continue;
@@ -140,7 +140,12 @@ async function decide(stepping: Stepping, task: TaskRecord): Promise<Move> {
   const step = nextStep(task, context.now());
   if (step.do === 'store') return step.move;
   if (step.do === 'settle') return settleIntent(context, task, step.intent);
-  if (step.do === 'ask') return askStatus(context, task, step.job);
+  if (step.do === 'ask') {
+    // Before the question, so that a job which ends just after the answer finds the task in its line.
+    const waiter = waiterOf({ ...task, waiting: undefined });
+    if (waiter) await joinLine(context.table, waiter);
+    return askStatus(context, task, step.job);
+  }
 
   // What is left needs the task's definition.
   if (isRetired(run, task.task)) return { task: endedRetiredTask(task) };

@@ -2,7 +2,7 @@ import type { AttemptCall, Call, Connector } from '../../connectors/connector.js
 import { ConnectorError, lasting } from '../../connectors/connector-error.js';
 import { withoutSecrets } from '../../connectors/kit/redact.js';
 import { errorInfo, Refusal } from '../../model/errors.js';
-import type { Address } from '../../model/format/records.js';
+import type { Address, Line } from '../../model/format/records.js';
 import type { NoAnswer } from '../../model/job/answers.js';
 import { describeIssues } from '../../model/parsing.js';
 import type { Context, WakingContext } from '../context.js';
@@ -15,8 +15,11 @@ export interface Secrets {
   get(name: string, options?: { fresh?: boolean; id?: string }): Promise<string>;
 }
 
+/** With `lineOf`, the end of a request's job wakes that line, so its task parks in place of polling. */
+export type WokenConnector = Connector & { lineOf?(request: unknown): Line };
+
 export interface VendorContext extends Context {
-  connector(name: string): Promise<Connector | undefined>;
+  connector(name: string): Promise<WokenConnector | undefined>;
   secrets: Secrets;
   vars(name: string): string | undefined;
   /** The vars that tasks bring themselves, for the CDK constructs in their options. Throws a `ConnectorError`. */
@@ -33,7 +36,7 @@ export type Asked<T> = { answer: T } | { failure: NoAnswer };
 export async function callConnector<T>(
   context: VendorContext,
   target: { connector: string; credentials?: string; secretId?: string },
-  use: (connector: Connector, call: Call<unknown>) => Promise<T>,
+  use: (connector: WokenConnector, call: Call<unknown>) => Promise<T>,
 ): Promise<Asked<T>> {
   const { credentials: name, secretId: id } = target;
   let secret: string | undefined;
@@ -59,7 +62,7 @@ export async function callConnector<T>(
 export function askVendor<T>(
   context: VendorContext,
   address: Omit<Address, 'request'>,
-  use: (connector: Connector, call: AttemptCall<unknown>) => Promise<T>,
+  use: (connector: WokenConnector, call: AttemptCall<unknown>) => Promise<T>,
 ): Promise<Asked<T>> {
   const { key, since, timeoutSeconds } = address;
   return callConnector(context, address, (connector, call) => use(connector, { ...call, key, since, timeoutSeconds }));

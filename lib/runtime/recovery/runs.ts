@@ -3,6 +3,7 @@ import { type RunRef, TAKEOVER } from '../../model/format/payloads.js';
 import type { RunKey, RunRecord } from '../../model/format/records.js';
 import { mayHaveJob, withUnknownOutcome } from '../../model/job/attempts.js';
 import { type ExecutionHealth, gotSomewhere } from '../../model/run/execution-health.js';
+import { LANES } from '../../model/run/lanes.js';
 import { ownerOf } from '../../model/run/ownership.js';
 import { isOver } from '../../model/run/states.js';
 import { MINUTE } from '../../model/time/time.js';
@@ -67,8 +68,8 @@ async function endRemoved(context: ControlContext, run: StoredRun, health: Execu
 
 /** Nothing would ever start the queued runs of a dag that is gone. */
 export async function cancelQueueOfRemoved(context: ControlContext, dag: string): Promise<void> {
-  for (const scheduled of [false, true]) {
-    for (const entry of await listQueued(context.table, dag, scheduled, 100)) {
+  for (const lane of LANES) {
+    for (const entry of await listQueued(context.table, dag, lane, 100)) {
       const run = await getRun(context.table, entry);
       if (run?.state !== 'pending' || context.now() - run.start.at < DEPLOYING) continue;
       await closeRun(context, { ...run, error: DAG_REMOVED }, await listTasks(context.table, run), 'cancelled');

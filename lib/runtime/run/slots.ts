@@ -1,5 +1,6 @@
 import type { Dag } from '../../model/dag/manifest.js';
 import type { DagState, Execution, RunRecord } from '../../model/format/records.js';
+import { type Lane, laneOf } from '../../model/run/lanes.js';
 import { currentDagState, withRun } from '../../model/run/schedule.js';
 import type { Change } from '../../store/changes.js';
 import { firstQueued, getDagState, putDagState, queueChanges, type StoredDagState } from '../../store/dags.js';
@@ -29,11 +30,12 @@ export async function slotChanges(context: Context, run: RunRecord, before: Stor
   return stored ? runChanges(run, before, { state: stored, stored }) : [putRun(run, before)];
 }
 
-async function oldestQueued(context: Context, state: DagState): Promise<string | undefined> {
+/** The oldest queued date that may start. With `urgentOnly`, the runs that a backfill triggered do not count. */
+async function oldestQueued(context: Context, state: DagState, urgentOnly = false): Promise<string | undefined> {
   if (state.queued === 0) return undefined;
-  const lanes = state.paused ? [false] : [false, true];
-  const entries = await Promise.all(lanes.map((scheduled) => firstQueued(context.table, state.dag, scheduled)));
-  return entries.flatMap((entry) => entry?.logicalDate ?? []).sort()[0];
+  const first = async (lane: Lane) => (await firstQueued(context.table, state.dag, lane))?.logicalDate;
+  const urgent = await Promise.all([first('hand'), state.paused ? undefined : first('schedule')]);
+  return urgent.sort()[0] ?? (urgentOnly ? undefined : first('backfill'));
 }
 
 /** Stores a started run: owned by `execution` if it may have a slot now, else queued. Undefined after a lost race. */
@@ -46,7 +48,7 @@ export async function admit(
   execution?: Execution,
 ): Promise<RunRecord | undefined> {
   const free = execution !== undefined && slots.state.active.length < dag.maxActiveRuns;
-  const ahead = free ? await oldestQueued(context, slots.state) : undefined;
+  const ahead = free ? await oldestQueued(context, slots.state, laneOf(started) !== 'backfill') : undefined;
   const run: RunRecord =
     free && (ahead === undefined || ahead >= started.logicalDate)
       ? { ...started, state: 'running', execution }

@@ -9,7 +9,7 @@ import { getRun, putRun, type StoredRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
 import { listTasks, type StoredTask } from '../../store/tasks.js';
 import { requireRun } from '../../store/views.js';
-import type { ControlContext } from '../context.js';
+import type { Context, ControlContext } from '../context.js';
 import { forEach } from '../each.js';
 import { save } from '../job/save.js';
 import { stableId } from '../names.js';
@@ -19,7 +19,7 @@ import { slotChanges } from './slots.js';
 const EXECUTIONS_PER_CANCEL = 5;
 
 /** Stores the stop, which fences the run's owner. Nothing is cancelled before this write. */
-export async function markStopping(context: ControlContext, before: StoredRun): Promise<RunRecord | undefined> {
+export async function markStopping(context: Context, before: StoredRun): Promise<RunRecord | undefined> {
   const after = before.state === 'failed' || before.state === 'cancelled' ? before.state : undefined;
   const stop = { id: context.uuid(), at: context.now(), after };
   // A run that was over takes no slot again, neither its dag's nor its backfill's.

@@ -18,7 +18,8 @@ export async function howManyMayGo({ table, deployment }: Context, line: Line): 
 /** The lines that have somebody to wake. Most have nobody, and then the job machine is spared the transitions. */
 export async function linesWorthWaking(context: Context, lines: readonly Line[]): Promise<Line[]> {
   const isWorthIt = async (line: Line) =>
-    (await listWaiters(context.table, line, 1)).length > 0 && (await howManyMayGo(context, line)) > 0;
+    line.kind === 'dispatch' ||
+    ((await listWaiters(context.table, line, 1)).length > 0 && (await howManyMayGo(context, line)) > 0);
   const verdicts = await Promise.all(lines.map(isWorthIt));
   return lines.filter((_, index) => verdicts[index]);
 }

@@ -1,0 +1,78 @@
+import { Refusal, within } from '../errors.js';
+import type { JsonObject } from '../json.js';
+import { hasTemplate } from '../template/syntax.js';
+import { resolveDate } from '../time/dates.js';
+import { type GraphNode, sortGraph } from './graph.js';
+import { checkTaskId, type Dag, findDag, type TaskSpec } from './manifest.js';
+import { triggerDagSchema } from './other-dags.js';
+import { resolveParams } from './params.js';
+import type { OtherDag } from './task.js';
+
+interface Link {
+  from: Dag;
+  spec: TaskSpec;
+  kind: OtherDag;
+}
+
+/** A `date` that names this run's own day or instant, as leaving it out does. */
+const OWN_DATE = /^\{\{\s*(ds|ds_nodash|ts|logical_date|data_interval_end)\s*\}\}$/;
+
+/** Refuses a task that names a dag or a task that is not there, and dags that could never end. */
+export function checkBetweenDags(dags: readonly Dag[]): void {
+  const links = dags.flatMap((from) =>
+    from.tasks.flatMap((spec) => (spec.kind.is === 'other_dag' ? [{ from, spec, kind: spec.kind }] : [])),
+  );
+  if (links.length === 0) return;
+  for (const link of links) within(`Dag "${link.from.id}", task "${link.spec.id}"`, () => checkLink(dags, link));
+
+  const triggersOf = (dag: Dag) => links.flatMap(({ from, kind }) => (from === dag && kind.triggers ? kind.dag : []));
+  refuseCycle(
+    dags.map((dag) => ({ id: dag.id, after: triggersOf(dag) })),
+    (cycle) => `These dags would trigger each other without end: ${cycle.join(' triggers ')}.`,
+  );
+  refuseCycle(
+    dags.flatMap(waitsOf),
+    (cycle) =>
+      `This wait could never end: ${cycle.join(' waits for ')}. Remove one of them, or wait for another \`date\`.`,
+  );
+}
+
+function checkLink(dags: readonly Dag[], { spec, kind }: Link): void {
+  const other = findDag(dags, kind.dag);
+  if (kind.task !== undefined) checkTaskId(other.id, other.tasks, kind.task);
+  const { date } = spec.options;
+  if (typeof date === 'string' && !hasTemplate(date)) resolveDate(date, other);
+  if (!kind.triggers) return;
+  // A template's type is known only once it is filled in, so its default stands in for it.
+  const given = Object.entries(triggerDagSchema.parse(spec.options).runParams ?? {});
+  const known: JsonObject = Object.fromEntries(
+    given.map(([name, value]) => [name, hasTemplate(JSON.stringify(value)) ? (other.params[name] ?? null) : value]),
+  );
+  resolveParams(other, known);
+}
+
+/** The dag's run and each of its tasks, with what must end before they can. */
+function waitsOf({ id: dag, tasks }: Dag): GraphNode[] {
+  const nameOf = (of: string, task?: string) => (task === undefined ? `the run of ${of}` : `${of}.${task}`);
+  const otherOf = ({ kind, options: { date } }: TaskSpec) => {
+    const isOwnDate = typeof date !== 'string' || OWN_DATE.test(date);
+    return kind.is === 'other_dag' && isOwnDate ? [nameOf(kind.dag, kind.task)] : [];
+  };
+  const awaitedBy = (spec: TaskSpec) => {
+    const { kind } = spec;
+    const starter = kind.is === 'watch' ? tasks.find(({ id }) => id === kind.jobOf) : undefined;
+    return spec.settings.wait ? otherOf(starter ?? spec) : [];
+  };
+  return [
+    { id: nameOf(dag), after: tasks.map(({ id }) => nameOf(dag, id)) },
+    ...tasks.map((spec) => ({
+      id: nameOf(dag, spec.id),
+      after: [...spec.after.map((id) => nameOf(dag, id)), ...awaitedBy(spec)],
+    })),
+  ];
+}
+
+function refuseCycle(nodes: readonly GraphNode[], describe: (cycle: string[]) => string): void {
+  const order = sortGraph(nodes);
+  if ('cycle' in order) throw new Refusal('InvalidDag', describe(order.cycle));
+}

@@ -1,0 +1,87 @@
+import * as z from 'zod';
+import type { JsonObject } from '../json.js';
+import { strictKeys } from '../parsing.js';
+import { TRIGGER_DAG } from './kinds.js';
+import { type OtherDag, problemWith, splitOptions, type Task, type TaskOptions } from './task.js';
+
+type Common<After extends string> = Omit<TaskOptions<After>, 'credentials' | 'pool' | 'pollSeconds' | 'ifLost'>;
+
+export interface WaitForDagOptions<After extends string = never> extends Omit<Common<After>, 'wait' | 'cancelOnStop'> {
+  /** The id of a dag of the same Relatch. */
+  dag: string;
+  /**
+   * One of its tasks, which must succeed or be skipped.
+   * @default the whole run
+   */
+  task?: string;
+  /**
+   * The date of its run, such as `{{ ds | add_days(-1) }}`.
+   * @default that dag's latest tick at or before this run's logical date; if it has no schedule, that date
+   */
+  date?: string;
+  /**
+   * How the task ends once it has waited for `timeoutSeconds`.
+   * @default 'fail'
+   */
+  ifTimedOut?: 'fail' | 'skip';
+}
+
+export interface TriggerDagOptions<After extends string = never> extends Common<After> {
+  /** The id of another dag of the same Relatch. */
+  dag: string;
+  /**
+   * The date of its run.
+   * @default this run's logical date
+   */
+  date?: string;
+  /**
+   * Values for that dag's params.
+   * @default its own defaults
+   */
+  runParams?: JsonObject;
+}
+
+const id = z.string('give an id, as text').trim().min(1);
+const date = z.string().trim().min(1).optional();
+
+export const waitForDagSchema = strictKeys({
+  dag: id,
+  task: id.optional(),
+  date,
+  ifTimedOut: z.enum(['fail', 'skip']).optional(),
+});
+
+export const triggerDagSchema = strictKeys({ dag: id, date, runParams: z.record(z.string(), z.json()).optional() });
+
+function taskFor<After extends string>(
+  connector: string,
+  schema: z.ZodType<Pick<OtherDag, 'dag' | 'task'>>,
+  options: Pick<TaskOptions<After>, 'after'>,
+): Task<After> {
+  const { common, rest } = splitOptions(options, schema);
+  const { data, error } = schema.safeParse(rest);
+  const triggers = connector === TRIGGER_DAG;
+  return {
+    connector,
+    kind: { is: 'other_dag', dag: data?.dag ?? '', task: data?.task, triggers },
+    ...common,
+    settings: triggers ? common.settings : { ...common.settings, wait: true },
+    options: JSON.parse(JSON.stringify(data ?? {})),
+    sqlFields: [],
+    problem: error && problemWith(error),
+  };
+}
+
+/** Waits until a run of another dag, or one of its tasks, has succeeded. If that has failed, it waits for the mending. */
+export function waitForDag<const After extends string = never>(
+  options: WaitForDagOptions<After>,
+): Task<NoInfer<After>> {
+  return taskFor('wait-for-dag', waitForDagSchema, options);
+}
+
+/** Starts a run of another dag, or joins or continues the one that the date has, and ends as that run does. */
+export function triggerDag<const After extends string = never>(
+  options: TriggerDagOptions<After>,
+): Task<NoInfer<After>> {
+  return taskFor(TRIGGER_DAG, triggerDagSchema, options);
+}

@@ -1,0 +1,26 @@
+import type { Line, RunKey } from '../../model/format/records.js';
+import { runOfLine } from '../../model/job/lines.js';
+import { getRun } from '../../store/runs.js';
+import type { ControlContext } from '../context.js';
+import { forEach } from '../each.js';
+import { readHealth } from '../run/launch.js';
+import { makeRoom } from '../run/start.js';
+import { windDown } from '../run/stop.js';
+
+/** Does what a task's step has stored the need for and cannot do itself. The sweeper does it too, so it may be lost. */
+export async function wakeForTask(context: ControlContext, lines: readonly Line[]): Promise<void> {
+  const isErrand = ({ kind }: Line) => kind === 'dispatch';
+  await context.wake(lines.filter((line) => !isErrand(line)));
+  await forEach(lines.filter(isErrand), (line) => dispatchRun(context, runOfLine(line)));
+}
+
+async function dispatchRun(context: ControlContext, key: RunKey): Promise<void> {
+  const run = await getRun(context.table, key);
+  const dag = context.deployment.dag(key.dag);
+  if (dag && run?.state === 'pending') await makeRoom(context, dag);
+  if (!run?.stop) return;
+  if (run.execution && (await readHealth(context, run.execution)) === 'alive') {
+    await context.executions.stop(run.execution.arn, 'The task that triggered the run was cancelled.');
+  }
+  await windDown(context, run);
+}
