@@ -1,15 +1,18 @@
 import * as z from 'zod';
+import { renderRequest } from '../lib/model/format/api.js';
 import { checkRequest, stepCall } from '../lib/model/format/payloads.js';
 import { BOUNDS } from '../lib/model/job/bounds.js';
 import { jobContext } from '../lib/runtime/aws/job.js';
 import { checkCredentials } from '../lib/runtime/job/check.js';
 import { runStep } from '../lib/runtime/job/machine.js';
+import { renderTasks } from '../lib/runtime/job/render.js';
 
-const eventSchema = z.discriminatedUnion('op', [stepCall, checkRequest]);
+const eventSchema = z.discriminatedUnion('op', [stepCall, checkRequest, renderRequest]);
 const wired = jobContext();
 
 export async function handler(given: unknown): Promise<object> {
   const event = eventSchema.parse(given);
   const context = { ...wired, signal: AbortSignal.timeout(BOUNDS.vendorCalls) };
+  if (event.op === 'render') return renderTasks(context, event);
   return event.op === 'check' ? checkCredentials(context) : runStep(context, event);
 }

@@ -10,12 +10,22 @@ export function paramsArgument(text: string): JsonObject {
   return params;
 }
 
+const TYPING_MISTAKES: [RegExp, string][] = [
+  [/[“”‘’]/, 'it has curly quotes'],
+  [
+    /^'?\{\s*[\w-]+\s*:/,
+    `its names have no double quotes; cmd.exe and Windows PowerShell drop them unless each is written \\"`,
+  ],
+  [/^'/, 'it is still in single quotes, which cmd.exe does not remove'],
+  [/^\{\s*'/, 'it has single quotes, as Python writes them'],
+];
+
 function objectIn(text: string): JsonObject {
   try {
     const parsed = jsonObject.safeParse(JSON.parse(text));
     if (parsed.success) return parsed.data;
   } catch (error) {
-    const cause = /[“”‘’]/.test(text) ? 'it has curly quotes' : errorInfo(error).message;
+    const cause = TYPING_MISTAKES.find(([pattern]) => pattern.test(text))?.[1] ?? errorInfo(error).message;
     throw paramsRefusal(`is not JSON (${cause})`);
   }
   throw paramsRefusal('is not a JSON object');

@@ -6,6 +6,7 @@ import * as backfills from './commands/backfills.js';
 import * as dags from './commands/dags.js';
 import { init } from './commands/init.js';
 import { pools } from './commands/pools.js';
+import { render } from './commands/render.js';
 import * as runs from './commands/runs.js';
 import { dev, ui } from './commands/serve.js';
 import { ownPackage } from './own-package.js';
@@ -93,6 +94,10 @@ function addRunCommands(program: Command, session: Session): void {
     .option('--limit <n>', 'how many (default: 25)', wholeNumber(1, 1000))
     .option('--before <date>', 'only runs before this date')
     .action((dag, options) => runs.runs(session, dag, options));
+  onDag(program, 'render', "show each task's options with their templates filled in, and send nothing")
+    .option('--date <date>', 'the logical date (default: this instant)')
+    .addOption(paramsOption())
+    .action((dag, options) => render(session, dag, options));
   onRun(program, 'show', 'show a run and its tasks').action((dag, date) => runs.show(session, dag, date));
   onRun(program, 'cancel', 'stop a run and cancel its jobs').action((dag, date) => runs.cancel(session, dag, date));
   onRun(program, 'mark', 'settle a task that you dealt with by hand')

@@ -29,6 +29,7 @@ import { type DagSummary, type DeployedDag, type RunsPage, readDagSummary, readR
 import { type CancelPlan, readBackfillCancelPlan, readCancelPlan } from './plans.js';
 import { type FollowOptions, type PollOptions, poll } from './poll.js';
 import { type PoolDocument, readPool } from './pools.js';
+import { type RenderDocument, readRendered } from './render.js';
 import { isAccepted, planStart, type RunRequest, type RunStart } from './start.js';
 
 export type { AwsConfig, CancelPlan, DagSummary, FollowOptions, RunRequest, RunStart, RunsPage, StartPlan };
@@ -127,6 +128,11 @@ export class RelatchClient {
     const known = await this.findDag(dag);
     const found = typeof date === 'string' ? await this.read((table) => findLogicalDate(table, known, date)) : date;
     return planStart(await this.deployment(), dag, { ...request, date: found }, Date.now(), requestId);
+  }
+
+  /** Each task's options as a new run would fill them. A template that reads another task stays as it is written. */
+  async render(dag: string, { date, params }: Pick<RunRequest, 'date' | 'params'> = {}): Promise<RenderDocument> {
+    return readRendered(await this.planStart(dag, { date, params }), (request) => this.aws.invoke('job', request));
   }
 
   /** Starts or continues a run, and returns once the start has been accepted. Safe to repeat with the same `start`. */

@@ -1,3 +1,4 @@
+import { templates } from './templates.js';
 import '../support/offline.js';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { backfill } from './backfill.js';
@@ -9,7 +10,7 @@ import { baselines, idle, month } from './month.js';
 import { overhead } from './overhead.js';
 
 /** In running order. The timed sections come first, before the others have warmed up the process. */
-const SECTIONS = { backfill, bundle, overhead, delays, history, idle, baselines, month };
+const SECTIONS = { backfill, bundle, overhead, templates, delays, history, idle, baselines, month };
 
 const wholeNumber = (most: number) => (text: string) => {
   if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);

@@ -8,6 +8,8 @@ const project = localProjects();
 
 test('a failed run exits with 1, and can be marked, continued and repeated from a task', async () => {
   const { relatch, databricks } = await servedByDev(project);
+  const rendered = await relatch('render daily --date 2026-03-01 --params {"region":"apac"}');
+  expect(rendered.stdout).toMatch(/^daily 2026-03-01T05:00:00Z\n\nfirst\n.*"region": "apac".*"local-bucket"/s);
   databricks.plan = () => ({ outcome: 'failed' });
   const failed = await relatch('run daily --date 2026/03/01 --params {"region":"apac"}');
   expect(failed.code).toBe(1);

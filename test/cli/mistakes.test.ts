@@ -17,7 +17,9 @@ async function refusal(line, options = {}) {
 
 test.each([
   ['rnu orders', /^2 InvalidInput: unknown command 'rnu'.*Did you mean run/s],
-  ['run orders --params {region:emea}', /^2 InvalidParams: --params is not JSON.*'\{"region": "emea"\}'/],
+  ['run orders --params {region:emea}', /^2 InvalidParams: --params is not JSON.*PowerShell.*'\{"region": "emea"\}'/],
+  ['run orders --params {"ids":[1234567890123456789]}', /^2 InvalidParams: .*"ids".*too large/],
+  ['render orders --params {"n":1e999}', /^2 InvalidParams: .*"n".*too large/],
   ['run orders --rerun --rerun-from load', /^2 InvalidInput: .*cannot be used with/],
   ['backfill create orders --from 2026-03-01', /^2 InvalidInput: .*--to/],
   ['--local --state= dags', /^2 InvalidInput: .*blank/],
@@ -33,6 +35,11 @@ test.each([
   const cwd = scratchFolder();
   expect(await refusal(line, { cwd })).toMatch(expected);
   expect(readdirSync(cwd)).toEqual([]);
+});
+
+test('params nested past the limit are refused by its name', async () => {
+  const params = `{"a":${'['.repeat(7000)}${']'.repeat(7000)}}`;
+  expect(await refusal(`run orders --params ${params}`)).toMatch(/^2 LimitExceeded: .*100 levels/);
 });
 
 test('AWS being out of reach is not blamed on the input', async () => {

@@ -3,56 +3,9 @@ import { expect, it } from 'vitest';
 import { templateRules } from '../../lib/connectors/template-rules.js';
 import { checkTemplates } from '../../lib/model/template/check.js';
 import { renderOptions } from '../../lib/model/template/template.js';
+import { tokenize } from './snowflake-lexer.js';
 
 const SQL = templateRules({ sqlFields: ['sql'] });
-
-const ESCAPES = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', 0: '\0' };
-
-/** Snowflake's lexical rules, a character at a time. It shares nothing with the code that it judges. */
-function tokenize(sql) {
-  const tokens = [];
-  let at = 0;
-  const take = (mark) => {
-    if (!sql.startsWith(mark, at)) return false;
-    at += mark.length;
-    return true;
-  };
-  const until = (...marks) => {
-    let text = '';
-    while (at < sql.length && !marks.some(take)) text += sql[at++];
-    return text;
-  };
-  const escaped = () => {
-    const code = /^(?:[0-7]{3}|x[\da-f]{2}|u[\da-f]{4})/i.exec(sql.slice(at))?.[0];
-    if (code && take(code)) {
-      return String.fromCharCode(/^\d/.test(code) ? Number.parseInt(code, 8) : Number.parseInt(code.slice(1), 16));
-    }
-    const character = sql[at++] ?? '';
-    return ESCAPES[character] ?? character;
-  };
-  const quoted = (quote) => {
-    let text = '';
-    while (at < sql.length) {
-      if (take(quote + quote)) text += quote;
-      else if (take(quote)) return text;
-      else text += quote === "'" && take('\\') ? escaped() : sql[at++];
-    }
-    return `${text} (open)`;
-  };
-  while (at < sql.length) {
-    if (take('--') || take('//')) until('\n', '\r');
-    else if (take('/*')) until('*/');
-    else if (take('$$')) tokens.push(['block', until('$$')]);
-    else if (take("'")) tokens.push(['string', quoted("'")]);
-    else if (take('"')) tokens.push(['name', quoted('"')]);
-    else {
-      const text = /^[\w$]+/.exec(sql.slice(at))?.[0] ?? sql[at];
-      at += text.length;
-      if (text.trim()) tokens.push(['code', text]);
-    }
-  }
-  return tokens;
-}
 
 const MARKS = [
   "'",
@@ -134,6 +87,53 @@ it('changes only the content of a string or a quoted name, wherever an accepted 
     { ...settings, numRuns: 5000 },
   );
   expect(Math.min(...Object.values(seen))).toBeGreaterThan(100);
+});
+
+const PLACES = [
+  ' s3://b/',
+  ' s3://',
+  ' @stage/',
+  ' @',
+  ' v:a',
+  ' v:',
+  '::',
+  "{# don't #}",
+  '{# " #}',
+  '{#',
+  '#}',
+  ' AS ',
+];
+const located = fc
+  .array(fc.constantFrom(...PLACES, ...SOURCES, ...MARKS, " ('{{ params.p }}') ", ' {{ params.p }} ', '='), {
+    minLength: 2,
+    maxLength: 7,
+  })
+  .map((parts) => `COPY INTO t FROM ${parts.join('')}`);
+
+it('leaves every other token as it is, around locations, stages, paths and Jinja comments', () => {
+  const seen = { sent: 0, refused: 0 };
+  fc.assert(
+    fc.property(located, hostile, (sql, value) => {
+      fc.pre(accepted(sql));
+      const harmless = tokenize(render({ sql }, 'MARKER').sql);
+      let sent = [];
+      try {
+        sent = tokenize(render({ sql }, value).sql);
+      } catch (error) {
+        seen.refused += 1;
+        return void expect(error.name).toBe('InvalidTemplate');
+      }
+      seen.sent += 1;
+      // A plain word stays one after `=` beside a location, and any other value becomes a string there.
+      const expected = harmless.map(([kind, text]) => [
+        kind === 'code' && text === 'MARKER' && !/^\w+$/.test(value) ? 'string' : kind,
+        text.split('MARKER').join(value),
+      ]);
+      expect(sent).toEqual(expected);
+    }),
+    { ...settings, numRuns: 3000 },
+  );
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(50);
 });
 
 it('writes a hostile value as one literal, and as one name under identifier', () => {

@@ -35,9 +35,21 @@ describe('templates in text', () => {
     ['{{ tasks.load-1.output.rows[0]["COUNT(*)"] }}', 'null'],
     [`{{ '{{' }}job.id}} {{ "}}" }} {{ '{%' }} if x %}`, '{{job.id}} }} {% if x %}'],
     ['{{{ params.n }}}', '{-5}'],
+    ['{{ ts_nodash }} {{ ts_nodash | add_minutes(-45) }}', '20260328T233000 20260328T224500'],
+    ['{{ ts | add_hours(24) }} {{ ts | add_hours(-1) | ds }}', '2026-03-29T23:30:00Z 2026-03-28'],
+    ['{{ ds | add_months(-1) }} {{ ds | add_months(-25) }}', '2026-02-28 2024-02-29'],
+    ['{{ ts | add_months(1) }}', '2026-04-28T22:30:00Z'],
+    ["{{ ts | strftime('%Y/%m/%d/%H') }} {{ ts | utc | strftime('%Y/%m/%d/%H') }}", '2026/03/29/00 2026/03/28/23'],
+    ["{{ ts | utc | ds }} {{ ds | strftime('%-d|%b %H%z %%') }}", '2026-03-28 29|Mar 00+0100 %'],
+    ["{{ tasks.skipped.output.n | default(0) }} {{ params.ids[5] | default('a|b') }}", '0 a|b'],
+    ['{{ tasks.skipped.output.day | default(ds) | add_days(1) }}', '2026-03-30'],
+    ['{{ tasks.load-1.output.rows[0]["COUNT(*)"] | default(1) }}', 'null'],
+    ['{{ params.ids | native }}', [1, 2]],
+    [' {{ params.n | native }}\n', -5],
+    ['{# text #}', '{# text #}'],
   ])('fills %s', (template, expected) => {
     checkTemplates({ text: template }, {}, scope);
-    expect(text(template)).toBe(expected);
+    expect(text(template)).toEqual(expected);
   });
 
   it('reaches nested strings, keeps other values and lists what is referred to', () => {
@@ -58,6 +70,14 @@ describe('templates in text', () => {
     ['{{ ds | identifier | ds }}', 'Put identifier last'],
     ['{{ dag_id | ds }}', 'date filter to an id'],
     ['{{ params.region | identifier }}', 'not in SQL'],
+    ["{{ ts | strftime('%Y-%Q') }}", 'unknown directive "%Q"'],
+    ["{{ ts | strftime('100%') }}", 'unknown directive "%"'],
+    ["{{ ts | strftime('YYYY-MM-DD') }}", 'no directive'],
+    ['{{ ts | strftime(‘%Y’) }}', 'straight quotes'],
+    ['{{ ds | add_hours(1) }}', 'a day, which has no time'],
+    ['n={{ params.n | native }}', 'the whole string'],
+    ['{{ params.day | ds | default(1) }}', 'Put default first'],
+    ['{{ params.typo | default(1) }}', 'unknown param'],
     ['{%- if params.on %} x {% endif %}', 'Jinja statement'],
   ])('refuses %s with the option and the fix', (template, fix) => {
     const check = () => checkTemplates({ request: { list: [template] } }, {}, scope);
@@ -100,6 +120,14 @@ describe('templates in SQL', () => {
     ['LIST @{{ params.region | identifier }}/day={{ ds }}/', 'LIST @"EMEA"/day=2026-03-29/'],
     ["EXECUTE IMMEDIATE $$ SELECT '{{ ds }}' $$", "EXECUTE IMMEDIATE $$ SELECT '2026-03-29' $$"],
     ["SELECT /* it's */ {{ params.region }} // {{ params.region }}", "SELECT /* it's */ 'emea' // emea"],
+    ["COPY INTO t FROM s3://b/ FILES = ('{{ params.who }}')", "COPY INTO t FROM s3://b/ FILES = ('O''Neil\\\\')"],
+    ['COPY INTO t FROM s3://{{ vars.bucket }}/{{ ds }}/', 'COPY INTO t FROM s3://b-1/2026-03-29/'],
+    ['COPY INTO t FROM {{ params.region }}', "COPY INTO t FROM 'emea'"],
+    ["LIST @stage/day_{{ ds }}/{{ ts | strftime('%H/%M') }}", 'LIST @stage/day_2026-03-29/00/30'],
+    ["{# don't\n{{ gone }} #}SELECT {{ params.region }}, '{# kept #}'", "\nSELECT 'emea', '{# kept #}'"],
+    ['CREATE TABLE scratch_{{ ts_nodash }}', 'CREATE TABLE scratch_20260328T233000'],
+    ['SELECT v:{{ params.region | identifier }}, v[{{ params.region }}]', `SELECT v:"emea", v['emea']`],
+    ["SELECT {'k':{{ params.region }} }", "SELECT {'k':'emea' }"],
     ['SELECT {{ params.day | ds }} FROM t_{{ params.day | ds_nodash }}', "SELECT '2024-02-28' FROM t_20240228"],
     [`SELECT '{"a":{"b":1}}' LIKE '{%}' OR x LIKE '{%if%}'`, `SELECT '{"a":{"b":1}}' LIKE '{%}' OR x LIKE '{%if%}'`],
   ])('fills %s', (template, expected) => {
@@ -123,8 +151,28 @@ describe('templates in SQL', () => {
     ['LIST @stage/*.csv; SELECT {{ params.region }}', 'read in two ways'],
     ['CREATE FUNCTION f() AS$$ {{ params.region }} $$', 'read in two ways'],
     ['SELECT 1 WHERE id in ({{ params.ids }})', 'FLATTEN'],
+    ['COPY INTO t FROM s3://{{ params.table }}', 'Put the path in single quotes'],
+    ['SELECT x://{{ params.region }}', 'read in two ways'],
+    ['SELECT * FROM t_{{ ds }}', 'a dash'],
+    ['SELECT v:{{ params.region }}', 'column[{{ params.region }}]'],
+    ['SELECT 1::{{ params.region }}', 'cannot be a type'],
+    ['SELECT {{ params.n | native }}', 'Remove "| native"'],
+    ['SELECT 1\n{# open', 'line 2: the comment'],
   ])('refuses %s when the dag is defined', (template, fix) => {
     expect(() => checkTemplates({ sql: template }, SQL, scope)).toThrow(refusal(fix));
+  });
+
+  it.each([
+    ['USE ROLE {{ params.region }}', '| identifier'],
+    ['INSERT INTO {{ params.table }} SELECT 1', '| identifier'],
+    ['SELECT 1 ORDER BY {{ params.region }}', '| identifier'],
+    ['COPY INTO t FROM s3://{{ params.region }}', 'single quotes'],
+    ['SELECT 1 WHERE day = {{ ds }}', 'a subtraction'],
+    ['COPY INTO t FROM {{ params.region }}', undefined],
+    ['SELECT EXTRACT(year FROM {{ params.day }}), {{ ds_nodash }} ORDER BY {{ params.n }}', undefined],
+  ])('accepts %s, with the warning %s', (template, fix) => {
+    const { warnings } = checkTemplates({ sql: template }, SQL, scope);
+    expect(warnings).toEqual(fix ? [expect.stringContaining(fix)] : []);
   });
 
   it('refuses an id or a part of a name that SQL would read as code', () => {

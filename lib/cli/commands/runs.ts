@@ -38,7 +38,12 @@ export async function run(session: Session, dag: string, options: RunRequest & {
   });
 }
 
-async function noteRepeatedTime(session: Session, client: RelatchClient, dag: string, date?: string): Promise<void> {
+export async function noteRepeatedTime(
+  session: Session,
+  client: RelatchClient,
+  dag: string,
+  date?: string,
+): Promise<void> {
   const found = (await client.deployment()).dags.find(({ id }) => id === dag);
   const note = found && date !== undefined && repeatedTimeNote(date, found.timeZone);
   if (note) session.output.note(note);

@@ -53,6 +53,23 @@ export const deploymentSchema = z.object({
 });
 export type Deployment = z.output<typeof deploymentSchema>;
 
+/** A request to the job function, which has the vars and the connectors. It fills the tasks from number `from` on. */
+export const renderRequest = z.object({
+  op: z.literal('render'),
+  dag: z.string(),
+  logicalDate: z.string(),
+  params: jsonObject,
+  from: z.number(),
+});
+export type RenderRequest = z.output<typeof renderRequest>;
+
+/** As many tasks as fit one reply. `next` is the `from` of the rest. */
+export const renderedTasksSchema = z.object({
+  tasks: z.record(z.string(), z.object({ options: jsonObject, warnings: z.array(z.string()).optional() })),
+  next: z.number().optional(),
+});
+export type RenderedTasks = z.output<typeof renderedTasksSchema>;
+
 /** The answer to a `checkRequest`. */
 export const credentialChecksSchema = z.array(
   z.object({

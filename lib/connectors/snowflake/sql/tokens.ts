@@ -32,15 +32,19 @@ export function* tokensOf(sql: string): Generator<Token> {
 
 /** The start and end of each `{# comment #}` in code. */
 export function templateComments(sql: string): [number, number][] {
-  const notes = [...sql.matchAll(TOKEN_OR_TEMPLATE_COMMENT)].filter(({ groups }) => groups?.note);
-  return notes.map(({ 0: text, index }) => [index, index + text.length]);
+  const notes: [number, number][] = [];
+  for (const { 0: text, index, groups } of sql.matchAll(TOKEN_OR_TEMPLATE_COMMENT)) {
+    if (groups?.note) notes.push([index, index + text.length]);
+  }
+  return notes;
 }
 
 /** The tokens of `sql`, without its comments of either kind and the semicolons at either end. */
 export function sqlTokens(sql: string): string[] {
-  const tokens = [...sql.matchAll(TOKEN_OR_TEMPLATE_COMMENT)]
-    .filter(({ groups }) => !groups?.comment && !groups?.note)
-    .map(([token]) => token);
+  const tokens: string[] = [];
+  for (const { 0: text, groups } of sql.matchAll(TOKEN_OR_TEMPLATE_COMMENT)) {
+    if (!groups?.comment && !groups?.note) tokens.push(text);
+  }
   const isCode = (token: string) => token !== ';';
   return tokens.slice(tokens.findIndex(isCode), tokens.findLastIndex(isCode) + 1);
 }

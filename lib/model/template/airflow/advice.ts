@@ -21,15 +21,19 @@ const WITHOUT_EQUIVALENT: [RegExp, string][] = [
   [/^dag_run\.conf\b/, "Declare each value in the dag's params, with its default, and read it as params.NAME"],
   [/^var\./, "Give each value to the construct's vars, and read it as vars.NAME"],
   [/^conn\./, 'A task names its secret in credentials'],
-  [/^(?:ti|task_instance|task|dag|dag_run)\.|^task_instance_key_str\b/, 'Build the text in TypeScript'],
+  // `task.ID.output` is a typo of ours.
+  [
+    /^(?:ti|task_instance|task|dag|dag_run)\.(?![\w-]+\.(?:output|jobId|state)\b)|^task_instance_key_str\b/,
+    'Build the text in TypeScript',
+  ],
   [
     /\bmacros\.|execution_date\b|\b(?:next|prev|yesterday|tomorrow)_(?:ds|data_|start_|end_)|^\(*(?:ds|ds_nodash|ts\w*|logical_date|data_interval_\w+)\s*[.[+-]/,
     'Work it out in SQL or in the job, from logical_date or data_interval_start',
   ],
 ];
 
-/** These names are the end of the interval, so where they are used, the logical date is its start. */
-const INTERVAL_END = /\bnext_(?:ds|execution_date)/;
+/** These names went with Airflow 2, which ran a logical date when its interval had ended. */
+const AIRFLOW_2 = /execution_date\b|\b(?:next|prev|yesterday|tomorrow)_ds/;
 const MOST_LISTED = 10;
 
 /**
@@ -39,13 +43,34 @@ const MOST_LISTED = 10;
 export function airflowRefusal({ written, inner }: Slot, options: Json, timeZone: string): Refusal | undefined {
   const text = withoutMarks(inner);
   const others = new Set(templatesIn(options).filter((other) => other !== text));
-  const context = { timeZone, startsInterval: [text, ...others].some((each) => INTERVAL_END.test(each)) };
+  const context = { timeZone, startsInterval: namesIntervalEnd([text, ...others].join(' ')) };
   const date = sameDate(text, context);
-  if (date) return invalid(`${written} is Airflow's. Write {{ ${date} }}${otherDates(others, context)}`);
+  if (date) {
+    const notes = otherDates(others, context) + timingNote(text, context);
+    return invalid(`${written} is Airflow's. Write {{ ${date} }}${notes}`);
+  }
   const value = sameValue(text);
   if (value) return invalid(`${written} is Airflow's. Write ${value}`);
   const hint = WITHOUT_EQUIVALENT.find(([pattern]) => pattern.test(text))?.[1];
   return hint === undefined ? undefined : invalid(`${written} is Airflow's, and has no equivalent. ${hint}`);
+}
+
+/** Whether the templates set the logical date against the end of its interval, so that it must be the start. */
+function namesIntervalEnd(templates: string): boolean {
+  return (
+    /\bnext_(?:ds|execution_date)/.test(templates) ||
+    (AIRFLOW_2.test(templates) && templates.includes('data_interval_end'))
+  );
+}
+
+function timingNote(text: string, context: DateContext): string {
+  if (context.startsInterval) {
+    return ". Beside the interval's end, Airflow's ds and execution_date are its start, which is data_interval_start here";
+  }
+  if (!AIRFLOW_2.test(text)) return '';
+  const earlier = sameDate(text, { ...context, startsInterval: true });
+  const kept = earlier ? `to keep that, write {{ ${earlier} }}` : 'with that timing it has no equivalent';
+  return `. That is its value for the same logical date. Airflow 2 ran a date one interval later; ${kept}`;
 }
 
 /** Without the dashes by which Jinja trims the space around a template. */
@@ -83,10 +108,7 @@ function otherDates(others: Set<string>, context: DateContext): string {
     const date = !isOurs(other) || differs ? sameDate(other, context) : undefined;
     if (date && date !== other) changes.push(`{{ ${date} }} for {{ ${other} }}`);
   }
-  const window = context.startsInterval
-    ? ". Where Airflow has next_ds, its ds and execution_date are the interval's start, which is data_interval_start here"
-    : '';
-  return (changes.length > 0 ? `. In the same task, write ${changes.join(', and ')}` : '') + window;
+  return changes.length > 0 ? `. In the same task, write ${changes.join(', and ')}` : '';
 }
 
 function sameValue(text: string): string | undefined {

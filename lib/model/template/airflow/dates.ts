@@ -163,7 +163,7 @@ class DateReader {
   }
 
   private inZone(chain: Chain, zone: string): Chain {
-    if (zone === 'UTC') return { ...chain, local: false };
+    if (zone === 'UTC') return { ...chain, local: this.context.timeZone === 'UTC' };
     return zone === this.context.timeZone && !chain.steps.includes('utc') ? { ...chain, local: true } : fail();
   }
 

@@ -1,0 +1,30 @@
+import type { RunRequest } from '../../client/client.js';
+import type { RenderDocument } from '../../client/render.js';
+import type { Json } from '../../model/json.js';
+import type { Session } from '../session.js';
+import { indented } from '../text.js';
+import { noteRepeatedTime } from './runs.js';
+
+export async function render(session: Session, dag: string, request: RunRequest): Promise<void> {
+  const document = await session.reading(async ({ client }) => {
+    await noteRepeatedTime(session, client, dag, request.date);
+    return client.render(dag, request);
+  });
+  session.output.result(document, renderedText(document));
+  for (const [id, { warnings = [] }] of Object.entries(document.tasks)) {
+    for (const warning of warnings) session.output.note(`Warning: task "${id}": ${warning}`);
+  }
+}
+
+function renderedText({ dag, logicalDate, tasks }: RenderDocument): string {
+  const sections = Object.entries(tasks).map(([id, { options }]) =>
+    [id, ...Object.entries(options).map(([name, value]) => indented(optionText(name, value), 2))].join('\n'),
+  );
+  return [`${dag} ${logicalDate}`, ...sections].join('\n\n');
+}
+
+/** Text is shown without quotes or escapes, so that SQL can be pasted into a worksheet. */
+function optionText(name: string, value: Json): string {
+  if (typeof value !== 'string') return `${name}: ${JSON.stringify(value, null, 2)}`;
+  return value.includes('\n') ? `${name}:\n${indented(value.trimEnd(), 2)}` : `${name}: ${value}`;
+}

@@ -1,0 +1,20 @@
+import { type RenderedTasks, type RenderRequest, renderedTasksSchema } from '../model/format/api.js';
+import type { RunKey } from '../model/format/records.js';
+import type { RunStart } from './start.js';
+
+export interface RenderDocument extends RunKey {
+  tasks: RenderedTasks['tasks'];
+}
+
+export async function readRendered(
+  { dag, logicalDate, input: { params = {} } }: RunStart,
+  ask: (request: RenderRequest) => Promise<unknown>,
+): Promise<RenderDocument> {
+  const tasks = {};
+  for (let from: number | undefined = 0; from !== undefined; ) {
+    const page = renderedTasksSchema.parse(await ask({ op: 'render', dag, logicalDate, params, from }));
+    Object.assign(tasks, page.tasks);
+    from = page.next;
+  }
+  return { dag, logicalDate, tasks };
+}
