@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { build } from 'esbuild';
 import { HANDLER_BUILD } from '../../scripts/handler-build.js';
@@ -5,14 +6,16 @@ import { HANDLER_BUILD } from '../../scripts/handler-build.js';
 const SDK = ['client-dynamodb', 'lib-dynamodb', 'client-sfn', 'client-sns', 'client-secrets-manager'];
 
 /** lib/model is pure, so every container can use this process's copy, and a cold start builds none of its schemas. */
-const sharedModel = {
+const sharedModel = (isShared) => ({
   name: 'shared-model',
   setup(build) {
     globalThis.sharedModules ??= {};
-    build.onResolve({ filter: /^zod$|\/model\// }, ({ path, resolveDir }) => ({
-      namespace: 'shared',
-      path: path === 'zod' ? path : resolve(resolveDir, path.replace(/\.js$/, '.ts')),
-    }));
+    build.onResolve({ filter: /^zod$|\/(model|format|dag|time|template)\// }, ({ path, resolveDir }) => {
+      const file = path === 'zod' ? path : resolve(resolveDir, path.replace(/\.js$/, '.ts'));
+      return (file === 'zod' || file.includes('/lib/model/')) && isShared(file)
+        ? { namespace: 'shared', path: file }
+        : undefined;
+    });
     build.onLoad({ filter: /./, namespace: 'shared' }, async ({ path }) => {
       globalThis.sharedModules[path] = await import(path);
       const exports = Object.keys(globalThis.sharedModules[path]).map(
@@ -21,17 +24,28 @@ const sharedModel = {
       return { contents: `const shared = globalThis.sharedModules[${JSON.stringify(path)}];${exports.join('')}` };
     });
   },
-};
+});
+
+const mutating = ({ file, from, to }) => ({
+  name: 'mutant',
+  setup(build) {
+    build.onLoad({ filter: /./, namespace: 'file' }, ({ path }) =>
+      path === resolve(file) ? { contents: readFileSync(path, 'utf8').replace(from, to), loader: 'ts' } : undefined,
+    );
+  },
+});
+
+const isOutsideRules = (file) => !/\/model\/(job|run|backfill)\//.test(file);
 
 /** The three handlers from their real sources, bundled so that they start and call AWS in a fraction of the time. */
-export async function lightBundles(entries = {}) {
+export async function lightBundles(entries = {}, mutant = undefined) {
   const alias = Object.fromEntries(SDK.map((name) => [`@aws-sdk/${name}`, './test/faults/light-sdk.ts']));
   const bundles = {};
   for (const name of ['job', 'control', 'recovery']) {
     const options = {
       entryPoints: [entries[name] ?? `lambdas/${name}.ts`],
       alias,
-      plugins: [sharedModel],
+      plugins: mutant ? [sharedModel(isOutsideRules), mutating(mutant)] : [sharedModel(() => true)],
       write: false,
     };
     bundles[name] = (await build({ ...HANDLER_BUILD, ...options })).outputFiles[0].text;

@@ -1,0 +1,144 @@
+// Each mutant breaks the job rule or the run rule in one place. `scenario` names crash points that are likely to show
+// it; without one, or if they do not, the soak is searched.
+
+const inFile = (file, mutants) => mutants.map(([name, from, to, scenario]) => ({ name, file, from, to, scenario }));
+
+export const MUTANTS = [
+  ...inFile('lib/model/job/phase.ts', [
+    [
+      'an unanswered submit counts as no job',
+      "if (task.intent) return { is: 'submitting', intent: task.intent };",
+      '',
+      'Databricks run-now',
+    ],
+    [
+      'the gate is passed without a look',
+      "if (!task.pastGate) return { is: 'at_gate' };",
+      '',
+      'A task that depends on its past',
+    ],
+  ]),
+  ...inFile('lib/model/job/sending.ts', [
+    [
+      'a submit is sent again before it could show',
+      'if (!tooLate) return',
+      'if (false) return',
+      'Snowflake, where a resend runs again',
+    ],
+    [
+      'a submit without a reply is dropped',
+      'if (failure.noEffect && !intent.inDoubt)',
+      'if (true)',
+      'Databricks run-now',
+    ],
+    [
+      'a resend has a new key',
+      'intent: { ...intent, token, sendBy',
+      'intent: { ...intent, key: token, token, sendBy',
+      'Databricks run-now',
+    ],
+  ]),
+  ...inFile('lib/model/job/rule.ts', [
+    [
+      'no answer counts as a failed job',
+      'const open = task.intent ?? liveJob(task);',
+      "if (liveJob(task)) return { task: withOutcome(task, 'failed', error, now) }; const open = task.intent;",
+      'Databricks run-now',
+    ],
+    [
+      'a cancel that was sent counts as the end',
+      'if (now - since < BOUNDS.cancel) return { task, wait: backOff(since, now) };',
+      "return { task: withOutcome(task, 'cancelled', undefined, now) };",
+      'A cancelled run',
+    ],
+    ['a stop leaves the job running', "!(phase.is === 'cancelling' && stopCancels(task))", 'true', 'A cancelled run'],
+    [
+      'a task succeeds as soon as it has a job',
+      '!task.settings.wait && task.decision',
+      'task.decision',
+      'Databricks run-now',
+    ],
+    ['`ifLost: fail` submits again', "before.settings.ifLost === 'fail' && !isStale(before, job)", 'false'],
+  ]),
+  ...inFile('lib/model/job/attempts.ts', [
+    [
+      'one retry too many',
+      'task.retriesUsed >= retries',
+      'task.retriesUsed > retries',
+      'A run that fails twice and alerts',
+    ],
+    [
+      'one retry too few',
+      'task.retriesUsed >= retries',
+      'task.retriesUsed + 1 >= retries',
+      'A run that fails twice and alerts',
+    ],
+    ['a job from before a rerun decides the task', 'if (isStale(task, task.attempt)) return ended;', ''],
+  ]),
+  ...inFile('lib/model/job/entry.ts', [
+    ['a new start leaves a live job behind', 'if (!settings.durable) return abandoned', 'if (true) return abandoned'],
+    ['a new start repeats a success', 'if (!rerun && staysSucceeded(stored, settings))', 'if (false)'],
+    [
+      'a rerun repeats nothing',
+      'if (!rerun && staysSucceeded(stored, settings))',
+      'if (staysSucceeded(stored, settings))',
+      'A rerun',
+    ],
+    ['a restart counts as a new start', 'if (stored.startId === startId) {', 'if (stored.owner === owner) {'],
+    ['a stop ignores `cancelOnStop`', 'return task.settings.cancelOnStop && ', 'return '],
+  ]),
+  ...inFile('lib/model/job/gate.ts', [
+    ['a failed upstream task holds nothing back', "if (failed) return 'upstream_failed';", ''],
+    [
+      '`dependsOnPast` does not wait',
+      "!isOver(state) ? 'wait'",
+      "!isOver(state) ? 'open'",
+      'A task that depends on its past',
+    ],
+  ]),
+  ...inFile('lib/model/job/pools.ts', [
+    [
+      'a pool has one place too many',
+      'const taken = new Set(',
+      'size++; const taken = new Set(',
+      'A task that waits for a place',
+    ],
+    [
+      'a place is freed when its task ends',
+      'if (!task || !place) return',
+      'if (!task || !place || isOver(task.state)) return',
+      'A place whose job nobody follows',
+    ],
+  ]),
+  ...inFile('lib/model/run/run.ts', [
+    ['a run succeeds if any task did', 'counted.every(', 'counted.some('],
+    ['a rerun keeps its generation', 'generation: next, rerunAt: next,', 'generation: next, rerunAt: 0,', 'A rerun'],
+    [
+      'a failed run counts as a success',
+      "state: succeeded ? 'succeeded' : otherwise",
+      "state: 'succeeded'",
+      'A run that fails twice and alerts',
+    ],
+  ]),
+  ...inFile('lib/model/run/ownership.ts', [
+    ['a stop fences nobody', 'return run.stop ?', 'return false ?', 'A cancelled run'],
+    [
+      "an earlier start's end counts for this one",
+      'task?.startId === run.start.id && isOver',
+      'task !== undefined && isOver',
+    ],
+  ]),
+  ...inFile('lib/model/run/execution-health.ts', [
+    [
+      'a crash counts as a stop',
+      "if (described.status !== 'ABORTED') return 'dead';",
+      '',
+      'A run whose execution died',
+    ],
+    ['a stop counts as a crash', "'replaced' : 'stopped'", "'replaced' : 'dead'", 'A run stopped in the console'],
+    ['a takeover counts as a stop', "? 'replaced' :", "? 'stopped' :"],
+  ]),
+  ...inFile('lib/model/run/graph-changes.ts', [
+    ['`renamedFrom` carries nothing over', 'if (gone.size === 0) return [];', 'return [];'],
+  ]),
+];
