@@ -12,7 +12,7 @@ import { DatabricksStandIn } from '../../lib/testing/databricks/stand-in.js';
 import { SnowflakeStandIn, type SnowflakeStandInOptions } from '../../lib/testing/snowflake/stand-in.js';
 import { secretsFrom, synthesize } from '../../lib/testing/stack.js';
 import { lightBundles } from '../faults/light-bundles.js';
-import { seededRandom } from '../model/polling-simulation.js';
+import { seededRandom } from '../support/random.js';
 import { sum } from './figure.js';
 import type { Provisions, Usage } from './prices.js';
 import { vendorOf, type Workload } from './workload.js';

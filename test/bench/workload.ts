@@ -1,6 +1,7 @@
 import { airbyteSync, databricksRunNow, snowflakeSql } from '../../lib/index.js';
 import type { JobPlan } from '../../lib/testing/kit/stand-in.js';
-import { logNormal, type Random, seededRandom } from '../model/polling-simulation.js';
+import { logNormal } from '../model/polling-simulation.js';
+import { type Random, seededRandom } from '../support/random.js';
 
 /** How a task's `nth` job goes, counting from 0. */
 export type Behaviour = (random: Random, nth: number) => JobPlan;

@@ -120,7 +120,7 @@ test('every right that a role has is used, but for those that only AWS itself ex
   expect(world.iam.uses().map(({ principal }) => short(principal))).toContain('TriggersExecutionEnded');
 });
 
-test("the operator's policy in the manual allows every call of the client", async () => {
+test("the operator's policy, in the manual and as first released, allows every call of the client", async () => {
   const world = await start(app, {});
   const { client, engine } = world;
   const needed = new Map();
@@ -150,18 +150,19 @@ test("the operator's policy in the manual allows every call of the client", asyn
     client.backfill('hourly'),
     client.checkCredentials(),
     client.sweep(),
+    client.mark('sql', '2026-03-01', 'query', 'failed'),
+    client.cancelRun('sql', '2026-03-01'),
   ]);
 
   const table = engine.resources.find(({ type }) => type === 'AWS::DynamoDB::Table').name;
   const [, written] = /```json\n(.+?)```/s.exec(readFileSync('docs/deploying.md', 'utf8'));
-  const policy = written
-    .replaceAll('REGION', engine.region)
-    .replaceAll('ACCOUNT', engine.account)
-    .replace('TABLE', table);
+  const policies = [written, readFileSync('test/compat/released-operator-policy.json', 'utf8')].map((text) =>
+    JSON.parse(text.replaceAll('REGION', engine.region).replaceAll('ACCOUNT', engine.account).replace('TABLE', table)),
+  );
   expect(new Set([...needed.values()].map(({ action }) => action)).size).toBe(5);
   for (const [text, use] of needed) {
     const operator = `arn:aws:iam::${engine.account}:role/operator`;
-    expect(await simulate(operator, use, { identity: [JSON.parse(policy)] }), text).toBe('Allowed');
+    for (const policy of policies) expect(await simulate(operator, use, { identity: [policy] }), text).toBe('Allowed');
   }
 });
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { dag } from '../../lib/index.js';
 import { AwsError, ConnectionReset } from '../../lib/local/engine.js';
-import { seededRandom } from '../model/polling-simulation.js';
+import { seededRandom } from '../support/random.js';
 import { assembly, startWorld } from '../support/world.js';
 import { field, forever, job, ledger, planJobs } from './jobs.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { dag } from '../../lib/index.js';
-import { seededRandom } from '../model/polling-simulation.js';
+import { seededRandom } from '../support/random.js';
 import { assembly, startWorld } from '../support/world.js';
 import { field, job, ledger, planJobs } from './jobs.js';
 

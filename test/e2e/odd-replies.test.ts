@@ -136,19 +136,27 @@ test('a vendor that has answered before is waited for when it answers like a wro
   expect((await world.over('sync', '2026-03-02')).state).toBe('succeeded');
 });
 
-test.each([
-  ['sql', 'snowflake'],
-  ['single', 'databricks'],
-])('%s: an address that has only ever given web pages fails within a minute, and loses no job', async (id, vendor) => {
-  const world = await startWorld(app);
-  const wrong = world[vendor].fault('any', { kind: 'html', when: 'after' }, Infinity);
-  const { tasks, startedAt, endedAt } = await world.run(id, { date });
-  expect(tasks.only.error).toMatchObject({ name: 'WrongUrl', message: expect.stringContaining('url') });
-  expect(Date.parse(endedAt) - Date.parse(startedAt)).toBeLessThan(60_000);
-  await wrong.release();
+const PAGE = { kind: 'html', when: 'after' };
 
-  expect([(await world.run(id, { date })).state, world[vendor].jobs.length]).toEqual(['succeeded', 1]);
-});
+test.each([
+  ['sql', 'web pages', 'snowflake', PAGE],
+  ['sql', 'redirects', 'snowflake', { kind: 'redirect' }],
+  ['sql', '513', 'snowflake', { kind: 'status', status: 513 }],
+  ['single', 'web pages', 'databricks', PAGE],
+  ['single', 'redirects', 'databricks', { kind: 'redirect' }],
+])(
+  '%s: an address that has only ever given %s fails within a minute, and loses no job',
+  async (id, _, vendor, reply) => {
+    const world = await startWorld(app);
+    const wrong = world[vendor].fault('any', reply, Infinity);
+    const { tasks, startedAt, endedAt } = await world.run(id, { date });
+    expect(tasks.only.error).toMatchObject({ name: 'WrongUrl', message: expect.stringContaining('url') });
+    expect(Date.parse(endedAt) - Date.parse(startedAt)).toBeLessThan(60_000);
+    await wrong.release();
+
+    expect([(await world.run(id, { date })).state, world[vendor].jobs.length]).toEqual(['succeeded', 1]);
+  },
+);
 
 test('the cause of a run with many long errors fits what AWS allows', async () => {
   const world = await startWorld(app);

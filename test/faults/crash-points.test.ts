@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { HOUR } from '../../lib/model/time/time.js';
+import { seeded } from '../support/random.js';
 import { lightBundles } from './light-bundles.js';
-import { seeded } from './random.js';
 import { replay } from './replay.js';
 import { EARLY_WAKE, FAULTS, isAboutWaking, WAKE_FAULTS } from './rig/faults.js';
 import { buildStack, bundle } from './rig/stack.js';

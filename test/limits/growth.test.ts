@@ -6,7 +6,9 @@ import { DAG_IDS_FILE, dagFile } from '../../lib/model/dag/manifest.js';
 import { dagOf, range } from '../support/graphs.js';
 import { assembly, startWorld } from '../support/world.js';
 
-const app = assembly({ dags: [dagOf('usual', 3, 'chain'), dagOf('tenfold', 30, 'chain')] });
+const app = assembly({
+  dags: [dagOf('usual', 3, 'chain'), dagOf('tenfold', 30, 'chain'), dagOf('large', 200, 'chain')],
+});
 
 const total = (counts) => Object.values(counts).reduce((sum, n) => sum + (typeof n === 'number' ? n : total(n)), 0);
 
@@ -22,6 +24,26 @@ test('ten times the tasks take no more than ten times the steps, calls and loggi
   const [usual, both] = [await workSoFar('usual'), await workSoFar('tenfold')];
 
   for (const [what, count] of Object.entries(usual)) expect(both[what] - count, what).toBeLessThanOrEqual(10 * count);
+});
+
+test("a task's DynamoDB units do not grow with its dag", async () => {
+  const world = await startWorld(app, { random: () => 0.5, snowflake: { plan: () => ({ seconds: 10 }) } });
+  const { counters } = world.engine;
+  // From the start of one task's job to the start of the next.
+  const unitsOfSecondTask = async (dag) => {
+    const before = world.snowflake.jobs.length;
+    const unitsAtJob = async (number) => {
+      await world.clock.runUntil(() => world.snowflake.jobs.length === before + number);
+      return [counters.readUnits, counters.writeUnits];
+    };
+    const execution = await world.start(dag, { date: '2026-03-01' });
+    const [[reads, writes], [laterReads, laterWrites]] = [await unitsAtJob(2), await unitsAtJob(3)];
+    await world.stop(execution);
+    await world.over(dag, '2026-03-01');
+    return { reads: laterReads - reads, writes: laterWrites - writes };
+  };
+
+  expect(await unitsOfSecondTask('large')).toEqual(await unitsOfSecondTask('usual'));
 });
 
 const polled = dagOf('polled', 2, 'chain');

@@ -6,7 +6,7 @@ import { findDamage } from '../../lib/local/disk/damage.js';
 import { isWholeTable, readLog } from '../../lib/local/disk/leveldb-files.js';
 import { createLevel } from '../../lib/local/dynamo/dynalite.js';
 import { Storage } from '../../lib/local/storage.js';
-import { seeded } from '../faults/random.js';
+import { seeded } from '../support/random.js';
 import { boot, scratch } from './fixture/app.js';
 
 const put = (key, value) => [{ type: 'put', key, value }];

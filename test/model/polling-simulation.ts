@@ -1,6 +1,5 @@
 import { learnDuration, pollDelay } from '../../lib/model/job/polling.js';
-
-export type Random = () => number;
+import type { Random } from '../support/random.js';
 
 export interface PollingFigures {
   jobs: number;
@@ -9,17 +8,6 @@ export interface PollingFigures {
   /** Seconds from a job's end to the check that sees it. */
   meanDelay: number;
   longestDelay: number;
-}
-
-/** Mulberry32. */
-export function seededRandom(seed: number): Random {
-  let state = seed;
-  return () => {
-    state = (state + 0x6d2b79f5) | 0;
-    let mixed = Math.imul(state ^ (state >>> 15), state | 1);
-    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
-    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
-  };
 }
 
 export function logNormal(random: Random, median: number, sigma = 0.2): number {

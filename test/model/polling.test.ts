@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { learnDuration, pollDelay } from '../../lib/model/job/polling.js';
-import { logNormal, referenceMonth, seededRandom, simulatePolling, workload } from './polling-simulation.js';
+import { seededRandom } from '../support/random.js';
+import { logNormal, referenceMonth, simulatePolling, workload } from './polling-simulation.js';
 
 describe.each([1, 2, 3])('polling with seed %i', (seed) => {
   it('beats a 60 s interval on both calls and delay over the reference month', () => {

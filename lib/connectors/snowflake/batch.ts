@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { forEach } from '../../model/each.js';
 import type { JsonObject } from '../../model/json.js';
 import type { JobStatus } from '../connector.js';
 import { ConnectorError } from '../connector-error.js';
@@ -7,7 +8,8 @@ import { askHandle, type HandleState } from './handle.js';
 import { dmlCounts, firstRows, type Result } from './results.js';
 
 const MOST_STATEMENTS = 100;
-const AT_ONCE = 8;
+/** After this many statements without an answer, the rest are left for the next poll. */
+const MOST_UNANSWERED = 8;
 /** The batch has succeeded, so results that cannot be fetched delay the task by this many polls and no more. */
 const MOST_FAILED_POLLS = 3;
 
@@ -38,21 +40,17 @@ export function startProgress(handle: string, result: Result, partial: boolean):
 export async function readBatch(handle: string, before: Progress, call: SnowflakeCall): Promise<JobStatus> {
   const progress = structuredClone(before);
   let running = false;
-  let unanswered = false;
+  let misses = 0;
 
-  const unread = [...progress.statements.entries()].filter(([, { counts }]) => !counts).values();
-  const work = async () => {
-    for (const [index, statement] of unread) {
-      const child = await askChild(statement.queryId, call);
-      if (child === undefined) {
-        unanswered = true;
-        return;
-      }
-      if (child.state === 'active') running = true;
-      else statement.counts = record(progress, child, index === progress.statements.length - 1);
-    }
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, work));
+  const unread = [...progress.statements.entries()].filter(([, { counts }]) => !counts);
+  await forEach(unread, async ([index, statement]) => {
+    if (misses >= MOST_UNANSWERED) return;
+    const child = await askChild(statement.queryId, call);
+    if (child === undefined) misses++;
+    else if (child.state === 'active') running = true;
+    else statement.counts = record(progress, child, index === progress.statements.length - 1);
+  });
+  const unanswered = misses > 0;
 
   const queryIds = [...new Set([handle, ...progress.statements.map(({ queryId }) => queryId)])];
   if (unanswered) progress.failedPolls += 1;

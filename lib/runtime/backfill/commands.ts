@@ -1,4 +1,5 @@
 import { endedIfDone, planBackfill, rangeText } from '../../model/backfill/backfill.js';
+import { forEach } from '../../model/each.js';
 import { Refusal } from '../../model/errors.js';
 import type { BackfillInput, BackfillRequest } from '../../model/format/console-inputs.js';
 import { type Caller, machineName } from '../../model/format/payloads.js';
@@ -15,7 +16,6 @@ import {
 import { untilCommitted } from '../../store/table.js';
 import { requireBackfill, viewDryRun } from '../../store/views.js';
 import type { ControlContext } from '../context.js';
-import { forEach } from '../each.js';
 import { executionName, stableId } from '../names.js';
 import { recoverRun } from '../recovery/runs.js';
 import { readHealth } from '../run/launch.js';

@@ -1,5 +1,6 @@
 import { dateAction, endedIfDone, isSkip, ticksOf, withOutcome } from '../../model/backfill/backfill.js';
 import type { Dag } from '../../model/dag/manifest.js';
+import { forEach } from '../../model/each.js';
 import type { BackfillRecord, DateOutcome, RunRecord } from '../../model/format/records.js';
 import { calendarOf } from '../../model/run/calendar.js';
 import { startedRun } from '../../model/run/run.js';
@@ -8,7 +9,6 @@ import { getBackfill, putBackfill, type StoredBackfill } from '../../store/backf
 import type { Change } from '../../store/changes.js';
 import { listRuns, putRun, type StoredRun } from '../../store/runs.js';
 import type { ControlContext } from '../context.js';
-import { forEach } from '../each.js';
 import { launchRun, withLaunch } from '../run/launch.js';
 
 /** Twenty of the largest runs fit a transaction's 4 MB. */

@@ -1,3 +1,4 @@
+import { forEach } from '../../model/each.js';
 import { dagMachineName } from '../../model/format/api.js';
 import { machineName } from '../../model/format/payloads.js';
 import type { PlaceHolder } from '../../model/format/records.js';
@@ -11,7 +12,6 @@ import { listDagsWithQueue } from '../../store/dags.js';
 import { listUnfollowedHolders } from '../../store/pools.js';
 import { listOpenRuns, type OpenRun } from '../../store/runs.js';
 import type { ControlContext } from '../context.js';
-import { forEach } from '../each.js';
 import { sendAlert } from '../run/close.js';
 import { dispatchQueue } from '../run/slots.js';
 import { startMissedTicks } from '../run/ticks.js';

@@ -1,4 +1,5 @@
 import type { Dag } from '../../model/dag/manifest.js';
+import { forEach } from '../../model/each.js';
 import { Refusal } from '../../model/errors.js';
 import type { Caller, DagCall } from '../../model/format/payloads.js';
 import type { Execution, RunRecord } from '../../model/format/records.js';
@@ -10,7 +11,6 @@ import { type StartRequest, startedRun } from '../../model/run/run.js';
 import { getRun, putRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
 import type { ControlContext } from '../context.js';
-import { forEach } from '../each.js';
 import { stableId } from '../names.js';
 import { recoverRun } from '../recovery/runs.js';
 import { adoptGraph } from './adopt-graph.js';

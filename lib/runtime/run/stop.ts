@@ -1,3 +1,4 @@
+import { forEach } from '../../model/each.js';
 import { machineName, type RunRef } from '../../model/format/payloads.js';
 import type { RunKey, RunRecord } from '../../model/format/records.js';
 import { mayHaveJob, withUnknownOutcome } from '../../model/job/attempts.js';
@@ -10,7 +11,6 @@ import { untilCommitted } from '../../store/table.js';
 import { listTasks, type StoredTask } from '../../store/tasks.js';
 import { requireRun } from '../../store/views.js';
 import type { Context, ControlContext } from '../context.js';
-import { forEach } from '../each.js';
 import { save } from '../job/save.js';
 import { stableId } from '../names.js';
 import { closeRun } from './close.js';

@@ -1,8 +1,8 @@
+import { forEach } from '../../model/each.js';
 import type { Line, RunKey } from '../../model/format/records.js';
 import { runOfLine } from '../../model/job/lines.js';
 import { getRun } from '../../store/runs.js';
 import type { ControlContext } from '../context.js';
-import { forEach } from '../each.js';
 import { readHealth } from '../run/launch.js';
 import { makeRoom } from '../run/start.js';
 import { windDown } from '../run/stop.js';

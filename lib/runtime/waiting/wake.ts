@@ -1,9 +1,9 @@
+import { forEach } from '../../model/each.js';
 import type { Line, Waiter } from '../../model/format/records.js';
 import { distinctLines } from '../../model/job/lines.js';
 import { untilCommitted } from '../../store/table.js';
 import { getWaiter, removeWaiter, type StoredWaiter, saveWaiter } from '../../store/waiters.js';
 import type { Context, Executions } from '../context.js';
-import { forEach } from '../each.js';
 import { howManyMayGo } from './due.js';
 import { stillWaits, waitersIn } from './lines.js';
 

@@ -1,8 +1,8 @@
 import { VirtualClock } from '../../../lib/local/clock.js';
 import { startEngine } from '../../../lib/local/engine.js';
 import { HOUR, MINUTE, SECOND } from '../../../lib/model/time/time.js';
+import { seeded } from '../../support/random.js';
 import { heldLocks } from '../judge/rules/locks.js';
-import { seeded } from '../random.js';
 import { fetchDirectly, seedIds } from './direct.js';
 import { Journal } from './journal.js';
 import { Ledger } from './ledger.js';

@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from '../../../lib/model/time/time.js';
+import { seeded } from '../../support/random.js';
 import { judge } from '../judge/judge.js';
-import { seeded } from '../random.js';
 import { describeCall } from '../rig/faults.js';
 import { openRig, START } from '../rig/rig.js';
 import { DAYS, TICK } from '../scenarios.js';

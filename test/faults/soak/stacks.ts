@@ -1,4 +1,4 @@
-import { seeded } from '../random.js';
+import { seeded } from '../../support/random.js';
 import { buildStack } from '../rig/stack.js';
 import { CHANGES } from './changes.js';
 import { POOL_CHANGES, withRandomPools } from './pools.js';
