@@ -14,7 +14,9 @@ export {
   databricksRunNow,
   databricksSubmitRun,
 } from './connectors/databricks/task.js';
+export { type DbtCloudJobOptions, dbtCloudJob } from './connectors/dbt/task.js';
 export { type EcsTaskOptions, ecsTask } from './connectors/ecs/task.js';
+export { type FivetranSyncOptions, fivetranSync } from './connectors/fivetran/task.js';
 export { type GlueJobOptions, glueJob } from './connectors/glue/task.js';
 export { sqlFile } from './connectors/kit/sql-file.js';
 export { type SnowflakeSqlOptions, snowflakeSql } from './connectors/snowflake/task.js';

@@ -87,6 +87,8 @@ export interface ConnectorDefinition<Options, Request, Credentials> extends Temp
   status(job: Job<Request>, call: AttemptCall<Credentials>): Promise<JobStatus>;
   /** Asks the vendor to stop the job. Relatch has just seen it active, and confirms the end with `status`. */
   cancel(job: Job<Request>, call: AttemptCall<Credentials>): Promise<void>;
+  /** Tells a job that `status` found `stalled` to go on. It may be repeated, so it must never disturb a running job. */
+  resume?(job: Job<Request>, call: AttemptCall<Credentials>): Promise<void>;
   /** The jobs that this request may have started, oldest first. An empty list must prove that there is none yet. */
   find?(request: Request, call: AttemptCall<Credentials>): Promise<JobRef[]>;
   /**

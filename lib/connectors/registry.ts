@@ -12,6 +12,8 @@ export const REGISTRY = new Map<string, () => Promise<Connector>>([
   ['snowflake', async () => (await import('./snowflake/connector.js')).snowflakeConnector],
   ['databricks-run-now', async () => (await import('./databricks/connector.js')).databricksRunNowConnector],
   ['databricks-submit-run', async () => (await import('./databricks/connector.js')).databricksSubmitRunConnector],
+  ['dbt-cloud', async () => (await import('./dbt/connector.js')).dbtCloudConnector],
+  ['fivetran', async () => (await import('./fivetran/connector.js')).fivetranConnector],
   ['step-function', async () => (await import('./step-function/connector.js')).stepFunctionConnector],
   ['run-code', async () => (await import('./code/connector.js')).runCodeConnector],
   ['lambda-invoke', async () => (await import('./code/connector.js')).lambdaInvokeConnector],

@@ -3,7 +3,9 @@ import {
   airbyteSync,
   databricksRunNow,
   databricksSubmitRun,
+  dbtCloudJob,
   ecsTask,
+  fivetranSync,
   glueJob,
   snowflakeSql,
   stepFunction,
@@ -12,7 +14,9 @@ import {
   AirbyteStandIn,
   conformance,
   DatabricksStandIn,
+  DbtCloudStandIn,
   EcsStandIn,
+  FivetranStandIn,
   GlueStandIn,
   SnowflakeStandIn,
   StepFunctionsStandIn,
@@ -60,6 +64,8 @@ describe.each([
     DatabricksStandIn,
     OTHER_DATABRICKS,
   ],
+  ['dbtCloudJob', dbtCloudJob({ job: 123 }), DbtCloudStandIn, { listLagSeconds: 5, hidesTriggers: 'in lists' }],
+  ['fivetranSync', fivetranSync({ connectionId: 'calm_river' }), FivetranStandIn, {}, ['cancel', 'forget']],
   ['stepFunction', stepFunction({ stateMachineArn }), StepFunctionsStandIn, {}],
   [
     'ecsTask',
@@ -68,8 +74,8 @@ describe.each([
     { lagSeconds: 5 },
   ],
   ['glueJob', glueJob({ name: 'clean' }), GlueStandIn, { lagSeconds: 5 }],
-])('%s', (_, task, StandIn, behaviour) => {
-  const suite = conformance({ task, startVendor: (options) => StandIn.start({ ...options, ...behaviour }) });
+])('%s', (_, task, StandIn, behaviour, lacks = []) => {
+  const suite = conformance({ task, lacks, startVendor: (options) => StandIn.start({ ...options, ...behaviour }) });
   afterAll(suite.close);
   for (const { name, run } of suite.cases) test(name, run);
 });

@@ -56,8 +56,10 @@ function submit(context, task, spec) {
     const failed = task.attempt && { id: task.attempt.jobId, request: task.attempt.request };
     const repair = failed && (await connector.repair?.(failed, options, call));
     const { kind, request } = repair ? { kind: 'ready', request: repair } : await connector.prepare(options, call);
-    const { job, kind: reply } = kind === 'ready' ? await connector.submit(request, { ...call, resend: false }) : {};
-    if (reply !== 'started') return undefined;
+    const { job: named, kind: reply } =
+      kind === 'ready' ? await connector.submit(request, { ...call, resend: false }) : {};
+    const [job] = reply === 'accepted' ? await connector.find(request, call) : [named];
+    if (!job || reply === 'busy') return undefined;
     return withJob({ ...task, state: 'running' }, { ...address, request }, job, 'submitted', context.now());
   });
 }

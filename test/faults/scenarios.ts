@@ -144,6 +144,12 @@ export const SCENARIOS = {
   'Databricks run-now': connector(TASKS.runNow()),
   'Databricks submit': connector(TASKS.submitRun()),
   'Databricks repair': connector(TASKS.runNow({ retries: 1, repair: true }), retried),
+  'dbt Cloud': connector(TASKS.dbt({ retries: 1 }), retried),
+  Fivetran: connector(TASKS.fivetran({ retries: 1 }), retried),
+  'Fivetran, with no history and a rescheduled sync': connector(TASKS.fivetran(), {
+    plan: () => ({ seconds: 100, reschedule: { afterSeconds: 1, forSeconds: 10 } }),
+    vendors: { fivetran: { history: false } },
+  }),
   'A state machine': connector(TASKS.stepFunction()),
 
   'A clean run': scenario('run', { a: TASKS.snowflake() }, { plan: () => AT_ONCE }),
@@ -173,6 +179,7 @@ export const SCENARIOS = {
     },
   ),
   'A run stopped in the console': stopped(TASKS.airbyte()),
+  'A stopped run whose sync goes on': stopped(TASKS.fivetran(), { only: ofJob, jobs: { [`${FIRST} a`]: ['running'] } }),
   'A cancelled run': stopped(TASKS.runNow(), {
     vendors: { databricks: { cancelSeconds: 1 } },
     before: startAndWait,

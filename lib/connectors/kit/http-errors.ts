@@ -120,3 +120,10 @@ export function rethrowInDoubt(error: unknown): never {
   const { name, message, persistence, retryAfterSeconds } = error;
   throw new ConnectorError(name, message, { persistence, retryAfterSeconds });
 }
+
+/** For a request that must come before another: however it ended, that other one was not sent. */
+export function rethrowUnsent(error: unknown): never {
+  if (!(error instanceof ConnectorError)) throw error;
+  const { name, message, persistence, retryAfterSeconds } = error;
+  throw new ConnectorError(name, message, { persistence, retryAfterSeconds, noEffect: true });
+}

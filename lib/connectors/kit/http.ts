@@ -19,10 +19,15 @@ export interface HttpRequest extends Addressee {
   /** A JSON body. A `bigint` is written as a number with all its digits. */
   json?: unknown;
   form?: Record<string, string>;
+  /** @default 20 seconds */
+  timeoutMs?: number;
 }
 
 /** A whole number in a reply, as decimal text with all its digits. */
 export const int64 = z.union([z.int(), z.bigint(), z.string().regex(/^-?\d+$/)]).transform(String);
+
+/** A time in a reply, in epoch milliseconds. One that is absent or cannot be read is `undefined`. */
+export const instant = z.string().transform(Date.parse).pipe(z.number()).optional().catch(undefined);
 
 /** A list in a reply. Its length is checked first, because zod builds an issue for each bad element. */
 export function listOf<T extends z.ZodType>(element: T, most = 1000) {
@@ -94,7 +99,7 @@ export async function send(request: HttpRequest, call: { signal: AbortSignal; no
 
   // Node 20 can collect an `AbortSignal.timeout` that only `AbortSignal.any` refers to, and it then never fires.
   const timeout = new AbortController();
-  const timer = setTimeout(() => timeout.abort(), TIMEOUT_MS);
+  const timer = setTimeout(() => timeout.abort(), request.timeoutMs ?? TIMEOUT_MS);
   const signal = AbortSignal.any([call.signal, timeout.signal]);
   try {
     const response = await fetch(url, { method, headers, body, signal, redirect: 'manual' });

@@ -27,7 +27,7 @@ export const pastedUrl = z
 export const pastedToken = z
   .string()
   .trim()
-  .transform((text) => text.replace(/^Bearer\s+/i, ''));
+  .transform((text) => text.replace(/^(Bearer|Token)\s+/i, ''));
 
 /** A secret's JSON. Keys match as vendors spell them (`client_id`, `Client-Id`), and a blank value counts as absent. */
 export function pastedSecret<Shape extends z.ZodRawShape>(shape: Shape) {

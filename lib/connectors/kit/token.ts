@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { ConnectorError, lasting } from '../connector-error.js';
+import { lasting } from '../connector-error.js';
 import type { Reply } from './http.js';
+import { rethrowUnsent } from './http-errors.js';
 
 export interface AccessToken {
   token: string;
@@ -41,12 +42,7 @@ export async function withToken(
 
 async function renew(key: string, source: TokenSource, askedAt: number): Promise<string> {
   tokens.delete(key);
-  const { token, expiresInSeconds } = await source.obtain().catch((error: unknown) => {
-    if (!(error instanceof ConnectorError)) throw error;
-    // However the token request ended, the request that needed the token was not sent.
-    const { name, message, persistence, retryAfterSeconds } = error;
-    throw new ConnectorError(name, message, { persistence, retryAfterSeconds, noEffect: true });
-  });
+  const { token, expiresInSeconds } = await source.obtain().catch(rethrowUnsent);
   const lifeSeconds = Math.max(expiresInSeconds - RENEW_EARLY_SECONDS, expiresInSeconds / 2);
   if (tokens.size >= TOKENS_KEPT) tokens.clear();
   tokens.set(key, { token, renewAt: askedAt + lifeSeconds * 1000 });

@@ -94,6 +94,8 @@ const intent = address.extend({
   holdsTurn: z.boolean(),
   /** The first send, and every call since, was answered as a wrong address would answer. */
   misaddressed: z.boolean().optional(),
+  /** The vendor took the latest send without naming its job. */
+  accepted: z.boolean().optional(),
 });
 export type Intent = z.output<typeof intent>;
 
@@ -117,6 +119,8 @@ const attempt = pastAttempt.extend({
   memo: json.optional(),
   /** Why the vendor would not repair this job, so that the next attempt starts a new one. */
   repairRefused: errorInfo.optional(),
+  /** The job timed out and cannot be cancelled. A retry or a later start waits for it until then. */
+  overtimeUntil: z.number().optional(),
   /** Somebody else started the job, so it is never cancelled. */
   attached: z.boolean().optional(),
   /** For `waitForJob`: the task whose job this is. */

@@ -29,6 +29,8 @@ export interface Busy {
 export type Submitted =
   /** `existing` says whether a resend met a job that was already there, where the vendor shows that. */
   | { kind: 'started'; job: JobRef; existing?: boolean }
+  /** The vendor took the request and names no job. The task keeps its turn until `find` shows one. */
+  | { kind: 'accepted' }
   /** The vendor refused the request, and no job exists under this key. It counts as a failed attempt. */
   | { kind: 'rejected'; error: ErrorInfo }
   /** A job had this key, and the vendor has forgotten it. */
@@ -38,7 +40,16 @@ export type Submitted =
 /** `endedAt` is when the vendor says that the job ended, in epoch milliseconds. */
 export type JobStatus =
   /** Also for a status that the connector does not know. */
-  | { state: 'active'; url?: string; output?: JsonObject; memo?: Json }
+  | {
+      state: 'active';
+      url?: string;
+      output?: JsonObject;
+      memo?: Json;
+      /** The vendor has no way to stop the job. `cancel` is not called, and a stop or timeout says that it goes on. */
+      uncancellable?: boolean;
+      /** The job goes on only if it is told to. Relatch stores `memo`, and then calls the connector's `resume`. */
+      stalled?: boolean;
+    }
   | { state: 'succeeded'; url?: string; output?: JsonObject; endedAt?: number }
   | { state: 'failed' | 'cancelled'; url?: string; output?: JsonObject; endedAt?: number; error: ErrorInfo }
   /** The vendor gave the job an id, and then turned it away at a limit. The task waits and tries again, and spends no retry. */

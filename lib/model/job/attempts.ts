@@ -1,6 +1,6 @@
 import type { ErrorInfo } from '../errors.js';
 import type { Address, Attempt, Decision, PastAttempt, TaskRecord } from '../format/records.js';
-import { type JsonObject, jsonBytes } from '../json.js';
+import { type Json, type JsonObject, jsonBytes } from '../json.js';
 import { LIMITS } from '../limits.js';
 import { SECOND } from '../time/time.js';
 import type { JobRef } from './answers.js';
@@ -24,7 +24,7 @@ export function isStale(task: TaskRecord, { generation }: Address): boolean {
 }
 
 export function deadlineOf(attempt: Attempt): number {
-  return attempt.startedAt + attempt.timeoutSeconds * SECOND;
+  return attempt.overtimeUntil ?? attempt.startedAt + attempt.timeoutSeconds * SECOND;
 }
 
 export function addressOf(from: Address): Address {
@@ -63,9 +63,15 @@ export function withNews(task: TaskRecord, { url, output }: Pick<JobRef, 'url' |
   };
 }
 
+/** Keeps what a connector wants to be told at its next look at the present job. */
+export function withMemo(task: TaskRecord, memo: Json | undefined): TaskRecord {
+  if (!task.attempt || memo === undefined || jsonBytes(memo) > LIMITS.outputBytes) return task;
+  return { ...task, attempt: { ...task.attempt, memo } };
+}
+
 function past(attempt: Attempt): PastAttempt {
   const { key, generation, connector, credentials, secretId, turn, request, since, timeoutSeconds, ...rest } = attempt;
-  const { place, line, memo, attached, startedBy, error, ...kept } = rest;
+  const { place, line, memo, overtimeUntil, attached, startedBy, error, ...kept } = rest;
   return { ...kept, error: error && capError(error, 500) };
 }
 
@@ -135,6 +141,7 @@ export function withOutcome(
   const stopping = task.cancel?.reason === 'stop';
   const ended: TaskRecord = {
     ...abandoned(task, now),
+    blocked: undefined,
     attempt: {
       ...task.attempt,
       outcome,
@@ -146,6 +153,8 @@ export function withOutcome(
   if (isStale(task, task.attempt)) return ended;
   if (outcome === 'succeeded') return { ...ended, state: 'succeeded', decision: task.decision ?? 'already_succeeded' };
   if (task.inherited && !stopping) return ended;
+  // The retry that waited for this job has yet to start its own.
+  if (task.attempt.overtimeUntil !== undefined && !stopping) return ended;
 
   const { retries, retryDelaySeconds } = task.settings;
   const failed = { ...ended, decision: task.decision ?? 'reconnected' };

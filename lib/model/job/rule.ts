@@ -1,6 +1,4 @@
 import type { Intent, TaskRecord, Waiting } from '../format/records.js';
-import { jsonBytes } from '../json.js';
-import { LIMITS } from '../limits.js';
 import { SECOND } from '../time/time.js';
 import type { JobStatus, NoAnswer } from './answers.js';
 import {
@@ -11,6 +9,7 @@ import {
   type LiveAttempt,
   leftUnanswered,
   liveJob,
+  withMemo,
   withNews,
   withOutcome,
   withUnknownOutcome,
@@ -22,6 +21,7 @@ import { PARK_SECONDS } from './lines.js';
 import type { Move } from './move.js';
 import { phaseOf } from './phase.js';
 import { turnedAway } from './turned-away.js';
+import { leftRunning } from './uncancellable.js';
 
 // The job rule: a task starts a new job only if it never started one, or the last one is known to be over without
 // success. `nextStep` says what to ask, given what is stored; the `on…` functions say what each answer leads to.
@@ -104,20 +104,20 @@ export function onStatus(before: TaskRecord, job: LiveAttempt, status: JobStatus
     return { task: withOutcome(task, status.state, error, now, status.endedAt) };
   }
 
-  const memo = status.memo !== undefined && jsonBytes(status.memo) <= LIMITS.outputBytes ? status.memo : job.memo;
   const active: TaskRecord = {
-    ...task,
-    attempt: task.attempt && { ...task.attempt, memo },
+    ...withMemo(task, status.memo),
     decision: task.decision ?? (isStale(task, job) ? undefined : 'reconnected'),
     inherited: undefined,
     unanswered: undefined,
   };
+  if (!task.cancel && status.stalled) return { task: { ...active, trouble: undefined }, call: 'resume' };
   if (!task.cancel)
     return {
       task: { ...active, trouble: undefined },
       wait: task.settings.wait || isStale(task, job) ? 'poll' : undefined,
     };
   if (job.attached) return { task: withOutcome(active, 'abandoned', timedOut, now) };
+  if (status.uncancellable) return leftRunning(active, job, before.inherited === true, now);
   return { task: active, call: 'cancel' };
 }
 

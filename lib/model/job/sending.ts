@@ -53,7 +53,8 @@ export function tooLateAt(intent: Intent, lagSeconds = 60): number {
 }
 
 export function adopted(task: TaskRecord, intent: Intent, job: JobRef): TaskRecord {
-  return withJob(task, intent, job, intent.decision === 'repaired' ? 'repaired' : 'adopted', intent.sentAt);
+  const asPlanned = intent.accepted || intent.decision === 'repaired';
+  return withJob(task, intent, job, asPlanned ? intent.decision : 'adopted', intent.sentAt);
 }
 
 /** Drops an intent that is known to have started nothing. */
@@ -68,9 +69,13 @@ export function onNotFound(task: TaskRecord, asked: Intent, tooLate: boolean, to
   const lostTurn = intent.turn !== undefined && !intent.holdsTurn;
   const outlasted = task.trouble !== undefined && now - task.trouble.since >= BOUNDS.outage;
   if (task.cancel || isStale(task, intent) || lostTurn || outlasted) return { task: withdrawn(task) };
-  const again = { ...intent, token, sendBy: now + BOUNDS.send, sentAt: now, resent: true };
-  return { task: { ...withdrawn(task), intent: again }, call: 'send' };
+  const again = { ...intent, token, sendBy: now + BOUNDS.send, sentAt: now, resent: true, accepted: undefined };
+  // A vendor that keeps accepting and starts nothing has as long as one that is down.
+  const trouble = task.trouble ?? (intent.accepted ? { since: intent.sentAt, error: NEVER_STARTED } : undefined);
+  return { task: { ...withdrawn(task), intent: again, trouble }, call: 'send' };
 }
+
+const NEVER_STARTED = { name: 'JobNeverStarted', message: 'The vendor accepts the request, but starts no job.' };
 
 /** An attempt that ended before it had a job. */
 function withoutJob(task: TaskRecord, address: Address, outcome: 'failed' | 'lost', error: ErrorInfo, now: number) {
@@ -93,6 +98,9 @@ export function onSubmitted(task: TaskRecord, sent: Intent, reply: Submitted | N
   }
   if (intent.token !== sent.token) return { task, wait: 1 };
   if (!('kind' in reply)) return onUnansweredSend(task, intent, reply, now);
+  if (reply.kind === 'accepted') {
+    return { task: { ...task, inherited: undefined, intent: { ...intent, accepted: true } } };
+  }
 
   if (reply.kind === 'rejected' && intent.decision === 'repaired' && task.attempt) {
     return { task: { ...withdrawn(task), attempt: { ...task.attempt, repairRefused: capError(reply.error) } } };

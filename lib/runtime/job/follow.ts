@@ -53,6 +53,11 @@ export async function cancelJob(context: JobContext, task: TaskRecord, job: Live
   return onNoAnswer(asked.failure.noEffect ? withCancelLanded(task) : task, asked.failure, context.now());
 }
 
+export async function resumeJob(context: JobContext, task: TaskRecord, job: LiveAttempt): Promise<Move> {
+  const asked = await askVendor(context, job, async (connector, call) => connector.resume?.(jobOf(job), call));
+  return 'answer' in asked ? { task, wait: 'poll' } : onNoAnswer(task, asked.failure, context.now());
+}
+
 /** Learns only from a job that was watched to its end: after a crash, nobody knows when it ended. */
 export async function learnFrom(context: JobContext, task: TaskRecord, activeAt: number | undefined): Promise<void> {
   const { attempt, settings } = task;

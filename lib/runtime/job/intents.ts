@@ -100,7 +100,7 @@ export async function send(context: JobContext, won: StoredTask, intent: Intent)
     return undefined;
   });
   const { credentials, secretId: id } = intent;
-  if (credentials !== undefined && liveJob(sent.task)) {
+  if (credentials !== undefined && (liveJob(sent.task) || sent.task.intent?.accepted)) {
     await context.secrets
       .get(credentials, { id })
       .then((secret) => noteAnswer(context, secret))

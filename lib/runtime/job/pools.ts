@@ -1,5 +1,5 @@
 import type { Place, RunRecord, TaskKey, TaskRecord, Waiting } from '../../model/format/records.js';
-import { liveJob } from '../../model/job/attempts.js';
+import { liveJob, withMemo } from '../../model/job/attempts.js';
 import { backOff } from '../../model/job/bounds.js';
 import { firstInLineParks, PARK_SECONDS, poolLine, waiterIn } from '../../model/job/lines.js';
 import type { Move } from '../../model/job/move.js';
@@ -62,6 +62,10 @@ export async function askAfterHolder(context: JobContext, key: TaskKey): Promise
   }
   const job = liveJob(task);
   const asked = job && (await statusOf(context, job));
-  if (!asked || 'failure' in asked || asked.answer.state === 'active') return false;
-  return (await save(context, withoutPlace(task), task)) !== undefined;
+  if (!asked || 'failure' in asked) return false;
+  const status = asked.answer;
+  // A stalled job does no work, and nobody is left to resume it.
+  if (status.state !== 'active' || status.stalled) return (await save(context, withoutPlace(task), task)) !== undefined;
+  await save(context, withMemo(task, status.memo), task);
+  return false;
 }

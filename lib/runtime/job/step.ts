@@ -23,7 +23,7 @@ import { getRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
 import { getTask, getTasks, type StoredTask } from '../../store/tasks.js';
 import { joinLine } from '../waiting/lines.js';
-import { askStatus, cancelJob, learnFrom } from './follow.js';
+import { askStatus, cancelJob, learnFrom, resumeJob } from './follow.js';
 import { readGate } from './gates.js';
 import { send, settleIntent } from './intents.js';
 import { save } from './save.js';
@@ -124,8 +124,8 @@ async function advance(
         [move, stored] = [sent, sent.task];
         continue;
       }
-      if (move.call === 'cancel' && job) {
-        move = await cancelJob(context, stored, job);
+      if ((move.call === 'cancel' || move.call === 'resume') && job) {
+        move = await (move.call === 'cancel' ? cancelJob : resumeJob)(context, stored, job);
         continue;
       }
       if (over || move.wait !== undefined || move.call === 'takeover') return { ...move, task: stored };

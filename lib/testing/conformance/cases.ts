@@ -5,11 +5,14 @@ import type { TaskDocument } from '../../model/run/documents.js';
 import { DAY, SECOND } from '../../model/time/time.js';
 import type { Outcome } from '../kit/stand-in.js';
 import { type Disturbance, POLL_SECONDS, TIMEOUT_SECONDS, type Trial } from './trial.js';
+import type { Ability } from './vendor.js';
 
 // The rows of the job rule's decision table in order, then stopping and timeouts.
 
 interface Case {
   name: string;
+  /** It is left out for a vendor that lacks this. */
+  needs?: Ability;
   steps(trial: Trial): Promise<void>;
 }
 
@@ -194,6 +197,7 @@ const WITH_ID: Case[] = [
   ),
   {
     name: 'makes a new attempt when the vendor has forgotten the job, months after a crash',
+    needs: 'forget',
     async steps(trial) {
       const id = await started(trial, 'plain');
       await trial.crash();
@@ -207,6 +211,7 @@ const WITH_ID: Case[] = [
   },
   {
     name: "ends as OutcomeUnknown when the vendor has forgotten the job, under ifLost: 'fail'",
+    needs: 'forget',
     async steps(trial) {
       const id = await started(trial, 'careful');
       trial.vendor.finish(id, 'succeeded');
@@ -267,6 +272,7 @@ const NO_ANSWER: Case[] = [
 const ENDING: Case[] = [
   {
     name: 'cancels the job when the run is stopped',
+    needs: 'cancel',
     async steps(trial) {
       await started(trial, 'retrying');
       await trial.stop();
@@ -275,6 +281,7 @@ const ENDING: Case[] = [
   },
   {
     name: 'cancels the job of an unanswered submit when the run is stopped',
+    needs: 'cancel',
     async steps(trial) {
       trial.onSubmit = withoutId(trial, reset);
       await started(trial, 'retrying');
@@ -284,6 +291,7 @@ const ENDING: Case[] = [
   },
   {
     name: 'ends a job that has timed out before it tries again',
+    needs: 'cancel',
     async steps(trial) {
       const id = await started(trial, 'retrying');
       await trial.pass(TIMEOUT_SECONDS - 1);
@@ -296,10 +304,55 @@ const ENDING: Case[] = [
   },
 ];
 
-export const CASES: readonly Case[] = [
-  { name: 'submits one job when nothing is stored, and follows it to its end', steps: plainRun },
-  ...NO_ID,
-  ...WITH_ID,
-  ...NO_ANSWER,
-  ...ENDING,
+/** In place of `ENDING`, for a vendor that cannot cancel. */
+const GOING_ON: Case[] = [
+  {
+    name: 'says that the job goes on when the run is stopped, and rejoins it at the next start',
+    async steps(trial) {
+      trial.onSubmit = withoutId(trial, reset);
+      const id = await started(trial, 'retrying');
+      await trial.stop();
+      const { error } = await endsWithOneJob(trial, 'cancelled', 'adopted');
+      assert(error?.name === 'JobGoesOn', "The task's error should be JobGoesOn.");
+      await trial.start();
+      await follows(trial, id);
+      trial.vendor.finish(id, 'succeeded');
+      await endsWithOneJob(trial, 'succeeded', 'reconnected');
+    },
+  },
+  {
+    name: 'has a retry wait for a job that has timed out, and start another only when that one has failed',
+    async steps(trial) {
+      const id = await started(trial, 'retrying');
+      await trial.pass(TIMEOUT_SECONDS + POLL_SECONDS);
+      await follows(trial, id);
+      trial.vendor.finish(id, 'failed');
+      await triesOnceMore(trial, id);
+    },
+  },
+  {
+    name: 'fails when the job outlasts every retry, and has the next start wait for it',
+    async steps(trial) {
+      const id = await started(trial, 'retrying');
+      const { error } = await endsWithOneJob(trial, 'failed', 'submitted');
+      assert(error?.name === 'TaskTimedOut', "The task's error should be TaskTimedOut.");
+      await trial.start();
+      await trial.pass(POLL_SECONDS);
+      await follows(trial, id);
+      trial.vendor.finish(id, 'succeeded');
+      await endsWithOneJob(trial, 'succeeded', 'reconnected');
+    },
+  },
 ];
+
+export function casesFor(lacks: readonly Ability[]): Case[] {
+  const all: Case[] = [
+    { name: 'submits one job when nothing is stored, and follows it to its end', steps: plainRun },
+    ...NO_ID,
+    ...WITH_ID,
+    ...NO_ANSWER,
+    ...ENDING,
+    ...(lacks.includes('cancel') ? GOING_ON : []),
+  ];
+  return all.filter(({ needs }) => !needs || !lacks.includes(needs));
+}

@@ -5,9 +5,9 @@ import { dag } from '../../model/dag/dag.js';
 import type { Task } from '../../model/dag/task.js';
 import { errorInfo } from '../../model/errors.js';
 import { apartFromItsApp, openStack, synthesize } from '../stack.js';
-import { CASES, plainRun } from './cases.js';
+import { casesFor, plainRun } from './cases.js';
 import { DAGS, type Rig, Trial } from './trial.js';
-import type { FakeVendor } from './vendor.js';
+import type { Ability, FakeVendor } from './vendor.js';
 
 export interface ConformanceOptions extends Pick<RelatchProps, 'connectors'> {
   /** A task of the connector. The suite chooses what every task accepts, such as `retries`. */
@@ -17,6 +17,11 @@ export interface ConformanceOptions extends Pick<RelatchProps, 'connectors'> {
    * told, so `AirbyteStandIn.start` will do as it is.
    */
   startVendor(options: { now(): number; plan(): { seconds: number } }): FakeVendor | Promise<FakeVendor>;
+  /**
+   * What the vendor never does. Without `cancel`, a stop or a timeout must leave the job running and say so.
+   * @default it can cancel a job, and forget one
+   */
+  lacks?: readonly Ability[];
 }
 
 export interface ConformanceSuite {
@@ -29,7 +34,7 @@ export interface ConformanceSuite {
 const START = Date.UTC(2026, 0, 1);
 
 /** Walks a connector through the job rule on the embedded engine, and judges it by its vendor's ledger. */
-export function conformance({ task, connectors, startVendor }: ConformanceOptions): ConformanceSuite {
+export function conformance({ task, connectors, startVendor, lacks = [] }: ConformanceOptions): ConformanceSuite {
   const dags = Object.entries(DAGS).map(([id, settings]) =>
     dag(id, { tasks: { work: { ...task, after: [], settings } } }),
   );
@@ -81,7 +86,7 @@ export function conformance({ task, connectors, startVendor }: ConformanceOption
   }
 
   return {
-    cases: CASES.map(({ name, steps }) => ({
+    cases: casesFor(lacks).map(({ name, steps }) => ({
       name,
       run: () =>
         inTurn(async () => {

@@ -17,3 +17,6 @@ export interface FakeVendor {
   reportStatus(id: string, status?: string): void;
   close(): unknown;
 }
+
+/** What most vendors do: `cancel` a job when asked, and `forget` one in the end. */
+export type Ability = 'cancel' | 'forget';

@@ -37,6 +37,12 @@ const TASK_REASONS = {
   'its pool is full of jobs whose ends are unknown': ({ run }, end) =>
     end.record.error.name === 'PoolBlocked' &&
     run.tasks.some((each) => each.settled(end)?.record.unanswered && each.may('pool', end.record.settings.pool)),
+  'its job cannot be cancelled, and has outlasted its time': (task, end) =>
+    end.record.error.name === 'TaskTimedOut' &&
+    task.jobs.some(
+      ({ cannotCancel, begun, endedAt }) =>
+        cannotCancel && endedAt >= end.by.at && end.at - begun.at >= task.least('timeoutSeconds') * SECOND,
+    ),
   'a retired task may still have a job': ({ run }, end) =>
     end.record.error.name === 'OldJobUnknown' &&
     run.tasks.some((each) => !run.nodeOf(each, end) && each.settled(end)?.state === 'failed'),

@@ -15,5 +15,6 @@ export const lastReset = (task, moment) => newest(task.lastRerun(moment), lastAb
 /** What its vendor could say of a job at this time: `running`, `succeeded`, `failed` or `cancelled`, and `lost`. */
 export function statesOf(job, time) {
   const lost = job.forgottenAt <= time ? ['lost'] : [];
-  return [job.endedAt <= time ? job.state : 'running', ...lost];
+  const covered = job.coveredAt <= time && job.state !== 'succeeded' ? ['succeeded'] : [];
+  return [job.endedAt <= time ? job.state : 'running', ...lost, ...covered];
 }

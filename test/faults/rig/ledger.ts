@@ -56,10 +56,18 @@ export class Ledger {
       const key = job.plan ?? job.id;
       if (!this.#lines.has(key)) {
         const { id, request } = job;
-        const first = { vendor: vendor.name, account: number, id, request, owner: sent.task };
+        const first = {
+          vendor: vendor.name,
+          account: number,
+          id,
+          request,
+          owner: sent.task,
+          cannotCancel: vendor.cannotCancel,
+        };
         this.#lines.set(key, { ...first, sent, startedAt: this.now() });
       }
       const line = Object.assign(this.#lines.get(key), { state: job.state, endedAt: job.endedAt ?? Infinity });
+      line.coveredAt = vendor.coveredAt?.(job, standIn);
       if (sent && (job.outcome ?? job.state) === 'cancelled') line.cancel ??= sent;
     }
   }

@@ -1,5 +1,7 @@
 import { airbyte } from './airbyte.js';
 import { databricks } from './databricks.js';
+import { dbt } from './dbt.js';
+import { fivetran } from './fivetran.js';
 import { snowflake } from './snowflake.js';
 import { stepFunction } from './step-function.js';
 
@@ -20,8 +22,10 @@ import { stepFunction } from './step-function.js';
  * - `answer(standIn, call)`: answers such a call, if the engine does not.
  * - `addToStack(stack)`: adds what its tasks refer to.
  * - `isRequestOf(request, task)`: for a request that cannot carry a tag, whether it is what the task describes.
+ * - `cannotCancel`: whether its jobs go on after a stop or a timeout.
+ * - `coveredAt(job, standIn)`: from when the vendor can no longer tell the job's end from a later job's success.
  * - `forgets`: whether its stand-in's `forget` should be used.
  */
-export const VENDORS = [airbyte, snowflake, databricks, stepFunction];
+export const VENDORS = [airbyte, snowflake, databricks, dbt, fivetran, stepFunction];
 
 export const vendorOf = (kind) => VENDORS.find(({ tasks }) => Object.hasOwn(tasks, kind));

@@ -24,9 +24,17 @@ export function* ownership({ tasks }) {
         ({ begun, endedAt }) =>
           begun.index >= lastAbandon(task, close).index && begun.index < close.index && endedAt > close.at,
       );
-      if (left && !mayLeave(task, close)) yield `unowned: job ${left.id} ran on after ${task.run.name} had ended`;
+      if (left && !mayLeave(task, close) && !goesOn(left, close))
+        yield `unowned: job ${left.id} ran on after ${task.run.name} had ended`;
     }
   }
+}
+
+/** A job that cannot be cancelled outlives a stop or its timeout. Whether it had timed out is judged with the task's end. */
+function goesOn(job, close) {
+  return (
+    job.cannotCancel && (close.before.stop || latest(job.task.writes, close)?.record.error?.name === 'TaskTimedOut')
+  );
 }
 
 function mayLeave(task, close) {

@@ -1,0 +1,19 @@
+import * as z from 'zod';
+import { pastedSecret, pastedUrl } from '../kit/pasted.js';
+
+export interface FivetranCredentials {
+  apiUrl: string;
+  apiKey: string;
+  apiSecret: string;
+}
+
+export const credentialsSchema: z.ZodType<FivetranCredentials> = pastedSecret({
+  apiKey: z.string().trim(),
+  apiSecret: z.string().trim(),
+  url: pastedUrl.optional(),
+}).transform(({ url, ...signIn }) => ({ apiUrl: apiUrlOf(url), ...signIn }));
+
+function apiUrlOf(url: URL | undefined): string {
+  if (!url || /^(www\.|api\.)?fivetran\.com$/.test(url.hostname)) return 'https://api.fivetran.com/v1';
+  return `${url.origin}${url.pathname.replace(/\/v1(\/.*)?$|\/$/, '')}/v1`;
+}
