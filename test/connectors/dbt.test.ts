@@ -141,7 +141,7 @@ describe('what a run did', () => {
     expect([output.counts.error, output.failedModels.length]).toEqual([3000, 100]);
   });
 
-  // dagster-io/dagster pull request 28730
+  // dagster-io/dagster pull requests 10187 and 28730, kestra-io/plugin-dbt pull request 321
   it.each([
     ['missing', { steps: [{ command: 'dbt run', logs: 'Compilation Error' }] }],
     ['late', { steps: [{ ...built, logs: 'Compilation Error' }], artifactsAfterSeconds: 30 }],
@@ -166,6 +166,7 @@ describe('what a run did', () => {
     ]);
   });
 
+  // kestra-io/plugin-dbt pull request 299
   it.each(['steps', 'artifact'])('changes no outcome when a request for %s fails', async (operation) => {
     for (const fault of OUTAGES) {
       const status = await endOf({}, (server) => server.fault(operation, fault, Infinity));

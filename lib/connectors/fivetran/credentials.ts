@@ -7,9 +7,13 @@ export interface FivetranCredentials {
   apiSecret: string;
 }
 
+const halfOfKey = z
+  .string('give both apiKey and apiSecret, not the Base64 text that Fivetran shows beside them')
+  .trim();
+
 export const credentialsSchema: z.ZodType<FivetranCredentials> = pastedSecret({
-  apiKey: z.string().trim(),
-  apiSecret: z.string().trim(),
+  apiKey: halfOfKey,
+  apiSecret: halfOfKey,
   url: pastedUrl.optional(),
 }).transform(({ url, ...signIn }) => ({ apiUrl: apiUrlOf(url), ...signIn }));
 
