@@ -42,7 +42,7 @@ export async function handler(given: unknown): Promise<object> {
       return deploymentSchema.parse({ name, pools, dags: context.deployment.dags(), ...where });
     }
     case 'act':
-      return act(context, event.dag, parseAction(event.input));
+      return act(context, event.dag, parseAction(event.input), event.requestId ?? context.uuid());
     case 'plan':
       return previewStart(context, context.deployment.requireDag(event.dag), event.input);
     case 'cancel':

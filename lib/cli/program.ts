@@ -5,6 +5,7 @@ import { collectIds, nonBlank, paramsArgument, wholeNumber } from './arguments.j
 import * as backfills from './commands/backfills.js';
 import * as dags from './commands/dags.js';
 import { init } from './commands/init.js';
+import { cancelTask, retry } from './commands/one-task.js';
 import { pools } from './commands/pools.js';
 import { render } from './commands/render.js';
 import * as runs from './commands/runs.js';
@@ -99,7 +100,15 @@ function addRunCommands(program: Command, session: Session): void {
     .addOption(paramsOption())
     .action((dag, options) => render(session, dag, options));
   onRun(program, 'show', 'show a run and its tasks').action((dag, date) => runs.show(session, dag, date));
-  onRun(program, 'cancel', 'stop a run and cancel its jobs').action((dag, date) => runs.cancel(session, dag, date));
+  onRun(program, 'retry', 'try one failed task again while the others go on, and follow the run')
+    .argument('<task>', "the task's id", nonBlank)
+    .addOption(detachOption())
+    .action((dag, date, task, options) => retry(session, dag, date, task, options));
+  onRun(program, 'cancel', 'stop a run and cancel its jobs')
+    .option('--task <task>', 'cancel this task alone; the others go on', nonBlank)
+    .action((dag, date, { task }) =>
+      task === undefined ? runs.cancel(session, dag, date) : cancelTask(session, dag, date, task),
+    );
   onRun(program, 'mark', 'settle a task that you dealt with by hand')
     .argument('<task>', "the task's id", nonBlank)
     .addArgument(new Argument('<state>', 'its outcome').choices(['succeeded', 'failed']))

@@ -35,6 +35,12 @@ import { isAccepted, planStart, type RunRequest, type RunStart } from './start.j
 export type { AwsConfig, CancelPlan, DagSummary, FollowOptions, RunRequest, RunStart, RunsPage, StartPlan };
 export type NewBackfill = Omit<BackfillRequest, 'action' | 'dryRun' | 'Comment'>;
 
+export interface TaskActionOptions {
+  plan?: string;
+  /** A repeat with the same id does nothing more. */
+  requestId?: string;
+}
+
 /** A page that stays open sees a new deployment's dags after this long. */
 const DESCRIPTION_LIFETIME = MINUTE;
 
@@ -170,6 +176,39 @@ export class RelatchClient {
     return this.readRun(key);
   }
 
+  /** Which tasks a retry of this one would reset, and which of them would get a job. It writes nothing. */
+  async previewRetry(dag: string, date: string, task: string): Promise<StartPlan> {
+    return startPlanSchema.parse(await this.control({ op: 'plan', dag, input: { action: 'retry', date, task } }));
+  }
+
+  /** Gives one failed task, and those that it kept back, another try. `plan` is the `digest` of `previewRetry`. */
+  retryTask(
+    dag: string,
+    date: string,
+    task: string,
+    { plan, requestId }: TaskActionOptions = {},
+  ): Promise<RunDocument> {
+    return this.actOnRun(dag, date, { action: 'retry', task, plan }, requestId);
+  }
+
+  /** Cancels one task's job, and leaves the others running. The task ends once its job is over, and is not retried. */
+  cancelTask(
+    dag: string,
+    date: string,
+    task: string,
+    { requestId }: Omit<TaskActionOptions, 'plan'> = {},
+  ): Promise<RunDocument> {
+    return this.actOnRun(dag, date, { action: 'cancel', task }, requestId);
+  }
+
+  /** Waits until the task is over. */
+  followTask(run: RunKey, task: string, options: PollOptions = {}): Promise<RunDocument> {
+    return poll(async () => {
+      const document = await this.readRun(run);
+      return isOver(document.tasks[task]?.state ?? 'cancelled') ? document : undefined;
+    }, options);
+  }
+
   /** With `was`, it is refused if the task is no longer in that state. */
   async mark(
     dag: string,
@@ -178,9 +217,7 @@ export class RelatchClient {
     state: 'succeeded' | 'failed',
     was?: string,
   ): Promise<RunDocument> {
-    const key = await this.runKey(dag, date);
-    await this.control({ op: 'act', dag, input: { action: 'mark', date: key.logicalDate, task, state, was } });
-    return this.readRun(key);
+    return this.actOnRun(dag, date, { action: 'mark', task, state, was });
   }
 
   /** Whether an execution ended without having finished its work. */
@@ -268,6 +305,12 @@ export class RelatchClient {
 
   private control(request: ControlRequest): Promise<unknown> {
     return this.aws.invoke('control', request);
+  }
+
+  private async actOnRun(dag: string, date: string, input: object, requestId: string = randomUUID()) {
+    const key = await this.runKey(dag, date);
+    await this.control({ op: 'act', dag, input: { ...input, date: key.logicalDate }, requestId });
+    return this.readRun(key);
   }
 
   private async sendBackfill(input: object, requestId: string = randomUUID()): Promise<BackfillRecord> {

@@ -19,6 +19,8 @@ export const REFUSALS = {
   NotDeployed: 'input',
   AlreadyRunningBackfill: 'conflict',
   RunInProgress: 'conflict',
+  NothingToRetry: 'conflict',
+  NothingToCancel: 'conflict',
   ParamsDiffer: 'conflict',
   PlanChanged: 'conflict',
   NewerFormat: 'conflict',

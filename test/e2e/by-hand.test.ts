@@ -62,7 +62,7 @@ test('every way to type a date reaches the same run', async () => {
 
 test.each([
   [{ dat: date }, 'InvalidInput', /"dat"; the keys are date, params, rerun, rerunFrom, action/],
-  [{ action: 'halt' }, 'InvalidInput', /pause, resume or mark/],
+  [{ action: 'halt' }, 'InvalidInput', /pause, resume, mark, retry or cancel/],
   [{ rerun: true }, 'InvalidInput', /needs a date/],
   [[], 'InvalidInput', /JSON object/],
   [{ date: '03/01/2026' }, 'InvalidDate', /March|ambiguous/],

@@ -60,7 +60,11 @@ async function wasLost(client: RelatchClient, start: RunStart): Promise<boolean>
   }
 }
 
-function follow(session: Session, { client, waiting }: Connection, run: Parameters<RelatchClient['followRun']>[0]) {
+export function follow(
+  session: Session,
+  { client, waiting }: Connection,
+  run: Parameters<RelatchClient['followRun']>[0],
+) {
   const onProgress = (document: RunDocument) => session.output.progress(runProgress(document));
   return client.followRun(run, { ...waiting, onProgress });
 }

@@ -15,8 +15,8 @@ export function dagMachineName(name: string, dag: string): string {
 export const controlRequests = [
   /** Answered with a `Deployment`. */
   z.object({ op: z.literal('describe') }),
-  /** A dag machine's `pause`, `resume` or `mark` input, carried out without an execution. */
-  z.object({ op: z.literal('act'), dag: z.string(), input: z.unknown() }),
+  /** A dag machine's input with an `action`, carried out without an execution. A repeat of `requestId` does nothing more. */
+  z.object({ op: z.literal('act'), dag: z.string(), input: z.unknown(), requestId: z.string().optional() }),
   /** Answered with the `StartPlan` of a dag machine's input. It writes nothing. */
   z.object({ op: z.literal('plan'), dag: z.string(), input: z.unknown() }),
   /** Stores a cancel request, if `startId` is still the run's latest start. The run closes once its jobs are over. */

@@ -50,8 +50,14 @@ const dagInputSchema = z.discriminatedUnion(
       'task',
       'state',
     ]),
+    consoleInput({ action: z.literal('retry'), date, task: name, plan: z.string().optional() }, [
+      'action',
+      'date',
+      'task',
+    ]),
+    consoleInput({ action: z.literal('cancel'), date, task: name.optional() }, ['action', 'date', 'task']),
   ],
-  'give a JSON object; its action, if any, is pause, resume or mark',
+  'give a JSON object; its action, if any, is pause, resume, mark, retry or cancel',
 );
 
 export type DagInput = z.output<typeof dagInputSchema>;

@@ -136,6 +136,8 @@ export const taskSchema = z.object({
   formerIds: z.array(z.string()).optional(),
   generation: z.number(),
   startId: z.string(),
+  /** The run's `retried` figure for this task when the record was last entered. */
+  round: z.number().optional(),
   owner: z.string(),
   execution: z.string().optional(),
   settings: part(settingsShape),
@@ -159,7 +161,8 @@ export const taskSchema = z.object({
   watch: part({ since: z.number(), logicalDate: z.string().optional() }).optional(),
   /** The vendor has given no answer since then. */
   trouble: part({ since: z.number(), doubtfulSince: z.number().optional(), error: errorInfo }).optional(),
-  cancel: part({ reason: z.enum(['stop', 'timeout']), since: z.number() }).optional(),
+  /** With `ofTask`, a person has stopped this task alone, and the run goes on. */
+  cancel: part({ reason: z.enum(['stop', 'timeout']), since: z.number(), ofTask: z.boolean().optional() }).optional(),
   /** Cancels that were sent and never answered. Until `landsBy` one may still arrive, and stop a newer job. */
   looseCancels: z.array(part({ token: z.string(), turn: z.string().optional(), landsBy: z.number() })).optional(),
   intent: intent.optional(),
@@ -220,6 +223,10 @@ export const runSchema = z.object({
   beganAt: z.number().optional(),
   /** The ids of the starts before it, which Lambda may yet repeat. */
   earlierStarts: z.array(z.string()).optional(),
+  /** For each task that a `retry` has reset under this start: the number of the latest `retry` that did. */
+  retried: z.record(z.string(), z.number()).optional(),
+  /** The ids of the latest requests to retry or cancel one task, which may yet be repeated. */
+  requests: z.array(z.string()).optional(),
   execution: execution.optional(),
   /** How many of its executions in a row have died without getting anywhere. */
   restarts: z.number(),

@@ -1,6 +1,6 @@
 import type { TaskSettings } from '../dag/task.js';
 import type { RunRecord, TaskRecord } from '../format/records.js';
-import { generationOf, isSettled, ownerOf } from '../run/ownership.js';
+import { generationOf, isCurrent, isSettled, ownerOf, roundOf } from '../run/ownership.js';
 import { isOver } from '../run/states.js';
 import { abandoned, liveJob, mayHaveJob } from './attempts.js';
 import type { Move } from './move.js';
@@ -15,6 +15,7 @@ function fresh(run: RunRecord, task: string, settings: TaskSettings, stored?: Ta
     task,
     generation: generationOf(run, task),
     startId: run.start.id,
+    round: roundOf(run, stored ?? { task }) || undefined,
     owner: ownerOf(run) ?? 'nobody',
     settings,
     state: 'pending',
@@ -45,17 +46,26 @@ export function enteredTask(
 ): TaskRecord {
   const entered = fresh(run, taskId, settings, stored);
   if (!stored) return entered;
-  const { owner, startId } = entered;
+  const { owner, startId, round } = entered;
 
-  if (stored.startId === startId) {
-    if (stored.owner === owner || isOver(stored.state)) return stored;
+  if (isSettled(run, stored)) return stored;
+  if (stored.startId === startId && !isOver(stored.state)) {
+    // A task that had not ended when a `retry` came has nothing to reset.
+    const kept = isCurrent(run, stored) ? stored : { ...stored, round };
+    if (stored.owner === owner) return kept;
     const decision = liveJob(stored) ? undefined : stored.decision;
-    return { ...stored, owner, decision, trouble: undefined, cancel: undefined };
+    return { ...kept, owner, decision, trouble: undefined, cancel: stored.cancel?.ofTask ? stored.cancel : undefined };
   }
 
   const rerun = stored.generation < entered.generation;
   if (!rerun && staysSucceeded(stored, settings)) {
-    return { ...stored, owner, startId, decision: stored.decision === 'marked' ? 'marked' : 'already_succeeded' };
+    return {
+      ...stored,
+      owner,
+      startId,
+      round,
+      decision: stored.decision === 'marked' ? 'marked' : 'already_succeeded',
+    };
   }
   if (!settings.durable) return abandoned(entered, now);
   if (!mayHaveJob(stored)) return entered;
@@ -97,7 +107,7 @@ export function behindRetired(run: RunRecord, task: TaskRecord, retired: TaskRec
 /** Whether a stop cancels this task's job. `waitForJob` leaves that to the task that started it. */
 export function stopCancels(task: TaskRecord): boolean {
   const job = liveJob(task);
-  return task.settings.cancelOnStop && !job?.attached && !job?.startedBy;
+  return (task.settings.cancelOnStop || task.cancel?.ofTask === true) && !job?.attached && !job?.startedBy;
 }
 
 /** Whether a stopping run must still deal with this task before it closes. */
@@ -109,10 +119,20 @@ export function holdsUpStop(run: RunRecord, task: TaskRecord): boolean {
 }
 
 export function stoppingTask(run: RunRecord, stored: TaskRecord, now: number): TaskRecord {
-  const { owner, startId, generation } = fresh(run, stored.task, stored.settings);
+  const { owner, startId, round, generation } = fresh(run, stored.task, stored.settings, stored);
   if (stored.owner === owner || !holdsUpStop(run, stored)) return stored;
-  const cancel = { reason: 'stop', since: now } as const;
-  return { ...stored, owner, startId, generation, state: 'running', cancel, error: undefined, trouble: undefined };
+  const cancel = { ...stored.cancel, reason: 'stop', since: now } as const;
+  return {
+    ...stored,
+    owner,
+    startId,
+    round,
+    generation,
+    state: 'running',
+    cancel,
+    error: undefined,
+    trouble: undefined,
+  };
 }
 
 export function markedTask(

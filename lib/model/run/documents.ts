@@ -86,6 +86,12 @@ function attemptDocument(attempt: PastAttempt): AttemptDocument {
   };
 }
 
+function errorOf({ state, cancel, error }: TaskRecord): ErrorInfo | undefined {
+  return state === 'cancelled' && cancel?.ofTask
+    ? { name: 'TaskCancelled', message: 'A person cancelled this task.' }
+    : error;
+}
+
 export function taskDocument(
   run: RunRecord,
   task: TaskRecord | undefined,
@@ -102,7 +108,7 @@ export function taskDocument(
     url: job?.url ?? null,
     decision: current?.decision ?? null,
     output: current?.output ?? null,
-    error: (isOver(state) && current?.error) || null,
+    error: (isOver(state) && current && errorOf(current)) || null,
     attempts: [...(task?.earlier ?? []), ...(task?.attempt ? [task.attempt] : [])].map(attemptDocument),
     waiting: isOver(state) ? null : waiting,
     waitingOn: (!isOver(state) && (current?.trouble ?? current?.blocked)?.error) || null,

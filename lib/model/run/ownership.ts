@@ -28,9 +28,19 @@ export function generationOf(run: RunRecord, task: string): number {
   return Math.max(run.rerunAt, own(run.taskRerunAt, task) ?? 0);
 }
 
+/** The number of the latest `retry` that reset the task, under this id or an earlier one; 0 if none has. */
+export function roundOf({ retried = {} }: RunRecord, { task, formerIds = [] }: Pick<TaskRecord, 'task' | 'formerIds'>) {
+  return Math.max(...[task, ...formerIds].map((id) => own(retried, id) ?? 0));
+}
+
+/** Whether the record is from the run's present start, and no `retry` has reset the task since. */
+export function isCurrent(run: RunRecord, task: TaskRecord): boolean {
+  return task.startId === run.start.id && (task.round ?? 0) >= roundOf(run, task);
+}
+
 /** Whether the task has ended under the run's present start. */
 export function isSettled(run: RunRecord, task: TaskRecord | undefined): boolean {
-  return task?.startId === run.start.id && isOver(task.state);
+  return task !== undefined && isCurrent(run, task) && isOver(task.state);
 }
 
 export function isRetired(run: RunRecord, task: string): boolean {

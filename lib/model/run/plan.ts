@@ -10,6 +10,8 @@ import { upstreamGate } from '../job/gate.js';
 import { formatInZone } from '../time/dates.js';
 import { calendarOf } from './calendar.js';
 import { renamedTask, renamesIn, renameWarning, withRecords } from './graph-changes.js';
+import { resetBy, retriedRun } from './one-task.js';
+import { roundOf } from './ownership.js';
 import { type StartRequest, startedRun } from './run.js';
 import { isOver } from './states.js';
 
@@ -45,6 +47,29 @@ export function planOfStart(
     warnings: [isEarly ? early : undefined, renameWarning(run)].filter((warning) => warning !== undefined),
     // The request carries its own params. The others are the dag's, or came with the run's latest start.
     digest: digestOf(logicalDate, stored.run?.start.id, tasks, dag.params),
+  };
+}
+
+/** The plan names only the tasks that the `retry` resets, so it holds while the others go on. */
+export function planOfRetry(
+  dag: Dag,
+  before: RunRecord,
+  stored: readonly TaskRecord[],
+  task: string,
+  now: number,
+): StartPlan {
+  const reset = resetBy(before, stored, task);
+  const { run, records } = afterRenames(dag, retriedRun(before, reset, now), stored);
+  const isReset = (id: string) => [id, ...(records.get(id)?.formerIds ?? [])].some((each) => reset.includes(each));
+  const tasks = Object.fromEntries(Object.entries(planTasks(dag, run, records, now)).filter(([id]) => isReset(id)));
+  return {
+    dag: dag.id,
+    logicalDate: run.logicalDate,
+    existing: before.state,
+    params: { ...dag.params, ...run.params },
+    tasks,
+    warnings: [],
+    digest: digestOf(run.logicalDate, run.start.id, roundOf(before, { task }), tasks),
   };
 }
 

@@ -5,7 +5,7 @@ import { Refusal } from '../errors.js';
 import type { Calendar, RunRecord, RunState, Start, TaskRecord, TaskState } from '../format/records.js';
 import type { JsonObject } from '../json.js';
 import { withGraph } from './graph-changes.js';
-import { generationOf, isRetired } from './ownership.js';
+import { generationOf, isCurrent, isRetired } from './ownership.js';
 import { isOver } from './states.js';
 import { secondsBeforeStart } from './took.js';
 
@@ -15,9 +15,7 @@ export function taskStateIn(run: RunRecord, task: TaskRecord | undefined): TaskS
   if (task && isRetired(run, task.task) && isOver(task.state)) return task.state;
   if (!task || task.generation < generationOf(run, task.task)) return notReached;
   if (isOver(run.state)) return isOver(task.state) ? task.state : notReached;
-  return task.startId === run.start.id || task.state === 'succeeded' || task.state === 'running'
-    ? task.state
-    : 'pending';
+  return isCurrent(run, task) || task.state === 'succeeded' || task.state === 'running' ? task.state : 'pending';
 }
 
 export function taskStatesOf(run: RunRecord, tasks: readonly TaskRecord[]): Record<string, TaskState> {

@@ -20,21 +20,32 @@ import type { ControlContext } from '../context.js';
 import { reportChange } from '../job/save.js';
 import { releaseWaiters } from '../waiting/lines.js';
 import { readHealth } from './launch.js';
+import { cancelTask, retryTask } from './one-task.js';
 import { dispatchQueue, readSlots } from './slots.js';
+import { cancelRun } from './stop.js';
 
-/** Carries out `pause`, `resume` or `mark`, and gives the document to show. */
-export async function act(context: ControlContext, dagId: string, input: ActionInput): Promise<object> {
-  if (input.action !== 'mark')
-    return setPaused(context, context.deployment.requireDag(dagId), input.action === 'pause');
+/** Carries out a dag machine's action, and gives the document to show. */
+export async function act(
+  context: ControlContext,
+  dagId: string,
+  input: ActionInput,
+  requestId: string,
+): Promise<object> {
+  const { deployment, table } = context;
+  if (!('date' in input)) return setPaused(context, deployment.requireDag(dagId), input.action === 'pause');
   // A task of a dag that has been removed may still hold a place in a pool, which only a mark can free.
-  const dag = context.deployment.dag(dagId) ?? { id: dagId, timeZone: 'UTC' };
-  const key = {
-    dag: dag.id,
-    logicalDate: await findLogicalDate(context.table, dag, input.date, { existing: true }),
-    task: input.task,
-  };
-  const run = await untilCommitted(() => mark(context, key, input.state, input.was));
-  return fitRunDocument(await viewRun(context.table, run), OUTPUT_BYTES);
+  const dag = deployment.dag(dagId) ?? { id: dagId, timeZone: 'UTC' };
+  const run = { dag: dag.id, logicalDate: await findLogicalDate(table, dag, input.date, { existing: true }) };
+  if (input.action === 'mark') {
+    await untilCommitted(() => mark(context, { ...run, task: input.task }, input.state, input.was));
+  } else if (input.action === 'retry') {
+    await retryTask(context, deployment.requireDag(dagId), { ...run, task: input.task, requestId }, input.plan);
+  } else if (input.task === undefined) {
+    await cancelRun(context, run);
+  } else {
+    await cancelTask(context, { ...run, task: input.task, requestId });
+  }
+  return fitRunDocument(await viewRun(table, await requireRun(table, run)), OUTPUT_BYTES);
 }
 
 async function setPaused(context: ControlContext, dag: Dag, paused: boolean) {
@@ -58,7 +69,7 @@ async function mark(context: ControlContext, key: TaskKey, state: 'succeeded' | 
   if (stored?.state === 'running' && (await isFollowed(context, before))) {
     throw new Refusal(
       'RunInProgress',
-      `Task "${key.task}" is running. Let it end, or first: relatch cancel ${key.dag} ${key.logicalDate}`,
+      `Task "${key.task}" is running. Let it end, or first: relatch cancel ${key.dag} ${key.logicalDate} --task ${key.task}`,
     );
   }
   const settings = stored?.settings ?? settingsSchema.parse({});

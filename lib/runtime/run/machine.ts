@@ -45,7 +45,8 @@ export async function beginRun(
     return resultFor(context, call, await adoptGraph(context, call, { dag: call.dag, logicalDate: input.date ?? '' }));
   }
   const dag = context.deployment.requireDag(call.dag);
-  if (input.action !== undefined) return { next: 'done', result: await act(context, dag.id, input) };
+  if (input.action !== undefined)
+    return { next: 'done', result: await act(context, dag.id, input, startIdOf(call.caller)) };
   if (input.tick !== undefined) return beginTick(context, dag, call, input.tick);
 
   const logicalDate =

@@ -1,0 +1,44 @@
+import { randomUUID } from 'node:crypto';
+import { EXIT } from '../errors.js';
+import { runText } from '../run-text.js';
+import type { Session } from '../session.js';
+import { follow, noteRepeatedTime } from './runs.js';
+
+// Each command keeps one request id, because it is sent again if the local engine that it was using ends.
+
+export async function retry(
+  session: Session,
+  dag: string,
+  date: string,
+  task: string,
+  { detach }: { detach?: boolean },
+) {
+  const requestId = randomUUID();
+  await session.connected(async (connection) => {
+    await noteRepeatedTime(session, connection.client, dag, date);
+    const accepted = await connection.client.retryTask(dag, date, task, { requestId });
+    const showing = session.command('show', dag, accepted.logicalDate);
+    session.wayBack = `The retry is stored, and any jobs that were started are still running. To see them: ${showing}`;
+    const document = detach ? accepted : await follow(session, connection, accepted);
+    session.output.result(document, runText(document));
+    if (detach) return session.noteDetached(connection, session.command('run', dag, '--date', accepted.logicalDate));
+    if (document.state === 'succeeded') return;
+    session.exitCode = EXIT.failed;
+    await connection.explainFailure?.(document);
+  });
+}
+
+export async function cancelTask(session: Session, dag: string, date: string, task: string): Promise<void> {
+  const requestId = randomUUID();
+  await session.connected(async (connection) => {
+    const { client, waiting } = connection;
+    await noteRepeatedTime(session, client, dag, date);
+    const accepted = await client.cancelTask(dag, date, task, { requestId });
+    session.wayBack = `The cancel request is stored. To see it: ${session.command('show', dag, accepted.logicalDate)}`;
+    const document = await client.followTask(accepted, task, waiting);
+    session.output.result(document, runText(document));
+    if (document.state === 'running' && !connection.recovers) {
+      session.noteDetached(connection, session.command('run', dag, '--date', accepted.logicalDate));
+    }
+  });
+}
