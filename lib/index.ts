@@ -26,6 +26,7 @@ export { Relatch } from './constructs/relatch.js';
 export { type DagOptions, dag } from './model/dag/dag.js';
 export type { DagDefaults, VendorOptions } from './model/dag/defaults.js';
 export type { Dag } from './model/dag/manifest.js';
+export { type NoopOptions, noop } from './model/dag/noop.js';
 export { type TriggerDagOptions, triggerDag, type WaitForDagOptions, waitForDag } from './model/dag/other-dags.js';
 export type { Task, TaskDefaults, TaskOptions } from './model/dag/task.js';
 export { type WaitForJobOptions, waitForJob } from './model/dag/wait-for-job.js';

@@ -35,12 +35,13 @@ function taskRow(id: string, task: TaskDocument): string[] {
   return [`  ${id}`, task.state.padEnd('succeeded'.length), facts.filter(Boolean).join(', ')];
 }
 
-function taskDetails({ url, output, error, waiting }: TaskDocument): string[] {
+function taskDetails({ url, output, error, skippedBecause, waiting }: TaskDocument): string[] {
   const json = output && Object.keys(output).length > 0 ? JSON.stringify(output) : '';
   const details = [
     url,
     json.length > OUTPUT_SHOWN ? `${json.slice(0, OUTPUT_SHOWN)}... (--json gives all of it)` : json,
     error && errorText(error),
+    skippedBecause,
     waiting && waitingText(waiting),
   ];
   return details.flatMap((detail) => (detail ? [indented(detail, 4)] : []));

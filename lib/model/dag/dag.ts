@@ -178,8 +178,12 @@ function specOf(id: string, task: Task, defaults: TaskDefaults, ids: string[]): 
     'InvalidDag',
     'Bad option',
   );
-  if (task.settings.triggerRule === 'one_failed' && after.length === 0) {
-    throw new Refusal('InvalidDag', "With triggerRule 'one_failed' it needs tasks in `after`, or it could never run.");
+  const { triggerRule } = task.settings;
+  if ((triggerRule === 'one_failed' || triggerRule === 'all_failed') && after.length === 0) {
+    throw new Refusal(
+      'InvalidDag',
+      `With triggerRule '${triggerRule}' it needs tasks in \`after\`, or it could never run.`,
+    );
   }
   return {
     id,

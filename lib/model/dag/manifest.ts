@@ -13,6 +13,8 @@ export interface TaskSpec extends GraphNode {
   options: JsonObject;
   /** They lie over the run's. */
   params?: JsonObject;
+  /** Its condition: one template, or true or false as text. */
+  when?: string;
   /** About templates that are accepted, but are unlikely to mean what their author did. */
   warnings?: string[];
   /** Present only at synthesis. */

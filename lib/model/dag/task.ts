@@ -5,7 +5,15 @@ import type { TemplateRules } from '../template/dialect.js';
 import type { TaskGrants, TaskValues } from './grants.js';
 import { keysTakenBy } from './taken-keys.js';
 
-const TRIGGER_RULES = ['all_success', 'all_done', 'one_failed'] as const;
+const TRIGGER_RULES = [
+  'all_success',
+  'all_done',
+  'none_failed',
+  'none_failed_min_one_success',
+  'one_success',
+  'one_failed',
+  'all_failed',
+] as const;
 export type TriggerRule = (typeof TRIGGER_RULES)[number];
 
 /** What every task accepts, and what a dag's `defaults` may set. */
@@ -89,10 +97,15 @@ export interface TaskOptions<After extends string = never> extends TaskDefaults 
    * @default none
    */
   params?: JsonObject;
+  /**
+   * A template that comes to true or false, such as `{{ tasks.find.output.count | gt(0) }}`. False skips the task.
+   * @default true
+   */
+  when?: string | boolean;
 }
 
 /** The options of every task that yield to a connector's own option of the same name. */
-const YIELDING = ['pool', 'renamedFrom', 'params'] as const;
+const YIELDING = ['pool', 'renamedFrom', 'params', 'when'] as const;
 type KeysOf<Options> = Options extends unknown ? keyof Options : never;
 
 /** What a connector's task factory takes: the connector's options, and those of every task. */
@@ -127,6 +140,7 @@ export interface Task<After extends string = string> {
   readonly settings: TaskDefaults;
   readonly options: JsonObject;
   readonly params?: JsonObject;
+  readonly when?: TaskOptions['when'];
   readonly sqlFields: readonly string[];
   readonly templateRules?: TemplateRules;
   /** For options that were read from a file, its path. */
@@ -170,7 +184,7 @@ export const settingsSchema = z.object(settingsShape);
 export type TaskSettings = z.output<typeof settingsSchema>;
 
 /** The options of every task that describe it in its dag. Unlike settings, they have no place in `defaults`. */
-const PER_TASK = ['after', 'renamedFrom', 'params'] as const;
+const PER_TASK = ['after', 'renamedFrom', 'params', 'when'] as const;
 const COMMON = [...PER_TASK, ...Object.keys(settingsShape)];
 
 /** What is wrong with a connector's options. A key that it does not know may be a misspelt one of every task's. */

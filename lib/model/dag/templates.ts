@@ -3,6 +3,7 @@ import { jsonBytes } from '../json.js';
 import { LIMITS } from '../limits.js';
 import { parseOrRefuse } from '../parsing.js';
 import { checkTemplates } from '../template/check.js';
+import { checkCondition } from '../template/condition.js';
 import { hasTemplate } from '../template/syntax.js';
 import type { Dag, TaskSpec } from './manifest.js';
 import { checkParamValues, paramsSchema } from './params.js';
@@ -14,11 +15,20 @@ export function checkTaskTemplates(
   taskId: string,
   task: Task | undefined,
   upstream: readonly string[],
-): Pick<TaskSpec, 'uses' | 'params' | 'warnings'> {
+): Pick<TaskSpec, 'uses' | 'params' | 'when' | 'warnings'> {
   const taskParams = task?.params === undefined ? undefined : checkedParams(task.params);
   const scope = { dagId, taskId, timeZone, params, taskParams, upstream, files: task?.files };
-  const { warnings, ...uses } = checkTemplates(task?.options ?? {}, task?.templateRules ?? {}, scope);
-  return { uses, ...(taskParams && { params: taskParams }), ...(warnings.length > 0 && { warnings }) };
+  const { warnings, vars, tasks } = checkTemplates(task?.options ?? {}, task?.templateRules ?? {}, scope);
+  const condition = task?.when === undefined ? undefined : checkCondition(task.when, scope);
+  return {
+    uses: {
+      vars: [...new Set(vars.concat(condition?.vars ?? []))],
+      tasks: [...new Set(tasks.concat(condition?.tasks ?? []))],
+    },
+    ...(taskParams && { params: taskParams }),
+    ...(condition && { when: condition.when }),
+    ...(warnings.length > 0 && { warnings }),
+  };
 }
 
 function checkedParams(given: unknown) {

@@ -145,6 +145,8 @@ export const taskSchema = z.object({
   decision: decision.optional(),
   /** Skipped by a backfill or a deployment, not by a trigger rule, so its downstream tasks still run. */
   leftOut: z.boolean().optional(),
+  /** The condition, trigger rule or timeout that skipped it. */
+  skippedBecause: z.string().optional(),
   pastGate: z.boolean().optional(),
   retriesUsed: z.number(),
   /** The job is from an earlier start and has not been seen active in this one, so its failure spends no retry. */

@@ -20,9 +20,8 @@ export function notYet(
   const left = (until - now) / SECOND;
   if (left <= 0) {
     const message = `It was still waiting after timeoutSeconds (${timeoutSeconds}). ${waiting.message}`;
-    return {
-      task: { ...task, state: ifTimedOut === 'skip' ? 'skipped' : 'failed', error: { name: 'TaskTimedOut', message } },
-    };
+    if (ifTimedOut === 'skip') return { task: { ...task, state: 'skipped', skippedBecause: message } };
+    return { task: { ...task, state: 'failed', error: { name: 'TaskTimedOut', message } } };
   }
   return {
     task,

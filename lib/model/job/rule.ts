@@ -16,7 +16,7 @@ import {
 } from './attempts.js';
 import { BOUNDS, backOff } from './bounds.js';
 import { stopCancels } from './entry.js';
-import type { Gate } from './gate.js';
+import type { Passage } from './gate.js';
 import { PARK_SECONDS } from './lines.js';
 import type { Move } from './move.js';
 import { phaseOf } from './phase.js';
@@ -70,13 +70,8 @@ function delayOf({ notBefore, retriesUsed, settings }: TaskRecord, until: number
   return { reason: 'old_job', message: 'A cancel of its last job got no reply, and could stop a new one.', until };
 }
 
-export function onGate(
-  task: TaskRecord,
-  gate: Exclude<Gate, 'wait'> | Waiting,
-  leftOut: boolean,
-  waitingSince: number,
-  now: number,
-): Move {
+export function onGate(task: TaskRecord, gate: Passage, leftOut: boolean, waitingSince: number, now: number): Move {
+  if (typeof gate === 'object' && 'skippedBecause' in gate) return { task: { ...task, state: 'skipped', ...gate } };
   if (typeof gate === 'object') {
     const wait = backOff(waitingSince, now);
     return { task: { ...task, state: 'pending' }, wait, waiting: gate, parkSeconds: PARK_SECONDS };

@@ -38,6 +38,8 @@ export interface TaskDocument {
   decision: Decision | null;
   output: JsonObject | null;
   error: ErrorInfo | null;
+  /** The condition, trigger rule or timeout that skipped it. */
+  skippedBecause: string | null;
   /** Oldest first, the present one included. */
   attempts: AttemptDocument[];
   /** What a task that is not over waits for, other than its own job. */
@@ -109,6 +111,7 @@ export function taskDocument(
     decision: current?.decision ?? null,
     output: current?.output ?? null,
     error: (isOver(state) && current && errorOf(current)) || null,
+    skippedBecause: (state === 'skipped' && current?.skippedBecause) || null,
     attempts: [...(task?.earlier ?? []), ...(task?.attempt ? [task.attempt] : [])].map(attemptDocument),
     waiting: isOver(state) ? null : waiting,
     waitingOn: (!isOver(state) && (current?.trouble ?? current?.blocked)?.error) || null,

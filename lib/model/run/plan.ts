@@ -128,7 +128,8 @@ function planTask(
   const endings = gates.flatMap((gate) => {
     if (gate === 'wait') return [];
     if (gate !== 'open') return [ended(gate)];
-    return isLeftOut ? [ended('skipped', true)] : ran;
+    if (isLeftOut) return [ended('skipped', true)];
+    return maySkipItself(spec) ? [...ran, ended('skipped')] : ran;
   });
 
   const job = entered.intent ?? liveJob(entered);
@@ -136,8 +137,12 @@ function planTask(
   if (job && !isStale(entered, job)) return { plan: runsJob ? 'rejoin' : 'no_job', endings: [...ran, ...endings] };
   if (isLeftOut || !gates.includes('open')) return { plan: 'skip', endings };
   if (!runsJob) return { plan: 'no_job', endings };
-  if (gates[0] !== 'open') return { plan: 'start_if', endings };
+  if (gates[0] !== 'open' || spec.when !== undefined) return { plan: 'start_if', endings };
   return { plan: job ? 'replace' : 'start', endings };
+}
+
+function maySkipItself({ when, kind, options }: TaskSpec): boolean {
+  return when !== undefined || (kind.is !== 'job' && options.ifTimedOut === 'skip');
 }
 
 /** The tasks that have a job, by whether a cancel stops it. */

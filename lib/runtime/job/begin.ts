@@ -8,14 +8,12 @@ import { firstSend, followsFailure, onBusy, watching } from '../../model/job/sen
 import { type Json, jsonBytes } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
 import { describeIssues } from '../../model/parsing.js';
-import { calendarOf } from '../../model/run/calendar.js';
-import { generationOf } from '../../model/run/ownership.js';
 import { triggerFrom } from '../../model/run/triggered.js';
 import type { TemplateRules } from '../../model/template/dialect.js';
-import { renderOptions, type TemplateValues } from '../../model/template/template.js';
-import { getBackfill } from '../../store/backfills.js';
-import { getDurations, getTask, getTasks } from '../../store/tasks.js';
+import { renderOptions } from '../../model/template/template.js';
+import { getDurations, getTask } from '../../store/tasks.js';
 import { findPlace } from './pools.js';
+import { templateValues } from './templates.js';
 import { awaitTurn } from './turns.js';
 import { readVars } from './vars.js';
 import { askVendor, type JobContext } from './vendors.js';
@@ -113,32 +111,4 @@ function repairable(task: TaskRecord, { connector, credentials, secretId }: Omit
 function storable(request: unknown): Json {
   if (jsonBytes(request) <= REQUEST_BYTES) return JSON.parse(JSON.stringify(request ?? null));
   throw new Refusal('LimitExceeded', `The task's request is over the limit of ${LIMITS.taskBytes} bytes.`);
-}
-
-async function templateValues(
-  context: JobContext,
-  dag: Dag,
-  spec: TaskSpec,
-  run: RunRecord,
-): Promise<Omit<TemplateValues, 'vars'>> {
-  const logicalDate = Date.parse(run.logicalDate);
-  const upstream = (await getTasks(context.table, run, spec.uses.tasks)).flatMap((task) => {
-    if (!task || task.generation < generationOf(run, task.task)) return [];
-    const jobId = task.attempt?.generation === task.generation ? task.attempt.jobId : undefined;
-    return [[task.task, { jobId, output: task.output }] as const];
-  });
-  const { timeZone, intervalStart } = run.calendar ?? calendarOf((await planOf(context, run)) ?? dag, run.logicalDate);
-  return {
-    dagId: dag.id,
-    taskId: spec.id,
-    timeZone,
-    logicalDate,
-    intervalStart,
-    params: { ...dag.params, ...run.params, ...spec.params },
-    tasks: Object.fromEntries(upstream),
-  };
-}
-
-async function planOf({ table }: JobContext, { dag, backfill }: RunRecord) {
-  return backfill && (await getBackfill(table, { dag, id: backfill.id }))?.plan;
 }

@@ -1,23 +1,26 @@
 import type { TaskSpec } from '../../model/dag/manifest.js';
-import type { RunRecord, TaskRecord, Waiting } from '../../model/format/records.js';
-import { type Gate, pastGate, upstreamGate } from '../../model/job/gate.js';
+import type { RunRecord, TaskRecord } from '../../model/format/records.js';
+import { type Passage, pastGate, unmetRule, upstreamGate } from '../../model/job/gate.js';
 import { runLine } from '../../model/job/lines.js';
 import { hasTask, isSettled } from '../../model/run/ownership.js';
 import { listRunsBefore } from '../../store/runs.js';
 import type { Table } from '../../store/table.js';
 import { getTask, getTasks } from '../../store/tasks.js';
 
-type Passage = Exclude<Gate, 'wait'> | Waiting;
-
 export async function readGate(table: Table, run: RunRecord, task: TaskRecord, spec: TaskSpec): Promise<Passage> {
   const after = run.graph.find(({ id }) => id === task.task)?.after ?? [];
-  const upstream = await getTasks(table, run, after);
-  const gate = after.length === 0 ? 'open' : upstreamGate(run, task.settings.triggerRule, upstream);
-  if (gate === 'wait') {
-    // All must end, so one is enough to be woken by. The last in the dag's order is the likeliest to end last.
-    const awaited = after.findLast((_, index) => !isSettled(run, upstream[index]));
+  // In a continued run, a task further up may be running again while the one between has stayed succeeded.
+  const ids = [...spec.uses.tasks.filter((id) => !after.includes(id) && hasTask(run, id)), ...after];
+  const records = await getTasks(table, run, ids);
+  const upstream = records.slice(ids.length - after.length);
+  const { triggerRule } = task.settings;
+  const gate = after.length === 0 ? 'open' : upstreamGate(run, triggerRule, upstream);
+  // All must end, so one is enough to be woken by. The last in the dag's order is the likeliest to end last.
+  const awaited = ids.findLast((_, index) => !isSettled(run, records[index]));
+  if (gate === 'wait' || (gate === 'open' && awaited !== undefined)) {
     return { reason: 'upstream', message: `The end of "${awaited}".`, line: runLine(run, awaited) };
   }
+  if (gate === 'skipped') return { skippedBecause: unmetRule(triggerRule, upstream) };
   if (gate !== 'open' || !task.settings.dependsOnPast || run.skip.includes(task.task)) return gate;
   return readPastGate(table, run, spec);
 }

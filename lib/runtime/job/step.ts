@@ -153,7 +153,11 @@ async function decide(stepping: Stepping, task: TaskRecord): Promise<Move> {
   if (!definition || !fitsRun(run, definition.spec)) return movingOn(run, task, context.now());
   if (step.do === 'gate') {
     const gate = await readGate(context.table, run, task, definition.spec);
-    return onGate(task, gate, run.skip.includes(task.task), state.since, context.now());
+    const move = onGate(task, gate, run.skip.includes(task.task), state.since, context.now());
+    const { when } = definition.spec;
+    if (!move.task.pastGate || when === undefined) return move;
+    const { applyCondition } = await import('./templates.js');
+    return { task: await applyCondition(context, definition, run, move.task, when) };
   }
   const held = run.added?.includes(task.task) && (await outwaitRetired(stepping, task));
   if (held) return held;

@@ -47,6 +47,7 @@ export function TaskPanel({ dag, run, id, route }: TaskProps) {
           <TaskActions dag={dag} run={run} id={id} task={task} />
           <dl>
             <Fact name="Waiting">{task.waitingOn?.message}</Fact>
+            <Fact name="Skipped">{task.skippedBecause}</Fact>
             <Fact name="Connector">{dag.tasks.find((each) => each.id === id)?.connector ?? 'No longer deployed'}</Fact>
             <Fact name="After">{run.graph.find((each) => each.id === id)?.after.join(', ')}</Fact>
             <Fact name="Decision">{task.decision && <DecisionText decision={task.decision} />}</Fact>
