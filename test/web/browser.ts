@@ -61,3 +61,21 @@ export function browser() {
 export function shows(locator, text) {
   return expect.poll(async () => (await locator.allInnerTexts()).join('\n')).toContain(text);
 }
+
+export function focused(page) {
+  return page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);
+}
+
+/** The next call of this name is carried out, and its reply never reaches the page. */
+export function loseReply(page, name) {
+  return page.route(`**/api/${name}?*`, (route) => route.fetch().then(() => route.abort()), { times: 1 });
+}
+
+/** Waits until the middle of the element is in the window, with nothing over it. */
+export function inView(locator) {
+  const isSeen = (element) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+  };
+  return expect.poll(() => locator.evaluate(isSeen)).toBe(true);
+}

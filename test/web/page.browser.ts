@@ -6,7 +6,7 @@ import { getRun, putRun } from '../../lib/store/runs.js';
 import { Table } from '../../lib/store/table.js';
 import { getTask, putTask } from '../../lib/store/tasks.js';
 import { assembly, CONNECTION, startWorld } from '../support/world.js';
-import { browser, shows } from './browser.js';
+import { browser, focused, shows } from './browser.js';
 
 const orders = dag('orders', {
   schedule: '0 6 * * *',
@@ -30,7 +30,6 @@ const failing = (message = 'No such table') => ({
   plan: () => ({ outcome: 'failed', error: { code: '002003', sqlState: '42S02', message } }),
 });
 const jobCounts = (world) => [world.airbyte, world.snowflake, world.databricks].map(({ jobs }) => jobs.length);
-const focused = (page) => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);
 
 /** Runs in the page: milliseconds from a click until the frame that has the grid's new columns. */
 function timeToRepaint(button) {

@@ -126,12 +126,12 @@ function Holdup({ dag, date }: { dag: DagSummary; date: string }) {
   const tasks = useLive('run', { dag: dag.id, date }).data?.tasks ?? {};
   return Object.entries(tasks)
     .filter(([, { state }]) => state === 'running')
-    .map(([task, { waitingOn }]) => (
+    .map(([task, { waiting }]) => (
       <Warning key={task}>
         <a href={href({ dag: dag.id, run: date, task })}>
           {task}, {localTime(date, dag.timeZone)}
         </a>
-        : {waitingOn?.message ?? 'Its job has not stopped yet.'}
+        : {waiting?.message ?? 'Its job has not stopped yet.'}
       </Warning>
     ));
 }

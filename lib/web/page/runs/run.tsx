@@ -1,6 +1,7 @@
 import type { DagSummary } from '../../../client/client.js';
 import type { Decision } from '../../../model/format/records.js';
 import type { RunDocument } from '../../../model/run/documents.js';
+import { SECOND } from '../../../model/time/time.js';
 import { RunActions } from '../actions/run-actions.js';
 import { useNow } from '../api.js';
 import { duration, lengthOf, localTime, took, words } from '../format.js';
@@ -9,6 +10,7 @@ import { href, type Route } from '../route.js';
 import { State, StateIcon } from '../state.js';
 import { attemptsOf } from './attempts.js';
 import { DECISIONS } from './task.js';
+import { waitingText } from './waiting.js';
 
 interface RunProps {
   dag: DagSummary;
@@ -43,13 +45,16 @@ export function RunPanel({ dag, run, route }: RunProps) {
         </div>
       ))}
       <dl>
+        <Fact name="Waiting for">{run.waiting && waitingText(run.waiting, dag.timeZone)}</Fact>
         <Fact name="Logical date">
           <code>{run.logicalDate}</code>
         </Fact>
         <Fact name="Started">
           {localTime(run.startedAt, dag.timeZone)} by a {run.startedBy}
         </Fact>
-        <Fact name="Duration">{run.state !== 'pending' && took(run, now)}</Fact>
+        <Fact name="Duration">
+          {run.state !== 'pending' && (run.seconds === null ? took(run, now) : duration(run.seconds * SECOND))}
+        </Fact>
         <ExecutionFact arn={run.execution} />
       </dl>
       <h3>Tasks</h3>
@@ -64,7 +69,7 @@ export function RunPanel({ dag, run, route }: RunProps) {
 const NOTABLE: (Decision | null)[] = ['reconnected', 'adopted', 'attached', 'marked'];
 
 /** Each task's latest attempt, on one time axis. */
-function TaskList({ run, route, now }: RunProps & { now: number }) {
+function TaskList({ dag, run, route, now }: RunProps & { now: number }) {
   const tasks = Object.entries(run.tasks).map(([id, task]) => {
     return { id, task, spans: task.jobId ? attemptsOf(task).slice(-1) : [] };
   });
@@ -88,7 +93,9 @@ function TaskList({ run, route, now }: RunProps & { now: number }) {
               </small>
             )}
             {isLeft && <small>Its job was left running.</small>}
-            {task.waitingOn && <small>{task.waitingOn.message}</small>}
+            {task.waiting && task.waiting.reason !== 'upstream' && (
+              <small>Waiting: {waitingText(task.waiting, dag.timeZone)}</small>
+            )}
           </li>
         );
       })}

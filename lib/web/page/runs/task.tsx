@@ -8,6 +8,7 @@ import { ExecutionFact, Fact, JsonSection, Problem } from '../parts.js';
 import { href, type Route } from '../route.js';
 import { State } from '../state.js';
 import { Attempts } from './attempts.js';
+import { waitingText } from './waiting.js';
 
 export const DECISIONS: Record<Decision, string> = {
   submitted: 'started a new job',
@@ -46,8 +47,8 @@ export function TaskPanel({ dag, run, id, route }: TaskProps) {
           <Problem error={task.error} />
           <TaskActions dag={dag} run={run} id={id} task={task} />
           <dl>
-            <Fact name="Waiting">{task.waitingOn?.message}</Fact>
             <Fact name="Skipped">{task.skippedBecause}</Fact>
+            <Fact name="Waiting for">{task.waiting && waitingText(task.waiting, dag.timeZone)}</Fact>
             <Fact name="Connector">{dag.tasks.find((each) => each.id === id)?.connector ?? 'No longer deployed'}</Fact>
             <Fact name="After">{run.graph.find((each) => each.id === id)?.after.join(', ')}</Fact>
             <Fact name="Decision">{task.decision && <DecisionText decision={task.decision} />}</Fact>
