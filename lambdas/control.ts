@@ -1,21 +1,20 @@
 import * as z from 'zod';
-import { controlRequests, deploymentSchema } from '../lib/model/format/api.js';
+import { controlRequests, readRequests } from '../lib/model/format/api.js';
 import { parseAction, parseBackfillInput } from '../lib/model/format/console-inputs.js';
 import { machineCalls } from '../lib/model/format/payloads.js';
 import { isStop } from '../lib/model/run/ownership.js';
-import { variable } from '../lib/runtime/aws/base.js';
 import { controlContext } from '../lib/runtime/aws/control.js';
+import { answerRead } from '../lib/runtime/aws/reads.js';
 import { backfillCommand } from '../lib/runtime/backfill/commands.js';
 import { commandBackfill, followBackfill } from '../lib/runtime/backfill/machine.js';
 import { takeOver } from '../lib/runtime/recovery/runs.js';
 import { act } from '../lib/runtime/run/actions.js';
 import { beginRun, finishRun } from '../lib/runtime/run/machine.js';
-import { previewStart } from '../lib/runtime/run/plan.js';
 import { cancelRun, closeIfStopped } from '../lib/runtime/run/stop.js';
 import { wakeForTask } from '../lib/runtime/waiting/errands.js';
 import { park } from '../lib/runtime/waiting/wake.js';
 
-const eventSchema = z.discriminatedUnion('op', [...machineCalls, ...controlRequests]);
+const eventSchema = z.discriminatedUnion('op', [...machineCalls, ...readRequests, ...controlRequests]);
 const context = controlContext();
 
 export async function handler(given: unknown): Promise<object> {
@@ -36,15 +35,12 @@ export async function handler(given: unknown): Promise<object> {
       return commandBackfill(context, event.input, event.caller);
     case 'follow':
       return followBackfill(context, event.backfill, event.caller);
-    case 'describe': {
-      const where = { table: variable('RELATCH_TABLE'), machineArnPrefix: variable('RELATCH_MACHINES') };
-      const { name, pools } = context.deployment;
-      return deploymentSchema.parse({ name, pools, dags: context.deployment.dags(), ...where });
-    }
+    case 'describe':
+    case 'plan':
+    case 'planBackfill':
+      return answerRead(context, event);
     case 'act':
       return act(context, event.dag, parseAction(event.input), event.requestId ?? context.uuid());
-    case 'plan':
-      return previewStart(context, context.deployment.requireDag(event.dag), event.input);
     case 'cancel':
       return cancelRun(context, event).then(() => ({}));
     case 'backfill':

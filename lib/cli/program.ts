@@ -1,5 +1,5 @@
 import { Argument, Command, Option } from 'commander';
-import { REPROCESS } from '../model/format/records.js';
+import { REPROCESS, RUN_STATES } from '../model/format/records.js';
 import { LIMITS } from '../model/limits.js';
 import { collectIds, nonBlank, paramsArgument, wholeNumber } from './arguments.js';
 import * as backfills from './commands/backfills.js';
@@ -91,7 +91,13 @@ function addRunCommands(program: Command, session: Session): void {
     .option('--rerun-from <task>', 'start this task and those after it afresh', freeText)
     .addOption(detachOption())
     .action((dag, options) => runs.run(session, dag, options));
-  onDag(program, 'runs', "list a dag's runs, newest first")
+  program
+    .command('runs')
+    .description("list one dag's runs, or those of all dags, newest first")
+    .argument('[dag]', "the dag's id (default: every dag)", nonBlank)
+    .option('--status <state>', `only runs in this state (${RUN_STATES.join(', ')}); may be repeated`, collectIds)
+    .option('--since <when>', 'only runs that started since a date, or a time ago such as 12h or 7d', nonBlank)
+    .option('--tag <tag>', 'only runs of the dags with this tag', freeText)
     .option('--limit <n>', 'how many (default: 25)', wholeNumber(1, 1000))
     .option('--before <date>', 'only runs before this date')
     .action((dag, options) => runs.runs(session, dag, options));
@@ -99,7 +105,9 @@ function addRunCommands(program: Command, session: Session): void {
     .option('--date <date>', 'the logical date (default: this instant)')
     .addOption(paramsOption())
     .action((dag, options) => render(session, dag, options));
-  onRun(program, 'show', 'show a run and its tasks').action((dag, date) => runs.show(session, dag, date));
+  onRun(program, 'show', 'show a run and its tasks')
+    .option('--requests', 'also show what each task sent, such as its SQL')
+    .action((dag, date, options) => runs.show(session, dag, date, options));
   onRun(program, 'retry', 'try one failed task again while the others go on, and follow the run')
     .argument('<task>', "the task's id", nonBlank)
     .addOption(detachOption())

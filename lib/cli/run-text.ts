@@ -1,11 +1,12 @@
-import type { DagSummary, RunsPage } from '../client/client.js';
+import type { DagSummary, FoundRuns, RunsPage } from '../client/client.js';
+import type { RunSummary } from '../client/listings.js';
 import type { ErrorInfo } from '../model/errors.js';
 import type { RunDocument, TaskDocument } from '../model/run/documents.js';
 import type { WaitingDocument } from '../model/run/waiting.js';
 import { countEach, duration } from '../model/summaries.js';
 import { SECOND } from '../model/time/time.js';
 import type { ProgressLine } from './output.js';
-import { columns, indented, tally } from './text.js';
+import { columns, fieldsText, indented, tally } from './text.js';
 
 const OUTPUT_SHOWN = 200;
 
@@ -35,7 +36,7 @@ function taskRow(id: string, task: TaskDocument): string[] {
   return [`  ${id}`, task.state.padEnd('succeeded'.length), facts.filter(Boolean).join(', ')];
 }
 
-function taskDetails({ url, output, error, skippedBecause, waiting }: TaskDocument): string[] {
+function taskDetails({ url, output, error, skippedBecause, waiting, request }: TaskDocument): string[] {
   const json = output && Object.keys(output).length > 0 ? JSON.stringify(output) : '';
   const details = [
     url,
@@ -43,6 +44,7 @@ function taskDetails({ url, output, error, skippedBecause, waiting }: TaskDocume
     error && errorText(error),
     skippedBecause,
     waiting && waitingText(waiting),
+    request ? `Sent:\n${indented(fieldsText(request), 2)}` : undefined,
   ];
   return details.flatMap((detail) => (detail ? [indented(detail, 4)] : []));
 }
@@ -72,25 +74,36 @@ export function runProgress(run: RunDocument): ProgressLine[] {
   ];
 }
 
-export function runsText({ dag, runs }: RunsPage): string {
-  if (runs.length === 0) return `No runs of ${dag}.`;
-  const rows = runs.map((run) => [
+export function runsText(found: RunsPage | FoundRuns): string {
+  const cells = (run: RunSummary) => [
     run.logicalDate,
     run.state,
     run.startedBy,
     took(run),
     tally(countEach(Object.values(run.taskStates))),
-  ]);
-  return columns([['DATE', 'STATE', 'STARTED BY', 'TOOK', 'TASKS'], ...rows]).join('\n');
+  ];
+  const head = ['DATE', 'STATE', 'STARTED BY', 'TOOK', 'TASKS'];
+  if (!('warning' in found)) {
+    return found.runs.length === 0 ? `No runs of ${found.dag}.` : columns([head, ...found.runs.map(cells)]).join('\n');
+  }
+  const rows = found.runs.map((run) => [run.startedAt, run.dag, ...cells(run)]);
+  return rows.length === 0 ? 'No runs match.' : columns([['STARTED', 'DAG', ...head], ...rows]).join('\n');
 }
 
 export function dagsText(dags: DagSummary[]): string {
-  const rows = dags.map(({ id, schedule, timeZone, paused, nextTick, tasks, recent: [latest] }) => [
+  const rows = dags.map(({ id, schedule, timeZone, paused, nextTick, tasks, recent: [latest], open, tags }) => [
     id,
     schedule ? `${schedule} (${timeZone})` : 'none',
-    paused ? 'paused' : (nextTick ?? ''),
+    schedule && paused ? 'paused' : (nextTick ?? ''),
     String(tasks.length),
     latest ? `${latest.logicalDate} ${latest.state}` : 'none',
+    open ? took(open) + (open.logicalDate === latest?.logicalDate ? '' : ` (${open.logicalDate})`) : '',
+    tags.join(', '),
   ]);
-  return columns([['DAG', 'SCHEDULE', 'NEXT TICK', 'TASKS', 'LATEST RUN'], ...rows]).join('\n');
+  const [head, ...lines] = columns([
+    ['DAG', 'SCHEDULE', 'NEXT TICK', 'TASKS', 'LATEST RUN', 'OPEN FOR', 'TAGS'],
+    ...rows,
+  ]);
+  const described = dags.flatMap(({ description }, index) => [lines[index], description && indented(description, 2)]);
+  return [head, ...described].filter(Boolean).join('\n');
 }

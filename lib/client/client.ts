@@ -9,6 +9,7 @@ import {
   credentialChecksSchema,
   type Deployment,
   deploymentSchema,
+  type ReadRequest,
 } from '../model/format/api.js';
 import type { BackfillRequest } from '../model/format/console-inputs.js';
 import { type StartPlan, startPlanSchema } from '../model/format/plans.js';
@@ -21,10 +22,12 @@ import { parseInstant } from '../model/time/dates.js';
 import { formatInstant, MINUTE } from '../model/time/time.js';
 import { getBackfill, getLatestBackfill } from '../store/backfills.js';
 import { findLogicalDate } from '../store/run-dates.js';
+import { getIndexProgress, isIndexed } from '../store/run-index.js';
 import { getRun, listRuns, listRunsBefore } from '../store/runs.js';
 import type { Table } from '../store/table.js';
 import { requireBackfill, requireRun, viewBackfill, viewDryRun, viewRun } from '../store/views.js';
 import { Aws, type AwsConfig } from './aws.js';
+import { type FoundRuns, type RunFilter, readFoundRuns, searchFor } from './find-runs.js';
 import { type DagSummary, type DeployedDag, type RunsPage, readDagSummary, readRunsPage } from './listings.js';
 import { type CancelPlan, readBackfillCancelPlan, readCancelPlan } from './plans.js';
 import { type FollowOptions, type PollOptions, poll } from './poll.js';
@@ -32,7 +35,18 @@ import { type PoolDocument, readPool } from './pools.js';
 import { type RenderDocument, readRendered } from './render.js';
 import { isAccepted, planStart, type RunRequest, type RunStart } from './start.js';
 
-export type { AwsConfig, CancelPlan, DagSummary, FollowOptions, RunRequest, RunStart, RunsPage, StartPlan };
+export type {
+  AwsConfig,
+  CancelPlan,
+  DagSummary,
+  FollowOptions,
+  FoundRuns,
+  RunFilter,
+  RunRequest,
+  RunStart,
+  RunsPage,
+  StartPlan,
+};
 export type NewBackfill = Omit<BackfillRequest, 'action' | 'dryRun' | 'Comment'>;
 
 export interface TaskActionOptions {
@@ -74,9 +88,15 @@ export class RelatchClient {
 
   async deployment(): Promise<Deployment> {
     if (!this.described || Date.now() - this.described.at > DESCRIPTION_LIFETIME) {
-      this.described = { deployment: deploymentSchema.parse(await this.control({ op: 'describe' })), at: Date.now() };
+      this.described = { deployment: deploymentSchema.parse(await this.ask({ op: 'describe' })), at: Date.now() };
     }
     return this.described.deployment;
+  }
+
+  /** Whether the caller has only what `grantRead` gives. */
+  async readsOnly(): Promise<boolean> {
+    await this.deployment();
+    return this.aws.readsOnly;
   }
 
   async dags(): Promise<DagSummary[]> {
@@ -106,6 +126,15 @@ export class RelatchClient {
     return this.read((table) => readRunsPage(table, dag, limit, end));
   }
 
+  /** The runs of one dag or of all that match a filter, the latest start first. */
+  async findRuns(filter: RunFilter = {}): Promise<FoundRuns> {
+    const { dags } = await this.deployment();
+    const named = filter.dag === undefined ? undefined : await this.dagWithRuns(filter.dag);
+    const search = searchFor(filter, dags, named, Date.now());
+    const unindexed = await this.indexOldRuns(search.dags);
+    return this.read((table) => readFoundRuns(table, search, unindexed));
+  }
+
   /** The `before` of the page of runs that is next newer than the one with this `before`; null for the latest page. */
   async newerPage(dag: string, { limit, before }: { limit: number; before: string }): Promise<string | null> {
     const from = formatInstant(parseInstant(before, (await this.dagWithRuns(dag)).timeZone));
@@ -113,8 +142,9 @@ export class RelatchClient {
     return runs[limit]?.logicalDate ?? null;
   }
 
-  async run(dag: string, date: string): Promise<RunDocument> {
-    return this.readRun(await this.runKey(dag, date));
+  /** With `requests`, each task also has what it sent. */
+  async run(dag: string, date: string, options: { requests?: boolean } = {}): Promise<RunDocument> {
+    return this.readRun(await this.runKey(dag, date), options);
   }
 
   /** The tasks that a run has, and which follows which. A later deployment may have others. */
@@ -125,7 +155,7 @@ export class RelatchClient {
 
   /** Which tasks a start would give a job, and with which params. It writes nothing. */
   async previewStart(dag: string, request: RunRequest = {}): Promise<StartPlan> {
-    return startPlanSchema.parse(await this.control({ op: 'plan', dag, input: request }));
+    return startPlanSchema.parse(await this.ask({ op: 'plan', dag, input: request }));
   }
 
   /** Checks a request and names its execution, after its date and `requestId`. It starts nothing. */
@@ -233,7 +263,7 @@ export class RelatchClient {
 
   /** What a backfill would do with each date. It writes nothing. */
   async previewBackfill(request: NewBackfill): Promise<BackfillDocument> {
-    const planned = await this.sendBackfill({ ...request, dryRun: true });
+    const planned = backfillSchema.parse(await this.ask({ op: 'planBackfill', input: request }));
     const dag = await this.findDag(planned.dag);
     return this.read((table) => viewDryRun(table, dag, planned));
   }
@@ -303,6 +333,20 @@ export class RelatchClient {
     this.aws.close();
   }
 
+  /** Has the runs of an earlier release put into the index, and gives the dags for which the caller may not ask that. */
+  private async indexOldRuns(dags: string[]): Promise<string[]> {
+    for (;;) {
+      const progress = await this.read(getIndexProgress);
+      const left = dags.filter((dag) => !isIndexed(progress, dag));
+      if (left.length === 0 || this.aws.readsOnly) return left;
+      await this.aws.invoke('recovery', { op: 'index', dags: left });
+    }
+  }
+
+  private ask(request: ReadRequest): Promise<unknown> {
+    return this.aws.ask('control', request);
+  }
+
   private control(request: ControlRequest): Promise<unknown> {
     return this.aws.invoke('control', request);
   }
@@ -323,8 +367,8 @@ export class RelatchClient {
     return this.aws.read(table, reads);
   }
 
-  private readRun({ dag, logicalDate }: RunKey): Promise<RunDocument> {
-    return this.read(async (table) => viewRun(table, await requireRun(table, { dag, logicalDate })));
+  private readRun({ dag, logicalDate }: RunKey, options?: { requests?: boolean }): Promise<RunDocument> {
+    return this.read(async (table) => viewRun(table, await requireRun(table, { dag, logicalDate }), options));
   }
 
   private async findDag(dag: string): Promise<DeployedDag> {

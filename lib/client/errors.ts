@@ -25,8 +25,14 @@ export class DeploymentFault extends Error {
 const BAD_CREDENTIALS = /^(ExpiredToken|UnrecognizedClient|InvalidClientTokenId|InvalidSignature)/;
 const SIGN_IN = 'Sign in (such as with "aws sso login") or set AWS_PROFILE.';
 
+const GRANTS = {
+  read: 'a role that was given relatch.grantRead(role) or relatch.grantOperate(role)',
+  operate: 'a role that was given relatch.grantOperate(role)',
+};
+export type Grant = keyof typeof GRANTS;
+
 /** An SDK error in the user's terms, where it is theirs to fix. */
-export function explained(error: unknown): unknown {
+export function explained(error: unknown, needs: Grant = 'operate'): unknown {
   const { name, message } = errorInfo(error);
   const options = { cause: error };
   if (message === 'Region is missing') {
@@ -39,7 +45,7 @@ export function explained(error: unknown): unknown {
     return new AccessError('BadAwsCredentials', `AWS refused your credentials (${message}). ${SIGN_IN}`, options);
   }
   if (name === 'AccessDeniedException') {
-    const fix = 'Use a role that has the rights of a Relatch operator.';
+    const fix = `This needs ${GRANTS[needs]} in the CDK app.`;
     return new AccessError('AccessDenied', `AWS denied access (${message}). ${fix}`, options);
   }
   return error;

@@ -2,24 +2,29 @@ import { type BackfillSummary, backfillSummary } from '../model/backfill/documen
 import type { Deployment } from '../model/format/api.js';
 import type { RunRecord, RunState, TaskState } from '../model/format/records.js';
 import { taskStatesOf } from '../model/run/run.js';
-import { runSeconds } from '../model/run/took.js';
-import { formatInstant, instantOrNull } from '../model/time/time.js';
-import { timetable } from '../model/time/timetable.js';
+import { nextTick } from '../model/run/schedule.js';
+import { isOver } from '../model/run/states.js';
+import { runSeconds, startedAtOf } from '../model/run/took.js';
+import { formatInstant, instantOrNull, SECOND } from '../model/time/time.js';
 import { getLatestBackfill } from '../store/backfills.js';
 import { getDagState } from '../store/dags.js';
-import { listRunsBefore } from '../store/runs.js';
+import { getRun, listRunsBefore } from '../store/runs.js';
 import type { Table } from '../store/table.js';
 import { listTasks } from '../store/tasks.js';
 
 export type DeployedDag = Deployment['dags'][number];
 
-export interface DagSummary extends Pick<DeployedDag, 'id' | 'timeZone' | 'params' | 'maxActiveRuns' | 'tasks'> {
+export interface DagSummary
+  extends Pick<DeployedDag, 'id' | 'tags' | 'timeZone' | 'params' | 'maxActiveRuns' | 'tasks'> {
+  description: string | null;
   schedule: string | null;
   /** Given for a paused dag too. */
   nextTick: string | null;
   paused: boolean;
   /** The latest logical dates, newest first. */
-  recent: { logicalDate: string; state: RunState }[];
+  recent: Pick<RunSummary, 'logicalDate' | 'state' | 'startedAt' | 'seconds'>[];
+  /** The run that has been running or queued the longest, and for how long. */
+  open: (Pick<RunSummary, 'logicalDate' | 'state' | 'startedAt'> & { seconds: number }) | null;
   /** The active backfill, else the latest. */
   backfill: BackfillSummary | null;
 }
@@ -45,26 +50,42 @@ export interface RunsPage {
 const RECENT_RUNS = 10;
 
 export async function readDagSummary(table: Table, dag: DeployedDag, now: number): Promise<DagSummary> {
-  const { id, schedule, timeZone, params, maxActiveRuns, tasks } = dag;
+  const { id, tags, schedule, timeZone, params, maxActiveRuns, tasks } = dag;
   const [state, runs, backfill] = await Promise.all([
     getDagState(table, id),
     listRunsBefore(table, id, RECENT_RUNS),
     getLatestBackfill(table, id),
   ]);
-  const after = Math.max(now, (dag.startDate ?? 0) - 1);
-  const next = schedule === undefined ? undefined : timetable(schedule, timeZone).next(after);
+  // Slots are listed in the order in which they were taken.
+  const holders = [state?.active, backfill?.active.map(({ logicalDate }) => logicalDate)]
+    .flatMap((dates = []) => dates.slice(0, RECENT_RUNS))
+    .filter((date) => !runs.some(({ logicalDate }) => logicalDate === date));
+  const older = await Promise.all(holders.map((logicalDate) => getRun(table, { dag: id, logicalDate })));
   return {
     id,
+    description: dag.description ?? null,
+    tags,
     schedule: schedule ?? null,
     timeZone,
-    nextTick: instantOrNull(next),
+    nextTick: instantOrNull(nextTick(dag, now)),
     paused: state?.paused ?? dag.startPaused ?? false,
     params,
     maxActiveRuns,
     tasks,
-    recent: runs.map(({ logicalDate, state }) => ({ logicalDate, state })),
+    recent: runs.map((run) => ({ ...headOf(run), seconds: runSeconds(run) })),
+    open: longestOpen([...runs, ...older], now),
     backfill: backfill ? backfillSummary(backfill) : null,
   };
+}
+
+function headOf(run: RunRecord) {
+  return { logicalDate: run.logicalDate, state: run.state, startedAt: formatInstant(startedAtOf(run)) };
+}
+
+function longestOpen(runs: (RunRecord | undefined)[], now: number): DagSummary['open'] {
+  const open = runs.filter((run) => run !== undefined).filter(({ state }) => !isOver(state));
+  const [run] = open.toSorted((a, b) => startedAtOf(a) - startedAtOf(b));
+  return run ? { ...headOf(run), seconds: Math.max(0, Math.round((now - startedAtOf(run)) / SECOND)) } : null;
 }
 
 /** One query, and one more for each run that is still open, however many runs are stored. */
@@ -74,12 +95,10 @@ export async function readRunsPage(table: Table, dag: string, limit: number, bef
   return { dag, runs, next: found.length > limit ? (runs.at(-1)?.logicalDate ?? null) : null };
 }
 
-async function readRunSummary(table: Table, run: RunRecord): Promise<RunSummary> {
+export async function readRunSummary(table: Table, run: RunRecord): Promise<RunSummary> {
   return {
-    logicalDate: run.logicalDate,
-    state: run.state,
+    ...headOf(run),
     startedBy: run.start.by,
-    startedAt: formatInstant(run.beganAt ?? run.start.at),
     endedAt: instantOrNull(run.endedAt),
     seconds: runSeconds(run),
     taskStates: run.taskStates ?? taskStatesOf(run, await listTasks(table, run)),

@@ -12,7 +12,7 @@ import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import type { Manifest } from '../model/dag/manifest.js';
-import { dagMachineName, functionName } from '../model/format/api.js';
+import { dagMachineName, type FunctionRole, functionName } from '../model/format/api.js';
 import { machineName } from '../model/format/payloads.js';
 import { OPEN_INDEX } from '../store/format.js';
 import { executionsArn, machineArn } from './arns.js';
@@ -44,6 +44,7 @@ export class Functions extends Construct {
   readonly control: LambdaFunction;
   readonly recovery: LambdaFunction;
   private readonly logs: LogGroup;
+  private read: LambdaFunction | undefined;
 
   constructor(
     scope: Construct,
@@ -85,10 +86,18 @@ export class Functions extends Construct {
     acknowledge(this, 'L1', 'The handlers are tested on Node.js 24, so a release of Relatch chooses their runtime.');
   }
 
-  private role(id: string): Role {
+  /** The function that answers readers, made when first asked for. Its role cannot write, whatever it is sent. */
+  reader(): LambdaFunction {
+    if (this.read) return this.read;
+    const role = this.role('ReadRole', ['GetItem', 'Query']);
+    this.read = this.function('Read', 'read', { role, environment: { RELATCH_MACHINES: machineArn(this, '') } });
+    return this.read;
+  }
+
+  private role(id: string, tableActions = TABLE_ACTIONS): Role {
     const role = new Role(this, id, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
     this.logs.grantWrite(role);
-    const actions = TABLE_ACTIONS.map((action) => `dynamodb:${action}`);
+    const actions = tableActions.map((action) => `dynamodb:${action}`);
     role.addToPolicy(new PolicyStatement({ actions, resources: [this.props.table.tableArn] }));
     return role;
   }
@@ -109,7 +118,7 @@ export class Functions extends Construct {
     }
   }
 
-  private function(id: string, handler: 'job' | 'control' | 'recovery', props: Partial<FunctionProps>): LambdaFunction {
+  private function(id: string, handler: FunctionRole, props: Partial<FunctionProps>): LambdaFunction {
     const { manifest, table } = this.props;
     return new LambdaFunction(this, id, {
       functionName: functionName(manifest.name, handler),

@@ -1,10 +1,11 @@
 import { RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, type ITable, ProjectionType, Table } from 'aws-cdk-lib/aws-dynamodb';
-import type { IGrantable, IPrincipal, Role } from 'aws-cdk-lib/aws-iam';
+import type { Grant, IGrantable, IPrincipal, Role } from 'aws-cdk-lib/aws-iam';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import { RUNNER_VARIABLE } from '../model/format/code.js';
-import { OPEN_INDEX } from '../store/format.js';
+import { OPEN_INDEX, RUNS_INDEX } from '../store/format.js';
+import { grantRights, operatorRights, readerRights } from './access.js';
 import { alertTopicOf, createAlarms } from './alarms.js';
 import { allowCredentials } from './credentials.js';
 import { giveVariables, varVariables } from './environment.js';
@@ -25,6 +26,7 @@ export class Relatch extends Construct implements IGrantable {
   /** Subscribe to it to hear of failed runs and alarms. */
   readonly alertTopic: ITopic;
   private codeRole: Role | undefined;
+  private readonly parts: { name: string; table: ITable; functions: Functions };
 
   constructor(scope: Construct, id: string, props: RelatchProps) {
     super(scope, id);
@@ -37,6 +39,7 @@ export class Relatch extends Construct implements IGrantable {
 
     const wiring = { manifest, table: createTable(this), alertTopic: this.alertTopic, setRecursiveLoop, connectors };
     const functions = new Functions(this, 'Functions', { ...wiring, vpc, vpcSubnets, securityGroups });
+    this.parts = { name, table: wiring.table, functions };
     this.grantPrincipal = functions.job.grantPrincipal;
     if (needsRunner(props.dags)) this.codeRole = codeRole(this);
     const role = this.codeRole;
@@ -63,6 +66,21 @@ export class Relatch extends Construct implements IGrantable {
     this.codeRole ??= codeRole(this);
     return this.codeRole;
   }
+
+  /** Allows all that the command line and `relatch ui` do, and starting, stopping and redriving in the AWS console. */
+  grantOperate(grantee: IGrantable): Grant {
+    const { name, table, functions } = this.parts;
+    return grantRights(grantee, operatorRights(name, table, [functions.control, functions.job, functions.recovery]));
+  }
+
+  /** Allows `relatch ui` and the commands that only read, and no change. The first call adds a function that they ask. */
+  grantRead(grantee: IGrantable): Grant {
+    const { name, table, functions } = this.parts;
+    const grant = grantRights(grantee, readerRights(name, table, [functions.reader()]));
+    markResources(this, name);
+    checkTemplateRoom(this);
+    return grant;
+  }
 }
 
 function createTable(scope: Construct): ITable {
@@ -80,6 +98,12 @@ function createTable(scope: Construct): ITable {
     sortKey: text('sk'),
     projectionType: ProjectionType.INCLUDE,
     nonKeyAttributes: ['owner'],
+  });
+  table.addGlobalSecondaryIndex({
+    indexName: RUNS_INDEX,
+    partitionKey: text('dagAndState'),
+    sortKey: text('startKey'),
+    projectionType: ProjectionType.KEYS_ONLY,
   });
   return table;
 }

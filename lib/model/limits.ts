@@ -4,6 +4,9 @@ const KIB = 1024;
 export const LIMITS = {
   nameLength: 48,
   dags: 200,
+  descriptionLength: 2000,
+  tagsPerDag: 20,
+  tagLength: 100,
   /** CloudFormation's. A dag takes one for its machine and one for each expression of its schedule. */
   templateResources: 500,
   /** All dags as JSON, which the sweeper holds in memory at once. */

@@ -17,6 +17,7 @@ export interface Deployed extends DeploymentSettings {
   dag(id: string): Dag | undefined;
   /** Throws `UnknownDag`. */
   requireDag(id: string): Dag;
+  dagIds(): string[];
   /** Reads every dag, so it is not for a task's steps. */
   dags(): Dag[];
 }

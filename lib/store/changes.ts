@@ -3,10 +3,13 @@ export interface Key {
   sk: string;
 }
 
-/** Attributes kept outside the record's JSON, for the index of open work and for fencing. */
+/** Attributes kept outside the record's JSON, for the indexes and for fencing. */
 export interface Marks {
   open?: 'run' | 'backfill' | 'queue' | 'place';
   owner?: string;
+  /** A run's keys in the index of runs. */
+  dagAndState?: string;
+  startKey?: string;
 }
 
 /** What an item holds that this release does not know. A write over the item puts it back. */

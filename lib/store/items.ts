@@ -11,7 +11,7 @@ export type Item = Record<string, unknown>;
 export type Stored<T> = T & Revision;
 
 const itemSchema = z.object({ rev: z.string(), data: z.string() });
-const MARKS = { open: true, owner: true } satisfies Record<keyof Marks, true>;
+const MARKS = { open: true, owner: true, dagAndState: true, startKey: true } satisfies Record<keyof Marks, true>;
 const ATTRIBUTES = { pk: true, sk: true, version: true, rev: true, data: true, ...MARKS };
 
 function without(all: Item, known: object): Item {

@@ -2,8 +2,9 @@ import * as z from 'zod';
 import { graphSchema, type RunKey, type RunRecord, runSchema } from '../model/format/records.js';
 import { ownerOf } from '../model/run/ownership.js';
 import { formatInstant } from '../model/time/time.js';
-import { type Change, put } from './changes.js';
+import { type Change, type Marks, put } from './changes.js';
 import { getGraph, graphItem } from './graphs.js';
+import { indexMarks } from './run-index.js';
 import type { Range, Stored, Table } from './table.js';
 
 export type StoredRun = Stored<RunRecord>;
@@ -42,9 +43,23 @@ export async function listOpenRuns(table: Table): Promise<OpenRun[]> {
   return open.map(({ pk, sk, owner }) => ({ dag: pk.slice(PREFIX.length), logicalDate: sk, owner }));
 }
 
-export function putRun(run: RunRecord, before: StoredRun | undefined): Change {
+function marksOf(run: RunRecord): Marks {
   const owner = ownerOf(run);
-  const change = put(keyOf(run), run, before, owner ? { open: 'run', owner } : {});
+  return { ...indexMarks(run), ...(owner && { open: 'run', owner }) };
+}
+
+/** For a page of a dag's runs: the writes that put those of an earlier release into the index, and change no record. */
+export async function indexingChanges(table: Table, dag: string, page: { after?: string; limit: number }) {
+  const { unmarked, last } = await table.listUnmarked(itemSchema, PREFIX + dag, 'startKey', page);
+  const rewrite = (item: (typeof unmarked)[number]): Change => {
+    const change = put(keyOf(item), item, item, marksOf(item));
+    return item.graphId === undefined ? change : { ...change, record: { ...item, graph: undefined }, version: 2 };
+  };
+  return { changes: unmarked.map(rewrite), last };
+}
+
+export function putRun(run: RunRecord, before: StoredRun | undefined): Change {
+  const change = put(keyOf(run), run, before, marksOf(run));
   const apart = graphItem(run.graph);
   if (!apart) return change;
   return { ...change, record: { ...run, graph: undefined, graphId: apart.id }, refersTo: apart, version: 2 };

@@ -11,7 +11,7 @@ import {
 } from '@aws-sdk/lib-dynamodb';
 import * as z from 'zod';
 import { type Change, conditionOf, type Key, type Marks, put } from './changes.js';
-import { OPEN_INDEX } from './format.js';
+import { OPEN_INDEX, RUNS_INDEX } from './format.js';
 import { decode, encode, type Stored } from './items.js';
 
 export type { Stored };
@@ -65,6 +65,40 @@ export class Table {
       ExpressionAttributeValues: { ':kind': kind },
     };
     return this.query(query, (item) => openSchema.parse(item));
+  }
+
+  /** The start keys in one list of the index of runs, latest first. It lags as the other index does. */
+  listStartKeys(dagAndState: string, { from = ' ', to = '~', limit }: Range): Promise<string[]> {
+    const query = {
+      IndexName: RUNS_INDEX,
+      KeyConditionExpression: 'dagAndState = :list AND startKey BETWEEN :from AND :to',
+      ExpressionAttributeValues: { ':list': dagAndState, ':from': from, ':to': to },
+      ScanIndexForward: false,
+    };
+    return this.query(query, (item) => z.string().parse(item.startKey), limit);
+  }
+
+  /** Looks at up to `limit` items after a sort key, and gives those that lack a mark. `last` is absent at the end. */
+  async listUnmarked<T extends object>(
+    schema: z.ZodType<T>,
+    pk: string,
+    mark: keyof Marks,
+    { after = ' ', limit }: { after?: string; limit: number },
+  ): Promise<{ unmarked: Stored<T>[]; last?: string }> {
+    const query = {
+      KeyConditionExpression: 'pk = :pk AND sk > :after',
+      ExpressionAttributeValues: { ':pk': pk, ':after': after },
+      ConsistentRead: true,
+    };
+    const items = await this.query(query, (item) => item, limit);
+    const unmarked = items.filter((item) => !(mark in item)).map((item) => decode(schema, item));
+    return {
+      unmarked,
+      last: z
+        .string()
+        .optional()
+        .parse(items[limit - 1]?.sk),
+    };
   }
 
   /** Makes all the changes or none. Gives the new revision, or undefined if any item is no longer as it was read. */

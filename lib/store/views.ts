@@ -8,7 +8,7 @@ import {
 import { Refusal } from '../model/errors.js';
 import type { BackfillRecord, RunKey, RunRecord } from '../model/format/records.js';
 import type { JsonObject } from '../model/json.js';
-import { type RunDocument, runDocument } from '../model/run/documents.js';
+import { type RunDocument, runDocument, withRequests } from '../model/run/documents.js';
 import { formatInstant } from '../model/time/time.js';
 import { getLatestBackfill, listDateOutcomes, type StoredBackfill } from './backfills.js';
 import { getDagState } from './dags.js';
@@ -33,9 +33,11 @@ export async function requireBackfill(table: Table, dag: string): Promise<Stored
   throw new Refusal('UnknownBackfill', `Dag "${dag}" has never had a backfill.`);
 }
 
-export async function viewRun(table: Table, run: RunRecord): Promise<RunDocument> {
+export async function viewRun(table: Table, run: RunRecord, { requests = false } = {}): Promise<RunDocument> {
   const dagState = run.state === 'pending' ? await getDagState(table, run.dag) : undefined;
-  return runDocument(run, await listTasks(table, run), dagState);
+  const tasks = await listTasks(table, run);
+  const document = runDocument(run, tasks, dagState);
+  return requests ? withRequests(document, tasks) : document;
 }
 
 export async function viewBackfill(table: Table, backfill: BackfillRecord): Promise<BackfillDocument> {

@@ -18,6 +18,13 @@ test('a failed run exits with 1, and can be marked, continued and repeated from 
   expect(failed.stderr).not.toContain('Warning');
   expect(databricks.jobs[0].request).toMatchObject({ job_parameters: { region: 'apac', bucket: 'local-bucket' } });
 
+  const across = await relatch('runs --status failed --since 1d');
+  expect(across.stdout).toMatch(/^STARTED +DAG +DATE.*\n\S+ +daily +2026-03-01T05:00:00Z +failed/);
+  expect((await relatch('runs daily --status succeeded,running --json')).json.runs).toEqual([]);
+  expect((await relatch('show daily 2026-03-01 --requests')).stdout).toMatch(/Sent:\n.*"region": "apac"/s);
+  const { tasks } = (await relatch('show daily 2026-03-01 --requests --json')).json;
+  expect([tasks.first.request, tasks.second.request]).toEqual([{ body: databricks.jobs[0].request }, null]);
+
   const differing = await relatch('run daily --date 2026-03-01 --params {"region":"emea"} --json');
   expect([differing.code, differing.json.error.name]).toEqual([3, 'ParamsDiffer']);
 

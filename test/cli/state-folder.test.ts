@@ -20,6 +20,11 @@ test('a folder that the first release wrote opens whole, and its killed run reco
   expect(continued.json.tasks.only).toMatchObject({ jobId: liveJob.id, decision: 'already_succeeded' });
   expect(databricks.count('submit')).toBe(1);
 
+  const everyRun = (await relatch('runs --json')).json.runs;
+  const ofDaily = (await relatch('runs daily --json')).json.runs;
+  expect(ofDaily.length).toBeGreaterThan(0);
+  expect(everyRun).toEqual(expect.arrayContaining(ofDaily.map((run) => ({ dag: 'daily', ...run }))));
+
   const dev = start('dev');
   await until(() => dev.seen.stdout);
   for (const [line, document] of Object.entries(documents)) {

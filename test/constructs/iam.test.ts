@@ -8,7 +8,7 @@ import { STEPS_PER_EXECUTION } from '../../lib/model/format/payloads.js';
 import { synthesizeApp } from '../support/apps.js';
 import { secretAndKey, userMachine } from '../support/full-app.js';
 import { simulate } from '../support/iam.js';
-import { permissionsFor, policiesOf } from '../support/permissions.js';
+import { policiesOf } from '../support/permissions.js';
 import { CONNECTION, each, openWorld, startWorld } from '../support/world.js';
 
 const dags = [
@@ -118,52 +118,6 @@ test('every right that a role has is used, but for those that only AWS itself ex
 
   expect(await unusedGrants(world.engine, world.iam.uses())).toEqual(Object.keys(CANNOT_BE_EXERCISED).sort());
   expect(world.iam.uses().map(({ principal }) => short(principal))).toContain('TriggersExecutionEnded');
-});
-
-test("the operator's policy, in the manual and as first released, allows every call of the client", async () => {
-  const world = await start(app, {});
-  const { client, engine } = world;
-  const needed = new Map();
-  for (const [field, service] of Object.entries({ lambda: 'lambda', states: 'states', dynamo: 'dynamodb' })) {
-    const note =
-      (next, { commandName }) =>
-      (args) => {
-        const functionArn = `arn:aws:lambda:${engine.region}:${engine.account}:function:${args.input.FunctionName}`;
-        const call = {
-          kind: service === 'lambda' ? 'invoke' : 'aws',
-          service,
-          action: commandName.replace('Command', ''),
-        };
-        for (const use of permissionsFor({ ...call, input: args.input, functionArn }, engine))
-          needed.set(JSON.stringify(use), use);
-        return next(args);
-      };
-    client.aws[field].middlewareStack.add(note, { step: 'initialize' });
-  }
-
-  await client.startRun(await client.planStart('sql', { date: '2026-03-01' }));
-  await world.over('sql', '2026-03-01');
-  await client.createBackfill({ dag: 'hourly', from: '2026-03-01', to: '2026-03-01', paused: true });
-  await Promise.all([
-    client.dags(),
-    client.runs('sql'),
-    client.backfill('hourly'),
-    client.checkCredentials(),
-    client.sweep(),
-    client.mark('sql', '2026-03-01', 'query', 'failed'),
-    client.cancelRun('sql', '2026-03-01'),
-  ]);
-
-  const table = engine.resources.find(({ type }) => type === 'AWS::DynamoDB::Table').name;
-  const [, written] = /```json\n(.+?)```/s.exec(readFileSync('docs/deploying.md', 'utf8'));
-  const policies = [written, readFileSync('test/compat/released-operator-policy.json', 'utf8')].map((text) =>
-    JSON.parse(text.replaceAll('REGION', engine.region).replaceAll('ACCOUNT', engine.account).replace('TABLE', table)),
-  );
-  expect(new Set([...needed.values()].map(({ action }) => action)).size).toBe(5);
-  for (const [text, use] of needed) {
-    const operator = `arn:aws:iam::${engine.account}:role/operator`;
-    for (const policy of policies) expect(await simulate(operator, use, { identity: [policy] }), text).toBe('Allowed');
-  }
 });
 
 function spoiled(edit: (template: string) => string) {

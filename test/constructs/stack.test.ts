@@ -30,7 +30,7 @@ test('the table is on demand, can be restored, outlives the stack, and keeps its
     BillingMode: 'PAY_PER_REQUEST',
     PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true },
     KeySchema: [{ AttributeName: 'pk' }, { AttributeName: 'sk' }],
-    GlobalSecondaryIndexes: [{ IndexName: 'open', Projection: { NonKeyAttributes: ['owner'] } }],
+    GlobalSecondaryIndexes: [{ IndexName: 'open', Projection: { NonKeyAttributes: ['owner'] } }, { IndexName: 'runs' }],
   });
 });
 

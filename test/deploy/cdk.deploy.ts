@@ -90,7 +90,7 @@ describe('after cdk bootstrap and cdk deploy', () => {
     expect(`${Variables.RELATCH_MACHINES}relatch-job`).toBe(stateMachineArn);
     const described = new DescribeTableCommand({ TableName: Variables.RELATCH_TABLE });
     const { Table } = await new DynamoDBClient({ endpoint }).send(described);
-    expect(Table.GlobalSecondaryIndexes).toMatchObject([{ IndexName: 'open' }]);
+    expect(Table.GlobalSecondaryIndexes).toMatchObject([{ IndexName: 'open' }, { IndexName: 'runs' }]);
   });
 
   test('vars that held tokens have their deployed values', async () => {

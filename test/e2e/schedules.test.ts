@@ -13,6 +13,9 @@ const moved = single({ schedule: '10 * * * *' });
 const paused = single({ schedule: '30 * * * *' }, { startPaused: true });
 const night = single({ schedule: '30 2 * * *', timeZone: 'Europe/Berlin' });
 const later = single({ schedule: '30 * * * *', startDate: '2026-06-15 14:00' });
+const ending = (catchup) =>
+  single({ schedule: '30 * * * *', catchup, startDate: '2026-06-15 12:00', endDate: '2026-06-15 13:30' });
+const endings = [ending(false), ending(true)];
 const catchup = single({
   schedule: '30 * * * *',
   catchup: true,
@@ -161,4 +164,25 @@ test('a slow dag’s queue holds no executions, and drains in order under depend
   const { runs } = await world.client.runs('d');
   expect(field(runs, 'state')).toEqual(Array(10).fill('succeeded'));
   expect(times(world)).toEqual(times(world).toSorted());
+});
+
+test.each([
+  ['delivered', 0, (_, forward) => forward()],
+  ['missed', 0, () => undefined],
+  ['caught up', 1, () => undefined],
+])('no tick after endDate is %s, and the last one runs', async (_, index, deliver) => {
+  const world = await scheduled(endings[index]);
+  onDagTicks(world, deliver);
+
+  await world.seconds(3 * HOUR);
+
+  expect(times(world)).toEqual(['12:30', '13:30']);
+  expect((await world.client.dag('d')).nextTick).toBeNull();
+});
+
+test('a bare endDate includes its day, and one before startDate is refused', () => {
+  const ends = (endDate) => dag('d', { tasks, timeZone: 'Europe/Berlin', startDate: '2026-03-01', endDate }).endDate;
+
+  expect(ends('2026-03-01')).toBe(Date.parse('2026-03-01T22:59:59Z'));
+  expect(() => ends('2026-02-28')).toThrow('endDate before its startDate');
 });

@@ -268,7 +268,7 @@ test('a backfill is previewed, confirmed, followed, paused, resumed and cancelle
 
   await button('3 never started').click();
   await expect.poll(() => progress.getByRole('listitem').count()).toBe(3);
-  expect(await progress.getByRole('link').count()).toBe(0);
+  expect(await progress.getByRole('listitem').getByRole('link').count()).toBe(0);
   await shows(progress, '2 of 5 dates; 3 never started');
   expect(world.airbyte.jobs[2].state).toBe('cancelled');
   expect(jobCounts(world)).toEqual([3, 2, 1]);

@@ -1,3 +1,4 @@
+import { EventEmitter, once } from 'node:events';
 import { expect, test } from 'vitest';
 import { dag } from '../../lib/index.js';
 import { job, planJobs } from '../e2e/jobs.js';
@@ -129,13 +130,14 @@ test("a slow read shows a sign and locks the last run's buttons; a date with no 
   const world = await withHours(2);
   const { page, details, link } = await open(world.client, HOURLY);
   await shows(details, at(1));
-  const slow = Promise.withResolvers();
-  await page.route('**/api/run?*', (route) => slow.promise.then(() => route.continue()));
+  const slow = new EventEmitter();
+  const answered = once(slow, 'answer');
+  await page.route('**/api/run?*', (route) => answered.then(() => route.continue()));
 
   await link(`Run, ${at(0)}: succeeded`).click();
   await shows(details, 'Loading…');
   expect(await details.locator('[inert] button').count()).toBeGreaterThan(0);
-  slow.resolve();
+  slow.emit('answer');
   await shows(details, at(0));
 
   await page.getByLabel('Go to date').fill('2026-03-09');

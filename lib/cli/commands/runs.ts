@@ -1,4 +1,4 @@
-import type { RelatchClient, RunRequest, RunStart } from '../../client/client.js';
+import type { FoundRuns, RelatchClient, RunFilter, RunRequest, RunStart, RunsPage } from '../../client/client.js';
 import { errorInfo } from '../../model/errors.js';
 import type { RunDocument } from '../../model/run/documents.js';
 import { isOver } from '../../model/run/states.js';
@@ -69,16 +69,28 @@ export function follow(
   return client.followRun(run, { ...waiting, onProgress });
 }
 
-export async function runs(session: Session, dag: string, page: { limit?: number; before?: string }): Promise<void> {
-  const found = await session.reading(({ client }) => client.runs(dag, page));
+export async function runs(session: Session, dag: string | undefined, options: Omit<RunFilter, 'dag'>): Promise<void> {
+  const { limit, before, ...filter } = options;
+  const isWholeDag = dag !== undefined && Object.keys(filter).length === 0;
+  const found = await session.reading<RunsPage | FoundRuns>(({ client }) =>
+    isWholeDag ? client.runs(dag, { limit, before }) : client.findRuns({ dag, ...options }),
+  );
   session.output.result(found, runsText(found));
-  if (found.next) session.output.note(`For older runs: ${session.command('runs', dag, '--before', found.next)}`);
+  if ('warning' in found && found.warning) session.output.note(`Warning: ${found.warning}`);
+  if (!found.next) return;
+  const flags = Object.entries({ ...filter, before: found.next }).flatMap(([flag, value]) => [`--${flag}`, `${value}`]);
+  session.output.note(`For older runs: ${session.command('runs', ...(dag ? [dag] : []), ...flags)}`);
 }
 
-export async function show(session: Session, dag: string, date: string): Promise<void> {
+export async function show(
+  session: Session,
+  dag: string,
+  date: string,
+  options: { requests?: boolean },
+): Promise<void> {
   await session.reading(async ({ client, recovers }) => {
     await noteRepeatedTime(session, client, dag, date);
-    const document = await client.run(dag, date);
+    const document = await client.run(dag, date, options);
     const interrupted = !recovers && !isOver(document.state) && (await client.isDead(document.execution));
     session.output.result(document, runText(document));
     const continuing = session.command('run', dag, '--date', document.logicalDate);

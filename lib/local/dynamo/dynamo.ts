@@ -35,6 +35,23 @@ function oldItem(request: JsonObject, { target }: Draft): JsonObject {
   return request.ReturnValuesOnConditionCheckFailure === 'ALL_OLD' && target?.item ? { Item: target.item } : {};
 }
 
+/** A new index starts empty, which is right as long as its keys are attributes that are new too. */
+function onlyAddsIndexes(stored: TableSpec, next: TableSpec): boolean {
+  const isIn =
+    (list: unknown[] = []) =>
+    (part: unknown) =>
+      list.some((other) => isDeepStrictEqual(part, other));
+  const isOldKey = ({ AttributeName }: { AttributeName: string }) =>
+    stored.AttributeDefinitions.some((known) => known.AttributeName === AttributeName);
+  const added = (next.GlobalSecondaryIndexes ?? []).filter((index) => !isIn(stored.GlobalSecondaryIndexes)(index));
+  return (
+    isDeepStrictEqual(stored.KeySchema, next.KeySchema) &&
+    stored.AttributeDefinitions.every(isIn(next.AttributeDefinitions)) &&
+    (stored.GlobalSecondaryIndexes ?? []).every(isIn(next.GlobalSecondaryIndexes)) &&
+    added.every(({ KeySchema }) => !KeySchema.every(isOldKey))
+  );
+}
+
 /**
  * DynamoDB: dynalite's actions, one request at a time. All that a request writes, index entries included, goes to
  * LevelDB in one batch, and a batch is atomic through a kill.
@@ -56,7 +73,7 @@ export class Dynamo {
       for (const table of tables) {
         const key = `table~${table.TableName}`;
         const stored = level.getSync(key);
-        if (stored && !isDeepStrictEqual(stored, JSON.parse(JSON.stringify(table)))) {
+        if (stored && !onlyAddsIndexes(stored as TableSpec, JSON.parse(JSON.stringify(table)))) {
           throw new EngineError(`${table.TableName} is stored with other keys or indexes. Use a new state folder.`);
         }
         await level.batch([{ type: 'put', key, value: table }]);

@@ -3,7 +3,7 @@ import { Refusal, within } from '../errors.js';
 import { type JsonObject, jsonBytes } from '../json.js';
 import { LIMITS } from '../limits.js';
 import { parseOrRefuse, strictKeys } from '../parsing.js';
-import { parseInstant } from '../time/dates.js';
+import { resolveRange } from '../time/dates.js';
 import { schedulerExpressions } from '../time/scheduler-expressions.js';
 import { checkTimeZone } from '../time/time.js';
 import { applyVendorDefaults, type DagDefaults } from './defaults.js';
@@ -11,12 +11,23 @@ import { ancestorsOf, sortGraph } from './graph.js';
 import { settingsForKind, tasksReadBy } from './kinds.js';
 import type { Dag, TaskSpec } from './manifest.js';
 import { checkParamsDepth, checkParamsSize, paramsSchema } from './params.js';
+import { tagsSchema } from './tags.js';
 import { settingsSchema, type Task, type TaskDefaults } from './task.js';
 import { checkTaskTemplates } from './templates.js';
 
 export interface DagOptions<Id extends string = string> {
   /** The tasks, by id. */
   tasks: Record<Id, Task<NoInfer<Id>>>;
+  /**
+   * What the dag is for, as `relatch dags` and the web page show it.
+   * @default none
+   */
+  description?: string;
+  /**
+   * Words by which `relatch runs --tag` and the web page find it.
+   * @default none
+   */
+  tags?: readonly string[];
   /**
    * Five-field cron, a preset such as `@daily`, or EventBridge's `cron(...)`.
    * @default none: the dag runs only when started by hand
@@ -54,6 +65,11 @@ export interface DagOptions<Id extends string = string> {
    */
   startDate?: string | Date;
   /**
+   * No tick after this is scheduled; a bare date includes its whole day. Backfills and starts by hand may go further.
+   * @default none
+   */
+  endDate?: string | Date;
+  /**
    * Hold the schedule from the first deployment until `resume`.
    * @default the construct's `startPaused`
    */
@@ -77,6 +93,8 @@ const optionsSchema = strictKeys({
     (tasks) => typeof tasks === 'object' && tasks !== null && !Array.isArray(tasks),
     'give an object of tasks by id, such as { load: airbyteSync(...) }',
   ),
+  description: z.string().trim().max(LIMITS.descriptionLength).optional(),
+  tags: tagsSchema.optional(),
   schedule: z.string().optional(),
   timeZone: z.string().default('UTC'),
   params: paramsSchema.default({}),
@@ -84,6 +102,7 @@ const optionsSchema = strictKeys({
   maxActiveRuns: z.int().min(1).max(LIMITS.activeRuns).default(1),
   catchup: z.boolean().default(false),
   startDate: z.union([z.string(), z.date()]).optional(),
+  endDate: z.union([z.string(), z.date()]).optional(),
   startPaused: z.boolean().optional(),
 });
 
@@ -96,24 +115,34 @@ export function dag<Id extends string>(id: string, options: DagOptions<Id>): Dag
   );
   if (CDK_TOKEN.test(JSON.stringify(options) ?? '')) throw tokenRefusal(id);
   const given = parseOrRefuse(optionsSchema, options, 'InvalidDag', subject);
-  const { schedule, params, maxActiveRuns, catchup, startDate, startPaused } = given;
+  const { schedule, params, maxActiveRuns, catchup, startPaused, description, tags } = given;
   checkParamsSize(id, params);
   const timeZone = within(subject, () => checkTimeZone(given.timeZone));
   if (schedule !== undefined) within(subject, () => schedulerExpressions(schedule));
   return {
     id,
+    description,
+    tags,
     schedule,
     timeZone,
     params,
     maxActiveRuns,
     catchup,
-    startDate:
-      typeof startDate === 'string'
-        ? within(`${subject}, startDate`, () => parseInstant(startDate, timeZone))
-        : startDate?.getTime(),
+    ...scheduleBounds(subject, given, timeZone),
     startPaused,
     tasks: checkTasks({ id, timeZone, params }, ...applyVendorDefaults(subject, options.tasks, options.defaults)),
   };
+}
+
+function scheduleBounds(subject: string, given: Pick<DagOptions, 'startDate' | 'endDate'>, timeZone: string) {
+  const read = (option: 'startDate' | 'endDate', end: 'from' | 'to') => {
+    const date = given[option];
+    if (typeof date !== 'string') return date?.getTime();
+    return within(`${subject}, ${option}`, () => resolveRange(date, date, timeZone)[end]);
+  };
+  const [startDate, endDate] = [read('startDate', 'from'), read('endDate', 'to')];
+  if (startDate === undefined || endDate === undefined || startDate <= endDate) return { startDate, endDate };
+  throw new Refusal('InvalidDag', `${subject} has its endDate before its startDate, so no tick would ever run.`);
 }
 
 function checkName(kind: string, name: string): void {

@@ -28,6 +28,8 @@ export interface TaskSpec extends GraphNode {
 /** A checked dag: plain data, with every default filled in and its tasks upstream first. */
 export interface Dag {
   readonly id: string;
+  readonly description?: string;
+  readonly tags?: readonly string[];
   readonly schedule?: string;
   readonly timeZone: string;
   readonly params: JsonObject;
@@ -35,6 +37,7 @@ export interface Dag {
   readonly catchup: boolean;
   /** In epoch milliseconds. */
   readonly startDate?: number;
+  readonly endDate?: number;
   readonly startPaused?: boolean;
   readonly tasks: readonly TaskSpec[];
 }

@@ -3,7 +3,9 @@ import { graphSchema, jsonObject } from './records.js';
 
 // What the client asks of the deployed functions, which it finds by these names.
 
-export function functionName(name: string, role: 'control' | 'job' | 'recovery' | 'code'): string {
+export type FunctionRole = 'control' | 'job' | 'recovery' | 'code' | 'read';
+
+export function functionName(name: string, role: FunctionRole): string {
   return `${name}-${role}`;
 }
 
@@ -11,14 +13,21 @@ export function dagMachineName(name: string, dag: string): string {
   return `${name}-dag-${dag}`;
 }
 
-/** Requests to the control function. A refusal comes back as the function's error. */
-export const controlRequests = [
+/** Requests that change nothing. The control function answers them for operators, and the read function for readers. */
+export const readRequests = [
   /** Answered with a `Deployment`. */
   z.object({ op: z.literal('describe') }),
-  /** A dag machine's input with an `action`, carried out without an execution. A repeat of `requestId` does nothing more. */
-  z.object({ op: z.literal('act'), dag: z.string(), input: z.unknown(), requestId: z.string().optional() }),
   /** Answered with the `StartPlan` of a dag machine's input. It writes nothing. */
   z.object({ op: z.literal('plan'), dag: z.string(), input: z.unknown() }),
+  /** Answered with the record that the backfill machine's input would make. */
+  z.object({ op: z.literal('planBackfill'), input: z.unknown() }),
+] as const;
+export type ReadRequest = z.output<(typeof readRequests)[number]>;
+
+/** Requests to the control function. A refusal comes back as the function's error. */
+export const controlRequests = [
+  /** A dag machine's input with an `action`, carried out without an execution. A repeat of `requestId` does nothing more. */
+  z.object({ op: z.literal('act'), dag: z.string(), input: z.unknown(), requestId: z.string().optional() }),
   /** Stores a cancel request, if `startId` is still the run's latest start. The run closes once its jobs are over. */
   z.object({ op: z.literal('cancel'), dag: z.string(), logicalDate: z.string(), startId: z.string().optional() }),
   /**
@@ -39,12 +48,15 @@ export const deploymentSchema = z.object({
   dags: z.array(
     z.object({
       id: z.string(),
+      description: z.string().optional(),
+      tags: z.array(z.string()).default([]),
       schedule: z.string().optional(),
       timeZone: z.string(),
       params: jsonObject,
       maxActiveRuns: z.number(),
       catchup: z.boolean(),
       startDate: z.number().optional(),
+      endDate: z.number().optional(),
       /** Whether the dag is paused while it has no stored state. */
       startPaused: z.boolean().optional(),
       tasks: z.array(graphSchema.element.extend({ connector: z.string() })),

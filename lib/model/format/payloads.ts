@@ -65,6 +65,7 @@ export const machineCalls = [
 
 export const recoveryCall = z.discriminatedUnion('op', [
   z.object({ op: z.enum(['sweep', 'ticks']), byPerson: z.boolean().default(false) }),
+  z.object({ op: z.literal('index'), dags: z.array(z.string()) }),
   z.object({ op: z.literal('revive'), dag: z.string(), logicalDate: z.string() }),
   z.object({ op: z.undefined().optional(), detail: z.object({ executionArn: z.string() }) }),
 ]);

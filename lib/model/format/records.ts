@@ -19,7 +19,7 @@ function part<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape> {
 const errorInfo = part({ name: z.string(), message: z.string() });
 export const graphSchema = z.array(part({ id: z.string(), after: z.array(z.string()) }));
 
-const RUN_STATES = ['pending', 'running', 'succeeded', 'failed', 'cancelled'] as const;
+export const RUN_STATES = ['pending', 'running', 'succeeded', 'failed', 'cancelled'] as const;
 const TASK_STATES = [...RUN_STATES, 'skipped', 'upstream_failed'] as const;
 export type RunState = (typeof RUN_STATES)[number];
 export type TaskState = (typeof TASK_STATES)[number];

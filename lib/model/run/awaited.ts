@@ -6,6 +6,7 @@ import { timetable } from '../time/timetable.js';
 import { calendarOf } from './calendar.js';
 import { hasTask } from './ownership.js';
 import { taskStateIn } from './run.js';
+import { isWithinDates } from './schedule.js';
 import { isActive, isOver } from './states.js';
 
 // What `waitForDag` makes of the run that it waits for.
@@ -58,16 +59,12 @@ export function sightMissingRun(
   }
   const nextTick = timetable(dag.schedule, dag.timeZone).next(tick) ?? Number.POSITIVE_INFINITY;
   const isPassedOver = tick <= state.highWater || (!dag.catchup && nextTick <= now);
-  if (!isScheduled(dag, tick) || (isPassedOver && now - tick > TICK_GRACE)) {
+  if (!isWithinDates(dag, tick) || (isPassedOver && now - tick > TICK_GRACE)) {
     const message = `${subject} does not exist, and its schedule will not start it. Start it, then continue this run: ${start}`;
     return { is: 'never', error: { name: 'RunNotScheduled', message } };
   }
   const why = state.paused ? `whose dag is paused. To go on: relatch resume ${dag.id}` : 'which has not started yet.';
   return { is: 'not_yet', why: `${subject}, ${why}` };
-}
-
-function isScheduled({ startDate = 0 }: Dag, tick: number): boolean {
-  return tick >= startDate;
 }
 
 function isStillToCome(backfill: BackfillRecord, logicalDate: string): boolean {

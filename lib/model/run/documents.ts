@@ -9,13 +9,13 @@ import type {
   TaskRecord,
   TaskState,
 } from '../format/records.js';
-import { type JsonObject, jsonBytes } from '../json.js';
+import { type Json, type JsonObject, jsonBytes } from '../json.js';
 import { formatInstant, instantOrNull } from '../time/time.js';
 import { renameWarning } from './graph-changes.js';
 import { generationOf, isRetired } from './ownership.js';
 import { taskStateIn } from './run.js';
 import { isOver } from './states.js';
-import { runSeconds } from './took.js';
+import { runSeconds, startedAtOf } from './took.js';
 import { runWaiting, taskWaiting, type WaitingDocument } from './waiting.js';
 
 // A run as the console, the CLI and the web page show it. A field with nothing to say is null.
@@ -50,6 +50,8 @@ export interface TaskDocument {
   retired: boolean;
   /** The ARN of the job machine's execution. */
   execution: string | null;
+  /** Only if asked for: what was sent for its latest attempt. */
+  request?: Json;
 }
 
 export interface RunDocument {
@@ -133,7 +135,7 @@ export function runDocument(run: RunRecord, tasks: readonly TaskRecord[], dagSta
     ),
     startedBy: run.start.by,
     triggeredBy: origin ? { dag: origin.dag, logicalDate: origin.logicalDate, task: origin.task } : null,
-    startedAt: formatInstant(run.beganAt ?? run.start.at),
+    startedAt: formatInstant(startedAtOf(run)),
     endedAt: instantOrNull(run.endedAt),
     seconds: runSeconds(run),
     stopping: run.stop !== undefined,
@@ -142,6 +144,18 @@ export function runDocument(run: RunRecord, tasks: readonly TaskRecord[], dagSta
     error: run.error ?? null,
     warning: renameWarning(run) ?? null,
   };
+}
+
+/** The document with what each task sent. A task that joined or watches another's job has sent nothing. */
+export function withRequests(document: RunDocument, tasks: readonly TaskRecord[]): RunDocument {
+  const sentBy = ({ intent, attempt }: TaskRecord) =>
+    intent ?? (attempt?.attached || attempt?.startedBy ? undefined : attempt);
+  const requests = new Map(tasks.map((task) => [task.task, sentBy(task)?.request]));
+  const entries = Object.entries(document.tasks).map(([id, task]) => [
+    id,
+    { ...task, request: requests.get(id) ?? null },
+  ]);
+  return { ...document, tasks: Object.fromEntries(entries) };
 }
 
 /** The most telling form of a run that fits an execution's output or failure cause. */

@@ -33,7 +33,7 @@ export function withRun(state: DagState, run: RunRecord, before: RunRecord | und
 export function deliveredTick(dag: Dag, scheduledTime: number): number | undefined {
   if (dag.schedule === undefined) return undefined;
   const tick = timetable(dag.schedule, dag.timeZone).previous(scheduledTime + 1);
-  return tick !== undefined && scheduledTime - tick < MINUTE && tick >= (dag.startDate ?? 0) ? tick : undefined;
+  return tick !== undefined && scheduledTime - tick < MINUTE && isWithinDates(dag, tick) ? tick : undefined;
 }
 
 /** The next tick up to `until` that should have a run and has not been dealt with. */
@@ -41,6 +41,21 @@ export function missedTick(dag: Dag, state: DagState, until: number): number | u
   if (dag.schedule === undefined || state.paused) return undefined;
   const ticks = timetable(dag.schedule, dag.timeZone);
   const from = Math.max(state.highWater + 1, dag.startDate ?? 0);
-  const tick = dag.catchup ? ticks.next(from - 1) : ticks.previous(until + 1);
-  return tick !== undefined && tick >= from && tick <= until ? tick : undefined;
+  const to = Math.min(until, dag.endDate ?? until);
+  const tick = dag.catchup ? ticks.next(from - 1) : ticks.previous(to + 1);
+  return tick !== undefined && tick >= from && tick <= to ? tick : undefined;
+}
+
+type Dated = Pick<Dag, 'schedule' | 'timeZone' | 'startDate' | 'endDate'>;
+
+/** Whether a tick lies between the dag's `startDate` and `endDate`. */
+export function isWithinDates({ startDate = 0, endDate = Infinity }: Dated, tick: number): boolean {
+  return tick >= startDate && tick <= endDate;
+}
+
+/** The first tick after `now` that will be scheduled, unless the dag is paused. */
+export function nextTick(dag: Dated, now: number): number | undefined {
+  if (dag.schedule === undefined) return undefined;
+  const tick = timetable(dag.schedule, dag.timeZone).next(Math.max(now, (dag.startDate ?? 0) - 1));
+  return tick !== undefined && isWithinDates(dag, tick) ? tick : undefined;
 }

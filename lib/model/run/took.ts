@@ -17,3 +17,8 @@ export function secondsBeforeStart({ start }: RunRecord, tasks: readonly TaskRec
 export function runSeconds({ start, endedAt, secondsBeforeStart = 0 }: RunRecord): number | null {
   return endedAt === undefined ? null : Math.round((endedAt - start.at) / SECOND + secondsBeforeStart);
 }
+
+/** When its latest start was made or, if that start continued an interrupted one, when that one was. */
+export function startedAtOf(run: Pick<RunRecord, 'beganAt' | 'start'>): number {
+  return run.beganAt ?? run.start.at;
+}

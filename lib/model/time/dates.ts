@@ -1,6 +1,6 @@
 import { Refusal } from '../errors.js';
 import { dateRefusal, readDate, type TypedDate } from './dates-text.js';
-import { DAY, formatInstant, LAST_INSTANT, SECOND } from './time.js';
+import { DAY, formatInstant, HOUR, LAST_INSTANT, MINUTE, SECOND } from './time.js';
 import { clockChange, instantOf, wallTime } from './time-zone.js';
 import { timetable } from './timetable.js';
 
@@ -56,6 +56,19 @@ export function resolveRange(from: string, to: string, timeZone: string): Range 
 /** An instant, to the whole second. A bare date is its day's first instant. */
 export function parseInstant(text: string, timeZone: string): number {
   return span(text, readDate(text), timeZone).from;
+}
+
+const UNITS: Record<string, number> = { m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY };
+
+/** An instant, typed as a date or as a time back from now, such as `90m`, `12h`, `7d` or `2 weeks`. */
+export function parseSince(text: string, timeZone: string, now: number): number {
+  const [, count, unit = ''] = /^\s*(\d{1,5}(?:\.\d+)?)\s*([a-z]*)(?:\s+ago)?\s*$/i.exec(text) ?? [];
+  if (count === undefined) return parseInstant(text, timeZone);
+  // A capital M is months to some programs and minutes to others.
+  const isKnown = unit !== 'M' && /^(m|min(ute)?s?|h|hrs?|hours?|d|days?|w|weeks?)$/i.test(unit);
+  const length = isKnown ? UNITS[unit.charAt(0).toLowerCase()] : undefined;
+  if (length === undefined) throw dateRefusal(text, 'needs one of the units m, h, d and w, as in 7d. Or give a date.');
+  return Math.max(0, now - Number(count) * length);
 }
 
 /** For a typed time that a change of the clocks repeats: which of the two it means, and how to name the other. */

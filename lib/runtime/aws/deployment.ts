@@ -20,6 +20,13 @@ export function readDeployment(folder: string): Deployed {
     if (!loaded.has(id) && existsSync(join(folder, dagFile(id)))) loaded.set(id, read(dagFile(id)));
     return loaded.get(id);
   }
-  const dags = () => read<string[]>(DAG_IDS_FILE).flatMap((id) => dag(id) ?? []);
-  return { ...read<DeploymentSettings>(SETTINGS_FILE), dag, dags, requireDag: (id) => dag(id) ?? findDag(dags(), id) };
+  const dagIds = () => read<string[]>(DAG_IDS_FILE);
+  const dags = () => dagIds().flatMap((id) => dag(id) ?? []);
+  return {
+    ...read<DeploymentSettings>(SETTINGS_FILE),
+    dag,
+    dagIds,
+    dags,
+    requireDag: (id) => dag(id) ?? findDag(dags(), id),
+  };
 }

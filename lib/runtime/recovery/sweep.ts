@@ -17,6 +17,7 @@ import { dispatchQueue } from '../run/slots.js';
 import { startMissedTicks } from '../run/ticks.js';
 import { linesWorthWaking } from '../waiting/due.js';
 import { recoverBackfill } from './backfills.js';
+import { indexOldRuns } from './old-runs.js';
 import { cancelQueueOfRemoved, type RecoveryOptions, recoverRun } from './runs.js';
 
 /** How long Scheduler gets to deliver a tick, and the step that closed a run to publish its alert. */
@@ -52,6 +53,7 @@ export async function sweep(context: ControlContext, options: RecoveryOptions): 
       context.wake(await linesWorthWaking(context, Object.keys(context.deployment.pools ?? {}).map(poolLine))),
     ...queues.map((id) => () => serveQueue(context, id)),
     ...[...runs.slice(turned), ...runs.slice(0, turned)].map((run) => () => recoverRun(context, run, options)),
+    () => indexOldRuns(context, context.deployment.dagIds()),
   ];
   await forEach(chores, (chore) => chore());
 }

@@ -1,0 +1,42 @@
+import { forEach } from '../../model/each.js';
+import { MINUTE } from '../../model/time/time.js';
+import { getIndexProgress, type IndexProgress, putIndexProgress } from '../../store/run-index.js';
+import { indexingChanges } from '../../store/runs.js';
+import type { Context } from '../context.js';
+
+type DagProgress = IndexProgress['dags'][number];
+
+const PAGE = 500;
+const WORKING_TIME = MINUTE;
+/**
+ * During a deployment, a function of the earlier release may write a run that the first pass has indexed, which takes it
+ * out of the index again. So one more pass follows, once no such function can be left.
+ */
+const SECOND_PASS_AFTER = 60 * MINUTE;
+
+function isDue({ passes: [first, second] }: DagProgress, now: number): boolean {
+  return first === undefined || (second === undefined && now - first >= SECOND_PASS_AFTER);
+}
+
+/** Puts the runs that an earlier release stored into the index of runs, as far as a minute's work goes. */
+export async function indexOldRuns(context: Context, dags: string[]): Promise<void> {
+  const until = context.now() + WORKING_TIME;
+  const stored = await getIndexProgress(context.table);
+  const all = new Map(stored?.dags.map((progress) => [progress.dag, progress]));
+  const due = dags.map((dag) => all.get(dag) ?? { dag, passes: [] }).filter((each) => isDue(each, context.now()));
+  if (due.length === 0) return;
+  for (const progress of due) all.set(progress.dag, await advance(context, progress, until));
+  // If another call has stored its progress meanwhile, the next one reads some pages again.
+  await context.table.commit([putIndexProgress({ dags: [...all.values()] }, stored)]);
+}
+
+async function advance(context: Context, { dag, passes, after }: DagProgress, until: number): Promise<DagProgress> {
+  while (context.now() < until) {
+    const { changes, last } = await indexingChanges(context.table, dag, { after, limit: PAGE });
+    // A write that loses has lost to one that indexed the run, or that the second pass makes up for.
+    await forEach(changes, (change) => context.table.commit([change]));
+    if (last === undefined) return { dag, passes: [...passes, context.now()] };
+    after = last;
+  }
+  return { dag, passes, after };
+}
