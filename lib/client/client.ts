@@ -168,7 +168,7 @@ export class RelatchClient {
 
   /** Each task's options as a new run would fill them. A template that reads another task stays as it is written. */
   async render(dag: string, { date, params }: Pick<RunRequest, 'date' | 'params'> = {}): Promise<RenderDocument> {
-    return readRendered(await this.planStart(dag, { date, params }), (request) => this.aws.invoke('job', request));
+    return readRendered(await this.planStart(dag, { date, params }), (request) => this.aws.ask('job', request));
   }
 
   /** Starts or continues a run, and returns once the start has been accepted. Safe to repeat with the same `start`. */
@@ -208,7 +208,7 @@ export class RelatchClient {
 
   /** Which tasks a retry of this one would reset, and which of them would get a job. It writes nothing. */
   async previewRetry(dag: string, date: string, task: string): Promise<StartPlan> {
-    return startPlanSchema.parse(await this.control({ op: 'plan', dag, input: { action: 'retry', date, task } }));
+    return startPlanSchema.parse(await this.ask({ op: 'plan', dag, input: { action: 'retry', date, task } }));
   }
 
   /** Gives one failed task, and those that it kept back, another try. `plan` is the `digest` of `previewRetry`. */

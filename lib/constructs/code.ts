@@ -14,7 +14,7 @@ import { errorInfo, Refusal } from '../model/errors.js';
 const require = createRequire(import.meta.url);
 const dist = join(dirname(require.resolve('relatch/package.json')), 'dist');
 
-/** A function's code: its ready-made bundle, the dags as data and, for the job function, the user's connectors. */
+/** A function's code: its ready-made bundle, the dags as data and, where it renders or runs tasks, the user's connectors. */
 export function handlerCode(
   scope: Construct,
   handler: string,

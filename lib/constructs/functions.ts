@@ -44,7 +44,6 @@ export class Functions extends Construct {
   readonly control: LambdaFunction;
   readonly recovery: LambdaFunction;
   private readonly logs: LogGroup;
-  private read: LambdaFunction | undefined;
 
   constructor(
     scope: Construct,
@@ -86,12 +85,12 @@ export class Functions extends Construct {
     acknowledge(this, 'L1', 'The handlers are tested on Node.js 24, so a release of Relatch chooses their runtime.');
   }
 
-  /** The function that answers readers, made when first asked for. Its role cannot write, whatever it is sent. */
-  reader(): LambdaFunction {
-    if (this.read) return this.read;
+  /** Adds the function that answers readers. Its role cannot write, whatever it is sent. */
+  addReader(): { read: LambdaFunction; role: Role } {
     const role = this.role('ReadRole', ['GetItem', 'Query']);
-    this.read = this.function('Read', 'read', { role, environment: { RELATCH_MACHINES: machineArn(this, '') } });
-    return this.read;
+    const code = handlerCode(this, 'read', this.props.manifest, this.props.connectors);
+    const environment = { RELATCH_MACHINES: machineArn(this, '') };
+    return { read: this.function('Read', 'read', { role, code, environment }), role };
   }
 
   private role(id: string, tableActions = TABLE_ACTIONS): Role {

@@ -1,6 +1,7 @@
 import { RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, type ITable, ProjectionType, Table } from 'aws-cdk-lib/aws-dynamodb';
 import type { Grant, IGrantable, IPrincipal, Role } from 'aws-cdk-lib/aws-iam';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import { RUNNER_VARIABLE } from '../model/format/code.js';
@@ -17,7 +18,7 @@ import { checkNameIsFree, checkTemplateRoom, markResources } from './neighbours.
 import type { RelatchProps } from './props.js';
 import { codeRole, needsRunner, Runner } from './runner.js';
 import { Triggers } from './triggers.js';
-import { deployValues } from './values.js';
+import { allowValues, deployValues } from './values.js';
 import { warnOfTemplates } from './warnings.js';
 
 /** Deploys dags. A right granted to it goes to the function that runs tasks, and so to your own connectors. */
@@ -26,7 +27,14 @@ export class Relatch extends Construct implements IGrantable {
   /** Subscribe to it to hear of failed runs and alarms. */
   readonly alertTopic: ITopic;
   private codeRole: Role | undefined;
-  private readonly parts: { name: string; table: ITable; functions: Functions };
+  private readFunction: IFunction | undefined;
+  private readonly parts: {
+    name: string;
+    table: ITable;
+    functions: Functions;
+    /** Lets a role read what templates are filled with, and gives the variables for its function. */
+    allowTemplates(role: Role): Record<string, string>;
+  };
 
   constructor(scope: Construct, id: string, props: RelatchProps) {
     super(scope, id);
@@ -39,7 +47,9 @@ export class Relatch extends Construct implements IGrantable {
 
     const wiring = { manifest, table: createTable(this), alertTopic: this.alertTopic, setRecursiveLoop, connectors };
     const functions = new Functions(this, 'Functions', { ...wiring, vpc, vpcSubnets, securityGroups });
-    this.parts = { name, table: wiring.table, functions };
+    const values = deployValues(functions, props.dags);
+    const allowTemplates = (role: Role) => ({ ...varVariables(manifest, vars), ...allowValues(role, values) });
+    this.parts = { name, table: wiring.table, functions, allowTemplates };
     this.grantPrincipal = functions.job.grantPrincipal;
     if (needsRunner(props.dags)) this.codeRole = codeRole(this);
     const role = this.codeRole;
@@ -48,8 +58,7 @@ export class Relatch extends Construct implements IGrantable {
     giveVariables(functions.job, {
       ...(runner && { [RUNNER_VARIABLE]: runner.name }),
       ...allowCredentials(functions.jobRole, name, credentials),
-      ...varVariables(manifest, vars),
-      ...deployValues(functions.jobRole, props.dags),
+      ...allowTemplates(functions.jobRole),
     });
     allowTasks(functions.jobRole, name, props.dags, vars);
 
@@ -75,11 +84,17 @@ export class Relatch extends Construct implements IGrantable {
 
   /** Allows `relatch ui` and the commands that only read, and no change. The first call adds a function that they ask. */
   grantRead(grantee: IGrantable): Grant {
-    const { name, table, functions } = this.parts;
-    const grant = grantRights(grantee, readerRights(name, table, [functions.reader()]));
+    this.readFunction ??= this.addReadFunction();
+    return grantRights(grantee, readerRights(this.parts.name, this.parts.table, [this.readFunction]));
+  }
+
+  private addReadFunction(): IFunction {
+    const { name, functions, allowTemplates } = this.parts;
+    const { read, role } = functions.addReader();
+    giveVariables(read, allowTemplates(role));
     markResources(this, name);
     checkTemplateRoom(this);
-    return grant;
+    return read;
   }
 }
 

@@ -25,6 +25,7 @@ const READS = {
   runs: (client) => client.runs('orders'),
   findRuns: async (client) => (await client.findRuns({ status: ['running'] })).runs,
   show: async (client) => client.isDead((await client.run('orders', date, { requests: true })).execution),
+  render: (client) => client.render('orders', { date }),
   previewStart: (client) => client.previewStart('orders', { date: '2026-03-02' }),
   dryRun: (client) => client.previewBackfill(range),
   backfill: (client) => client.backfill('orders'),

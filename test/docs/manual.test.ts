@@ -9,6 +9,7 @@ import { blocks, pages } from './pages.js';
 const PRELUDE = `import { App, Stack } from 'aws-cdk-lib';
 import { Port, SecurityGroup, Vpc } from 'aws-cdk-lib/aws-ec2';
 import { Bucket } from 'aws-cdk-lib/aws-s3';
+import { Role } from 'aws-cdk-lib/aws-iam';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import { dag, databricksRunNow, Relatch, snowflakeSql } from 'relatch';

@@ -26,6 +26,8 @@ const app = assembly({
     marts,
     publish,
     dag('early', { tasks: { only: waitForDag({ dag: 'source', task: 'load', date: '{{ ds | add_days(-1) }}' }) } }),
+    dag('ended', { schedule: '@daily', endDate: '2026-03-01', tasks: { load: job() } }),
+    dag('after_end', { tasks: { only: waitForDag({ dag: 'ended' }) } }),
     dag('patient', { tasks: { only: waitForDag({ dag: 'marts', timeoutSeconds: 900, ifTimedOut: 'skip' }) } }),
     dag('later', { tasks: { go: triggerDag({ dag: 'marts', wait: false }), end: waitForJob({ task: 'go' }) } }),
   ],
@@ -98,6 +100,11 @@ describe('waitForDag', () => {
     await world.start('early', { date: '2026-03-02' });
     expect((await taskOf(world, 'early', 'only', '2026-03-02')).waiting.message).toContain('has not started yet');
     expect((await world.over('early', '2026-03-02')).state).toBe('succeeded');
+  });
+
+  test("fails at once for a tick after the other dag's endDate", async () => {
+    const world = await startWorld(app, { now: '2026-02-28T23:00:00Z' });
+    expect((await world.run('after_end', { date: '2026-03-02' })).tasks.only.error.name).toBe('RunNotScheduled');
   });
 
   test('is skipped at its timeout if it is told to', async () => {

@@ -2,18 +2,20 @@ import { Stack } from 'aws-cdk-lib';
 import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
 import { onTestFinished } from 'vitest';
 import { RelatchClient } from '../../lib/client/client.js';
+import { markResources } from '../../lib/constructs/neighbours.js';
 import { Relatch } from '../../lib/index.js';
 import { fileApp } from './apps.js';
 import { simulate } from './iam.js';
 import { permissionsFor, policiesOf } from './permissions.js';
 
-/** A stack with the roles `Operator` and `Reader`. They lie inside the construct, so the engine resolves their policies. */
+/** A stack with the roles `Operator` and `Reader`. They are marked as Relatch's, so the engine resolves their policies. */
 export function appWithPeople(props): string {
   const app = fileApp();
   const relatch = new Relatch(new Stack(app, 'Test'), 'Relatch', props);
   const role = (id) => new Role(relatch, id, { assumedBy: new AccountRootPrincipal() });
   relatch.grantOperate(role('Operator'));
   relatch.grantRead(role('Reader'));
+  markResources(relatch, 'relatch');
   return app.synth().directory;
 }
 

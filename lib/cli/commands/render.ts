@@ -18,7 +18,10 @@ export async function render(session: Session, dag: string, request: RunRequest)
 
 function renderedText({ dag, logicalDate, tasks }: RenderDocument): string {
   const sections = Object.entries(tasks).map(([id, { options, when }]) =>
-    [when ? `${id}, when ${when}` : id, ...Object.entries(options).map(([name, value]) => indented(optionText(name, value), 2))].join('\n'),
+    [
+      when ? `${id}, when ${when}` : id,
+      ...Object.entries(options).map(([name, value]) => indented(optionText(name, value), 2)),
+    ].join('\n'),
   );
   return [`${dag} ${logicalDate}`, ...sections].join('\n\n');
 }

@@ -12,7 +12,10 @@ import type { VendorContext } from './vendors.js';
 const PAGE_BYTES = 1_000_000;
 
 /** Fills the tasks' templates as a new run of that date would. It calls no vendor and writes nothing. */
-export async function renderTasks(context: VendorContext, request: RenderRequest): Promise<RenderedTasks> {
+export async function renderTasks(
+  context: Omit<VendorContext, 'signal'>,
+  request: RenderRequest,
+): Promise<RenderedTasks> {
   const dag = context.deployment.requireDag(request.dag);
   const params = resolveParams(dag, request.params);
   const specs = dag.tasks.slice(request.from);

@@ -1,7 +1,10 @@
 import type { VendorContext } from './vendors.js';
 
 /** The values of these vars: the construct's own, and those that tasks bring. Throws a `ConnectorError`. */
-export async function readVars(context: VendorContext, names: readonly string[]): Promise<Record<string, string>> {
+export async function readVars(
+  context: Pick<VendorContext, 'vars' | 'deployedValues'>,
+  names: readonly string[],
+): Promise<Record<string, string>> {
   const given = names.flatMap((name) => {
     const value = context.vars(name);
     return value === undefined ? [] : [[name, value] as const];
