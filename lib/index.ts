@@ -19,7 +19,15 @@ export { type EcsTaskOptions, ecsTask } from './connectors/ecs/task.js';
 export { type FivetranSyncOptions, fivetranSync } from './connectors/fivetran/task.js';
 export { type GlueJobOptions, glueJob } from './connectors/glue/task.js';
 export { sqlFile } from './connectors/kit/sql-file.js';
-export { type SnowflakeSqlOptions, snowflakeSql } from './connectors/snowflake/task.js';
+export { type WaitForS3Options, waitForS3 } from './connectors/s3/task.js';
+export {
+  type SnowflakeCheckOptions,
+  type SnowflakeSqlOptions,
+  snowflakeCheck,
+  snowflakeSql,
+  type WaitForSqlOptions,
+  waitForSql,
+} from './connectors/snowflake/task.js';
 export { type StateMachineOptions, type StepFunctionOptions, stepFunction } from './connectors/step-function/task.js';
 export type { RelatchProps } from './constructs/props.js';
 export { Relatch } from './constructs/relatch.js';

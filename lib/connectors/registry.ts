@@ -10,6 +10,8 @@ import type { Connector } from './connector.js';
 export const REGISTRY = new Map<string, () => Promise<Connector>>([
   ['airbyte', async () => (await import('./airbyte/connector.js')).airbyteConnector],
   ['snowflake', async () => (await import('./snowflake/connector.js')).snowflakeConnector],
+  ['snowflake-check', async () => (await import('./snowflake/checks.js')).snowflakeCheckConnector],
+  ['wait-for-sql', async () => (await import('./snowflake/checks.js')).waitForSqlConnector],
   ['databricks-run-now', async () => (await import('./databricks/connector.js')).databricksRunNowConnector],
   ['databricks-submit-run', async () => (await import('./databricks/connector.js')).databricksSubmitRunConnector],
   ['dbt-cloud', async () => (await import('./dbt/connector.js')).dbtCloudConnector],

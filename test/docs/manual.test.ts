@@ -22,13 +22,24 @@ const stack = new Stack(app, 'Pipelines');
 const [bucket, secret, vpc] = [new Bucket(stack, 'B'), new Secret(stack, 'S'), new Vpc(stack, 'V')];
 const airbyteGroup = new SecurityGroup(stack, 'Airbyte', { vpc });`;
 
-const MISUSE = `import { dag, snowflakeSql, waitForJob } from 'relatch';
+const MISUSE = `import { dag, noop, snowflakeCheck, snowflakeSql, waitForJob, waitForS3, waitForSql } from 'relatch';
 const a = snowflakeSql({ sql: 'SELECT 1', wait: false });
 dag('d', { tasks: { a, b: snowflakeSql({ sql: 'SELECT 2', after: ['a'] }), c: waitForJob({ task: 'a' }) } });
 // @ts-expect-error
 dag('d', { tasks: { a, b: snowflakeSql({ sql: 'SELECT 2', after: ['typo'] }) } });
 // @ts-expect-error
 dag('d', { tasks: { a, b: waitForJob({ task: 'typo' }) } });
+dag('d', { tasks: { a, b: noop(), c: waitForS3({ bucket: 'b', key: 'k', after: ['b'], triggerRule: 'none_failed' }) } });
+// @ts-expect-error
+dag('d', { tasks: { a, b: noop({ after: ['typo'] }) } });
+// @ts-expect-error
+dag('d', { tasks: { a, b: waitForSql({ sql: 'SELECT 1', after: ['typo'] }) } });
+// @ts-expect-error
+noop({ triggerRule: 'none_skipped' });
+// @ts-expect-error
+snowflakeCheck({ sql: 'SELECT 1', expect: 'rows' });
+// @ts-expect-error
+waitForS3({ bucket: 'b', key: 'k', prefix: 'p' });
 // @ts-expect-error
 snowflakeSql({ sql: 'SELECT 1', retrys: 1 });`;
 

@@ -22,7 +22,7 @@ export function simulate(principal: string, { action, resource }, { identity = [
     request: {
       principal,
       action,
-      resource: { resource, accountId: (resource === '*' ? principal : resource).split(':')[4] ?? '' },
+      resource: { resource, accountId: resource.split(':')[4] || (principal.split(':')[4] ?? '') },
       contextVariables: context,
     },
     identityPolicies: identity.map((policy, index) => ({ name: `${index}`, policy })),

@@ -36,6 +36,7 @@ const ACCOUNT_PERMISSIONS = {
   lambda: ({ path }, _input, arn) => [
     { action: 'lambda:InvokeFunction', resource: arn('function:', decodeURIComponent(path.split('/')[3])) },
   ],
+  s3: ({ path }) => [{ action: 's3:ListBucket', resource: `arn:aws:s3:::${path.split(/[/?]/)[1]}` }],
   glue: ({ action }, { JobName }, arn) => [{ action: `glue:${action}`, resource: arn('job/', JobName) }],
   ecs({ action }, { cluster, taskDefinition, task, tasks = [task] }, arn) {
     const resources = {

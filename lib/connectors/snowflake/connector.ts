@@ -1,5 +1,5 @@
 import { hasTemplate } from '../../model/template/syntax.js';
-import { defineConnector, type JobRef } from '../connector.js';
+import { type AttemptCall, defineConnector, type JobRef } from '../connector.js';
 import { ConnectorError } from '../connector-error.js';
 import { checkEach } from '../kit/check.js';
 import { answerSchema, describeAnswer, noAnswer, statements } from './api.js';
@@ -54,10 +54,7 @@ export const snowflakeConnector = defineConnector<SnowflakeSqlOptions, Statement
     if (!reply.match(answerSchema) || ![200, 202, 404, 422].includes(reply.status)) throw noAnswer(reply);
   },
 
-  async find(request, call) {
-    const handles = await findBatches(request, call.since, call);
-    return handles.map((handle) => jobRef(handle, call.credentials));
-  },
+  find: findJobs,
 
   async check(call, tasks) {
     const known = tasks.filter(({ role, warehouse, database }) => !hasTemplate([role, warehouse, database].join()));
@@ -70,6 +67,11 @@ export const snowflakeConnector = defineConnector<SnowflakeSqlOptions, Statement
     );
   },
 });
+
+export async function findJobs(request: StatementRequest, call: AttemptCall<SnowflakeCredentials>): Promise<JobRef[]> {
+  const handles = await findBatches(request, call.since, call);
+  return handles.map((handle) => jobRef(handle, call.credentials));
+}
 
 function jobRef(id: string, { account }: SnowflakeCredentials): JobRef {
   const url = account.snowsight && `${account.snowsight}/#/compute/history/queries/${id}/detail`;

@@ -94,14 +94,21 @@ const shape = {
   role: name,
 };
 
-export const optionsSchema: z.ZodType<SnowflakeSqlOptions, SnowflakeSqlOptions> = strictKeys(shape).refine(
-  (options) => Object.keys(options.bindings ?? {}).length === 0 || isOneStatement(options),
-  {
-    path: ['bindings'],
-    error:
-      'Snowflake takes bindings only with a single statement. Use {{ params.NAME }} in the SQL, or give each statement its own task. For one scripting block, set statementCount: 1',
-  },
-);
+/** The options of a task that runs a batch, with `more` of its own. */
+export function optionsWith<More extends z.ZodRawShape>(more: More) {
+  type Options = SnowflakeSqlOptions & z.output<z.ZodObject<More>>;
+  const schema: z.ZodType = strictKeys({ ...shape, ...more });
+  return (schema as z.ZodType<Options, Options>).refine(
+    (options) => Object.keys(options.bindings ?? {}).length === 0 || isOneStatement(options),
+    {
+      path: ['bindings'],
+      error:
+        'Snowflake takes bindings only with a single statement. Use {{ params.NAME }} in the SQL, or give each statement its own task. For one scripting block, set statementCount: 1',
+    },
+  );
+}
+
+export const optionsSchema = optionsWith({}) as z.ZodType<SnowflakeSqlOptions, SnowflakeSqlOptions>;
 
 function isOneStatement({ sql, statementCount }: SnowflakeSqlOptions): boolean {
   return statementCount ? statementCount === 1 : !sqlTokens(sql).includes(';');

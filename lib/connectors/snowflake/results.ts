@@ -4,8 +4,7 @@ import { DAY } from '../../model/time/time.js';
 import { listOf } from '../kit/http.js';
 import { handleSchema } from './api.js';
 
-const MOST_ROWS = 100;
-const MOST_ROW_BYTES = 8 * 1024;
+const IN_OUTPUT = { rows: 100, bytes: 8 * 1024 };
 /** More statements than fit a task, and more columns than a table has. */
 const LONGEST_LIST = 50_000;
 
@@ -37,7 +36,7 @@ export function dmlCounts({ stats }: Result): Record<string, number> {
 const cellsSchema = listOf(z.string().nullable(), LONGEST_LIST);
 
 /** Whole rows, as many as fit: a shortened cell could pass for a real value in a later task. */
-export function firstRows({ resultSetMetaData, data }: Result): FirstRows {
+export function firstRows({ resultSetMetaData, data }: Result, most = IN_OUTPUT): FirstRows {
   if (!resultSetMetaData) return { rows: [], truncated: true };
   const { rowType, numRows: rowCount = data.length } = resultSetMetaData;
   const taken = new Set<string>();
@@ -49,12 +48,12 @@ export function firstRows({ resultSetMetaData, data }: Result): FirstRows {
 
   const rows: JsonObject[] = [];
   let bytes = 0;
-  for (const given of data.slice(0, MOST_ROWS)) {
+  for (const given of data.slice(0, most.rows)) {
     const cells = cellsSchema.safeParse(given).data;
     if (!cells) break;
     const row = Object.fromEntries(columns.map(({ key, type }, index) => [key, readable(cells[index] ?? null, type)]));
     bytes += jsonBytes(row) + 1;
-    if (bytes > MOST_ROW_BYTES) break;
+    if (bytes > most.bytes) break;
     rows.push(row);
   }
   return { rows, rowCount, truncated: rows.length < rowCount };

@@ -19,6 +19,7 @@ export function tasksReadBy(kind: TaskKind): string[] {
 export function settingsForKind({ kind, settings }: Kinded, tasks: readonly Kinded[]): TaskSettings {
   if (kind.is === 'job') return settings;
   const placeless = { ...settings, pool: undefined };
+  if (kind.is === 'sensor') return { ...placeless, wait: true };
   if (kind.is !== 'watch') return placeless;
   const starter = tasks.find(({ id }) => id === kind.jobOf);
   const startsJob = starter?.kind.is === 'job' || (starter?.kind.is === 'other_dag' && starter.kind.triggers);

@@ -114,10 +114,15 @@ export type WithTaskOptions<Options, After extends string> = Options &
   Pick<TaskOptions, Exclude<(typeof YIELDING)[number], KeysOf<Options>>>;
 
 /**
- * What a task does once its gate is open. Only one that runs a job needs a connector, or takes a place in a pool.
- * A `watch` ends as the job of another task does.
+ * What a task does once its gate is open. Only one that runs a job takes a place in a pool.
+ * A `watch` ends as the job of another task does. A `sensor` looks until it finds what it waits for.
  */
-export type TaskKind = { is: 'job' } | { is: 'watch'; jobOf: string } | { is: 'nothing' } | OtherDag;
+export type TaskKind =
+  | { is: 'job' }
+  | { is: 'watch'; jobOf: string }
+  | { is: 'sensor'; looksAt: 'query' | 's3' }
+  | { is: 'nothing' }
+  | OtherDag;
 
 /** A task that waits for a run of another dag, or for one `task` of it. With `triggers` it first starts that run. */
 export interface OtherDag {

@@ -53,7 +53,7 @@ export const lineSchema = part({
 export type Line = z.output<typeof lineSchema>;
 
 const waiting = part({
-  reason: z.enum(['upstream', 'previous_run', 'retry_delay', 'turn', 'pool', 'old_job', 'vendor', 'dag']),
+  reason: z.enum(['upstream', 'previous_run', 'retry_delay', 'turn', 'pool', 'old_job', 'vendor', 'dag', 'data']),
   message: z.string(),
   /** When the wait ends at the latest, where that is known. */
   until: z.number().optional(),
@@ -160,7 +160,12 @@ export const taskSchema = z.object({
   /** Other work holds the resource that the task needs. `since` starts the time that it may wait for that. */
   blocked: part({ since: z.number(), error: errorInfo }).optional(),
   /** A `waitFor…` task has been waiting since then. `waitForDag` keeps to the `logicalDate` that it first worked out. */
-  watch: part({ since: z.number(), logicalDate: z.string().optional() }).optional(),
+  watch: part({
+    since: z.number(),
+    logicalDate: z.string().optional(),
+    everySeconds: z.number().optional(),
+    ifTimedOut: z.enum(['fail', 'skip']).optional(),
+  }).optional(),
   /** The vendor has given no answer since then. */
   trouble: part({ since: z.number(), doubtfulSince: z.number().optional(), error: errorInfo }).optional(),
   /** With `ofTask`, a person has stopped this task alone, and the run goes on. */

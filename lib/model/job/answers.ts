@@ -54,6 +54,15 @@ export type JobStatus =
   | { state: 'failed' | 'cancelled'; url?: string; output?: JsonObject; endedAt?: number; error: ErrorInfo }
   /** The vendor gave the job an id, and then turned it away at a limit. The task waits and tries again, and spends no retry. */
   | { state: 'failed'; neverBegan: true; url?: string; output?: JsonObject; endedAt?: number; error: ErrorInfo }
+  /** The job worked, and judged the data. It spends no retry: `final` fails the task, and after `not_yet` a sensor looks again. */
+  | {
+      state: 'failed';
+      verdict: 'final' | 'not_yet';
+      url?: string;
+      output?: JsonObject;
+      endedAt?: number;
+      error: ErrorInfo;
+    }
   /** The vendor definitely has no such job. When in doubt, throw. */
   | { state: 'lost'; message: string };
 

@@ -75,13 +75,18 @@ function past(attempt: Attempt): PastAttempt {
   return { ...kept, error: error && capError(error, 500) };
 }
 
+/** A sensor that is between two looks has no present attempt, but may have earlier ones. */
+export function nextAttemptNumber({ attempt, earlier }: TaskRecord): number {
+  return ((attempt ?? earlier.at(-1))?.number ?? 0) + 1;
+}
+
 /** Makes this the task's present attempt, in place of any intent. */
 export function withAttempt(task: TaskRecord, attempt: Omit<Attempt, 'number'>): TaskRecord {
   return {
     ...task,
     decision: isStale(task, attempt) ? task.decision : attempt.decision,
     intent: undefined,
-    attempt: { ...attempt, number: (task.attempt?.number ?? 0) + 1 },
+    attempt: { ...attempt, number: nextAttemptNumber(task) },
     earlier: task.attempt ? [...task.earlier, past(task.attempt)].slice(-LIMITS.attemptsKept) : task.earlier,
     output: undefined,
     trouble: undefined,

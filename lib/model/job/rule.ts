@@ -18,6 +18,7 @@ import { BOUNDS, backOff } from './bounds.js';
 import { stopCancels } from './entry.js';
 import type { Passage } from './gate.js';
 import { PARK_SECONDS } from './lines.js';
+import { afterEmptyLook } from './looks.js';
 import type { Move } from './move.js';
 import { phaseOf } from './phase.js';
 import { turnedAway } from './turned-away.js';
@@ -92,11 +93,19 @@ export function onStatus(before: TaskRecord, job: LiveAttempt, status: JobStatus
     message: `Job ${job.jobId} was not over after timeoutSeconds (${job.timeoutSeconds}).`,
   };
   if (status.state === 'succeeded') return { task: withOutcome(task, 'succeeded', undefined, now, status.endedAt) };
+  if ('verdict' in status && status.verdict === 'not_yet') return afterEmptyLook(task, job, status.error.message, now);
+  if (task.watch && status.state === 'cancelled' && task.cancel?.reason === 'timeout') {
+    return afterEmptyLook(task, job, `The answer of query ${job.jobId}, which was then cancelled.`, now);
+  }
   const again = 'neverBegan' in status && turnedAway(task, status.error, now);
   if (again) return { task: again };
   if (status.state !== 'active') {
     const error = status.state === 'cancelled' && task.cancel?.reason === 'timeout' ? timedOut : status.error;
-    return { task: withOutcome(task, status.state, error, now, status.endedAt) };
+    const ended = withOutcome(task, status.state, error, now, status.endedAt);
+    if (!('verdict' in status) || ended.retriesUsed === task.retriesUsed) return { task: ended };
+    // A retry would only find the same data.
+    const { retriesUsed, notBefore } = task;
+    return { task: { ...ended, retriesUsed, notBefore, state: 'failed', error: capError(error) } };
   }
 
   const active: TaskRecord = {

@@ -3,6 +3,8 @@ import { templateRules } from '../../connectors/template-rules.js';
 import type { Dag, TaskSpec } from '../../model/dag/manifest.js';
 import { errorInfo, Refusal } from '../../model/errors.js';
 import type { Address, RunRecord, TaskRecord } from '../../model/format/records.js';
+import { nextAttemptNumber } from '../../model/job/attempts.js';
+import { lookSeconds, watchOf } from '../../model/job/looks.js';
 import { type Move, onNoAnswer } from '../../model/job/rule.js';
 import { firstSend, followsFailure, onBusy, watching } from '../../model/job/sending.js';
 import { type Json, jsonBytes } from '../../model/json.js';
@@ -33,19 +35,24 @@ export async function beginAttempt(
   const { table } = context;
   // A deployment may have come since the task was entered. All of an attempt is from one version of the dag.
   const { settings } = spec;
-  const { credentials, timeoutSeconds, pollSeconds } = settings;
+  const { credentials, pollSeconds } = settings;
   const pooled = await findPlace(context, run, { ...entered, settings }, waitingSince);
   if ('move' in pooled) return pooled.move;
   const [durations, values] = await Promise.all([
     pollSeconds === undefined ? getDurations(table, entered) : [],
     templateValues(context, dag, spec, run),
   ]);
-  const task = { ...entered, settings, durations };
   const { kind } = spec;
+  const watch = kind.is === 'sensor' ? watchOf(entered, spec.options, context.now()) : entered.watch;
+  const task = { ...entered, settings, durations, watch };
   if (kind.is === 'nothing') return { task: { ...task, state: 'succeeded' } };
   if (kind.is === 'watch') return watching(task, await getTask(table, { ...run, task: kind.jobOf }), context.now());
   const filled = async (rules: TemplateRules) =>
     renderOptions(spec.options, rules, { ...values, vars: await readVars(context, spec.uses.vars) });
+  if (kind.is === 'sensor' && kind.looksAt === 's3') {
+    const { lookAtS3 } = await import('./s3.js');
+    return lookAtS3(context, task, () => filled({}));
+  }
   if (kind.is === 'other_dag' && !kind.triggers) {
     const { lookAtDag } = await import('../dags/wait.js');
     try {
@@ -63,10 +70,10 @@ export async function beginAttempt(
     connector: spec.connector,
     credentials,
     secretId: credentials && context.secrets.idOf(credentials),
-    timeoutSeconds,
+    timeoutSeconds: lookSeconds(task, context.now()),
     since: context.now(),
   };
-  const next = { dag: dag.id, task: spec.id, logicalDate: run.logicalDate, attempt: (task.attempt?.number ?? 0) + 1 };
+  const next = { dag: dag.id, task: spec.id, logicalDate: run.logicalDate, attempt: nextAttemptNumber(task) };
   const asked = await askVendor(context, target, async (connector, call) => {
     const options = await filled(templateRules(connector));
     const parsed = connector.options.safeParse(

@@ -100,7 +100,7 @@ function parseSecret(context: VendorContext, connector: Connector, name: string,
   throw lasting('InvalidCredentials', `Credentials "${name}" (${context.secrets.idOf(name)}): ${problem}`);
 }
 
-function noAnswer(thrown: unknown, secret: string | undefined): NoAnswer {
+export function noAnswer(thrown: unknown, secret?: string): NoAnswer {
   const { name, message } = errorInfo(thrown);
   const error = { name, message: withoutSecrets(message, jsonIn(secret?.trim() ?? '')) };
   if (thrown instanceof Refusal) return { error, persistence: 'lasting', noEffect: true };

@@ -1,0 +1,37 @@
+import * as z from 'zod';
+import { type SensorOptions, sensorShape } from '../../model/dag/sensors.js';
+import { strictKeys } from '../../model/parsing.js';
+import { type ResourceKind, resourceOption } from '../kit/aws-resource.js';
+
+/** The options of `waitForS3`, with the construct replaced by text. */
+export interface S3Options extends SensorOptions {
+  bucket: string;
+  key?: string;
+  prefix?: string;
+}
+
+export const BUCKET: ResourceKind = {
+  service: 's3',
+  prefix: '',
+  name: /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/,
+  page: /\/s3\/buckets\/([^/?]+)/,
+  help: 'give a bucket: the construct, its name or its ARN. A folder in it goes in key or prefix',
+};
+
+// A key may hold any of these, but one that is written so is nearly always a mistake, and would wait a day to show it.
+const path = z
+  .string()
+  .refine((text) => !/^(?:s3a?|https):\/\/|^arn:/.test(text), 'is a whole address. Give only what follows the bucket')
+  .refine((text) => !text.startsWith('/'), 'begins with "/", which S3 would take for part of the name. Leave it out')
+  .refine((text) => !text.includes('*'), 'holds "*", and S3 has no wildcards. Give what stands before it as prefix')
+  .refine((text) => text === text.trim(), 'begins or ends with white space. Leave it out');
+
+export const optionsSchema: z.ZodType<S3Options, S3Options> = strictKeys({
+  bucket: z
+    .string(BUCKET.help)
+    .transform((text) => text.trim().replace(/^s3a?:\/\/|\/$/g, ''))
+    .pipe(resourceOption(BUCKET)),
+  key: path.min(1, 'is empty').optional(),
+  prefix: path.optional(),
+  ...sensorShape,
+}).refine(({ key, prefix }) => (key === undefined) !== (prefix === undefined), 'give either key or prefix');
