@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
 import { dirname } from 'node:path';
 import { constants, Script } from 'node:vm';
@@ -8,9 +8,19 @@ type Factory = (...globals: unknown[]) => (...commonJs: unknown[]) => void;
 const CACHED_SCRIPTS = 32;
 /** By source text, so that every container, engine and deployment in a process shares one compilation. */
 const factories = new Map<string, Factory>();
+/** By file and time of change, which spares a cold start the reading of a bundle. */
+const sources = new Map<string, string>();
+
+function sourceOf(file: string): string {
+  const key = `${file} ${statSync(file, { bigint: true }).ctimeNs}`;
+  const source = sources.get(key) ?? readFileSync(file, 'utf8');
+  if (sources.size >= CACHED_SCRIPTS) sources.clear();
+  sources.set(key, source);
+  return source;
+}
 
 function compile(file: string, globalNames: string[]): Factory {
-  const source = readFileSync(file, 'utf8');
+  const source = sourceOf(file);
   let factory = factories.get(source);
   if (!factory) {
     // A bundle may keep the SDK's `import("node:http")`, which would bypass the sandbox's `require`.
