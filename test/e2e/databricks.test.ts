@@ -16,6 +16,7 @@ const world = sharedWorld(
     dags: [
       dag('retrying', { tasks: { score: runNow({ retries: 1 }) } }),
       dag('repairing', { tasks: { score: runNow({ retries: 2, repair: true }) } }),
+      dag('timed', { tasks: { score: runNow({ timeoutSeconds: 100 }) } }),
       dag('unknown', { tasks: { score: runNow({ job: 7 }) } }),
       dag('chain', {
         tasks: { score: runNow(), report: databricksSubmitRun({ request: { tasks: [report] }, after: ['score'] }) },
@@ -53,6 +54,16 @@ test("an attempt keeps its token, a retry gets a new one, and the failure has th
     message: expect.stringContaining('Task main: KeyError: day'),
   });
   expect(score.url).toContain(`/runs/${runs()[1].id}`);
+});
+
+test('an outage of the submit spends none of the timeout of the job that a resend starts unheard', async () => {
+  world.databricks.plan = () => ({ seconds: 90 });
+  world.databricks.fault('submit', { kind: 'status', status: 503, retryAfterSeconds: 300 });
+  world.databricks.fault('submit', { kind: 'drop' });
+
+  const { score } = await world.complete('timed');
+
+  expect([score.state, runs().map(({ state }) => state)]).toEqual(['succeeded', ['succeeded']]);
 });
 
 test.each(['submit', 'status', 'output', 'token'])('Retry-After on %s is waited out', async (operation) => {

@@ -117,6 +117,8 @@ export type PastAttempt = z.output<typeof pastAttempt>;
 const attempt = pastAttempt.extend({
   ...address.shape,
   memo: json.optional(),
+  /** For an adopted job: the last moment at which its submit can have been sent. `startedAt` is the first. */
+  timeoutFrom: z.number().optional(),
   /** Why the vendor would not repair this job, so that the next attempt starts a new one. */
   repairRefused: errorInfo.optional(),
   /** The job timed out and cannot be cancelled. A retry or a later start waits for it until then. */

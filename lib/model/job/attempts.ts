@@ -24,7 +24,7 @@ export function isStale(task: TaskRecord, { generation }: Address): boolean {
 }
 
 export function deadlineOf(attempt: Attempt): number {
-  return attempt.overtimeUntil ?? attempt.startedAt + attempt.timeoutSeconds * SECOND;
+  return attempt.overtimeUntil ?? (attempt.timeoutFrom ?? attempt.startedAt) + attempt.timeoutSeconds * SECOND;
 }
 
 export function addressOf(from: Address): Address {
@@ -71,7 +71,7 @@ export function withMemo(task: TaskRecord, memo: Json | undefined): TaskRecord {
 
 function past(attempt: Attempt): PastAttempt {
   const { key, generation, connector, credentials, secretId, turn, request, since, timeoutSeconds, ...rest } = attempt;
-  const { place, line, memo, overtimeUntil, attached, startedBy, error, ...kept } = rest;
+  const { place, line, memo, timeoutFrom, overtimeUntil, attached, startedBy, error, ...kept } = rest;
   return { ...kept, error: error && capError(error, 500) };
 }
 

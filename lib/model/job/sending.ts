@@ -52,9 +52,11 @@ export function tooLateAt(intent: Intent, lagSeconds = 60): number {
   return intent.sendBy + BOUNDS.invocation + lagSeconds * SECOND;
 }
 
+/** Any of the intent's sends may have started the job. Timing it from the first could cancel one that has just begun. */
 export function adopted(task: TaskRecord, intent: Intent, job: JobRef): TaskRecord {
   const asPlanned = intent.accepted || intent.decision === 'repaired';
-  return withJob(task, intent, job, asPlanned ? intent.decision : 'adopted', intent.sentAt);
+  const next = withJob(task, intent, job, asPlanned ? intent.decision : 'adopted', intent.sentAt);
+  return { ...next, attempt: next.attempt && { ...next.attempt, timeoutFrom: intent.sendBy } };
 }
 
 /** Drops an intent that is known to have started nothing. */

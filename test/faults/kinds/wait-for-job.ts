@@ -8,14 +8,21 @@ function watched(task, moment) {
   return starter.lastMark(moment) ? [undefined, ...jobs] : [jobs.at(-1)];
 }
 
+const isFollowing = (task, end) => task.writes.some(({ index, record }) => index < end.index && record.attempt);
+
+function endsOfWatched(task, end) {
+  const said = watched(task, end).flatMap((job) => (job ? statesOf(job, end.at) : ['failed']));
+  return said.flatMap((state) => ({ running: [], succeeded: state })[state] ?? 'failed');
+}
+
 export const waitForJob = {
   make,
   ends(task, end, { isOpen, isRetired }) {
-    const isFollowing = task.writes.some(({ index, record }) => index < end.index && record.attempt);
-    const said = watched(task, end).flatMap((job) => (job ? statesOf(job, end.at) : ['failed']));
-    const states = said.flatMap((state) => ({ running: [], succeeded: state })[state] ?? 'failed');
-    return { states: [...(isOpen || isFollowing ? states : []), ...(isRetired ? ['skipped'] : [])] };
+    const states = isOpen || isFollowing(task, end) ? endsOfWatched(task, end) : [];
+    return { states: [...states, ...(isRetired ? ['skipped'] : [])] };
   },
+  /** As for any task, a job that was over before the stop reached it counts. */
+  endsWhenStopped: (task, end) => ['cancelled', ...(isFollowing(task, end) ? endsOfWatched(task, end) : [])],
   addTo(tasks, { chance }) {
     if (Object.keys(tasks).length > 1 || !chance(0.25)) return tasks;
     const w = { kind: 'waitForJob', task: 'a', after: ['a'], pollSeconds: 60, durable: tasks.a.durable ?? true };

@@ -3,7 +3,7 @@ import { SECOND } from '../calendar.js';
 /** A job is cancelled only by a call that was meant for it, for a stop of its run or for its own timeout. */
 export function* cancels({ jobs }) {
   for (const job of jobs.filter(({ cancel }) => cancel)) {
-    const { task, cancel, begun, id } = job;
+    const { task, cancel, sent, id } = job;
     const isForIt = cancel.task === task.name || task.writes.some(({ by }) => by === cancel.by);
     if (!isForIt || cancel.jobId !== id || cancel.at < job.startedAt) {
       yield `cancelled: job ${id} of ${task.name} met a cancel that was meant for another`;
@@ -11,7 +11,7 @@ export function* cancels({ jobs }) {
     }
     const stopped =
       task.may('cancelOnStop', true) && task.run.recordsDuring(cancel.by.at, cancel.at).some((run) => run?.stop);
-    const timedOut = cancel.at - begun.at >= task.least('timeoutSeconds') * SECOND;
+    const timedOut = cancel.at - sent.at >= task.least('timeoutSeconds') * SECOND;
     if (!stopped && !timedOut) yield `cancelled: nobody stopped job ${id} of ${task.name}`;
   }
 }
