@@ -76,6 +76,11 @@ export interface ConnectorDefinition<Options, Request, Credentials> extends Temp
    * @default 60
    */
   lagSeconds?: number;
+  /**
+   * How long after a cancel its job can still show as active, before the task ends as `OutcomeUnknown`.
+   * @default 900
+   */
+  cancelSeconds?: number;
   /** The AWS rights that a task needs. Asked at synthesis, with templates unfilled. */
   grants?(options: Options, scope: GrantScope): readonly Grant[];
   /** For a vendor with no key or tag: the resource on which tasks take turns to submit, and within which ids are claimed. */

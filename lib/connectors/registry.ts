@@ -22,3 +22,6 @@ export const REGISTRY = new Map<string, () => Promise<Connector>>([
   ['ecs', async () => (await import('./ecs/connector.js')).ecsConnector],
   ['glue', async () => (await import('./glue/connector.js')).glueConnector],
 ]);
+
+/** The names that no connector of a user's may have. One that has the name of any other built-in takes its place. */
+export const RESERVED_NAMES = ['airbyte', 'snowflake', 'databricks-run-now', 'databricks-submit-run', 'step-function'];

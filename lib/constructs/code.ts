@@ -7,7 +7,7 @@ import { Code } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import type { BuildOptions, BuildResult } from 'esbuild';
 import * as z from 'zod';
-import { REGISTRY } from '../connectors/registry.js';
+import { REGISTRY, RESERVED_NAMES } from '../connectors/registry.js';
 import { CONNECTORS_FILE, type Manifest, manifestFiles } from '../model/dag/manifest.js';
 import { errorInfo, Refusal } from '../model/errors.js';
 
@@ -65,10 +65,10 @@ export function bundleUserCode(contents: string, outfile: string, more?: BuildOp
 const HOW_TO_LIST =
   "List the file whose default export is the connector, such as connectors: [new URL('./acme.ts', import.meta.url)].";
 
-const bundleSchema = z.object({ default: z.array(z.object({ name: z.string() })) });
+const bundleSchema = z.object({ default: z.array(z.object({ name: z.string(), options: z.custom<z.ZodType>() })) });
+type OwnConnectors = z.output<typeof bundleSchema>['default'];
 
-/** Gives the names of the connectors that it bundled. */
-function bundleConnectors(files: readonly (string | URL)[], outfile: string): string[] {
+function bundleConnectors(files: readonly (string | URL)[], outfile: string): OwnConnectors {
   if (files.length === 0) return [];
   const imports = files.map((file, index) => {
     if (typeof file !== 'string' && !(file instanceof URL)) throw new Refusal('InvalidDag', HOW_TO_LIST);
@@ -78,15 +78,20 @@ function bundleConnectors(files: readonly (string | URL)[], outfile: string): st
   const contents = `${imports.join('\n')}\nexport default [${files.map((_, index) => `c${index}`)}];`;
   try {
     bundleUserCode(contents, outfile);
-    return bundleSchema.parse(require(outfile)).default.map(({ name }) => name);
+    return bundleSchema.parse(require(outfile)).default;
   } catch (error) {
     throw new Refusal('InvalidDag', `The connectors could not be bundled. ${HOW_TO_LIST}\n${errorInfo(error).message}`);
   }
 }
 
-function checkConnectors({ dags }: Manifest, own: string[]): void {
-  const names = [...REGISTRY.keys(), ...own];
-  const doubled = names.find((name, index) => names.indexOf(name) !== index);
+function checkConnectors({ dags }: Manifest, own: OwnConnectors): void {
+  const taken = [...RESERVED_NAMES, ...own.map(({ name }) => name)];
+  const names = [...REGISTRY.keys(), ...taken];
+  const tasks = dags.flatMap((dag) => dag.tasks);
+  // A task that the user's connector cannot read was made for the built-in one of that name.
+  const hidesBuiltIn = ({ name, options }: OwnConnectors[number]) =>
+    REGISTRY.has(name) && tasks.some((task) => task.connector === name && !options.safeParse(task.options).success);
+  const doubled = taken.find((name, index) => taken.indexOf(name) !== index) ?? own.find(hidesBuiltIn)?.name;
   if (doubled) throw new Refusal('InvalidDag', `Two connectors are named "${doubled}". Give yours another name.`);
   for (const dag of dags) {
     const task = dag.tasks.find(({ kind, connector }) => kind.is === 'job' && !names.includes(connector));

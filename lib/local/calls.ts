@@ -4,8 +4,8 @@ import { AwsError, ConnectionReset } from './errors.js';
 import { Activity, type Scope } from './scope.js';
 
 export interface Caller {
-  /** `client` is anything that came through the endpoint, such as the CLI. */
-  kind: 'function' | 'stateMachine' | 'schedule' | 'rule' | 'client';
+  /** `client` is anything that came through the endpoint, such as the CLI. `queue` is Lambda's own, for what a function has enqueued. */
+  kind: 'function' | 'stateMachine' | 'schedule' | 'rule' | 'client' | 'queue';
   /** The resource's own name, such as the function's. */
   name: string;
   logicalId?: string;
@@ -34,6 +34,8 @@ export type CallDetails =
   | { kind: 'fetch'; method: string; url: string }
   /** Each `forward` runs the function once and gives `{payload, failed}`. */
   | { kind: 'invoke'; functionName: string; functionArn: string; payload: Json }
+  /** A function's asynchronous `Invoke`. Each `forward` puts it in Lambda's queue once, from where it comes as an `invoke`. */
+  | { kind: 'enqueue'; functionName: string; functionArn: string; payload: Json }
   /** A status event on its way to one rule's target. Each `forward` delivers it once. */
   | { kind: 'event'; status: string; executionArn: string; event: JsonObject }
   /** Each `forward` delivers the tick once. */

@@ -58,7 +58,11 @@ export function vendorCalls(engine: Engine, routing: VendorRouting): Interceptor
   };
 }
 
-async function askStandIn(standIn: AwsStandIn, call: Call & { kind: 'account' }, clock: Clock): Promise<Response> {
+export async function askStandIn(
+  standIn: AwsStandIn,
+  call: Call & { kind: 'account' },
+  clock: Clock,
+): Promise<Response> {
   const release = clock.holdForReply();
   const pause = () => {
     release();

@@ -1,8 +1,8 @@
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { dag, lambdaInvoke, runCode } from '../../lib/index.js';
 import { AwsError, ConnectionReset } from '../../lib/local/engine.js';
 import { LambdaStandIn } from '../../lib/testing/index.js';
-import { vendorCalls } from '../../lib/testing/vendor-calls.js';
+import { worldWith } from '../support/aws.js';
 import { verdictOn } from '../support/iam.js';
 import { assembly, startWorld } from '../support/world.js';
 
@@ -140,20 +140,14 @@ describe('runCode', () => {
 });
 
 describe('lambdaInvoke', () => {
-  async function withLambda(options, disturb?) {
-    const world = await startWorld(folder);
-    const lambda = await LambdaStandIn.start({ now: () => world.clock.now(), ...options });
-    onTestFinished(() => lambda.close());
-    world.engine.intercept = vendorCalls(world.engine, { clock: world.clock, aws: [lambda], disturb });
-    return { ...world, lambda };
-  }
+  const withLambda = (options, disturb?) => worldWith(folder, LambdaStandIn, options, disturb);
 
   test('waits for the reply, which is the output, and spends no retry on a throttle', async () => {
     const world = await withLambda({ plan: () => ({ seconds: 90, reply: { score: 7 } }) });
-    world.lambda.fault('submit', { kind: 'status', status: 429, body: { __type: 'TooManyRequestsException' } }, 2);
+    world.service.fault('submit', { kind: 'status', status: 429, body: { __type: 'TooManyRequestsException' } }, 2);
 
     expect(await taskOf(world, 'call')).toMatchObject({ state: 'succeeded', output: { score: 7 } });
-    expect(world.lambda.jobs.map(({ request }) => request)).toEqual([
+    expect(world.service.jobs.map(({ request }) => request)).toEqual([
       { function: 'score:live', event: { day: '2026-03-01' } },
     ]);
   });
@@ -170,7 +164,7 @@ describe('lambdaInvoke', () => {
     const world = await withLambda({ plan: () => ({ outcome: 'failed', error }) });
 
     expect((await taskOf(world, 'call')).error).toEqual({ name, message });
-    expect(world.lambda.jobs).toHaveLength(2);
+    expect(world.service.jobs).toHaveLength(2);
   });
 
   test('a call whose reply is lost is not resent, and is retried only when the function must have ended', async () => {
@@ -179,7 +173,7 @@ describe('lambdaInvoke', () => {
       calls++ === 0 ? each.send().then(() => Promise.reject(new ConnectionReset())) : each.send(),
     );
     const { state, attempts } = await taskOf(world, 'call');
-    const [first, second] = world.lambda.jobs;
+    const [first, second] = world.service.jobs;
 
     expect([state, attempts[0].error.name, calls]).toEqual(['succeeded', 'FunctionUnanswered', 2]);
     expect(second.startedAt - first.startedAt).toBeGreaterThan(900_000);
@@ -193,7 +187,7 @@ describe('lambdaInvoke', () => {
       ['run-code', undefined],
       ['lambda-invoke', 'UnknownFunction'],
     ]);
-    expect(world.lambda.count('submit') + begun(world)).toBe(0);
+    expect(world.service.count('submit') + begun(world)).toBe(0);
     expect((await taskOf(world, 'call')).error.name).toBe('UnknownFunction');
   });
 });

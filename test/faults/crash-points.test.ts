@@ -15,7 +15,8 @@ const BASELINE = 'test/faults/baseline.ts';
 const ourCode = light ? await lightBundles() : {};
 const baselineCode = light ? await lightBundles({ job: BASELINE }) : { job: bundle(BASELINE) };
 const WRITES_SAMPLED = 2;
-const isWrite = (point) => /Put|Transact|POST|DELETE|StartExecution|StopExecution|Publish/.test(point);
+const isWrite = (point) =>
+  /Put|Transact|POST|DELETE|StartExecution|StopExecution|RunTask|StartJobRun|enqueue|Publish/.test(point);
 
 function faultsAt(point, { group }) {
   return Object.keys({ ...FAULTS, ...(isAboutWaking(point) && WAKE_FAULTS), ...(group === 'waiting' && EARLY_WAKE) });

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { HANDLER_BUILD } from '../../scripts/handler-build.js';
 
@@ -37,15 +37,27 @@ const mutating = ({ file, from, to }) => ({
 
 const isOutsideRules = (file) => !/\/model\/(job|run|backfill)\//.test(file);
 
-/** The three handlers from their real sources, bundled so that they start and call AWS in a fraction of the time. */
+/** The clients of which light-sdk.ts has no version are read from the files that ship beside the handler. */
+const shippedClients = {
+  name: 'shipped-clients',
+  setup(build) {
+    build.onResolve({ filter: /^\.\/sdk\.js$/ }, ({ resolveDir }) => {
+      const connector = basename(resolveDir);
+      return connector === 'step-function' ? undefined : { path: `./sdk/${connector}.js`, external: true };
+    });
+  },
+};
+
+/** The handlers from their real sources, bundled so that they start and call AWS in a fraction of the time. */
 export async function lightBundles(entries = {}, mutant = undefined) {
   const alias = Object.fromEntries(SDK.map((name) => [`@aws-sdk/${name}`, './test/faults/light-sdk.ts']));
   const bundles = {};
-  for (const name of ['job', 'control', 'recovery']) {
+  for (const name of ['job', 'control', 'recovery', 'code']) {
     const options = {
       entryPoints: [entries[name] ?? `lambdas/${name}.ts`],
       alias,
-      plugins: mutant ? [sharedModel(isOutsideRules), mutating(mutant)] : [sharedModel(() => true)],
+      plugins: [shippedClients, ...(mutant ? [sharedModel(isOutsideRules), mutating(mutant)] : [sharedModel(() => true)])],
+      supported: { 'dynamic-import': false },
       write: false,
     };
     bundles[name] = (await build({ ...HANDLER_BUILD, ...options })).outputFiles[0].text;

@@ -43,6 +43,8 @@ function scenario(group, tasks, { schedule, ...more } = {}) {
 /** The control function's calls are the same for every connector, and are crash points of the runs below. */
 const ofJob = (call) => call.caller.name === 'relatch-job';
 const connector = (task, more) => scenario('connector', { a: task }, { only: ofJob, ...more });
+/** A runner that dies fails its attempt, as it should. So its own calls meet their faults in the soak. */
+const upToTheRunner = (call) => ofJob(call) || call.caller.kind === 'queue';
 const retried = { plan: failsFirst, jobs: { [`${FIRST} a`]: ['failed', 'succeeded'] } };
 const resends = (outcome) => ({ snowflake: { resendWhileRunning: outcome, resendAfterFailure: outcome } });
 
@@ -151,6 +153,10 @@ export const SCENARIOS = {
     vendors: { fivetran: { history: false } },
   }),
   'A state machine': connector(TASKS.stepFunction()),
+  'An ECS task': connector(TASKS.ecs({ retries: 1 }), retried),
+  'A Glue job': connector(TASKS.glue({ retries: 1 }), retried),
+  'Your own code': scenario('code', { a: TASKS.runCode() }, { only: upToTheRunner }),
+  'A Lambda function': scenario('code', { a: TASKS.lambdaInvoke() }, { only: upToTheRunner }),
 
   'A clean run': scenario('run', { a: TASKS.snowflake() }, { plan: () => AT_ONCE }),
   'A run that fails twice and alerts': scenario(

@@ -58,7 +58,8 @@ function accountPermissions(call: Call & { kind: 'account' }, account: string): 
 
 /** What IAM would have to allow the caller for this call. A fetch, an event and a tick need nothing themselves. */
 export function permissionsFor(call: Call, { region, account }: Pick<Engine, 'region' | 'account'>): Permission[] {
-  if (call.kind === 'invoke') return [{ action: 'lambda:InvokeFunction', resource: call.functionArn }];
+  if (call.kind === 'invoke' || call.kind === 'enqueue')
+    return [{ action: 'lambda:InvokeFunction', resource: call.functionArn }];
   if (call.kind === 'account') return accountPermissions(call, account);
   if (call.kind !== 'aws') return [];
   const { service, input } = call;

@@ -2,7 +2,7 @@ import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { InvokeCommandInput } from '@aws-sdk/client-lambda';
 import { ENGINE_VARIABLE, LAMBDA_TIMEOUT } from '../../model/format/code.js';
 import { Table } from '../../store/table.js';
-import { awsClients } from '../kit/aws.js';
+import { awsClients, oddReply } from '../kit/aws.js';
 
 // The clients of both the job function's connectors and the runner.
 
@@ -33,6 +33,8 @@ const lambdaIn = awsClients(
 /** Sends one `Invoke`, and never a second. `failed` says that the function threw or died. */
 export async function invoke(input: InvokeCommandInput, abortSignal: AbortSignal, region?: string) {
   const { sdk, client } = await lambdaIn(region);
-  const { StatusCode, FunctionError, Payload } = await client.send(new sdk.InvokeCommand(input), { abortSignal });
-  return { status: StatusCode, failed: Boolean(FunctionError), text: Buffer.from(Payload ?? []).toString() };
+  const { FunctionError, Payload, $metadata } = await client.send(new sdk.InvokeCommand(input), { abortSignal });
+  // A function may reply with anything, so only this tells its reply from a proxy's page.
+  if (!$metadata.requestId) throw oddReply('Lambda', 'a request id');
+  return { failed: Boolean(FunctionError), text: Buffer.from(Payload ?? []).toString() };
 }

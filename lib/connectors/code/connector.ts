@@ -10,7 +10,7 @@ import {
 import { askCodeToStop, getCodeClaim, winCodeClaim } from '../../store/code-claims.js';
 import { type AttemptCall, defineConnector, type Job, type JobStatus, type Submitted } from '../connector.js';
 import { lasting } from '../connector-error.js';
-import { awsFailure, oddReply } from '../kit/aws.js';
+import { awsFailure } from '../kit/aws.js';
 import { located } from '../kit/aws-resource.js';
 import { checkEach } from '../kit/check.js';
 import { claimsTable, invoke } from './clients.js';
@@ -29,10 +29,14 @@ import { DIED, DIED_WITH_ENGINE, statusOfClaim, UNANSWERED } from './status.js';
 // Both connectors hand their request to the runner, which Lambda may deliver it to never, once or many times. The job's
 // id is the attempt's key, and its state is that key's claim.
 
+/** Longer than it takes to be sure that a runner which has died, and any function that it called, is over. */
+const CANCEL_SECONDS = 20 * 60;
+
 /** Runs a file of the user's own in the runner. */
 export const runCodeConnector = defineConnector<EntryOptions, EntryRun>({
   name: RUN_CODE,
   options: entrySchema,
+  cancelSeconds: CANCEL_SECONDS,
   async prepare({ entry, input = {} }, { key, for: attempt }) {
     if (!attempt) throw lasting('InvalidOptions', 'The code must be run for a task.');
     return { kind: 'ready', request: { op: 'run', key, entry, input, for: attempt } };
@@ -55,6 +59,7 @@ export const runCodeConnector = defineConnector<EntryOptions, EntryRun>({
 export const lambdaInvokeConnector = defineConnector<FunctionOptions, FunctionRun>({
   name: LAMBDA_INVOKE,
   options: functionSchema,
+  cancelSeconds: CANCEL_SECONDS,
   async prepare({ function: name, input = {} }, { key }) {
     located(FUNCTION, name);
     return { kind: 'ready', request: { op: 'run', key, function: name, input } };
@@ -108,8 +113,7 @@ async function submit(
   if (call.resend && (!process.env[RUNNER_VARIABLE] || (await getCodeClaim(claimsTable(), job.id)))) {
     return { kind: 'started', job, existing: true };
   }
-  const { status } = await callRunner(request, 'Event', call.signal);
-  if (status !== 202) throw oddReply('Lambda', 'accepting the request');
+  await callRunner(request, 'Event', call.signal);
   return { kind: 'started', job };
 }
 

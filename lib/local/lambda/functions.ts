@@ -1,7 +1,7 @@
 import { errorInfo } from '../../model/errors.js';
 import { type Json, type JsonObject, jsonBytes } from '../../model/json.js';
 import { MINUTE } from '../../model/time/time.js';
-import type { Origin } from '../calls.js';
+import type { Caller, Origin } from '../calls.js';
 import type { Context } from '../context.js';
 import { AwsError } from '../errors.js';
 import { count } from '../records.js';
@@ -45,10 +45,13 @@ export class Functions {
   }
 
   /** An asynchronous invocation: it is accepted at once, and Lambda itself retries it. */
-  async enqueue(nameOrArn: string, payload: Json, { caller }: Origin): Promise<void> {
+  async enqueue(nameOrArn: string, payload: Json, origin: Origin): Promise<void> {
     const { spec } = this.#find(nameOrArn);
     checkSize(payload, ASYNC_PAYLOAD_BYTES);
-    this.#work(spec, payload, { caller }).catch(this.context.report);
+    const accept = async (caller: Caller) => void this.#work(spec, payload, { caller }).catch(this.context.report);
+    if (origin.caller.kind !== 'function') return accept(origin.caller);
+    const call = { kind: 'enqueue', functionName: spec.name, functionArn: spec.arn, payload } as const;
+    return this.context.switchboard.place(call, origin, () => accept({ kind: 'queue', name: spec.name }));
   }
 
   async #work({ name, onFailure }: FunctionSpec, body: Json, origin: Origin): Promise<void> {

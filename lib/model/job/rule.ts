@@ -126,11 +126,16 @@ export function onStatus(before: TaskRecord, job: LiveAttempt, status: JobStatus
 }
 
 /** The vendor took the cancel. Only a status can say that the job is over. */
-export function onCancelSent(before: TaskRecord, now: number): Move {
+export function onCancelSent(before: TaskRecord, now: number, cancelSeconds = BOUNDS.cancel / SECOND): Move {
   const task = { ...before, trouble: undefined };
   const since = task.cancel?.since ?? now;
-  if (now - since < BOUNDS.cancel) return { task, wait: backOff(since, now) };
-  return { task: withUnknownOutcome(task, 'It was still running 15 minutes after it was first cancelled.') };
+  if (now - since < cancelSeconds * SECOND) return { task, wait: backOff(since, now) };
+  return {
+    task: withUnknownOutcome(
+      task,
+      `It was still running ${Math.round(cancelSeconds / 60)} minutes after it was first cancelled.`,
+    ),
+  };
 }
 
 /** No answer never leads to a submit. It leads to a wait, and every wait is bounded. */

@@ -49,7 +49,10 @@ async function tellStarter(context: JobContext, watcher: TaskRecord, task: strin
 /** For a task that has been stored with this cancel among its loose ones. */
 export async function cancelJob(context: JobContext, task: TaskRecord, job: LiveAttempt): Promise<Move> {
   const asked = await askVendor(context, job, (connector, call) => connector.cancel(jobOf(job), call));
-  if ('answer' in asked) return onCancelSent(withCancelLanded(task), context.now());
+  if ('answer' in asked) {
+    const connector = await context.connector(job.connector);
+    return onCancelSent(withCancelLanded(task), context.now(), connector?.cancelSeconds);
+  }
   return onNoAnswer(asked.failure.noEffect ? withCancelLanded(task) : task, asked.failure, context.now());
 }
 

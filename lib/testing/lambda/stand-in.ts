@@ -84,7 +84,7 @@ export class LambdaStandIn extends AwsStandIn<LambdaRequest, LambdaPlan> {
       if (this.options.functions?.includes(name) === false) {
         return awsError('ResourceNotFoundException', `Function not found: ${called}`, 404);
       }
-      if (type === 'DryRun') return { status: 204 };
+      if (type === 'DryRun') return { status: 204, headers: { [REQUEST_ID]: randomUUID() } };
       const { id } = this.startJob(randomUUID(), { function: called, event: body });
       return { status: type === 'Event' ? 202 : 200, headers: { [REQUEST_ID]: id } };
     };

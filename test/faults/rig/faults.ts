@@ -64,6 +64,7 @@ export function describeCall(call) {
     return `${from} ${call.method} ${new URL(call.url).pathname.replace(/\/(\d+|[\da-f-]{36})(?=\/|$)/g, '/ID')}`;
   }
   if (call.kind === 'invoke') return `${from} invoke ${call.payload.op ?? 'recovery'}`;
+  if (call.kind === 'account') return `${from} ${call.service} ${call.action}`;
   if (call.kind !== 'aws') return `${from} ${call.kind}`;
   const members = call.input.TransactItems?.flatMap(Object.values) ?? [call.input];
   const items = members.flatMap(({ Key, Item = Key }) => (Item ? [kindOf(Item)] : []));

@@ -8,12 +8,13 @@ const KINDS = {
   backfills: ({ pk }) => pk.startsWith('backfills#'),
   backfillLocks: ({ pk, sk }) => pk.startsWith('dag#') && sk === 'backfill',
   outcomes: ({ pk }) => pk.startsWith('dates#'),
+  codeClaims: ({ pk, sk }) => pk.startsWith('code#') && sk === 'claim',
   alerts: ({ pk }) => pk === 'alerts',
 };
 
 /** Every write that the table took, in order. It is read off the wire, so a fault in lib/store cannot hide itself. */
 export class Journal {
-  /** Each has `index`, `at`, `by` (the invocation), `kind`, `record` (none for a removal) and `before`. */
+  /** Each has `index`, `at`, `by` (the invocation), `pk`, `kind`, `record` (none for a removal) and `before`. */
   writes = [];
   #items = new Map();
   #tokens = new Set();
@@ -52,7 +53,7 @@ export class Journal {
       item.kind = Object.keys(KINDS).find((kind) => KINDS[kind](item));
       if (Put) this.#items.set(key, item);
       else this.#items.delete(key);
-      this.writes.push({ index, at, by, kind: item.kind, record: item.record, before: before?.record });
+      this.writes.push({ index, at, by, pk: item.pk, kind: item.kind, record: item.record, before: before?.record });
     }
   }
 

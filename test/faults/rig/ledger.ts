@@ -35,6 +35,7 @@ export class Ledger {
 
   accountFor(call) {
     if (call.kind === 'fetch') return this.accountAt(call.url);
+    if (call.kind === 'account') return this.accounts.find(({ vendor }) => vendor.serves?.(call));
     if (call.kind !== 'aws' || call.service === 'dynamodb' || call.caller.name !== 'relatch-job') return undefined;
     return this.accounts.find(({ vendor }) => vendor.serves?.(call));
   }
@@ -45,13 +46,14 @@ export class Ledger {
     this.#sender = sent;
     this.#read(account);
     try {
-      return await (vendor.answer ? vendor.answer(standIn, call) : forward());
+      return await (vendor.answer ? vendor.answer(standIn, call, this.clock) : forward());
     } finally {
       this.#read(account, sent);
     }
   }
 
   #read({ vendor, number, standIn }, sent) {
+    if (vendor.lines) return;
     for (const job of vendor.jobs?.(standIn, this.engine) ?? standIn.jobs) {
       const key = job.plan ?? job.id;
       if (!this.#lines.has(key)) {
@@ -89,6 +91,13 @@ export class Ledger {
   /** Oldest first. A job that is running has `endedAt: Infinity`. */
   get jobs() {
     for (const account of this.accounts) this.#read(account);
-    return [...this.#lines.values()];
+    const whole = this.accounts.flatMap(({ vendor, standIn }) =>
+      (vendor.lines?.(standIn, this.engine, this.journal) ?? []).map((line) => ({
+        ...line,
+        vendor: vendor.name,
+        account: 0,
+      })),
+    );
+    return [...this.#lines.values(), ...whole].sort((a, b) => a.startedAt - b.startedAt);
   }
 }

@@ -74,7 +74,7 @@ export async function openRig(stack, options) {
       rig.calls++;
       if (invocation) underWay.add(invocation);
       const reply = await rig.disturb(call, send);
-      if (call.kind === 'fetch') by.replies.push(replyKind(reply));
+      if (call.kind === 'fetch' || call.kind === 'account') by.replies.push(replyKind(reply));
       return reply;
     } finally {
       underWay.delete(invocation);
@@ -94,7 +94,7 @@ export async function openRig(stack, options) {
     intercept,
     ...options.engine,
   });
-  ledger.engine = engine;
+  Object.assign(ledger, { engine, clock, journal });
   const person = people({ engine, clock, track });
   const isIdle = () => inFlight === 0 && rig.executions('', 'RUNNING').length === 0;
 

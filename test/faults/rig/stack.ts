@@ -37,9 +37,9 @@ export function buildStack({ label = 'v1', dags, ...props }, code = {}) {
   });
   const { Resources } = JSON.parse(readFileSync(join(folder, 'Test.template.json'), 'utf8'));
   for (const [handler, source] of Object.entries(code)) {
-    const { Code } = Object.values(Resources).find(
-      (each) => each.Properties?.FunctionName === `relatch-${handler}`,
-    ).Properties;
+    const found = Object.values(Resources).find((each) => each.Properties?.FunctionName === `relatch-${handler}`);
+    if (!found) continue;
+    const { Code } = found.Properties;
     writeFileSync(join(folder, `asset.${Code.S3Key.replace('.zip', '')}`, 'index.js'), source);
   }
   return { label, dags, ...props, folder, remove: () => rmSync(folder, { recursive: true, force: true }) };

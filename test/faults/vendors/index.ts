@@ -1,7 +1,10 @@
 import { airbyte } from './airbyte.js';
+import { code } from './code.js';
 import { databricks } from './databricks.js';
 import { dbt } from './dbt.js';
+import { ecs } from './ecs.js';
 import { fivetran } from './fivetran.js';
+import { glue } from './glue.js';
 import { snowflake } from './snowflake.js';
 import { stepFunction } from './step-function.js';
 
@@ -18,14 +21,15 @@ import { stepFunction } from './step-function.js';
  * Where the default does not fit:
  *
  * - `jobs(standIn, engine)`: its jobs as `{id, state, endedAt, request}`, if they are not the stand-in's `jobs`.
- * - `serves(call)`: whether an AWS call of the job function is meant for it. It then has no secret and one account.
- * - `answer(standIn, call)`: answers such a call, if the engine does not.
+ * - `lines(standIn, engine, journal)`: its whole lines of the ledger, if its jobs begin apart from the calls to it.
+ * - `serves(call)`: whether an AWS call of the job function or the runner is meant for it. It then has no secret and one account.
+ * - `answer(standIn, call, clock)`: answers such a call, if the engine does not.
  * - `addToStack(stack)`: adds what its tasks refer to.
  * - `isRequestOf(request, task)`: for a request that cannot carry a tag, whether it is what the task describes.
  * - `cannotCancel`: whether its jobs go on after a stop or a timeout.
  * - `coveredAt(job, standIn)`: from when the vendor can no longer tell the job's end from a later job's success.
  * - `forgets`: whether its stand-in's `forget` should be used.
  */
-export const VENDORS = [airbyte, snowflake, databricks, dbt, fivetran, stepFunction];
+export const VENDORS = [airbyte, snowflake, databricks, dbt, fivetran, stepFunction, ecs, glue, code];
 
 export const vendorOf = (kind) => VENDORS.find(({ tasks }) => Object.hasOwn(tasks, kind));

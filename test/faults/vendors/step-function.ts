@@ -35,7 +35,7 @@ export const stepFunction = {
       roleArn: 'arn:aws:iam::123456789012:role/work',
       definitionString: JSON.stringify(DEFINITION),
     }),
-  serves: ({ input }) => input.stateMachineArn === MACHINE || input.executionArn?.includes(':execution:work:'),
+  serves: ({ input = {} }) => input.stateMachineArn === MACHINE || input.executionArn?.includes(':execution:work:'),
   jobs: (_standIn, engine) =>
     engine
       .executions()
