@@ -56,7 +56,10 @@ export async function lightBundles(entries = {}, mutant = undefined) {
     const options = {
       entryPoints: [entries[name] ?? `lambdas/${name}.ts`],
       alias,
-      plugins: [shippedClients, ...(mutant ? [sharedModel(isOutsideRules), mutating(mutant)] : [sharedModel(() => true)])],
+      plugins: [
+        shippedClients,
+        ...(mutant ? [sharedModel(isOutsideRules), mutating(mutant)] : [sharedModel(() => true)]),
+      ],
       supported: { 'dynamic-import': false },
       write: false,
     };

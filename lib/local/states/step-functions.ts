@@ -91,7 +91,10 @@ export class StepFunctions {
   execution(arn: string, time?: number): Execution {
     const current = this.#registry.byArn.get(arn);
     const execution = current && time !== undefined ? asOf(current, time) : current;
-    if (execution && this.#findMachine(execution.summary.stateMachineArn)) return execution;
+    // By name, because the state folder may have been served for another account or region, with or without `--aws`.
+    const name = execution?.summary.stateMachineArn.split(':')[6];
+    const isIts = (machine: MachineSpec) => machine.name === name;
+    if (execution && (this.machines.some(isIts) || this.deleting().some(isIts))) return execution;
     throw new AwsError('ExecutionDoesNotExist', `Execution Does Not Exist: '${arn}'`);
   }
 

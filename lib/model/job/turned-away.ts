@@ -12,7 +12,8 @@ const LONGEST_PAUSE = 15 * MINUTE;
  */
 export function turnedAway(task: TaskRecord, error: ErrorInfo, now: number): TaskRecord | undefined {
   const { attempt, earlier, settings } = task;
-  if (!attempt || task.cancel || task.inherited) return undefined;
+  // Only the task that started a job can start it again.
+  if (!attempt || attempt.startedBy !== undefined || task.cancel || task.inherited) return undefined;
   const alike = earlier.slice(earlier.findLastIndex((past) => past.error?.name !== error.name) + 1);
   const waited = now - (alike[0] ?? attempt).startedAt;
   if (alike.length >= LIMITS.attemptsKept || waited >= settings.timeoutSeconds * SECOND) {

@@ -1,10 +1,11 @@
 import { lambdaInvoke, runCode } from '../../../lib/index.js';
+import { DELIVERY_TIME } from '../../../lib/model/format/code.js';
 import { LambdaStandIn } from '../../../lib/testing/lambda/stand-in.js';
 import { askStandIn } from '../../../lib/testing/vendor-calls.js';
 import { awsService } from './aws-service.js';
 
-// The user's own code. Each time that it begins is a job, as the code or Lambda's stand-in saw it. So is an attempt that
-// was claimed and never got that far.
+// The user's own code. Each time that it begins is a job, as the code or Lambda's stand-in saw it, and so is a request
+// that never got that far. A job counts from when its request was in Lambda's queue.
 
 const entry = new URL('./code-entry.ts', import.meta.url);
 const inputOf = ({ seconds = 3, fails = false, ...options }, tag) => ({ input: { tag, seconds, fails }, ...options });
@@ -31,24 +32,36 @@ function entryRuns({ logs }) {
 const functionRuns = ({ jobs }) =>
   jobs.map((job) => ({ ...job, key: keys.get(job), state: job.state, endedAt: job.endedAt }));
 
+/** What came of a request whose code never began. One that is never claimed is dropped from Lambda's queue. */
+function unbegun(claim, sentAt) {
+  const { end } = claim?.record ?? {};
+  const state = end?.state === 'cancelled' ? 'cancelled' : 'failed';
+  return { state, endedAt: claim?.at ?? sentAt + DELIVERY_TIME, neverBegan: !claim || end?.neverBegan };
+}
+
 function lines(standIn, engine, { writes }) {
   const runs = [...entryRuns(engine), ...functionRuns(standIn)];
-  const claims = new Map(
-    writes.filter(({ kind }) => kind === 'codeClaims').map((write) => [write.pk.split('#')[1], write]),
-  );
-  const unbegun = [...claims]
-    .filter(([key, { record }]) => !record.end?.neverBegan && !runs.some((run) => run.key === key))
-    .map(([key, { record, at }]) => {
-      const state = record.end?.state === 'cancelled' ? 'cancelled' : 'failed';
-      return { key, state, startedAt: record.claimedAt, endedAt: at };
-    });
-  return [...runs, ...unbegun].map(({ key, request, state, startedAt, endedAt = Infinity }) => {
+  const tasks = writes.filter(({ kind, record }) => kind === 'tasks' && record);
+  const intents = tasks.filter(({ record }) => ['run-code', 'lambda-invoke'].includes(record.intent?.connector));
+  return [...new Set(intents.map(({ record }) => record.intent.key))].flatMap((key) => {
+    const claims = writes.filter(({ kind, pk }) => kind === 'codeClaims' && pk === `code#${key}`);
+    const known = tasks.find(({ record }) => record.attempt?.jobId === key);
+    const own = runs.filter((run) => run.key === key);
+    const sentAt = Math.min(known?.at ?? Infinity, claims[0]?.at ?? Infinity, own[0]?.startedAt ?? Infinity);
+    if (sentAt === Infinity) return [];
+
+    const { dag, logicalDate, task } = intents.find(({ record }) => record.intent.key === key).record;
+    const line = { id: key, owner: `${dag} ${logicalDate} ${task}`, sent: { key }, startedAt: sentAt };
+    const claim = claims.at(-1);
+    if (own.length === 0) return { ...line, ...unbegun(claim, sentAt) };
     // As the manual says, work has failed if its runner died, or lost the reply, before it could store the end.
-    const { end, runsUntil } = claims.get(key)?.record ?? {};
-    const isUnheard = state !== 'running' && claims.has(key) && (!end || runsUntil !== undefined);
-    const { record } = writes.findLast((write) => write.kind === 'tasks' && write.record?.intent?.key === key);
-    const owner = `${record.dag} ${record.logicalDate} ${record.task}`;
-    return { id: key, request, state: isUnheard ? 'failed' : state, startedAt, endedAt, owner, sent: { key } };
+    const isUnheard = claim && (!claim.record.end || claim.record.runsUntil !== undefined);
+    return own.map(({ request, state, endedAt = Infinity }) => ({
+      ...line,
+      request,
+      state: isUnheard && state !== 'running' ? 'failed' : state,
+      endedAt,
+    }));
   });
 }
 

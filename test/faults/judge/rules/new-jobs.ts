@@ -26,7 +26,8 @@ function* duplicates(job) {
   }
   const start = task.run.startAt(begun);
   const spent =
-    since(start).filter((each) => each.begun.index <= begun.index).length + between(task.misses, start, begun).length;
+    since(start).filter((each) => each.begun.index <= begun.index && !each.neverBegan).length +
+    between(task.misses, start, begun).length;
   if (spent > task.most('retries')) yield `duplicate: job ${id} is beyond the retries`;
   const isDone = staysSucceeded(task, begun) && !kindOf(task.specs[0].kind).mayRunAgain(task, begun);
   if (isDone || task.settled(begun)) yield `duplicate: job ${id} began after its task had ended`;
