@@ -1,15 +1,25 @@
 import { recoveryCall } from '../lib/model/format/payloads.js';
+import { deliver } from '../lib/runtime/alerts/deliver.js';
+import { checkDestinations } from '../lib/runtime/alerts/posters.js';
 import { controlContext } from '../lib/runtime/aws/control.js';
+import { secretsManager } from '../lib/runtime/aws/secrets.js';
 import { indexOldRuns } from '../lib/runtime/recovery/old-runs.js';
 import { reviveRun } from '../lib/runtime/recovery/revive.js';
 import { onExecutionEnded, sweep, sweepTicks } from '../lib/runtime/recovery/sweep.js';
 
-const context = controlContext();
+const control = controlContext();
+const context = {
+  ...control,
+  secrets: secretsManager(control.deployment.name),
+  sleep: (ms: number) => new Promise<void>((resolve) => setTimeout(resolve, ms)),
+};
 
-export async function handler(given: unknown): Promise<void> {
+export async function handler(given: unknown): Promise<unknown> {
   const event = recoveryCall.parse(given);
   if (event.op === undefined) return onExecutionEnded(context, event.detail.executionArn);
   if (event.op === 'index') return indexOldRuns(context, event.dags);
   if (event.op === 'revive') return reviveRun(context, { dag: event.dag, logicalDate: event.logicalDate });
+  if (event.op === 'deliver') return deliver(context, event.to);
+  if (event.op === 'check') return checkDestinations(context);
   return event.op === 'sweep' ? sweep(context, event) : sweepTicks(context);
 }

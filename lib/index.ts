@@ -31,6 +31,7 @@ export {
 export { type StateMachineOptions, type StepFunctionOptions, stepFunction } from './connectors/step-function/task.js';
 export type { RelatchProps } from './constructs/props.js';
 export { Relatch } from './constructs/relatch.js';
+export { type DestinationOptions, pagerDuty, slack } from './model/dag/alerting.js';
 export { type DagOptions, dag } from './model/dag/dag.js';
 export type { DagDefaults, VendorOptions } from './model/dag/defaults.js';
 export type { Dag } from './model/dag/manifest.js';
@@ -38,3 +39,4 @@ export { type NoopOptions, noop } from './model/dag/noop.js';
 export { type TriggerDagOptions, triggerDag, type WaitForDagOptions, waitForDag } from './model/dag/other-dags.js';
 export type { Task, TaskDefaults, TaskOptions } from './model/dag/task.js';
 export { type WaitForJobOptions, waitForJob } from './model/dag/wait-for-job.js';
+export type { Alert, AlertEvent, Destination } from './model/format/alerts.js';

@@ -308,9 +308,12 @@ export class RelatchClient {
     return poll(() => this.read(look), options);
   }
 
-  /** Tries all the credentials that the dags use, from where tasks run. It starts no job. */
+  /** Tries all the credentials that the dags use, from where they are used. It starts no job and posts nothing. */
   async checkCredentials(): Promise<CredentialChecks> {
-    return credentialChecksSchema.parse(await this.aws.invoke('job', { op: 'check' }));
+    const { destinations } = await this.deployment();
+    const holders = destinations.length > 0 ? (['job', 'recovery'] as const) : (['job'] as const);
+    const answers = await Promise.all(holders.map((role) => this.aws.invoke(role, { op: 'check' })));
+    return answers.flatMap((answer) => credentialChecksSchema.parse(answer));
   }
 
   /** Does now what the sweeper would do at its next turn. */

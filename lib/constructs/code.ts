@@ -25,6 +25,8 @@ export function handlerCode(
   for (const [file, data] of manifestFiles(manifest)) writeFileSync(join(folder, file), JSON.stringify(data));
   // All of them, because a stored job must still be followed after a deployment has taken its task away.
   if (connectors) copyClients(folder);
+  // Lambda's client, with which the recovery function is asked to post alerts.
+  else if (manifest.destinations?.length) copyClients(folder, 'code');
   if (connectors) checkConnectors(manifest, bundleConnectors(connectors, resolve(folder, CONNECTORS_FILE)));
   return Code.fromAsset(folder);
 }

@@ -21,25 +21,32 @@ interface Located {
 /** A secret's ARN is its name and six random characters. */
 const SUFFIX = '-??????';
 
-/** Lets the role read the secrets, and gives the variables that tell the function where they are. */
-export function allowCredentials(
-  role: Role,
-  name: string,
-  given: Record<string, ISecret | string>,
-): Record<string, string> {
-  const stack = Stack.of(role);
-  const read = (resources: string[]) => new PolicyStatement({ actions: ['secretsmanager:GetSecretValue'], resources });
-  // Apart from the default policy, so that cdk-nag still reports a wildcard that the user grants.
-  const patterns = new Policy(role, 'Credentials', {
-    roles: [role],
-    statements: [read([secretArn(stack, `${name}/credentials/*`)])],
-  });
-  acknowledge(patterns, 'IAM5', "Only the secrets under this Relatch's own name, and keys picked by their alias.");
+export type GivenCredentials = Record<string, ISecret | string>;
 
+const read = (resources: string[]) => new PolicyStatement({ actions: ['secretsmanager:GetSecretValue'], resources });
+
+/** Apart from the default policy, so that cdk-nag still reports a wildcard that the user grants. */
+function allowPattern(role: Role, statement: PolicyStatement): void {
+  const made = role.node.tryFindChild('Credentials');
+  const patterns = made instanceof Policy ? made : new Policy(role, 'Credentials', { roles: [role] });
+  patterns.addStatements(statement);
+  if (made) return;
+  acknowledge(patterns, 'IAM5', "Only the secrets under this Relatch's own name, and keys picked by their alias.");
+}
+
+/** Lets the role read the given secrets and all under the Relatch's name. */
+export function allowCredentials(role: Role, name: string, given: GivenCredentials): Record<string, string> {
+  allowPattern(role, read([secretArn(Stack.of(role), `${name}/credentials/*`)]));
+  return allowNamedCredentials(role, given);
+}
+
+/** Lets the role read these secrets, and gives the variables that tell the function where they are. */
+export function allowNamedCredentials(role: Role, given: GivenCredentials): Record<string, string> {
+  const stack = Stack.of(role);
   const variables = checkedEntries('credentials', given).map(([credentials, secret]) => {
     const { id, arns, key } = locate(stack, `credentials.${credentials}`, secret);
     role.addToPolicy(read(arns));
-    if (key) allowDecrypting(key, role, patterns);
+    if (key) allowDecrypting(key, role);
     return [`RELATCH_SECRET_${environmentName(credentials)}`, id];
   });
   return Object.fromEntries(variables);
@@ -78,7 +85,7 @@ function notASecret(subject: string): Refusal {
   return new Refusal('InvalidDag', `${subject}: give a Secrets Manager secret, or its name or ARN; never its value.`);
 }
 
-function allowDecrypting(key: IKey, role: Role, patterns: Policy): void {
+function allowDecrypting(key: IKey, role: Role): void {
   const stack = Stack.of(role);
   const decrypt = new PolicyStatement({
     actions: ['kms:Decrypt'],
@@ -88,7 +95,7 @@ function allowDecrypting(key: IKey, role: Role, patterns: Policy): void {
     // IAM does not take an alias's ARN for its key's.
     decrypt.addResources(stack.formatArn({ service: 'kms', resource: 'key', resourceName: '*' }));
     decrypt.addCondition('ForAnyValue:StringEquals', { 'kms:ResourceAliases': key.aliasName });
-    patterns.addStatements(decrypt);
+    allowPattern(role, decrypt);
   } else {
     decrypt.addResources(key.keyArn);
     role.addToPolicy(decrypt);

@@ -41,6 +41,8 @@ export function allowVpc(role: Role): void {
 export class Functions extends Construct {
   readonly job: LambdaFunction;
   readonly jobRole: Role;
+  /** The control function's and the recovery function's. */
+  readonly controlRole: Role;
   readonly control: LambdaFunction;
   readonly recovery: LambdaFunction;
   private readonly logs: LogGroup;
@@ -63,6 +65,7 @@ export class Functions extends Construct {
     this.job = this.function('Job', 'job', { role: this.jobRole, code, vpc, vpcSubnets, securityGroups });
 
     const role = this.role('ControlRole');
+    this.controlRole = role;
     role.addToPolicy(
       new PolicyStatement({ actions: ['dynamodb:Query'], resources: [`${table.tableArn}/index/${OPEN_INDEX}`] }),
     );

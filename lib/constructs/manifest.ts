@@ -1,5 +1,6 @@
 import type { Stack } from 'aws-cdk-lib';
 import * as z from 'zod';
+import { distinctDestinations, notifySchema } from '../model/dag/alerting.js';
 import { checkBetweenDags } from '../model/dag/between-dags.js';
 import { tokenRefusal } from '../model/dag/dag.js';
 import type { Dag, Manifest } from '../model/dag/manifest.js';
@@ -22,6 +23,7 @@ const OPTIONS = Object.keys({
   connectors: true,
   code: true,
   alertTopic: true,
+  notify: true,
   startPaused: true,
   vpc: true,
   vpcSubnets: true,
@@ -84,9 +86,13 @@ export function manifestOf(stack: Stack, props: RelatchProps): Manifest {
   }
   checkPools(dags, pools ?? {});
   checkBetweenDags(dags);
+  const notify = parseOrRefuse(notifySchema.optional(), props.notify, 'InvalidDag', 'Relatch: notify');
+  const destinations = distinctDestinations([...(notify ?? []), ...dags.flatMap((dag) => dag.notify ?? [])]);
   return {
     name,
     pools,
+    notify,
+    destinations,
     dags: dags.map((dag) => ({ ...dag, startPaused: dag.startPaused ?? startPaused })),
     hasConnectors: connectors.length > 0,
   };

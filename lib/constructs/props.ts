@@ -2,6 +2,7 @@ import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2'
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Dag } from '../model/dag/manifest.js';
+import type { Destination } from '../model/format/alerts.js';
 
 export interface RelatchProps {
   /** The dags to deploy. */
@@ -43,10 +44,15 @@ export interface RelatchProps {
     environment?: Record<string, string>;
   };
   /**
-   * Gets a message for each failed run, and the alarms.
+   * Gets every alert, and the alarms.
    * @default a new topic
    */
   alertTopic?: ITopic;
+  /**
+   * Where alerts go besides the topic, such as `[slack(), pagerDuty()]`. A dag may name its own.
+   * @default nowhere
+   */
+  notify?: readonly Destination[];
   /**
    * Hold the schedule of each new dag until `resume`.
    * @default false

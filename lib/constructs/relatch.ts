@@ -9,6 +9,7 @@ import { OPEN_INDEX, RUNS_INDEX } from '../store/format.js';
 import { grantRights, operatorRights, readerRights } from './access.js';
 import { alertTopicOf, createAlarms } from './alarms.js';
 import { allowCredentials } from './credentials.js';
+import { allowDestinations } from './destinations.js';
 import { giveVariables, varVariables } from './environment.js';
 import { Functions } from './functions.js';
 import { allowTasks } from './grants.js';
@@ -19,7 +20,7 @@ import type { RelatchProps } from './props.js';
 import { codeRole, needsRunner, Runner } from './runner.js';
 import { Triggers } from './triggers.js';
 import { allowValues, deployValues } from './values.js';
-import { warnOfTemplates } from './warnings.js';
+import { warnOfTemplates, warnOfUnheardLateness } from './warnings.js';
 
 /** Deploys dags. A right granted to it goes to the function that runs tasks, and so to your own connectors. */
 export class Relatch extends Construct implements IGrantable {
@@ -43,6 +44,7 @@ export class Relatch extends Construct implements IGrantable {
     const { name } = manifest;
     checkNameIsFree(this, name);
     warnOfTemplates(this, manifest.dags);
+    warnOfUnheardLateness(this, manifest.dags);
     this.alertTopic = alertTopicOf(this, props.alertTopic);
 
     const wiring = { manifest, table: createTable(this), alertTopic: this.alertTopic, setRecursiveLoop, connectors };
@@ -61,6 +63,8 @@ export class Relatch extends Construct implements IGrantable {
       ...allowTemplates(functions.jobRole),
     });
     allowTasks(functions.jobRole, name, props.dags, vars);
+
+    allowDestinations(functions, manifest, credentials);
 
     const machines = new Machines(this, 'Machines', manifest, functions);
     const triggers = new Triggers(this, 'Triggers', manifest, machines, functions);

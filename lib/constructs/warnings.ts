@@ -12,3 +12,11 @@ export function warnOfTemplates(scope: Construct, dags: readonly Dag[]): void {
     }
   }
 }
+
+export function warnOfUnheardLateness(scope: Construct, dags: readonly Dag[]): void {
+  for (const { id, lateAfterSeconds, alertOn } of dags) {
+    if (lateAfterSeconds === undefined || alertOn?.includes('late')) continue;
+    const warning = `Dag "${id}": lateAfterSeconds does nothing until alertOn has 'late'.`;
+    Validations.of(scope).addWarning('RelatchLate', warning);
+  }
+}

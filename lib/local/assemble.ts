@@ -77,7 +77,11 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     if (service === 'states') return answerStates(states, action, input);
     if (operation === 'secretsmanager:GetSecretValue')
       return getSecret(input, caller, (id) => deployment.values.get(id) ?? secrets(id));
-    if (operation === 'sns:Publish') return keep(messages, readPublication(input, clock.now()));
+    if (operation === 'sns:Publish') {
+      const message = readPublication(input, clock.now());
+      keep(messages, message);
+      return options.onPublish?.(message);
+    }
     throw new AwsError('UnknownOperationException', `The local engine has no ${operation}.`);
   }
 
@@ -155,6 +159,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
       return install(only ? halfway(deployment, next, only) : next, only);
     },
     deletingMachines: () => states.deleting().map((machine) => machine.name),
+    isPosting: () => [...functions.eventsUnderWay].some((event) => Object(event).op === 'deliver'),
     request: (request) => wire(request, CLIENT),
     failExecution: (executionArn) => states.crash(executionArn),
     close,

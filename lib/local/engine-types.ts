@@ -43,6 +43,8 @@ export interface EngineOptions {
   intercept?: Interceptor;
   /** Called with each line that is logged. Default: none. */
   onLog?: (entry: LogEntry) => void;
+  /** Called with each message that a topic gets. Default: none. */
+  onPublish?: (message: TopicMessage) => void;
 }
 
 export interface Engine {
@@ -71,6 +73,8 @@ export interface Engine {
   readonly failed: Promise<Error>;
   /** Every execution of the last 90 days, oldest first. */
   executions(): ExecutionSummary[];
+  /** Whether alerts are being posted to Slack or PagerDuty, which goes on after their run has ended. */
+  isPosting(): boolean;
   /** Answers as `endpoint` would, without a socket. */
   request(request: WireRequest): Promise<WireReply>;
   /**

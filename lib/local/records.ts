@@ -14,7 +14,9 @@ export interface TopicMessage {
   time: number;
   topicArn: string;
   subject: string | undefined;
+  /** What a subscriber gets, unless it is by e-mail. */
   message: string;
+  email: string;
   attributes: Record<string, string>;
 }
 

@@ -3,7 +3,7 @@ import type { JsonObject } from '../model/json.js';
 import type { Caller } from './calls.js';
 import { AwsError } from './errors.js';
 import type { TopicMessage } from './records.js';
-import { parseRequest } from './request.js';
+import { parseJson, parseRequest } from './request.js';
 
 const secretRequest = z.object({ SecretId: z.string() });
 
@@ -29,15 +29,21 @@ const publishRequest = z.object({
     .string()
     .min(1)
     .refine((message) => Buffer.byteLength(message) <= 256 * 1024, 'is larger than 256 KiB'),
+  MessageStructure: z.literal('json').optional(),
 });
+
+const byProtocol = z.object({ default: z.string(), email: z.string().optional() });
 
 /** Reads SNS's Publish, whose input is a flat form. */
 export function readPublication(input: JsonObject, time: number): TopicMessage {
-  const { TopicArn, Subject, Message } = parseRequest(publishRequest, input, 'InvalidParameter');
+  const { TopicArn, Subject, Message, MessageStructure } = parseRequest(publishRequest, input, 'InvalidParameter');
   const attributes: Record<string, string> = {};
   for (let entry = 1; input[`MessageAttributes.entry.${entry}.Name`]; entry++) {
     const field = (name: string) => String(input[`MessageAttributes.entry.${entry}.${name}`]);
     attributes[field('Name')] = field('Value.StringValue');
   }
-  return { time, topicArn: TopicArn, subject: Subject, message: Message, attributes };
+  const { default: message, email = message } = MessageStructure
+    ? parseRequest(byProtocol, parseJson(Message, 'InvalidParameter'), 'InvalidParameter')
+    : { default: Message };
+  return { time, topicArn: TopicArn, subject: Subject, message, email, attributes };
 }

@@ -1,5 +1,6 @@
 import type { Dag, DeploymentSettings } from '../model/dag/manifest.js';
-import type { AlertRecord, Line } from '../model/format/records.js';
+import type { Destination, TopicAlert } from '../model/format/alerts.js';
+import type { Line } from '../model/format/records.js';
 import type { Described } from '../model/run/execution-health.js';
 import type { Table } from '../store/table.js';
 
@@ -51,5 +52,7 @@ export interface Executions {
 
 export interface ControlContext extends WakingContext {
   executions: Executions;
-  publish(alert: AlertRecord): Promise<void>;
+  publish(alert: TopicAlert): Promise<void>;
+  /** Has another invocation post what is due there, so that a slow destination holds up nothing. */
+  askToDeliver(to: Destination): Promise<void>;
 }

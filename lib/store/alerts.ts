@@ -1,20 +1,89 @@
-import { type AlertRecord, alertSchema } from '../model/format/records.js';
-import { type Change, put } from './changes.js';
-import type { Table } from './table.js';
+import type { Copies } from '../model/alerts/routing.js';
+import { destinationName } from '../model/dag/alerting.js';
+import {
+  type Delivery,
+  type Destination,
+  deliverySchema,
+  type QueuedAlert,
+  queuedAlertSchema,
+  type TopicAlert,
+  topicAlertSchema,
+} from '../model/format/alerts.js';
+import { type Change, type Key, put } from './changes.js';
+import type { Stored, Table } from './table.js';
 
-// An alert is stored by the write that closes its run, and removed once it has been published.
+// An alert is stored by the write that causes it, once for each place that it goes to, and removed once it is there.
 
-const PARTITION = 'alerts';
-const keyOf = ({ id }: AlertRecord) => ({ pk: PARTITION, sk: id });
+const TOPIC = 'alerts';
+const topicKey = (id: string) => ({ pk: TOPIC, sk: id });
 
-export function putAlert(alert: AlertRecord): Change {
-  return put(keyOf(alert), alert, undefined);
+export function putAlert(alert: TopicAlert): Change {
+  return put(topicKey(alert.id), alert, undefined);
 }
 
-export function removeAlert(alert: AlertRecord): Change {
-  return { kind: 'remove', key: keyOf(alert) };
+export function removeAlert(alert: TopicAlert): Change {
+  return { kind: 'remove', key: topicKey(alert.id) };
 }
 
-export function listAlerts(table: Table): Promise<AlertRecord[]> {
-  return table.list(alertSchema, PARTITION, { limit: 200 });
+export function getAlert(table: Table, id: string): Promise<TopicAlert | undefined> {
+  return table.get(topicAlertSchema, topicKey(id));
+}
+
+export function listAlerts(table: Table): Promise<TopicAlert[]> {
+  return table.list(topicAlertSchema, TOPIC, { limit: 200 });
+}
+
+type BackfillKey = NonNullable<QueuedAlert['heldFor']>;
+
+const partitionOf = (to: Destination) => `alerts#${destinationName(to)}`;
+const groupOf = (heldFor?: BackfillKey) => (heldFor ? `held#${heldFor.dag}#${heldFor.id}` : 'due');
+
+/** Oldest first. Within a millisecond a recovery is last, since PagerDuty drops a resolve that precedes its trigger. */
+function queuedKey({ to, at, heldFor, alert }: QueuedAlert): Key {
+  const order = [new Date(at).toISOString(), Number(alert.event === 'recovered'), alert.id];
+  return { pk: partitionOf(to), sk: [groupOf(heldFor), ...order].join('#') };
+}
+
+export function putCopies({ topic, queued }: Copies): Change[] {
+  return [...(topic ? [putAlert(topic)] : []), ...queued.map((each) => put(queuedKey(each), each, undefined))];
+}
+
+/** The alerts that are to be posted or, with `heldFor`, to be summed up. */
+export function listQueuedAlerts(table: Table, to: Destination, limit: number, heldFor?: BackfillKey) {
+  const group = groupOf(heldFor);
+  return table.list(queuedAlertSchema, partitionOf(to), { from: `${group}#`, to: `${group}$`, limit });
+}
+
+/** It reads one alert of each. */
+export async function listBackfillsWithAlerts(table: Table, to: Destination): Promise<BackfillKey[]> {
+  const found: BackfillKey[] = [];
+  for (let from = 'held#'; ; ) {
+    const [first] = await table.list(queuedAlertSchema, partitionOf(to), { from, to: 'held$', limit: 1 });
+    if (!first?.heldFor) return found;
+    found.push(first.heldFor);
+    from = `${groupOf(first.heldFor)}$`;
+  }
+}
+
+const ITEMS_PER_WRITE = 100;
+
+export async function removeQueuedAlerts(table: Table, alerts: readonly QueuedAlert[]): Promise<void> {
+  for (let from = 0; from < alerts.length; from += ITEMS_PER_WRITE) {
+    const some = alerts.slice(from, from + ITEMS_PER_WRITE);
+    await table.commit(some.map((each) => ({ kind: 'remove', key: queuedKey(each) })));
+  }
+}
+
+export type StoredDelivery = Stored<Delivery>;
+
+const deliveryKey = (to: Destination) => ({ pk: 'deliveries', sk: destinationName(to) });
+
+export function getDelivery(table: Table, to: Destination): Promise<StoredDelivery | undefined> {
+  return table.get(deliverySchema, deliveryKey(to));
+}
+
+/** Undefined if another writer came first. */
+export async function saveDelivery(table: Table, to: Destination, delivery: Delivery, before?: StoredDelivery) {
+  const rev = await table.commit([put(deliveryKey(to), delivery, before)]);
+  return rev === undefined ? undefined : { ...delivery, rev, unread: before?.unread };
 }

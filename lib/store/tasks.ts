@@ -57,6 +57,7 @@ export async function saveTask(
   task: TaskRecord,
   before: StoredTask | undefined,
   now: number,
+  alerts: Change[] = [],
 ): Promise<StoredTask | undefined> {
   const sends = task.intent !== undefined && task.intent.token !== before?.intent?.token;
   const fence = sends || task.owner !== before?.owner ? [checkOwner(task, task.owner)] : [];
@@ -64,6 +65,7 @@ export async function saveTask(
     ...putTask(task, before),
     ...(await claimChanges(table, task, before, now)),
     ...fence,
+    ...alerts,
   ]);
   return rev === undefined ? undefined : { ...task, rev, unread: before?.unread };
 }

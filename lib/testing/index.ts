@@ -5,6 +5,8 @@ export { type ConformanceOptions, type ConformanceSuite, conformance } from './c
 export type { FakeVendor } from './conformance/vendor.js';
 export { DatabricksStandIn } from './databricks/stand-in.js';
 export { DbtCloudStandIn } from './dbt/stand-in.js';
+export { PagerDutyStandIn } from './destinations/pagerduty.js';
+export { SlackStandIn } from './destinations/slack.js';
 export { EcsStandIn } from './ecs/stand-in.js';
 export { FivetranStandIn } from './fivetran/stand-in.js';
 export { GlueStandIn } from './glue/stand-in.js';

@@ -1,9 +1,12 @@
 import { rmSync } from 'node:fs';
+import { setTimeout as pause } from 'node:timers/promises';
 import type { RunRequest } from '../client/client.js';
 import type { RelatchProps } from '../constructs/props.js';
 import { realClock, type VirtualClock } from '../local/clock.js';
+import type { Engine } from '../local/engine.js';
 import type { LogEntry } from '../local/records.js';
 import type { Dag } from '../model/dag/manifest.js';
+import { type Alert, alertSchema } from '../model/format/alerts.js';
 import { LIMITS } from '../model/limits.js';
 import type { RunDocument } from '../model/run/documents.js';
 import { DAY, formatInstant } from '../model/time/time.js';
@@ -15,7 +18,7 @@ import { vendorCalls } from './vendor-calls.js';
 
 export interface RunDagOptions
   extends Pick<RunRequest, 'date' | 'params'>,
-    Pick<RelatchProps, 'vars' | 'connectors' | 'code'> {
+    Pick<RelatchProps, 'vars' | 'connectors' | 'code' | 'notify'> {
   /**
    * The other dags that it waits for or triggers, directly or not. Each that is waited for with no `date` is started for
    * the date that is waited for. `{ dag, date }` starts one for that date.
@@ -52,6 +55,8 @@ export interface RunDagOptions
 export interface RunDagResult extends RunDocument {
   /** The runs of the other dags, and the dag's own runs for other dates. */
   otherRuns: RunDocument[];
+  /** What the topic got from all of these runs, oldest first. */
+  alerts: Alert[];
 }
 
 /** As long as Step Functions lets an execution run. */
@@ -72,6 +77,7 @@ export async function runDag(dag: Dag, options: RunDagOptions = {}): Promise<Run
     vars,
     connectors,
     code,
+    notify: options.notify,
     pools: options.pools ?? roomyPools(dags),
   });
   let stack: TestStack | undefined;
@@ -82,11 +88,19 @@ export async function runDag(dag: Dag, options: RunDagOptions = {}): Promise<Run
     const start = await startTogether(stack, { dag, date, params }, others, clock);
     await clock?.runUntil(stack.isIdle, { limitMs: LONGEST_RUN });
     const run = await stack.client.followRun(start);
-    return { ...run, otherRuns: await followOthers(stack, dags, run) };
+    const otherRuns = await followOthers(stack, dags, run);
+    await postsDone(stack.engine, clock);
+    const alerts = stack.engine.messages.map(({ message }) => alertSchema.parse(JSON.parse(message)));
+    return { ...run, otherRuns, alerts };
   } finally {
     await stack?.close();
     rmSync(assemblyDir, { recursive: true, force: true });
   }
+}
+
+async function postsDone(engine: Engine, clock: VirtualClock | undefined): Promise<void> {
+  await clock?.runUntil(() => !engine.isPosting());
+  while (engine.isPosting()) await pause(50);
 }
 
 function roomyPools(dags: readonly Dag[]): Record<string, number> {

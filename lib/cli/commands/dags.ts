@@ -19,9 +19,10 @@ export async function setPaused(session: Session, dag: string, paused: boolean):
 export async function checkCredentials(session: Session): Promise<void> {
   const checks = await session.reading(({ client }) => client.checkCredentials());
   const rows = columns(checks.map((check) => [check.credentials, check.connector, check.error ? 'failed' : 'ok']));
-  const lines = checks.flatMap(({ error }, index) => [
+  const lines = checks.flatMap(({ error, note }, index) => [
     rows[index],
     ...(error ? [indented(`${error.name}: ${error.message}`, 2)] : []),
+    ...(note ? [indented(note, 2)] : []),
   ]);
   const ok = checks.every(({ error }) => !error);
   session.output.result({ ok, checks }, lines.join('\n') || 'The dags use no credentials.');

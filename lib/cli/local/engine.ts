@@ -38,6 +38,7 @@ export interface LocalEngine extends Pick<Connection, 'client' | 'recovers' | 'e
 }
 
 const LOOK_PAUSE = 200;
+const POSTING_TIME = 5000;
 
 /** Starts the engine on the state folder, or attaches to the one that already serves it. */
 export async function openEngine(options: GlobalOptions, output: Output, use: Use): Promise<LocalEngine> {
@@ -123,6 +124,7 @@ async function start(folder: StateFolder, options: GlobalOptions, output: Output
     secrets: (id) => secretValue(id, process.env),
     environment: (variable) => variableOverride(variable, process.env),
     schedules: (schedule) => serving !== undefined && (serving.ticks || isSweep(schedule)),
+    onPublish: serving && (({ email }) => output.print(`\n${email}\n`)),
     onLog({ time, source, ofTask, line }) {
       if (ofTask) output.print(`[${ofTask}] ${line}`);
       if (folder.log(`${formatInstant(time)} ${source} ${line}`)) return;
@@ -149,6 +151,8 @@ function serve(
   folder.announce(notice);
   const connection = connect(notice, true, async () => {
     if (!serving) await folder.waitForGuests();
+    // What is not posted by then stays in the folder, for `dev` to send.
+    for (const until = Date.now() + POSTING_TIME; engine.isPosting() && Date.now() < until; ) await pause(LOOK_PAUSE);
     await engine.close();
     await unlock();
   });

@@ -19,6 +19,8 @@ export interface HttpRequest extends Addressee {
   /** A JSON body. A `bigint` is written as a number with all its digits. */
   json?: unknown;
   form?: Record<string, string>;
+  /** The URL's path is a secret, so errors name only its origin. */
+  isPathSecret?: boolean;
   /** @default 20 seconds */
   timeoutMs?: number;
 }
@@ -51,7 +53,7 @@ export class Reply {
     /** The method and URL, without user, password or query. */
     private readonly target: string,
     readonly status: number,
-    text: string,
+    readonly text: string,
     private readonly retryAfterSeconds: number | undefined,
   ) {
     try {
@@ -89,7 +91,7 @@ export class Reply {
 export async function send(request: HttpRequest, call: { signal: AbortSignal; now(): number }): Promise<Reply> {
   const { vendor, addressKeys, method } = request;
   const url = urlOf(request);
-  const target = `${method} ${url.origin}${url.pathname}`;
+  const target = `${method} ${url.origin}${request.isPathSecret ? '' : url.pathname}`;
   const headers = headersOf(request);
   const body =
     request.json === undefined ? request.form && new URLSearchParams(request.form) : stringifyJson(request.json);

@@ -18,6 +18,8 @@ function checkSize(event: Json, limit: number): void {
 
 /** Lambda. */
 export class Functions {
+  /** The events of asynchronous invocations, while a try at them runs. */
+  readonly eventsUnderWay = new Set<Json>();
   #deployed: { spec: FunctionSpec; pool: Pool }[] = [];
 
   constructor(
@@ -58,11 +60,13 @@ export class Functions {
     const { scope } = this.context;
     const expiry = scope.clock.now() + onFailure.maxAgeSeconds * 1000;
     for (let attempt = 1; ; attempt++) {
+      this.eventsUnderWay.add(body);
       const error = await this.invoke(name, body, origin).then(
         // An interceptor that drops the invocation gives no result.
         (result?: InvokeResult) => (result?.failed ? String((result.payload as JsonObject).errorType) : undefined),
         (refusal) => errorInfo(refusal).name,
       );
+      this.eventsUnderWay.delete(body);
       if (error === undefined) return;
       const pause = attempt * MINUTE;
       if (attempt > onFailure.retries || scope.clock.now() + pause > expiry) {

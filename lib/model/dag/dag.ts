@@ -1,11 +1,13 @@
 import * as z from 'zod';
 import { Refusal, within } from '../errors.js';
+import { ALERT_EVENTS, type AlertEvent, type Destination } from '../format/alerts.js';
 import { type JsonObject, jsonBytes } from '../json.js';
 import { LIMITS } from '../limits.js';
 import { parseOrRefuse, strictKeys } from '../parsing.js';
 import { resolveRange } from '../time/dates.js';
 import { schedulerExpressions } from '../time/scheduler-expressions.js';
 import { checkTimeZone } from '../time/time.js';
+import { notifySchema } from './alerting.js';
 import { applyVendorDefaults, type DagDefaults } from './defaults.js';
 import { ancestorsOf, sortGraph } from './graph.js';
 import { settingsForKind, tasksReadBy } from './kinds.js';
@@ -74,6 +76,21 @@ export interface DagOptions<Id extends string = string> {
    * @default the construct's `startPaused`
    */
   startPaused?: boolean;
+  /**
+   * What sends an alert, to the topic and to `notify`.
+   * @default ['run_failed']
+   */
+  alertOn?: readonly AlertEvent[];
+  /**
+   * Where its alerts go besides the topic, such as `[slack(), pagerDuty()]`.
+   * @default the construct's `notify`
+   */
+  notify?: readonly Destination[];
+  /**
+   * A run that has not ended this long after its tick, or after a start by hand, is `late`.
+   * @default none is
+   */
+  lateAfterSeconds?: number;
 }
 
 const NAME = new RegExp(`^[A-Za-z0-9][\\w-]{0,${LIMITS.nameLength - 1}}$`);
@@ -104,6 +121,13 @@ const optionsSchema = strictKeys({
   startDate: z.union([z.string(), z.date()]).optional(),
   endDate: z.union([z.string(), z.date()]).optional(),
   startPaused: z.boolean().optional(),
+  alertOn: z.array(z.enum(ALERT_EVENTS), `give a list of any of ${ALERT_EVENTS.join(', ')}`).optional(),
+  notify: notifySchema.optional(),
+  lateAfterSeconds: z
+    .int()
+    .min(1)
+    .max(366 * 86_400)
+    .optional(),
 });
 
 /** Defines a dag, and refuses at once anything in it that could not run. */
@@ -116,6 +140,10 @@ export function dag<Id extends string>(id: string, options: DagOptions<Id>): Dag
   if (CDK_TOKEN.test(JSON.stringify(options) ?? '')) throw tokenRefusal(id);
   const given = parseOrRefuse(optionsSchema, options, 'InvalidDag', subject);
   const { schedule, params, maxActiveRuns, catchup, startPaused, description, tags } = given;
+  const { alertOn, notify, lateAfterSeconds } = given;
+  if (alertOn?.includes('late') && lateAfterSeconds === undefined) {
+    throw new Refusal('InvalidDag', `${subject}: alertOn has 'late', so give lateAfterSeconds too.`);
+  }
   checkParamsSize(id, params);
   const timeZone = within(subject, () => checkTimeZone(given.timeZone));
   if (schedule !== undefined) within(subject, () => schedulerExpressions(schedule));
@@ -130,6 +158,9 @@ export function dag<Id extends string>(id: string, options: DagOptions<Id>): Dag
     catchup,
     ...scheduleBounds(subject, given, timeZone),
     startPaused,
+    alertOn,
+    notify,
+    lateAfterSeconds,
     tasks: checkTasks({ id, timeZone, params }, ...applyVendorDefaults(subject, options.tasks, options.defaults)),
   };
 }

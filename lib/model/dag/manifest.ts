@@ -1,4 +1,5 @@
 import { Refusal } from '../errors.js';
+import type { AlertEvent, Destination } from '../format/alerts.js';
 import type { JsonObject } from '../json.js';
 import type { TaskGrants, TaskValues } from './grants.js';
 import type { GraphNode } from './graph.js';
@@ -39,6 +40,9 @@ export interface Dag {
   readonly startDate?: number;
   readonly endDate?: number;
   readonly startPaused?: boolean;
+  readonly alertOn?: readonly AlertEvent[];
+  readonly notify?: readonly Destination[];
+  readonly lateAfterSeconds?: number;
   readonly tasks: readonly TaskSpec[];
 }
 
@@ -48,6 +52,10 @@ export interface Manifest {
   dags: Dag[];
   /** Each pool's size. */
   pools?: Record<string, number>;
+  /** Where the alerts of a dag go that does not say. */
+  notify?: Destination[];
+  /** Those, and every dag's own. */
+  destinations?: Destination[];
   /** Whether the user's own connectors are deployed too. */
   hasConnectors: boolean;
 }

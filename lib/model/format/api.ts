@@ -45,6 +45,8 @@ export const deploymentSchema = z.object({
   machineArnPrefix: z.string(),
   /** Each pool's size. */
   pools: z.record(z.string(), z.number()).default({}),
+  /** Where alerts go, besides the topic. */
+  destinations: z.array(z.object({ kind: z.string(), credentials: z.string() })).default([]),
   dags: z.array(
     z.object({
       id: z.string(),
@@ -92,6 +94,8 @@ export const credentialChecksSchema = z.array(
     connector: z.string(),
     /** Null if the credentials work. */
     error: z.object({ name: z.string(), message: z.string() }).nullable(),
+    /** What a check that passed could not find out. */
+    note: z.string().optional(),
   }),
 );
 export type CredentialChecks = z.output<typeof credentialChecksSchema>;

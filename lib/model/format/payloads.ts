@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { destinationSchema } from './alerts.js';
 import { graphSchema, lineSchema, waiterSchema } from './records.js';
 
 // What executions carry, at format version 1. A running execution calls the newest code with its old definition,
@@ -50,7 +51,7 @@ export const stepCall = z.object({
 });
 export type StepCall = Omit<z.output<typeof stepCall>, 'op'>;
 
-/** A request to the job function, which has the secrets and the network that tasks have. */
+/** A request to the job function, which has the secrets and the network that tasks have; and to the recovery function, which has the destinations'. */
 export const checkRequest = z.object({ op: z.literal('check') });
 
 export const machineCalls = [
@@ -67,6 +68,8 @@ export const recoveryCall = z.discriminatedUnion('op', [
   z.object({ op: z.enum(['sweep', 'ticks']), byPerson: z.boolean().default(false) }),
   z.object({ op: z.literal('index'), dags: z.array(z.string()) }),
   z.object({ op: z.literal('revive'), dag: z.string(), logicalDate: z.string() }),
+  z.object({ op: z.literal('deliver'), to: destinationSchema }),
+  checkRequest,
   z.object({ op: z.undefined().optional(), detail: z.object({ executionArn: z.string() }) }),
 ]);
 

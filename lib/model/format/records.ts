@@ -43,10 +43,11 @@ export type Place = z.output<typeof place>;
 /**
  * What tasks can wait for and be woken by. A `run` line is for the end of a run, or of its `task`. The waiters of a
  * `turn` or a `pool` are served in order. Nobody waits in a `dispatch` line: waking it has the control function launch or
- * wind down a run that the job function has queued or stopped.
+ * wind down a run that the job function has queued or stopped. Likewise an `alert` line has it send the alert
+ * of that id.
  */
 export const lineSchema = part({
-  kind: z.enum(['run', 'turn', 'pool', 'dispatch']),
+  kind: z.enum(['run', 'turn', 'pool', 'dispatch', 'alert']),
   name: z.string(),
   task: z.string().optional(),
 });
@@ -179,6 +180,8 @@ export const taskSchema = z.object({
   earlier: z.array(pastAttempt),
   /** The task's recent durations in seconds, copied here so that a poll need not read them. */
   durations: z.array(z.number()),
+  /** It has opened an alert in PagerDuty, which the run's success must resolve. */
+  paged: z.boolean().optional(),
   output: jsonObject.optional(),
   error: errorInfo.optional(),
 });
@@ -244,6 +247,12 @@ export const runSchema = z.object({
   /** `after` is the state of a run that was already over, and is stopped only for the jobs that it left running. */
   stop: part({ id: z.string(), at: z.number(), after: z.enum(['failed', 'cancelled']).optional() }).optional(),
   backfill: part({ id: z.string() }).optional(),
+  /** An earlier start failed, and none has succeeded since. */
+  hadFailed: z.boolean().optional(),
+  /** It has been reported as late since it was last opened. */
+  toldLate: z.boolean().optional(),
+  /** It has opened an alert in PagerDuty, which its success must resolve. */
+  paged: z.boolean().optional(),
   endedAt: z.number().optional(),
   /** How long the jobs that this start saw end had run before it. Kept once the run is closed. */
   secondsBeforeStart: z.number().optional(),
@@ -266,6 +275,10 @@ export const dagStateSchema = z.object({
   /** What the mark was set for, so that a deployment that changes it is noticed. */
   schedule: z.string(),
   catchupFrom: z.number().optional(),
+  /** When the schedule was last deployed anew or resumed. Earlier ticks could not start on time. */
+  scheduledSince: z.number().optional(),
+  /** The latest ticks that were reported as never started. */
+  lateTicks: z.array(z.string()).optional(),
 });
 export type DagState = z.output<typeof dagStateSchema>;
 
@@ -363,9 +376,6 @@ export const looseCancelSchema = z.object({ landsBy: z.number() });
 export const knownAddressSchema = z.object({ at: z.number() });
 
 export const durationsSchema = z.object({ dag: z.string(), task: z.string(), seconds: z.array(z.number()) });
-
-export const alertSchema = z.object({ id: z.string(), at: z.number(), subject: z.string(), message: z.string() });
-export type AlertRecord = z.output<typeof alertSchema>;
 
 export interface RunKey {
   dag: string;

@@ -26,6 +26,7 @@ function fresh(run: RunRecord, task: string, settings: TaskSettings, stored?: Ta
     attempt: stored?.attempt,
     earlier: stored?.earlier ?? [],
     durations: stored?.durations ?? [],
+    paged: stored?.paged,
   };
 }
 

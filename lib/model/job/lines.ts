@@ -30,7 +30,13 @@ export function runOfLine({ name }: Line): RunKey {
 }
 
 export const turnLine = (name: string): Line => ({ kind: 'turn', name });
+export const alertLine = (id: string): Line => ({ kind: 'alert', name: id });
 export const poolLine = (name: string): Line => ({ kind: 'pool', name });
+
+/** Nobody waits in such a line: waking it asks the control function to do something. */
+export function isErrand({ kind }: Line): boolean {
+  return kind === 'dispatch' || kind === 'alert';
+}
 
 export function isOrdered({ kind }: Line): boolean {
   return kind === 'turn' || kind === 'pool';

@@ -78,8 +78,9 @@ export function retriedRun(before: RunRecord, reset: readonly string[], now: num
   const round = Math.max(0, ...Object.values(before.retried ?? {})) + 1;
   const run = { ...before, retried: { ...before.retried, ...Object.fromEntries(reset.map((id) => [id, round])) } };
   if (!isOver(before.state)) return run;
-  const { endedAt, taskStates, secondsBeforeStart, beganAt, backfill, execution, takeovers, ...open } = run;
-  return { ...open, state: 'pending', start: { id: before.start.id, by: 'person', at: now }, restarts: 0 };
+  const { endedAt, taskStates, secondsBeforeStart, beganAt, backfill, execution, takeovers, toldLate, ...open } = run;
+  const start = { id: before.start.id, by: 'person', at: now } as const;
+  return { ...open, state: 'pending', start, restarts: 0, hadFailed: true };
 }
 
 /** A task with no job ends at once. One that may have a job ends when that is known to be over. */

@@ -72,6 +72,9 @@ export function startedRun(
     start,
     earlierStarts,
     restarts: 0,
+    hadFailed: existing?.state === 'failed' || existing?.hadFailed,
+    toldLate: existing && !isOver(existing.state) ? existing.toldLate : undefined,
+    paged: existing?.paged,
   } as const;
   if (request.rerunFrom !== undefined) checkTaskId(dag.id, graph, request.rerunFrom);
   if (!existing) {

@@ -13,7 +13,12 @@ export function currentDagState(dag: Dag, stored: DagState | undefined, now: num
   // A new schedule has past ticks that nobody missed.
   if (schedule !== state.schedule && !dag.catchup) highWater = now;
   if (catchupFrom !== undefined && catchupFrom !== state.catchupFrom) highWater = catchupFrom - 1;
-  return { ...state, schedule, catchupFrom, highWater };
+  const isNew = !stored || schedule !== state.schedule || catchupFrom !== state.catchupFrom;
+  return { ...state, schedule, catchupFrom, highWater, scheduledSince: isNew ? now : state.scheduledSince };
+}
+
+export function withPause(state: DagState, paused: boolean, now: number): DagState {
+  return { ...state, paused, scheduledSince: state.paused && !paused ? now : state.scheduledSince };
 }
 
 /** The dag's slots and queue once a run has gone from `before` to `run`. A backfill's runs take neither. */

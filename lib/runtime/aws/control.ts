@@ -9,10 +9,13 @@ import {
   StopExecutionCommand,
 } from '@aws-sdk/client-sfn';
 import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
+import { invoke } from '../../connectors/code/clients.js';
+import { functionName } from '../../model/format/api.js';
 import type { ControlContext, Executions } from '../context.js';
 import { executionName } from '../names.js';
-import { wakeLines } from '../waiting/wake.js';
+import { wakeAndAnnounce } from '../waiting/errands.js';
 import { baseContext, clientOptions, variable } from './base.js';
+import { publicationOf } from './topic.js';
 
 const SPENT_TOKEN = ['TaskTimedOut', 'TaskDoesNotExist', 'InvalidToken'];
 
@@ -69,10 +72,18 @@ export function controlContext(): ControlContext {
   const TopicArn = variable('RELATCH_TOPIC');
   const context: ControlContext = {
     ...baseContext(),
-    wake: (lines) => wakeLines(context, lines),
+    wake: (lines) => wakeAndAnnounce(context, lines),
     executions: executions(variable('RELATCH_MACHINES')),
-    async publish({ subject, message }) {
-      await sns.send(new PublishCommand({ TopicArn, Subject: subject, Message: message }));
+    async publish(alert) {
+      await sns.send(new PublishCommand({ TopicArn, ...publicationOf(alert) }));
+    },
+    async askToDeliver(to) {
+      const FunctionName = functionName(context.deployment.name, 'recovery');
+      const Payload = JSON.stringify({ op: 'deliver', to });
+      await invoke(
+        { FunctionName, InvocationType: 'Event', Payload },
+        AbortSignal.timeout(clientOptions.requestHandler.requestTimeout),
+      );
     },
   };
   return context;

@@ -11,8 +11,8 @@ export async function answerRead(context: Context, request: ReadRequest): Promis
   switch (request.op) {
     case 'describe': {
       const where = { table: variable('RELATCH_TABLE'), machineArnPrefix: variable('RELATCH_MACHINES') };
-      const { name, pools } = deployment;
-      return deploymentSchema.parse({ name, pools, dags: deployment.dags(), ...where });
+      const { name, pools, destinations } = deployment;
+      return deploymentSchema.parse({ name, pools, destinations, dags: deployment.dags(), ...where });
     }
     case 'plan':
       return previewStart(context, deployment.requireDag(request.dag), request.input);

@@ -1,16 +1,21 @@
 import type { Decision, TaskRecord } from '../../model/format/records.js';
+import { alertLine } from '../../model/job/lines.js';
 import { isOver } from '../../model/run/states.js';
+import { putCopies } from '../../store/alerts.js';
 import { type StoredTask, saveTask } from '../../store/tasks.js';
+import { raiseForTask } from '../alerts/raise.js';
 import type { Metric, Reporter, WakingContext } from '../context.js';
 import { releaseWaiters } from '../waiting/lines.js';
 
-/** Stores the task if it has changed, reports what did and wakes whom that frees. Undefined means that another writer came first. */
+/** Stores the task and its alerts if it has changed, reports what did and wakes whom that frees. Undefined means that another writer came first. */
 export async function save(context: WakingContext, task: TaskRecord, before: StoredTask | undefined) {
   if (before && sameRecord(task, before)) return before;
-  const saved = await saveTask(context.table, task, before, context.now());
+  const { task: noted, alerts } = await raiseForTask(context, task, before);
+  const saved = await saveTask(context.table, noted, before, context.now(), putCopies(alerts));
   if (!saved) return undefined;
   reportChange(context.report, saved, before);
   await releaseWaiters(context, saved, before);
+  if (alerts.topic) await context.wake([alertLine(alerts.topic.id)]);
   return saved;
 }
 

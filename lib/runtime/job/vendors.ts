@@ -87,17 +87,17 @@ const parsedSecrets = new Map<string, { text: string; credentials: unknown }>();
 function credentialsIn(context: VendorContext, connector: Connector, name: string, text: string): unknown {
   const key = `${connector.name} ${name}`;
   if (parsedSecrets.get(key)?.text !== text) {
-    parsedSecrets.set(key, { text, credentials: parseSecret(context, connector, name, text) });
+    parsedSecrets.set(key, { text, credentials: parseSecret(context.secrets, connector.credentials, name, text) });
   }
   return parsedSecrets.get(key)?.credentials;
 }
 
-function parseSecret(context: VendorContext, connector: Connector, name: string, text: string): unknown {
+export function parseSecret(secrets: Secrets, schema: Connector['credentials'], name: string, text: string): unknown {
   const value = jsonIn(text.trim());
-  const parsed = value === undefined ? undefined : connector.credentials?.safeParse(value);
+  const parsed = value === undefined ? undefined : schema?.safeParse(value);
   if (parsed?.success) return parsed.data;
   const problem = parsed ? describeIssues(parsed.error) : NOT_JSON;
-  throw lasting('InvalidCredentials', `Credentials "${name}" (${context.secrets.idOf(name)}): ${problem}`);
+  throw lasting('InvalidCredentials', `Credentials "${name}" (${secrets.idOf(name)}): ${problem}`);
 }
 
 export function noAnswer(thrown: unknown, secret?: string): NoAnswer {

@@ -1,4 +1,6 @@
+import { isWatched } from '../../model/alerts/late.js';
 import { forEach } from '../../model/each.js';
+import type { Destination } from '../../model/format/alerts.js';
 import { dagMachineName } from '../../model/format/api.js';
 import { machineName } from '../../model/format/payloads.js';
 import type { PlaceHolder } from '../../model/format/records.js';
@@ -11,8 +13,10 @@ import { listOpenBackfills } from '../../store/backfills.js';
 import { listDagsWithQueue } from '../../store/dags.js';
 import { listUnfollowedHolders } from '../../store/pools.js';
 import { listOpenRuns, type OpenRun } from '../../store/runs.js';
+import { sendAlert } from '../alerts/announce.js';
+import { hasBacklog } from '../alerts/backlog.js';
+import { reportLateRuns } from '../alerts/late.js';
 import type { ControlContext } from '../context.js';
-import { sendAlert } from '../run/close.js';
 import { dispatchQueue } from '../run/slots.js';
 import { startMissedTicks } from '../run/ticks.js';
 import { linesWorthWaking } from '../waiting/due.js';
@@ -20,7 +24,7 @@ import { recoverBackfill } from './backfills.js';
 import { indexOldRuns } from './old-runs.js';
 import { cancelQueueOfRemoved, type RecoveryOptions, recoverRun } from './runs.js';
 
-/** How long Scheduler gets to deliver a tick, and the step that closed a run to publish its alert. */
+/** How long Scheduler gets to deliver a tick, and the step that stored an alert to publish it. */
 const GRACE = 2 * MINUTE;
 const ASKED_ONE_BY_ONE = 2;
 
@@ -33,7 +37,7 @@ export async function onExecutionEnded(context: ControlContext, arn: string): Pr
 
 /** Does whatever a lost event or a crash left undone. Its cost follows the open work, not the history. */
 export async function sweep(context: ControlContext, options: RecoveryOptions): Promise<void> {
-  const { table } = context;
+  const { table, deployment } = context;
   const [alerts, backfills, queues, open, holders] = await Promise.all([
     listAlerts(table),
     listOpenBackfills(table),
@@ -46,6 +50,11 @@ export async function sweep(context: ControlContext, options: RecoveryOptions): 
   const turned = Math.floor(context.random() * runs.length);
   const chores = [
     ...alerts.filter(({ at }) => context.now() - at > GRACE).map((alert) => () => sendAlert(context, alert)),
+    ...(deployment.destinations ?? []).map((to) => () => deliverBacklog(context, to)),
+    ...deployment
+      .dags()
+      .filter(isWatched)
+      .map((dag) => () => reportLateRuns(context, dag)),
     ...backfills.map((backfill) => () => recoverBackfill(context, backfill)),
     ...holders.map((holder) => () => askAfter(context, holder)),
     // A deployment may have made a pool larger.
@@ -56,6 +65,10 @@ export async function sweep(context: ControlContext, options: RecoveryOptions): 
     () => indexOldRuns(context, context.deployment.dagIds()),
   ];
   await forEach(chores, (chore) => chore());
+}
+
+async function deliverBacklog(context: ControlContext, to: Destination): Promise<void> {
+  if (await hasBacklog(context, to)) await context.askToDeliver(to);
 }
 
 /** Only the job function can reach a vendor, so an execution of the job machine puts the question. */

@@ -1,3 +1,4 @@
+import { NO_COPIES } from '../../model/alerts/routing.js';
 import { checkTaskId, type Dag } from '../../model/dag/manifest.js';
 import { settingsSchema } from '../../model/dag/task.js';
 import { Refusal } from '../../model/errors.js';
@@ -9,13 +10,17 @@ import { runLine } from '../../model/job/lines.js';
 import { fitRunDocument } from '../../model/run/documents.js';
 import { checkStillHolds } from '../../model/run/plan.js';
 import { closedRun, taskStateIn } from '../../model/run/run.js';
+import { withPause } from '../../model/run/schedule.js';
 import { isOver } from '../../model/run/states.js';
+import { putCopies } from '../../store/alerts.js';
 import { putDagState } from '../../store/dags.js';
 import { findLogicalDate } from '../../store/run-dates.js';
 import { putRun } from '../../store/runs.js';
 import { untilCommitted } from '../../store/table.js';
 import { listTasks, putTask } from '../../store/tasks.js';
 import { requireRun, viewRun } from '../../store/views.js';
+import { announce } from '../alerts/announce.js';
+import { raiseForSuccess } from '../alerts/raise.js';
 import type { ControlContext } from '../context.js';
 import { reportChange } from '../job/save.js';
 import { releaseWaiters } from '../waiting/lines.js';
@@ -51,7 +56,7 @@ export async function act(
 async function setPaused(context: ControlContext, dag: Dag, paused: boolean) {
   await untilCommitted(async () => {
     const { state, stored } = await readSlots(context, dag);
-    return context.table.commit([putDagState({ ...state, paused }, stored)]);
+    return context.table.commit([putDagState(withPause(state, paused, context.now()), stored)]);
   });
   if (!paused) await dispatchQueue(context, dag);
   return { dag: dag.id, paused };
@@ -75,10 +80,16 @@ async function mark(context: ControlContext, key: TaskKey, state: 'succeeded' | 
   const settings = stored?.settings ?? settingsSchema.parse({});
   const task = markedTask(before, key.task, stored, settings, state, context.now());
   const all = [...tasks.filter((other) => other !== stored), task];
-  const run = isOver(before.state)
+  const marked = isOver(before.state)
     ? closedRun(before, all, before.state === 'cancelled' ? 'cancelled' : 'failed', before.endedAt ?? context.now())
     : before;
-  if (!(await context.table.commit([putRun(run, before), ...putTask(task, stored)]))) return undefined;
+  const isMended = marked.state === 'succeeded' && before.state !== 'succeeded';
+  const { run, alerts } = isMended
+    ? await raiseForSuccess(context, marked, before, all)
+    : { run: marked, alerts: NO_COPIES };
+  if (!(await context.table.commit([putRun(run, before), ...putTask(task, stored), ...putCopies(alerts)])))
+    return undefined;
+  await announce(context, alerts);
   reportChange(context.report, task, stored);
   await releaseWaiters(context, task, stored);
   if (run.state !== before.state) await context.wake([runLine(run)]);

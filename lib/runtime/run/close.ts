@@ -1,41 +1,34 @@
 import { endedIfDone, withOutcome } from '../../model/backfill/backfill.js';
-import type { AlertRecord, RunRecord, TaskRecord } from '../../model/format/records.js';
+import type { RunRecord, TaskRecord } from '../../model/format/records.js';
 import { linesFreedByRun } from '../../model/job/lines.js';
-import { alertFor, hasUnknownOutcome } from '../../model/run/alert.js';
-import { runDocument } from '../../model/run/documents.js';
 import { closedRun } from '../../model/run/run.js';
-import { putAlert, removeAlert } from '../../store/alerts.js';
+import { putCopies } from '../../store/alerts.js';
 import { getBackfill, putBackfill } from '../../store/backfills.js';
 import type { Change } from '../../store/changes.js';
 import { putRun, type StoredRun } from '../../store/runs.js';
+import { announce } from '../alerts/announce.js';
+import { raiseForEnd } from '../alerts/raise.js';
 import { dispatchBackfill } from '../backfill/dispatch.js';
 import type { ControlContext } from '../context.js';
 import { dispatchQueue, slotChanges } from './slots.js';
 
-/** Ends a run, frees its slot and stores its alert in one write. Undefined after a lost race. */
+/** Ends a run, frees its slot and stores its alerts in one write. Undefined after a lost race. */
 export async function closeRun(
   context: ControlContext,
   before: StoredRun,
   tasks: TaskRecord[],
   otherwise: 'failed' | 'cancelled',
 ): Promise<RunRecord | undefined> {
-  const run = closedRun(before, tasks, otherwise, context.now());
-  const document = runDocument(run, tasks);
-  // A run that was stopped after it had failed has told of that failure already.
-  const isNews = !before.stop?.after || hasUnknownOutcome(document);
-  const alert = isNews ? alertFor(context.deployment.name, document, context.uuid(), context.now()) : undefined;
+  const closed = closedRun(before, tasks, otherwise, context.now());
+  const { run, alerts } = await raiseForEnd(context, closed, before, tasks);
   const changes = run.backfill ? await dateChanges(context, run, before) : await slotChanges(context, run, before);
-  if (!changes || !(await context.table.commit(alert ? [...changes, putAlert(alert)] : changes))) return undefined;
+  if (!changes || !(await context.table.commit([...changes, ...putCopies(alerts)]))) return undefined;
 
   const { dag, logicalDate, state, error } = run;
   context.report.info('Run ended', { dag, logicalDate, state, error });
   if (state !== 'cancelled' && !before.stop?.after)
     context.report.count(state === 'succeeded' ? 'RunsSucceeded' : 'RunsFailed');
-  if (alert) {
-    await sendAlert(context, alert).catch((error: unknown) =>
-      context.report.warn('Alert left for the sweeper', { dag, logicalDate, error }),
-    );
-  }
+  await announce(context, alerts);
   await context.wake(linesFreedByRun(run, tasks));
   await refillSlot(context, run);
   return run;
@@ -54,9 +47,4 @@ export async function refillSlot(context: ControlContext, run: RunRecord): Promi
   const dag = context.deployment.dag(run.dag);
   if (run.backfill) await dispatchBackfill(context, { dag: run.dag, id: run.backfill.id });
   else if (dag) await dispatchQueue(context, dag);
-}
-
-export async function sendAlert(context: ControlContext, alert: AlertRecord): Promise<void> {
-  await context.publish(alert);
-  await context.table.commit([removeAlert(alert)]);
 }

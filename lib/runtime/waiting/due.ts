@@ -1,4 +1,5 @@
 import type { Line } from '../../model/format/records.js';
+import { isErrand } from '../../model/job/lines.js';
 import { freePlaces } from '../../model/job/pools.js';
 import { own } from '../../model/json.js';
 import { listHolders } from '../../store/pools.js';
@@ -18,7 +19,7 @@ export async function howManyMayGo({ table, deployment }: Context, line: Line): 
 /** The lines that have somebody to wake. Most have nobody, and then the job machine is spared the transitions. */
 export async function linesWorthWaking(context: Context, lines: readonly Line[]): Promise<Line[]> {
   const isWorthIt = async (line: Line) =>
-    line.kind === 'dispatch' ||
+    isErrand(line) ||
     ((await listWaiters(context.table, line, 1)).length > 0 && (await howManyMayGo(context, line)) > 0);
   const verdicts = await Promise.all(lines.map(isWorthIt));
   return lines.filter((_, index) => verdicts[index]);

@@ -1,0 +1,87 @@
+import type { Alert, AlertEvent } from '../format/alerts.js';
+import type { RunKey, RunRecord, TaskRecord } from '../format/records.js';
+import { type RunDocument, runDocument } from '../run/documents.js';
+import { backfillBehind, isStop } from '../run/ownership.js';
+import { isOver } from '../run/states.js';
+import { formatInstant } from '../time/time.js';
+
+// Which changes are due an alert, and what each alert holds.
+
+const TASKS_SHOWN = 10;
+
+/** The Relatch that sends an alert, and the alert's own id. */
+export type Stamp = Pick<Alert, 'name' | 'id'>;
+
+function bareAlert({ name, id }: Stamp, event: AlertEvent, key: RunKey, run: RunRecord | undefined): Alert {
+  const { dag, logicalDate } = key;
+  return {
+    version: 1,
+    id,
+    event,
+    name,
+    dag,
+    logicalDate,
+    state: run?.state ?? null,
+    error: run?.error ?? null,
+    failedTasks: 0,
+    tasks: [],
+    execution: run?.execution?.arn ?? null,
+    continueWith: `relatch --name ${name} show ${dag} ${logicalDate}`,
+    backfill: run && backfillBehind(run),
+  };
+}
+
+function runCommand({ name }: Stamp, { dag, logicalDate }: RunKey): string {
+  return `relatch --name ${name} run ${dag} --date ${logicalDate}`;
+}
+
+function shown(tasks: [string, RunDocument['tasks'][string]][]): Alert['tasks'] {
+  return tasks.slice(0, TASKS_SHOWN).map(([task, { jobId, url, error }]) => ({ task, jobId, url, error }));
+}
+
+/** For a run that has just closed: if it failed, or was stopped with a job still unaccounted for. */
+export function failureAlert(stamp: Stamp, run: RunRecord, before: RunRecord, tasks: readonly TaskRecord[]) {
+  const all = Object.entries(runDocument(run, tasks).tasks);
+  const failed = all.filter(([, { state, error }]) => error && (state === 'failed' || error.name === 'TaskCancelled'));
+  const hasUnknownOutcome = failed.some(([, { error }]) => error?.name === 'OutcomeUnknown');
+  // A run that was stopped after it had failed has told of that failure already.
+  if (!hasUnknownOutcome && (run.state !== 'failed' || before.stop?.after)) return undefined;
+  const about = { failedTasks: failed.length, tasks: shown(failed), continueWith: runCommand(stamp, run) };
+  return { ...bareAlert(stamp, 'run_failed', run, run), ...about };
+}
+
+export function recoveryAlert(stamp: Stamp, run: RunRecord): Alert {
+  return { ...bareAlert(stamp, 'recovered', run, run), error: null };
+}
+
+/** For a run that is not over when it should be, with the tasks that are running; or for a tick that has no run. */
+export function lateAlert(stamp: Stamp, key: RunKey, dueAt: number, run?: RunRecord, tasks: TaskRecord[] = []): Alert {
+  const alert = { ...bareAlert(stamp, 'late', key, run), dueAt: formatInstant(dueAt) };
+  if (!run) return { ...alert, continueWith: runCommand(stamp, key) };
+  const running = Object.entries(runDocument(run, tasks).tasks).filter(([, { state }]) => state === 'running');
+  return { ...alert, tasks: shown(running.map(([id, task]) => [id, { ...task, error: task.waitingOn }])) };
+}
+
+export type TaskEvent = Extract<AlertEvent, 'task_failed' | 'retry'>;
+
+/** What a change to a task's record is news of. Whatever a cancel does to a task is none. */
+export function taskEvent(task: TaskRecord, before: TaskRecord | undefined): TaskEvent | undefined {
+  if (isStop(task.owner) || task.cancel?.ofTask) return undefined;
+  const isReset = before?.startId !== task.startId || (isOver(before.state) && before.round !== task.round);
+  const earlier = isReset ? undefined : before;
+  if (task.state === 'failed') return earlier?.state === 'failed' ? undefined : 'task_failed';
+  return task.retriesUsed > (earlier?.retriesUsed ?? 0) ? 'retry' : undefined;
+}
+
+export function taskAlert(stamp: Stamp, event: TaskEvent, run: RunRecord, task: TaskRecord, now: number): Alert {
+  const { attempt, generation, retriesUsed, settings, notBefore = now } = task;
+  const job = attempt && attempt.generation >= generation ? attempt : undefined;
+  const error = task.error ?? job?.error ?? null;
+  const tasks = [{ task: task.task, jobId: job?.jobId ?? null, url: job?.url ?? null, error }];
+  const alert = { ...bareAlert(stamp, event, run, run), tasks };
+  if (event === 'retry') {
+    return { ...alert, retry: { number: retriesUsed, of: settings.retries, at: formatInstant(notBefore) } };
+  }
+  const continueWith = `relatch --name ${stamp.name} retry ${run.dag} ${run.logicalDate} ${task.task}`;
+  return { ...alert, failedTasks: 1, continueWith };
+}

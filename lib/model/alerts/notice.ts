@@ -1,0 +1,99 @@
+import type { ErrorInfo } from '../errors.js';
+import type { Alert } from '../format/alerts.js';
+
+// An alert in words, which each destination puts into its own format.
+
+export interface Notice {
+  /** The Relatch that sends it. */
+  source: string;
+  /** What it is about. A notice that `resolves` ends those before it with the same key. */
+  key: string;
+  resolves: boolean;
+  /** One line, made only of Relatch's words, ids and dates. */
+  subject: string;
+  /** What failed and why. These quote vendors, so they must be shown as plain text. */
+  details: string[];
+  links: { label: string; url: string }[];
+  /** What to do next. */
+  advice: { label: string; command: string };
+}
+
+/** SNS refuses a subject of 100 characters. */
+const SUBJECT_LENGTH = 99;
+
+export function subjectOf(alert: Alert): string {
+  return clipped(headline(alert), SUBJECT_LENGTH);
+}
+
+function headline({ event, dag, logicalDate, state, tasks }: Alert): string {
+  const task = `${dag}.${tasks[0]?.task}`;
+  const what = {
+    run_failed: `${dag} ${state}`,
+    task_failed: `${task} failed`,
+    retry: `${task} will retry`,
+    late: `${dag} is late`,
+    recovered: `${dag} recovered`,
+  }[event];
+  return `Relatch: ${what} for ${logicalDate}`;
+}
+
+/** At most `length` UTF-16 units, with no half of a surrogate pair. */
+export function clipped(text: string, length: number): string {
+  const cut = text.length > length ? `${text.slice(0, length - 3)}...` : text;
+  return cut.replaceAll(/\p{Surrogate}/gu, '?');
+}
+
+export function errorText({ name, message }: ErrorInfo): string {
+  return `${name}: ${message}`;
+}
+
+export function taskText({ task, jobId, error }: Alert['tasks'][number]): string {
+  return `Task ${task}${jobId ? ` (job ${jobId})` : ''}${error ? `: ${errorText(error)}` : ' is running.'}`;
+}
+
+/** A job's address comes from its vendor, so anything but a web address is left out. */
+export function jobLinks(tasks: Alert['tasks']): Notice['links'] {
+  return tasks.flatMap(({ task, url }) =>
+    url && /^https?:\/\//i.test(url) && URL.canParse(url) ? [{ label: `Job of ${task}`, url: new URL(url).href }] : [],
+  );
+}
+
+function opening({ event, state, dueAt, retry }: Alert): string[] {
+  if (retry) return [`Retry ${retry.number} of ${retry.of} is due at ${retry.at}.`];
+  if (event === 'recovered') return ['The run had failed, and has now succeeded.'];
+  if (event !== 'late') return [];
+  const standing = state === null ? 'was never started' : `is still ${state === 'pending' ? 'queued' : state}`;
+  return [`The run should have ended by ${dueAt}, and ${standing}.`];
+}
+
+function adviceLabel({ event, state }: Alert): string {
+  if (event === 'run_failed') return 'To continue the run';
+  if (event === 'task_failed') return 'To retry the task';
+  return state === null ? 'To start the run' : 'To see the run';
+}
+
+export function noticeOf(alert: Alert): Notice {
+  const { name, dag, logicalDate, event, error, tasks, failedTasks } = alert;
+  const unlisted = failedTasks - tasks.length;
+  return {
+    source: name,
+    key: `${name}/${dag}/${logicalDate}`,
+    resolves: event === 'recovered',
+    subject: headline(alert),
+    details: [
+      ...opening(alert),
+      ...(error ? [errorText(error)] : []),
+      ...tasks.map(taskText),
+      ...(unlisted > 0 ? [`${unlisted} more failed.`] : []),
+    ],
+    links: jobLinks(tasks),
+    advice: { label: adviceLabel(alert), command: alert.continueWith },
+  };
+}
+
+/** For e-mail and the terminal. */
+export function plainText({ subject, details, links, advice }: Notice): string {
+  const addresses = links.map(({ label, url }) => `${label}: ${url}`);
+  const paragraphs = [subject, details.join('\n'), addresses.join('\n'), `${advice.label}: ${advice.command}`];
+  return paragraphs.filter(Boolean).join('\n\n');
+}

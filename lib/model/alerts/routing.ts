@@ -1,0 +1,52 @@
+import type { Dag, DeploymentSettings } from '../dag/manifest.js';
+import type { Alert, AlertEvent, Destination, QueuedAlert, TopicAlert } from '../format/alerts.js';
+import { capError } from '../job/attempts.js';
+import { subjectOf } from './notice.js';
+
+// Who gets an alert.
+
+export interface Audience {
+  alertOn: readonly AlertEvent[];
+  notify: readonly Destination[];
+}
+
+/** A dag that has been removed has the defaults. */
+export function audienceOf(settings: DeploymentSettings, dag: Dag | undefined): Audience {
+  return { alertOn: dag?.alertOn ?? ['run_failed'], notify: dag?.notify ?? settings.notify ?? [] };
+}
+
+/** One alert, as it is stored for each place that it goes to. */
+export interface Copies {
+  topic?: TopicAlert;
+  queued: QueuedAlert[];
+}
+
+export const NO_COPIES: Copies = { queued: [] };
+
+const isPager = ({ kind }: Destination) => kind === 'pagerduty';
+
+export function copiesOf(alert: Alert, { alertOn, notify }: Audience, at: number): Copies {
+  if (!alertOn.includes(alert.event)) return NO_COPIES;
+  const { id, event, backfill: heldFor } = alert;
+  const readers = notify.filter((to) => event !== 'recovered' || !isPager(to));
+  return {
+    topic: { id, at, subject: subjectOf(alert), message: JSON.stringify(alert, null, 2) },
+    queued: readers.map((to) => ({ to, at, heldFor, alert: heldFor ? abridged(alert) : alert })),
+  };
+}
+
+/** A summary reads thousands of these at once, and quotes little. */
+function abridged(alert: Alert): Alert {
+  const tasks = alert.tasks.slice(0, 1).map((task) => ({ ...task, error: task.error && capError(task.error, 300) }));
+  return { ...alert, tasks };
+}
+
+/** Whether these open an alert in PagerDuty that the run's success must resolve. */
+export function pages({ queued }: Copies): boolean {
+  return queued.some(({ to, heldFor }) => isPager(to) && !heldFor);
+}
+
+/** PagerDuty is told of a success whatever `alertOn` says, and at once even if a backfill brought it about. */
+export function resolutions(recovered: Alert, { notify }: Audience, at: number): QueuedAlert[] {
+  return notify.filter(isPager).map((to) => ({ to, at, alert: recovered }));
+}

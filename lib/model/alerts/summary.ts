@@ -1,0 +1,88 @@
+import type { Alert, AlertEvent, Summaries } from '../format/alerts.js';
+import type { BackfillRecord } from '../format/records.js';
+import { countEach } from '../summaries.js';
+import { DAY, formatInstant, HOUR, MINUTE } from '../time/time.js';
+import { errorText, jobLinks, type Notice, taskText } from './notice.js';
+
+// A backfill's alerts are held, and told together: the first at once, later ones ever more rarely, the rest at its end.
+
+const FIRST_PAUSE = 30 * MINUTE;
+const LONGEST_PAUSE = 12 * HOUR;
+const EXAMPLES = 3;
+
+const hasEnded = ({ endedAt }: BackfillRecord) => endedAt !== undefined;
+
+export function isSummaryDue(backfill: BackfillRecord, told: Summaries | undefined, hasHeld: boolean, now: number) {
+  if (!told) return hasHeld;
+  if (hasEnded(backfill) && !told.isFinal) return true;
+  return hasHeld && now - told.at >= Math.min(FIRST_PAUSE * 4 ** (told.count - 1), LONGEST_PAUSE);
+}
+
+export function withSummary(all: Summaries[], backfill: BackfillRecord, now: number): Summaries[] {
+  const { dag, id } = backfill;
+  const told = summariesOf(all, backfill);
+  // An ended backfill is remembered for a while, because the runs that it triggered may still fail.
+  const others = all.filter((each) => each !== told && !(each.isFinal && now - each.at > 7 * DAY));
+  return [...others, { dag, id, count: (told?.count ?? 0) + 1, at: now, isFinal: hasEnded(backfill) }];
+}
+
+export function summariesOf(all: Summaries[], { dag, id }: { dag: string; id: string }): Summaries | undefined {
+  return all.find((each) => each.dag === dag && each.id === id);
+}
+
+const COUNTED: Record<AlertEvent, string> = {
+  run_failed: 'failed runs',
+  task_failed: 'failed tasks',
+  retry: 'retries',
+  late: 'late runs',
+  recovered: 'recovered runs',
+};
+
+function causeOf({ error, tasks }: Alert) {
+  return error ?? tasks[0]?.error;
+}
+
+/** The first alert of each of the first few causes. */
+function examplesOf(held: readonly Alert[]): Alert[] {
+  const byCause = new Map<string, Alert>();
+  for (const alert of held) {
+    const cause = `${alert.dag} ${alert.tasks[0]?.task} ${causeOf(alert)?.name}`;
+    if (causeOf(alert) && !byCause.has(cause)) byCause.set(cause, alert);
+  }
+  return [...byCause.values()].slice(0, EXAMPLES);
+}
+
+function exampleText({ dag, logicalDate, error, tasks }: Alert): string {
+  return `${dag} for ${logicalDate}: ${error ? errorText(error) : tasks.map(taskText).join()}`;
+}
+
+function adviceFor(name: string, { dag, plan, counts, endedAt }: BackfillRecord): Notice['advice'] {
+  const relatch = `relatch --name ${name} backfill`;
+  const show = `${relatch} show ${dag}`;
+  if (endedAt === undefined || counts.failed === 0) return { label: 'To see its dates', command: show };
+  const [from, to] = [plan.first, plan.last].map(formatInstant);
+  const command = `${relatch} create ${dag} --from ${from} --to ${to} --reprocess failed`;
+  return { label: 'To run the failed dates again, with any --params and --skip that it had', command };
+}
+
+/** `held` are the alerts since the last summary. */
+export function summaryNotice(name: string, backfill: BackfillRecord, held: readonly Alert[]): Notice {
+  const { dag, id, state, counts, plan } = backfill;
+  const tally = Object.entries(countEach(held.map(({ event }) => COUNTED[event])));
+  const news = tally.map(([what, count]) => `${what}: ${count}`).join(', ');
+  const examples = examplesOf(held);
+  const isAllOwn = held.every((alert) => alert.dag === dag);
+  return {
+    source: name,
+    key: `${name}/${dag}/backfill/${id}`,
+    resolves: state === 'succeeded' && isAllOwn,
+    subject: `Relatch: backfill of ${dag} ${hasEnded(backfill) ? state : `is ${state}`}, ${counts.failed} of ${plan.total} dates failed`,
+    details: [
+      `Succeeded: ${counts.succeeded}, failed: ${counts.failed}, cancelled: ${counts.cancelled}, skipped: ${counts.skipped}.`,
+      ...(news ? [`New in this summary: ${news}.`] : []),
+      ...examples.map(exampleText),
+    ],
+    links: jobLinks(examples.flatMap(({ tasks }) => tasks)),
+    advice: adviceFor(name, backfill),
+  };
+}

@@ -1,0 +1,67 @@
+import * as z from 'zod';
+
+// Alerts as they are published and stored. A field may be added, but never renamed or removed.
+
+export const ALERT_EVENTS = ['run_failed', 'task_failed', 'retry', 'late', 'recovered'] as const;
+export type AlertEvent = (typeof ALERT_EVENTS)[number];
+
+export const DESTINATION_KINDS = ['slack', 'pagerduty'] as const;
+export const destinationSchema = z.object({ kind: z.enum(DESTINATION_KINDS), credentials: z.string() });
+/** A place other than the topic that alerts go to. */
+export type Destination = z.output<typeof destinationSchema>;
+
+const error = z.object({ name: z.string(), message: z.string() }).nullable();
+const backfillKey = z.object({ dag: z.string(), id: z.string() });
+
+/** The JSON on the topic. */
+export const alertSchema = z.object({
+  version: z.literal(1),
+  id: z.string(),
+  /** The first release had only this kind, and did not name it. */
+  event: z.enum(ALERT_EVENTS).default('run_failed'),
+  name: z.string(),
+  dag: z.string(),
+  logicalDate: z.string(),
+  /** The run's. It is null for a tick that has no run. */
+  state: z.string().nullable(),
+  error,
+  failedTasks: z.number(),
+  /** The first few of those that the alert is about. */
+  tasks: z.array(z.object({ task: z.string(), jobId: z.string().nullable(), url: z.string().nullable(), error })),
+  execution: z.string().nullable(),
+  continueWith: z.string(),
+  /** For `retry`: which retry comes next, and when. */
+  retry: z.object({ number: z.number(), of: z.number(), at: z.string() }).optional(),
+  /** For `late`: when the run should have ended. */
+  dueAt: z.string().optional(),
+  /** The backfill that the run is a date of, or whose run triggered it. */
+  backfill: backfillKey.optional(),
+});
+export type Alert = z.output<typeof alertSchema>;
+
+/** An alert that the topic has yet to get. `message` is an `Alert` as JSON. */
+export const topicAlertSchema = z.object({ id: z.string(), at: z.number(), subject: z.string(), message: z.string() });
+export type TopicAlert = z.output<typeof topicAlertSchema>;
+
+/** An alert that one destination has yet to get. One that is `heldFor` a backfill is told only in a summary. */
+export const queuedAlertSchema = z.object({
+  to: destinationSchema,
+  at: z.number(),
+  heldFor: backfillKey.optional(),
+  alert: alertSchema,
+});
+export type QueuedAlert = z.output<typeof queuedAlertSchema>;
+
+/** The summaries that a destination has had of one backfill. `isFinal` says that the latest told of its end. */
+const summariesSchema = z.object({ ...backfillKey.shape, count: z.number(), at: z.number(), isFinal: z.boolean() });
+export type Summaries = z.output<typeof summariesSchema>;
+
+/** How delivery to a destination stands. */
+export const deliverySchema = z.object({
+  /** Nobody else posts before then: one invocation is at work, or the destination has asked for a pause. */
+  busyUntil: z.number(),
+  /** Why the latest try failed. */
+  error: error.optional(),
+  summaries: z.array(summariesSchema),
+});
+export type Delivery = z.output<typeof deliverySchema>;

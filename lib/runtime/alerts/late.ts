@@ -1,0 +1,51 @@
+import { lateAlert } from '../../model/alerts/alert.js';
+import { dueAtOf, overdueTick, type WatchedDag, withLateTick } from '../../model/alerts/late.js';
+import { forEach } from '../../model/each.js';
+import type { DagState } from '../../model/format/records.js';
+import { putCopies } from '../../store/alerts.js';
+import { listQueued, putDagState } from '../../store/dags.js';
+import { getRun, putRun } from '../../store/runs.js';
+import { listTasks } from '../../store/tasks.js';
+import type { ControlContext } from '../context.js';
+import { readSlots, type Slots } from '../run/slots.js';
+import { announce } from './announce.js';
+import { copiesFor, stampOf, withPages } from './raise.js';
+
+// A write here that loses a race is not tried again: the run has moved on, and the next sweep looks anew.
+
+const QUEUED_READ = 200;
+
+export async function reportLateRuns(context: ControlContext, dag: WatchedDag): Promise<void> {
+  const slots = await readSlots(context, dag);
+  const { state } = slots;
+  if (state.paused) return;
+  await reportNeverStarted(context, dag, slots);
+  const lanes = state.queued > 0 ? (['hand', 'schedule'] as const) : [];
+  const queued = await Promise.all(lanes.map((lane) => listQueued(context.table, dag.id, lane, QUEUED_READ)));
+  const dates = [...state.active, ...queued.flat().map(({ logicalDate }) => logicalDate)];
+  await forEach(dates, (logicalDate) => reportIfLate(context, dag, state, logicalDate));
+}
+
+/** Whatever starts the tick's run writes the dag's state too, so this cannot report a run that began meanwhile. */
+async function reportNeverStarted(context: ControlContext, dag: WatchedDag, { state, stored }: Slots): Promise<void> {
+  const { table } = context;
+  // Storing the state is what records since when ticks have been expected.
+  if (state.scheduledSince !== stored?.scheduledSince) return void (await table.commit([putDagState(state, stored)]));
+  const tick = overdueTick(dag, state, context.now());
+  if (!tick) return;
+  const key = { dag: dag.id, logicalDate: tick.logicalDate };
+  if (await getRun(table, key)) return;
+  const alerts = copiesFor(context, lateAlert(stampOf(context), key, tick.dueAt));
+  const told = putDagState(withLateTick(state, key.logicalDate), stored);
+  if (await table.commit([told, ...putCopies(alerts)])) await announce(context, alerts);
+}
+
+async function reportIfLate(context: ControlContext, dag: WatchedDag, state: DagState, logicalDate: string) {
+  const { table } = context;
+  const run = await getRun(table, { dag: dag.id, logicalDate });
+  const dueAt = run && dueAtOf(dag, state, run);
+  if (!run || dueAt === undefined || context.now() < dueAt) return;
+  const alerts = copiesFor(context, lateAlert(stampOf(context), run, dueAt, run, await listTasks(table, run)));
+  const told = putRun(withPages({ ...run, toldLate: true }, alerts), run);
+  if (await table.commit([told, ...putCopies(alerts)])) await announce(context, alerts);
+}
