@@ -17,9 +17,9 @@ export const InvalidToken = errorClass('InvalidToken');
 export const StateMachineDeleting = errorClass('StateMachineDeleting');
 export const StateMachineDoesNotExist = errorClass('StateMachineDoesNotExist');
 
-function exchange({ path, headers, body }, timeout) {
+function exchange(headers, body, timeout) {
   return new Promise((resolve, reject) => {
-    const request = http.request({ host, port, path, headers }, (response) => {
+    const request = http.request({ host, port, headers }, (response) => {
       clearTimeout(timer);
       resolve({ status: response.statusCode, text: String(response.read()) });
     });
@@ -37,10 +37,10 @@ class Client {
     Object.assign(this, { maxAttempts, timeout: requestHandler.requestTimeout });
   }
 
-  async send(command) {
+  async send({ headers, body, read }) {
     for (let attempt = 1; ; attempt++) {
-      const { status = 500, text, cut } = await exchange(command, this.timeout).catch((cut) => ({ cut }));
-      if (status < 300) return command.read(text);
+      const { status = 500, text, cut } = await exchange(headers, body, this.timeout).catch((cut) => ({ cut }));
+      if (status === 200) return read(text);
       const { __type: name, ...fields } = text?.startsWith('{') ? JSON.parse(text) : {};
       const error = cut ?? Object.assign(new Error(), { name }, fields);
       if (attempt === this.maxAttempts || (status < 500 && name !== 'ThrottlingException')) throw error;
@@ -49,13 +49,7 @@ class Client {
   }
 }
 
-export {
-  Client as DynamoDBClient,
-  Client as LambdaClient,
-  Client as SecretsManagerClient,
-  Client as SFNClient,
-  Client as SNSClient,
-};
+export { Client as DynamoDBClient, Client as SecretsManagerClient, Client as SFNClient, Client as SNSClient };
 export const DynamoDBDocumentClient = { from: (client) => client };
 
 const command = (target, write = JSON.stringify, read = JSON.parse) =>
@@ -98,15 +92,5 @@ export class PublishCommand {
 
   constructor(input) {
     this.body = String(new URLSearchParams({ Action: 'Publish', ...input }));
-  }
-}
-
-export class InvokeCommand {
-  read = () => ({});
-
-  constructor({ FunctionName, InvocationType, Payload }) {
-    this.path = `/2015-03-31/functions/${FunctionName}/invocations`;
-    this.headers = { 'x-amz-invocation-type': InvocationType };
-    this.body = Payload;
   }
 }
