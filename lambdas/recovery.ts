@@ -3,9 +3,10 @@ import { deliver } from '../lib/runtime/alerts/deliver.js';
 import { checkDestinations } from '../lib/runtime/alerts/posters.js';
 import { controlContext } from '../lib/runtime/aws/control.js';
 import { secretsManager } from '../lib/runtime/aws/secrets.js';
+import { onEvent } from '../lib/runtime/recovery/events.js';
 import { indexOldRuns } from '../lib/runtime/recovery/old-runs.js';
 import { reviveRun } from '../lib/runtime/recovery/revive.js';
-import { onExecutionEnded, sweep, sweepTicks } from '../lib/runtime/recovery/sweep.js';
+import { sweep, sweepTicks } from '../lib/runtime/recovery/sweep.js';
 
 const control = controlContext();
 const context = {
@@ -16,7 +17,7 @@ const context = {
 
 export async function handler(given: unknown): Promise<unknown> {
   const event = recoveryCall.parse(given);
-  if (event.op === undefined) return onExecutionEnded(context, event.detail.executionArn);
+  if (event.op === undefined) return onEvent(context, event.source, event.detail);
   if (event.op === 'index') return indexOldRuns(context, event.dags);
   if (event.op === 'revive') return reviveRun(context, { dag: event.dag, logicalDate: event.logicalDate });
   if (event.op === 'deliver') return deliver(context, event.to);

@@ -7,7 +7,7 @@ export {
   type RunCodeOptions,
   runCode,
 } from './connectors/code/task.js';
-export type { Connector, ConnectorDefinition, Grant, GrantScope } from './connectors/connector.js';
+export type { Connector, ConnectorDefinition, Grant, GrantScope, Webhook } from './connectors/connector.js';
 export {
   type DatabricksRunNowOptions,
   type DatabricksSubmitRunOptions,

@@ -10,6 +10,7 @@ import { pools } from './commands/pools.js';
 import { render } from './commands/render.js';
 import * as runs from './commands/runs.js';
 import { dev, ui } from './commands/serve.js';
+import { webhooks } from './commands/webhooks.js';
 import { ownPackage } from './own-package.js';
 import type { Session } from './session.js';
 import { freeText, stateFolder } from './swallowed-words.js';
@@ -58,6 +59,11 @@ export function buildProgram(session: Session): Command {
     .command('pools')
     .description("show who holds each pool's places, and who waits")
     .action(() => pools(session));
+  program
+    .command('webhooks')
+    .description("show each vendor's webhook address, and how to set it up")
+    .option('--rotate', 'replace all the addresses')
+    .action((options) => webhooks(session, options));
   addBackfillCommands(program.command('backfill').description('run a dag over a range of past dates'), session);
   program
     .command('credentials')

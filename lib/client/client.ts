@@ -34,6 +34,7 @@ import { type FollowOptions, type PollOptions, poll } from './poll.js';
 import { type PoolDocument, readPool } from './pools.js';
 import { type RenderDocument, readRendered } from './render.js';
 import { isAccepted, planStart, type RunRequest, type RunStart } from './start.js';
+import { readWebhooks, type WebhookDocument } from './webhooks.js';
 
 export type {
   AwsConfig,
@@ -113,6 +114,12 @@ export class RelatchClient {
   async pools(): Promise<PoolDocument[]> {
     const pools = Object.entries((await this.deployment()).pools);
     return this.read((table) => Promise.all(pools.map(([name, size]) => readPool(table, name, size))));
+  }
+
+  /** Each vendor's address, for an operator only. With `rotate`, new ones: the old ones stop working within a minute. */
+  async webhooks({ rotate = false } = {}): Promise<WebhookDocument[]> {
+    // Readers are answered without the URL, so this asks as an operator.
+    return readWebhooks(this.aws, deploymentSchema.parse(await this.aws.invoke('control', { op: 'describe' })), rotate);
   }
 
   async setPaused(dag: string, paused: boolean): Promise<void> {

@@ -52,6 +52,19 @@ export interface Job<Request> {
 /** A busy reply has a request too, because `status` needs one if the task attaches to the job in the way. */
 export type Prepared<Request> = ({ kind: 'ready' } | Busy) & { request: Request };
 
+/** How to read a vendor's webhook. A delivery only ever leads to a call of `status`, so nothing in it is trusted. */
+export interface Webhook<Request = unknown> {
+  /** What a JSON body is about: job ids, or what `subjectOf` gives. Whole numbers beyond 2^53 arrive as `bigint`. A body for which it throws wakes nobody. */
+  read(body: unknown): string[];
+  /**
+   * For a vendor whose deliveries name something other than the job, such as its connection.
+   * @default the job's id
+   */
+  subjectOf?(request: Request): string;
+  /** Where to enter the address at the vendor. `relatch webhooks` prints it. */
+  setup?: string;
+}
+
 /**
  * How to run one kind of job. A connector never sleeps, never repeats a call that may have taken effect, and knows
  * nothing of the store. Whatever it throws means "no answer"; a `ConnectorError` can say more.
@@ -106,6 +119,8 @@ export interface ConnectorDefinition<Options, Request, Credentials> extends Temp
    * If its submit is `rejected`, the same attempt starts a new job.
    */
   repair?(failed: Job<Request>, options: Options, call: AttemptCall<Credentials>): Promise<Request | undefined>;
+  /** With the construct's `webhooks`, the vendor gets an address, and its deliveries wake this connector's tasks. */
+  webhook?: Webhook<Request>;
   /** Tests the credentials without starting a job, and throws if they do not work. `tasks` may hold unfilled templates. */
   check?(call: Call<Credentials>, tasks: Options[]): Promise<void>;
 }

@@ -1,4 +1,9 @@
+import { runnerEnded } from './code/event.js';
 import type { Connector } from './connector.js';
+import { ecsEnded } from './ecs/event.js';
+import type { EndEvent } from './end-event.js';
+import { glueEnded } from './glue/event.js';
+import { executionEnded } from './step-function/event.js';
 
 /**
  * The built-in connectors, by the name that is stored with their jobs. Each is loaded on first use: a poll needs one
@@ -25,3 +30,6 @@ export const REGISTRY = new Map<string, () => Promise<Connector>>([
 
 /** The names that no connector of a user's may have. One that has the name of any other built-in takes its place. */
 export const RESERVED_NAMES = ['airbyte', 'snowflake', 'databricks-run-now', 'databricks-submit-run', 'step-function'];
+
+/** The events that wake AWS tasks. A vendor's tasks are woken by its connector's `webhook`. */
+export const END_EVENTS: readonly EndEvent[] = [executionEnded, runnerEnded, ecsEnded, glueEnded];

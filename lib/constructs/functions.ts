@@ -96,11 +96,19 @@ export class Functions extends Construct {
     return { read: this.function('Read', 'read', { role, code, environment }), role };
   }
 
-  private role(id: string, tableActions = TABLE_ACTIONS): Role {
+  /** Adds the function that vendors call. Of the table, its role reaches only these partitions. */
+  addWebhook(partitions: string[]): { webhook: LambdaFunction; role: Role } {
+    const conditions = { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': partitions } };
+    const role = this.role('WebhookRole', ['GetItem', 'Query', 'PutItem'], conditions);
+    const code = handlerCode(this, 'webhook', this.props.manifest, this.props.connectors);
+    return { webhook: this.function('Webhook', 'webhook', { role, code, timeout: Duration.seconds(10) }), role };
+  }
+
+  private role(id: string, tableActions = TABLE_ACTIONS, conditions?: Record<string, unknown>): Role {
     const role = new Role(this, id, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
     this.logs.grantWrite(role);
     const actions = tableActions.map((action) => `dynamodb:${action}`);
-    role.addToPolicy(new PolicyStatement({ actions, resources: [this.props.table.tableArn] }));
+    role.addToPolicy(new PolicyStatement({ actions, resources: [this.props.table.tableArn], conditions }));
     return role;
   }
 

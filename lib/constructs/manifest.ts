@@ -25,6 +25,7 @@ const OPTIONS = Object.keys({
   alertTopic: true,
   notify: true,
   startPaused: true,
+  webhooks: true,
   vpc: true,
   vpcSubnets: true,
   securityGroups: true,
@@ -52,6 +53,7 @@ const optionsSchema = z.strictObject(
     connectors: z.array(z.unknown(), 'give a list of files').optional(),
     code: codeSchema.optional(),
     startPaused: z.boolean().optional(),
+    webhooks: z.boolean().optional(),
     setRecursiveLoop: z.boolean().optional(),
   },
   listingKeys(OPTIONS),
@@ -95,6 +97,7 @@ export function manifestOf(stack: Stack, props: RelatchProps): Manifest {
     destinations,
     dags: dags.map((dag) => ({ ...dag, startPaused: dag.startPaused ?? startPaused })),
     hasConnectors: connectors.length > 0,
+    webhooks: props.webhooks,
   };
 }
 

@@ -59,6 +59,12 @@ export interface RelatchProps {
    */
   startPaused?: boolean;
   /**
+   * Adds one public function URL at which vendors tell of a job's end, so that it is noticed at once and with fewer polls.
+   * `relatch webhooks` prints the addresses.
+   * @default false
+   */
+  webhooks?: boolean;
+  /**
    * The network from which vendors are called. It must also reach DynamoDB and Secrets Manager.
    * @default no VPC
    */

@@ -20,6 +20,7 @@ import type { RelatchProps } from './props.js';
 import { codeRole, needsRunner, Runner } from './runner.js';
 import { Triggers } from './triggers.js';
 import { allowValues, deployValues } from './values.js';
+import { addEndRules, addWebhooks } from './wakes.js';
 import { warnOfTemplates, warnOfUnheardLateness } from './warnings.js';
 
 /** Deploys dags. A right granted to it goes to the function that runs tasks, and so to your own connectors. */
@@ -28,6 +29,7 @@ export class Relatch extends Construct implements IGrantable {
   /** Subscribe to it to hear of failed runs and alarms. */
   readonly alertTopic: ITopic;
   private codeRole: Role | undefined;
+  private readonly webhookFunction: IFunction | undefined;
   private readFunction: IFunction | undefined;
   private readonly parts: {
     name: string;
@@ -68,6 +70,8 @@ export class Relatch extends Construct implements IGrantable {
 
     const machines = new Machines(this, 'Machines', manifest, functions);
     const triggers = new Triggers(this, 'Triggers', manifest, machines, functions);
+    addEndRules(triggers, manifest, functions.recovery);
+    if (props.webhooks) this.webhookFunction = addWebhooks(functions);
     createAlarms(this, this.alertTopic, triggers.deadLetters, functions.recovery);
 
     markResources(this, name);
@@ -83,7 +87,8 @@ export class Relatch extends Construct implements IGrantable {
   /** Allows all that the command line and `relatch ui` do, and starting, stopping and redriving in the AWS console. */
   grantOperate(grantee: IGrantable): Grant {
     const { name, table, functions } = this.parts;
-    return grantRights(grantee, operatorRights(name, table, [functions.control, functions.job, functions.recovery]));
+    const invoked = [functions.control, functions.job, functions.recovery, this.webhookFunction ?? []].flat();
+    return grantRights(grantee, operatorRights(name, table, invoked));
   }
 
   /** Allows `relatch ui` and the commands that only read, and no change. The first call adds a function that they ask. */

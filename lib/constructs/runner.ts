@@ -2,6 +2,7 @@ import { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Architecture, Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { EventBridgeDestination } from 'aws-cdk-lib/aws-lambda-destinations';
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import { LAMBDA_INVOKE, RUN_CODE } from '../connectors/code/options.js';
@@ -70,6 +71,8 @@ export class Runner extends Construct {
       // A second delivery would find the attempt claimed. Relatch itself replaces a request that is never delivered.
       retryAttempts: 0,
       maxEventAge: Duration.millis(DELIVERY_TIME),
+      // Lambda then tells EventBridge that the code has ended, which wakes its task.
+      onSuccess: new EventBridgeDestination(),
       role,
       logGroup,
       ...(vpc && { vpc, vpcSubnets, securityGroups: job.connections.securityGroups }),

@@ -6,14 +6,16 @@ import type { Context } from './context.js';
 import { Dynamo } from './dynamo/dynamo.js';
 import type { Engine, EngineOptions } from './engine-types.js';
 import { AwsError, ConnectionReset } from './errors.js';
-import { announce } from './events/rules.js';
+import type { BusEvent } from './events/pattern.js';
+import { announce, statusChange } from './events/rules.js';
 import { Scheduler } from './events/scheduler.js';
 import { delaysOf } from './lag.js';
+import { FunctionUrl } from './lambda/function-url.js';
 import { Functions } from './lambda/functions.js';
 import { Counters, count, type DeadLetter, keep, type LogEntry, type TopicMessage } from './records.js';
 import { Scope } from './scope.js';
 import { CLIENT, listen } from './server.js';
-import { getSecret, readPublication } from './small-services.js';
+import { GeneratedSecrets, getSecret, readPublication } from './small-services.js';
 import { answerStates } from './states/api.js';
 import { StepFunctions } from './states/step-functions.js';
 import { Storage } from './storage.js';
@@ -60,11 +62,12 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     },
   };
   const dynamo = new Dynamo(context, storage);
-  const functions = new Functions(context, options.eagerContainers ?? (clock === realClock ? 1 : 4));
+  const putEvent = (event: BusEvent): void => announce(context, functions, deployment.rules, event);
+  const functions = new Functions(context, options.eagerContainers ?? (clock === realClock ? 1 : 4), putEvent);
+  const functionUrl = new FunctionUrl(functions);
+  const generated = new GeneratedSecrets();
   const scheduler = new Scheduler(context, functions, options.schedules ?? (() => false));
-  const states = new StepFunctions(context, storage, functions, (execution) =>
-    announce(context, functions, deployment.rules, execution),
-  );
+  const states = new StepFunctions(context, storage, functions, (execution) => putEvent(statusChange(execution)));
   const wire = createWire(context, functions, (arn) =>
     deployment.machines.some((each) => each.name === arn.split(':')[6]),
   );
@@ -76,7 +79,8 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     if (service === 'dynamodb') return dynamo.handle(action, input);
     if (service === 'states') return answerStates(states, action, input);
     if (operation === 'secretsmanager:GetSecretValue')
-      return getSecret(input, caller, (id) => deployment.values.get(id) ?? secrets(id));
+      return getSecret(input, caller, (id) => deployment.values.get(id) ?? generated.get(id) ?? secrets(id));
+    if (operation === 'secretsmanager:PutSecretValue') return generated.put(input, caller);
     if (operation === 'sns:Publish') {
       const message = readPublication(input, clock.now());
       keep(messages, message);
@@ -100,8 +104,10 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
 
   async function install(next: Deployment, only?: DeploymentPart): Promise<void> {
     await dynamo.deploy(next.tables);
+    const specs = await functionUrl.deploy(next.functions);
     deployment = next;
-    if (only !== 'machines') functions.deploy(next.functions, { endpoint, wire });
+    generated.deploy(next.resources);
+    if (only !== 'machines') functions.deploy(specs, { endpoint, wire });
     states.deploy(next.machines);
     scheduler.deploy(next.schedules);
   }
@@ -109,6 +115,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   let closing: Promise<void> | undefined;
   function close(): Promise<void> {
     scope.close();
+    functionUrl.close();
     closing ??= server.close().then(() => storage.close());
     return closing;
   }
@@ -161,6 +168,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     deletingMachines: () => states.deleting().map((machine) => machine.name),
     isPosting: () => [...functions.eventsUnderWay].some((event) => Object(event).op === 'deliver'),
     request: (request) => wire(request, CLIENT),
+    putEvent,
     failExecution: (executionArn) => states.crash(executionArn),
     close,
   };

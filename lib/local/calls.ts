@@ -36,8 +36,8 @@ export type CallDetails =
   | { kind: 'invoke'; functionName: string; functionArn: string; payload: Json }
   /** A function's asynchronous `Invoke`. Each `forward` puts it in Lambda's queue once, from where it comes as an `invoke`. */
   | { kind: 'enqueue'; functionName: string; functionArn: string; payload: Json }
-  /** A status event on its way to one rule's target. Each `forward` delivers it once. */
-  | { kind: 'event'; status: string; executionArn: string; event: JsonObject }
+  /** An event on its way to one rule's target. Each `forward` delivers it once. Only an execution's has `status`. */
+  | { kind: 'event'; status?: Json; executionArn?: Json; event: JsonObject }
   /** Each `forward` delivers the tick once. */
   | { kind: 'tick'; schedule: string; target: string; scheduledTime: string };
 

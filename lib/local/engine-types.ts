@@ -2,6 +2,7 @@ import type { AwsAccount } from './account-types.js';
 import type { Interceptor } from './calls.js';
 import type { clientConfigFor } from './client-config.js';
 import type { Clock } from './clock.js';
+import type { BusEvent } from './events/pattern.js';
 import type { Lag } from './lag.js';
 import type { Counters, DeadLetter, LogEntry, TopicMessage } from './records.js';
 import type { ExecutionSummary } from './states/execution.js';
@@ -87,6 +88,8 @@ export interface Engine {
    * transition. CloudFormation's deployment lasts until there are none.
    */
   deletingMachines(): string[];
+  /** Puts an event on the bus, as a service that the engine does not run would. */
+  putEvent(event: BusEvent): void;
   /** Fails a running execution as a fault of AWS would: no Catch runs, and its children are aborted. */
   failExecution(executionArn: string): void;
   /** Stops at once. With a `stateDir`, running executions come back as failed, as they do after a kill. */

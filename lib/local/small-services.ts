@@ -1,9 +1,11 @@
+import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import type { JsonObject } from '../model/json.js';
 import type { Caller } from './calls.js';
 import { AwsError } from './errors.js';
 import type { TopicMessage } from './records.js';
 import { parseJson, parseRequest } from './request.js';
+import type { ResolvedResource } from './template/specs.js';
 
 const secretRequest = z.object({ SecretId: z.string() });
 
@@ -17,6 +19,37 @@ export function getSecret(input: JsonObject, caller: Caller, lookUp: (id: string
   const SecretString = lookUp(SecretId);
   if (SecretString !== undefined) return { Name: SecretId, SecretString };
   throw new AwsError('ResourceNotFoundException', "Secrets Manager can't find the specified secret.");
+}
+
+const newSecretRequest = secretRequest.extend({ SecretString: z.string() });
+
+/** The secrets whose values Secrets Manager would generate. Each engine makes its own, and forgets them as it ends. */
+export class GeneratedSecrets {
+  readonly #values = new Map<string, string>();
+
+  deploy(resources: readonly ResolvedResource[]): void {
+    for (const { arn, properties } of resources) {
+      if (properties.GenerateSecretString && !this.#values.has(arn))
+        this.#values.set(arn, randomBytes(32).toString('hex'));
+    }
+  }
+
+  get(arn: string): string | undefined {
+    return this.#values.get(arn);
+  }
+
+  /** PutSecretValue. */
+  put(input: JsonObject, caller: Caller): JsonObject {
+    const { SecretId, SecretString } = parseRequest(newSecretRequest, input);
+    if (caller.kind !== 'function' || !this.#values.has(SecretId)) {
+      throw new AwsError(
+        'AccessDeniedException',
+        'The local engine changes only its own secrets, for its own functions.',
+      );
+    }
+    this.#values.set(SecretId, SecretString);
+    return { ARN: SecretId };
+  }
 }
 
 const publishRequest = z.object({

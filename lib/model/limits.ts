@@ -32,4 +32,7 @@ export const LIMITS = {
   vendorReplyBytes: 16 * KIB * KIB,
   /** A parsed value takes up to thirty times the memory of its text. */
   vendorReplyValues: 2_000_000,
+  /** A webhook's body, and how many jobs one delivery can wake. */
+  webhookBytes: 256 * 1024,
+  webhookJobs: 100,
 } as const;

@@ -1,6 +1,7 @@
 import {
   durationsSchema,
   type Holder,
+  type Learned,
   type RunKey,
   type TaskKey,
   type TaskRecord,
@@ -97,13 +98,13 @@ export function moveTask(
 
 const durationsKey = ({ dag, task }: TaskKey) => ({ pk: `dag#${dag}`, sk: `durations#${task}` });
 
-export async function getDurations(table: Table, key: TaskKey): Promise<number[]> {
-  return (await table.get(durationsSchema, durationsKey(key)))?.seconds ?? [];
+export async function getLearned(table: Table, key: TaskKey): Promise<Learned> {
+  return (await table.get(durationsSchema, durationsKey(key))) ?? { seconds: [] };
 }
 
 /** Tried once: a sample lost to a race costs nothing but a little precision. */
-export async function updateDurations(table: Table, key: TaskKey, update: (seconds: number[]) => number[]) {
+export async function updateLearned(table: Table, key: TaskKey, update: (learned: Learned) => Learned) {
   const before = await table.get(durationsSchema, durationsKey(key));
-  const record = { dag: key.dag, task: key.task, seconds: update(before?.seconds ?? []) };
+  const record = { dag: key.dag, task: key.task, ...update(before ?? { seconds: [] }) };
   await table.commit([put(durationsKey(key), record, before)]);
 }

@@ -8,6 +8,9 @@ export type StoredWaiter = Stored<Waiter>;
 
 const partitionOf = ({ kind, name }: Line) => `waiters#${kind}#${name}`;
 
+/** The partitions of all `job` lines, as a pattern for IAM. */
+export const JOB_LINES = partitionOf({ kind: 'job', name: '*' });
+
 function keyOf({ line, ofBackfill, logicalDate, dag, task }: Waiter): Key {
   return { pk: partitionOf(line), sk: [line.task ?? '', ofBackfill ? 1 : 0, logicalDate, dag, task].join('#') };
 }

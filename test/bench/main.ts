@@ -6,11 +6,11 @@ import { bundle } from './bundle.js';
 import { delays } from './delays.js';
 import { formatFigure, misses } from './figure.js';
 import { history } from './history.js';
-import { baselines, idle, month } from './month.js';
+import { baselines, idle, month, webhooks } from './month.js';
 import { overhead } from './overhead.js';
 
 /** In running order. The timed sections come first, before the others have warmed up the process. */
-const SECTIONS = { backfill, bundle, overhead, templates, delays, history, idle, baselines, month };
+const SECTIONS = { backfill, bundle, overhead, templates, delays, history, idle, baselines, month, webhooks };
 
 const wholeNumber = (most: number) => (text: string) => {
   if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);

@@ -4,7 +4,7 @@ import { DAY } from '../../lib/model/time/time.js';
 import { type Figure, mean, type Options, sum } from './figure.js';
 import { bill, type Provisions, scaled, type Usage } from './prices.js';
 import { withRig } from './rig.js';
-import { lasting, Workload } from './workload.js';
+import { lasting, vendorOf, Workload } from './workload.js';
 
 const DAYS = 30;
 /** The month's dags are five sets of four daily dags and an hourly one, so that a sample keeps their proportions. */
@@ -28,18 +28,22 @@ function referenceDags(workload: Workload, sets: number, settings = {}, startPau
 const isSweeper = ({ target }) => target.endsWith('-recovery');
 
 /** Lets the schedules fire for some days, and scales what was used to the whole month. */
-function runDays({ seed, days, sdk, sets, settings, schedules }) {
+function runDays({ seed, days, sdk, sets, settings, schedules, lostWebhooks }) {
   const workload = new Workload(seed);
   const dags = referenceDags(workload, sets, settings);
-  return withRig({ dags, workload, seed, schedules, light: !sdk }, async (rig) => {
+  return withRig({ dags, workload, seed, schedules, lostWebhooks, light: !sdk }, async (rig) => {
     for (let day = 1; day <= days; day++) {
       await rig.clock.advance(DAY);
       if (days > 1) process.stderr.write(`  day ${day} of ${days}${process.stderr.isTTY ? '\r' : '\n'}`);
     }
-    const delays = rig.jobs().map(({ delay }) => delay);
+    const jobs = rig.jobs();
+    const delays = jobs.map(({ delay }) => delay);
+    const announced = jobs.filter(({ task }) => vendorOf(task) !== 'snowflake').map(({ delay }) => delay);
     assert.equal(delays.length, days * sets * JOBS_A_SET_A_DAY);
     return {
       delays,
+      announced,
+      announcedCalls: (rig.vendors.airbyte.count('status') + rig.vendors.databricks.count('status')) / announced.length,
       statusCalls: rig.vendorCalls('status') / delays.length,
       vendorCalls: rig.vendorCalls() / delays.length,
       usage: scaled(await rig.usage(), (DAYS / days) * (SETS / sets)),
@@ -75,6 +79,24 @@ export async function month({ seed, days, sdk }: Options): Promise<Figure[]> {
     { name: 'Longest delay', value: Math.max(...delays), unit: 's', atMost: 300 },
     { name: 'Cost of the month', value: total(usage, provisions), unit: '$', atMost: 17 },
     ...itemized(usage, provisions),
+  ];
+}
+
+/** The same month with `webhooks: true`. Each job's outcome is checked against its stand-in's ledger. */
+export async function webhooks({ seed, days, sdk }: Options): Promise<Figure[]> {
+  const run = (lostWebhooks: number) =>
+    runDays({ seed, days, sdk, sets: SETS, settings: {}, schedules: () => true, lostWebhooks });
+  const [all, lossy] = [await run(0), await run(0.1)];
+  return [
+    { name: 'Jobs that have a webhook, delivered in 1 s', value: all.announced.length },
+    { name: '  Mean delay', value: mean(all.announced), unit: 's', atMost: 2 },
+    { name: '  Mean status calls', value: all.announcedCalls, atMost: 3.5 },
+    { name: 'Cost of the month', value: total(all.usage, all.provisions), unit: '$', atMost: 10.5 },
+    ...itemized(all.usage, all.provisions),
+    { name: 'With one webhook in ten lost: mean delay', value: mean(lossy.announced), unit: 's' },
+    { name: '  Longest delay', value: Math.max(...lossy.announced), unit: 's', atMost: 300 },
+    { name: '  Mean status calls', value: lossy.announcedCalls },
+    { name: '  Cost of the month', value: total(lossy.usage, lossy.provisions), unit: '$' },
   ];
 }
 

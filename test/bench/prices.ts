@@ -51,6 +51,8 @@ export interface Usage {
 /** What the template fixes. */
 export interface Provisions {
   alarms: number;
+  /** Beside the vendors' credentials. */
+  ownSecrets: number;
   logMonths: number;
 }
 
@@ -59,7 +61,7 @@ export function scaled(usage: Usage, factor: number, plus?: Usage): Usage {
 }
 
 /** A month's bill, line by line. */
-export function bill(usage: Usage, { alarms, logMonths }: Provisions): Record<string, number> {
+export function bill(usage: Usage, { alarms, ownSecrets = 0, logMonths }: Provisions): Record<string, number> {
   const logGb = (usage.logBytes + usage.invocations * PLATFORM_LOG_BYTES) / GB;
   return {
     'State transitions': usage.transitions * PRICE.transition,
@@ -68,7 +70,7 @@ export function bill(usage: Usage, { alarms, logMonths }: Provisions): Record<st
     'DynamoDB storage and backups': (usage.tableBytes / GB) * (PRICE.tableGbMonth + PRICE.recoveryGbMonth),
     Logs: logGb * (PRICE.logGb + logMonths * PRICE.logGbMonth),
     Scheduler: usage.ticks * PRICE.tick,
-    Secrets: SECRETS * PRICE.secretMonth + usage.secretCalls * PRICE.secretCall,
+    Secrets: (SECRETS + ownSecrets) * PRICE.secretMonth + usage.secretCalls * PRICE.secretCall,
     Metrics: METRICS.length * PRICE.metricMonth,
     Alarms: alarms * PRICE.alarmMonth,
   };

@@ -13,6 +13,7 @@ import { SnowflakeStandIn, type SnowflakeStandInOptions } from '../../lib/testin
 import { secretsFrom, synthesize } from '../../lib/testing/stack.js';
 import { lightBundles } from '../faults/light-bundles.js';
 import { seededRandom } from '../support/random.js';
+import { announceEnds } from '../support/webhooks.js';
 import { sum } from './figure.js';
 import type { Provisions, Usage } from './prices.js';
 import { vendorOf, type Workload } from './workload.js';
@@ -32,6 +33,8 @@ export interface Setup {
   real?: boolean;
   /** Bundles the handlers with a thin client in the AWS SDK's place, which makes the same calls. Default: false. */
   light?: boolean;
+  /** Has Airbyte and Databricks send webhooks, of which this share is lost. Default: the stack has none. */
+  lostWebhooks?: number;
   /** Where the virtual clock starts. Default: just before June 2026. */
   now?: number;
   /** How Snowflake is signed in to. A key pair changes no count, only the processor time. Default: a token. */
@@ -42,7 +45,7 @@ export type Rig = Awaited<ReturnType<typeof openRig>>;
 
 /** Deploys the dags on the embedded engine with the three stand-ins, for as long as `measure` takes. */
 export async function withRig<T>(setup: Setup, measure: (rig: Rig) => Promise<T>): Promise<T> {
-  const assemblyDir = synthesize({ dags: setup.dags });
+  const assemblyDir = synthesize({ dags: setup.dags, webhooks: setup.lostWebhooks !== undefined });
   let rig: Rig | undefined;
   try {
     if (setup.light) await useLightBundles(assemblyDir);
@@ -65,7 +68,7 @@ async function useLightBundles(assemblyDir: string): Promise<void> {
 
 async function openRig(
   assemblyDir: string,
-  { workload, seed, schedules, real, auth = 'token', now: start = START }: Setup,
+  { workload, seed, schedules, real, lostWebhooks, auth = 'token', now: start = START }: Setup,
 ) {
   // On a busy machine a slow reply must not be taken for a stalled vendor.
   const clock = real ? realClock : new VirtualClock(start, { stallMs: 30_000 });
@@ -84,7 +87,14 @@ async function openRig(
   const resources = (type: string) => engine.resources.filter((resource) => resource.type === type);
   const table = resources('AWS::DynamoDB::Table')[0].name;
 
+  const losses = seededRandom(seed + 1);
+  for (const address of lostWebhooks === undefined ? [] : await client.webhooks()) {
+    const standIn = vendors[address.vendor];
+    if (standIn) announceEnds({ clock, engine }, standIn, address, () => losses() < lostWebhooks);
+  }
+
   const rig = {
+    vendors,
     assemblyDir,
     clock,
     engine,
@@ -93,6 +103,7 @@ async function openRig(
     table,
     secrets,
     provisions: {
+      ownSecrets: resources('AWS::SecretsManager::Secret').length,
       alarms: resources('AWS::CloudWatch::Alarm').length,
       logMonths: Math.max(...resources('AWS::Logs::LogGroup').map(({ properties }) => properties.RetentionInDays)) / 30,
     } satisfies Provisions,

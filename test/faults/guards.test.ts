@@ -14,7 +14,7 @@ import {
 import { getDagState, putDagState, queueChanges } from '../../lib/store/dags.js';
 import { getRun, putRun } from '../../lib/store/runs.js';
 import { Table } from '../../lib/store/table.js';
-import { getDurations, getTask, saveTask, updateDurations } from '../../lib/store/tasks.js';
+import { getLearned, getTask, saveTask, updateLearned } from '../../lib/store/tasks.js';
 import { turnChanges } from '../../lib/store/turns.js';
 import { aBackfill, aRun, aTask, withIntent, withJob } from '../store/records.js';
 import { assembly } from '../support/world.js';
@@ -108,9 +108,9 @@ test('an alert that waits to be sent is not replaced', async () => {
 test("a task's durations are not replaced from an old reading", async () => {
   const key = { dag: randomUUID(), task: 'a' };
   const overtaken = {
-    get: (...query) => table.get(...query).finally(() => updateDurations(table, key, () => [1, 2])),
+    get: (...query) => table.get(...query).finally(() => updateLearned(table, key, () => ({ seconds: [1, 2] }))),
     commit: (changes) => table.commit(changes),
   };
-  await updateDurations(overtaken, key, () => [3]);
-  expect(await getDurations(table, key)).toEqual([1, 2]);
+  await updateLearned(overtaken, key, () => ({ seconds: [3] }));
+  expect((await getLearned(table, key)).seconds).toEqual([1, 2]);
 });

@@ -52,7 +52,7 @@ const shippedClients = {
 export async function lightBundles(entries = {}, mutant = undefined) {
   const alias = Object.fromEntries(SDK.map((name) => [`@aws-sdk/${name}`, './test/faults/light-sdk.ts']));
   const bundles = {};
-  for (const name of ['job', 'control', 'recovery', 'code']) {
+  for (const name of ['job', 'control', 'recovery', 'code', 'webhook']) {
     const options = {
       entryPoints: [entries[name] ?? `lambdas/${name}.ts`],
       alias,

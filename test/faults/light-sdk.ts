@@ -84,6 +84,7 @@ export const ListExecutionsCommand = command('AWSStepFunctions.ListExecutions');
 export const StopExecutionCommand = command('AWSStepFunctions.StopExecution');
 export const SendTaskSuccessCommand = command('AWSStepFunctions.SendTaskSuccess');
 export const SendTaskFailureCommand = command('AWSStepFunctions.SendTaskFailure');
+export const PutSecretValueCommand = command('secretsmanager.PutSecretValue');
 export const GetSecretValueCommand = command('secretsmanager.GetSecretValue');
 
 export class PublishCommand {

@@ -27,8 +27,9 @@ function tableAccess({ action, input }: AwsRequest): [action: string, path: stri
 }
 
 /** Of a request for one item. Only the kind of item is kept, so that few requests need simulating. */
-function leadingKeys({ Key, Item = Key }: JsonObject) {
-  return Item?.pk.S ? { 'dynamodb:LeadingKeys': [Item.pk.S.replace(/#.*/s, '#any')] } : undefined;
+function leadingKeys({ Key, Item = Key, ExpressionAttributeValues: values }: JsonObject) {
+  const key = (Item?.pk ?? values?.[':pk'])?.S;
+  return key ? { 'dynamodb:LeadingKeys': [key.replace(/^(waiters#[a-z]+|[^#]*)#.*/s, '$1#any')] } : undefined;
 }
 
 /** By service: what a request for one of the user's own resources needs. `arn` makes a name into an ARN. */

@@ -20,6 +20,7 @@ import {
 import { type AirbyteCredentials, credentialsSchema } from './credentials.js';
 import { type AirbyteSyncOptions, CONNECTION_ID_HELP, isConnectionId, optionsSchema } from './options.js';
 import { isKnownActive, isOver, statusOf } from './status.js';
+import { airbyteWebhook } from './webhook.js';
 
 export type { AirbyteSyncOptions };
 
@@ -37,6 +38,7 @@ export const airbyteConnector = defineConnector<AirbyteSyncOptions, AirbyteReque
   // Airbyte itself gives up waiting for the job after 60 s, without withdrawing the request.
   lagSeconds: 120,
   turn: ({ connectionId }) => connectionId,
+  webhook: airbyteWebhook,
 
   async prepare(options, call) {
     const { workspaceId } = await readUsableConnection(call, filledId(options));

@@ -20,6 +20,7 @@ import { failureOf, notebookResults } from './result.js';
 import { type Run, readRun } from './run.js';
 import { submitRun, unknownJob } from './submit.js';
 import { verdictOf } from './verdict.js';
+import { databricksWebhook } from './webhook.js';
 
 export type { DatabricksRunNowOptions, DatabricksSubmitRunOptions };
 
@@ -67,6 +68,7 @@ function runsStartedBy<Options extends { repair?: boolean }>(
 ): Omit<Definition<Options>, 'name' | 'options'> {
   return {
     vendor: 'databricks',
+    webhook: databricksWebhook,
     references: REFERENCES,
     credentials: credentialsSchema,
     prepare: async (options) => ({ kind: 'ready', request: { body: bodyFor(options) } }),

@@ -19,6 +19,7 @@ import { credentialsSchema, type DbtCredentials } from './credentials.js';
 import { markedCause, markedRuns } from './marker.js';
 import { type DbtCloudJobOptions, isId, JOB_HELP, optionsSchema } from './options.js';
 import { resultsOf } from './results.js';
+import { dbtWebhook } from './webhook.js';
 
 export interface DbtRequest {
   job: string;
@@ -35,6 +36,7 @@ export const dbtCloudConnector = defineConnector<DbtCloudJobOptions, DbtRequest,
   options: optionsSchema,
   credentials: credentialsSchema,
   lagSeconds: LAG_SECONDS,
+  webhook: dbtWebhook,
 
   async prepare({ job: given, steps, request }, call) {
     const job = String(given);

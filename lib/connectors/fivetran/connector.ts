@@ -16,6 +16,7 @@ import { credentialsSchema, type FivetranCredentials } from './credentials.js';
 import { CONNECTION_ID_HELP, type FivetranSyncOptions, isConnectionId, optionsSchema } from './options.js';
 import { statusOf } from './status.js';
 import { hasBegun, isBusy, type NextSync, nextSyncOf, refOf } from './sync.js';
+import { fivetranWebhook } from './webhook.js';
 
 /** Runs one sync of a Fivetran connection. */
 export const fivetranConnector = defineConnector<FivetranSyncOptions, NextSync, FivetranCredentials>({
@@ -25,6 +26,7 @@ export const fivetranConnector = defineConnector<FivetranSyncOptions, NextSync, 
   // Fivetran does not say how long a triggered sync may take to show.
   lagSeconds: 180,
   turn: ({ connectionId }) => connectionId,
+  webhook: fivetranWebhook,
 
   async prepare({ connectionId, ifRunning = 'wait' }, call) {
     // The schema lets templates through, and so also a filled-in value that looks like one.

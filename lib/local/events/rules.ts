@@ -6,7 +6,7 @@ import type { Functions } from '../lambda/functions.js';
 import type { ExecutionSummary } from '../states/execution.js';
 import type { RuleSpec } from '../template/specs.js';
 import { deliver, inBackground } from './delivery.js';
-import { matchesDetail, STATUS_CHANGE } from './pattern.js';
+import { type BusEvent, matches, STATUS_CHANGE } from './pattern.js';
 
 const DETAIL_BYTES = 248 * 1024;
 
@@ -34,23 +34,29 @@ function statusDetail(execution: ExecutionSummary) {
   };
 }
 
-/** Sends an execution's new status to the targets of every rule that matches it. */
-export function announce(context: Context, functions: Functions, rules: RuleSpec[], execution: ExecutionSummary): void {
-  const { status, executionArn } = execution;
-  const detail = statusDetail(execution);
+export function statusChange(execution: ExecutionSummary): BusEvent {
+  const resources = [execution.executionArn];
+  return { source: 'aws.states', detailType: STATUS_CHANGE, resources, detail: statusDetail(execution) };
+}
+
+/** Sends an event to the targets of every rule that matches it. */
+export function announce(context: Context, functions: Functions, rules: RuleSpec[], news: BusEvent): void {
+  const { source, detailType, resources = [], detail } = news;
   for (const rule of rules) {
-    if (rule.State !== 'ENABLED' || !matchesDetail(rule.EventPattern, detail)) continue;
+    if (rule.State !== 'ENABLED' || !matches(rule.EventPattern, { source, 'detail-type': detailType, detail }))
+      continue;
     const event = {
       version: '0',
       id: randomUUID(),
-      'detail-type': STATUS_CHANGE,
-      source: 'aws.states',
+      'detail-type': detailType,
+      source,
       account: context.account,
       time: formatInstant(context.scope.clock.now()),
       region: context.region,
-      resources: [executionArn],
+      resources,
       detail,
     };
+    const { status, executionArn } = detail;
     for (const target of rule.Targets) {
       const send = () => functions.enqueue(target.Arn, event, rule);
       const forward = () => deliver(context, rule.name, target, () => event, send);

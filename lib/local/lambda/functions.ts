@@ -4,6 +4,7 @@ import { MINUTE } from '../../model/time/time.js';
 import type { Caller, Origin } from '../calls.js';
 import type { Context } from '../context.js';
 import { AwsError } from '../errors.js';
+import type { BusEvent } from '../events/pattern.js';
 import { count } from '../records.js';
 import type { FunctionSpec } from '../template/specs.js';
 import { Container, type InvokeResult, SYNC_PAYLOAD_BYTES, type Uplink } from './container.js';
@@ -16,6 +17,11 @@ function checkSize(event: Json, limit: number): void {
   throw new AwsError('RequestTooLargeException', `Request must be smaller than ${limit} bytes`, { status: 413 });
 }
 
+function successOf(arn: string, requestPayload: Json): BusEvent {
+  const detail = { requestContext: { functionArn: `${arn}:$LATEST`, condition: 'Success' }, requestPayload };
+  return { source: 'lambda', detailType: 'Lambda Function Invocation Result - Success', detail };
+}
+
 /** Lambda. */
 export class Functions {
   /** The events of asynchronous invocations, while a try at them runs. */
@@ -25,6 +31,7 @@ export class Functions {
   constructor(
     private readonly context: Context,
     private readonly eagerContainers: number,
+    private readonly putEvent: (event: BusEvent) => void,
   ) {}
 
   /** Invocations under way finish on the old code. */
@@ -56,7 +63,7 @@ export class Functions {
     return this.context.switchboard.place(call, origin, () => accept({ kind: 'queue', name: spec.name }));
   }
 
-  async #work({ name, onFailure }: FunctionSpec, body: Json, origin: Origin): Promise<void> {
+  async #work({ name, arn, onFailure, announcesSuccess }: FunctionSpec, body: Json, origin: Origin): Promise<void> {
     const { scope } = this.context;
     const expiry = scope.clock.now() + onFailure.maxAgeSeconds * 1000;
     for (let attempt = 1; ; attempt++) {
@@ -67,7 +74,7 @@ export class Functions {
         (refusal) => errorInfo(refusal).name,
       );
       this.eventsUnderWay.delete(body);
-      if (error === undefined) return;
+      if (error === undefined) return announcesSuccess ? this.putEvent(successOf(arn, body)) : undefined;
       const pause = attempt * MINUTE;
       if (attempt > onFailure.retries || scope.clock.now() + pause > expiry) {
         if (onFailure.queueArn) this.context.deadLetter({ queueArn: onFailure.queueArn, source: name, body, error });

@@ -67,9 +67,14 @@ export const eventInvokeProperties = z.strictObject({
   MaximumRetryAttempts: z.number().default(2),
   MaximumEventAgeInSeconds: z.number().default(21_600),
   DestinationConfig: z
-    .strictObject({ OnFailure: z.strictObject({ Destination: z.string().startsWith('arn:aws:sqs:') }) })
+    .strictObject({
+      OnFailure: z.strictObject({ Destination: z.string().startsWith('arn:aws:sqs:') }).optional(),
+      OnSuccess: z.strictObject({ Destination: z.string().endsWith(':event-bus/default') }).optional(),
+    })
     .optional(),
 });
+
+export const functionUrlProperties = z.strictObject({ AuthType: z.literal('NONE'), TargetFunctionArn: z.string() });
 
 export const machineProperties = z.strictObject({
   DefinitionString: z.string('must refer only to resources that run locally').optional(),

@@ -6,6 +6,9 @@ export class Unknown {
   constructor(readonly reason: string) {}
 }
 
+/** Stands for Relatch's function URL until the engine has a port for it. */
+export const FUNCTION_URL = 'http://function-url.invalid/';
+
 interface Kind {
   nameProperty: string;
   /** The ARN's service and resource. */
@@ -123,6 +126,7 @@ export class Resolver {
 
   #attribute(id: string, attribute: string): unknown {
     const identity = this.identify(id);
+    if (attribute === 'FunctionUrl' && own(this.stack.Resources, id)?.Metadata['relatch:name']) return FUNCTION_URL;
     if (identity && /^(Topic)?Arn$/.test(attribute)) return identity.arn;
     if (identity && /^(Topic|Queue)?Name$/.test(attribute)) return identity.name;
     return new Unknown(`it refers to ${id}.${attribute}, which only a deployment provides`);

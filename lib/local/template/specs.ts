@@ -38,6 +38,10 @@ export interface FunctionSpec extends Spec {
   timeoutSeconds: number;
   memoryMb: number;
   variables: Record<string, string>;
+  /** Whether it has a function URL. */
+  hasUrl: boolean;
+  /** Whether EventBridge is told when an asynchronous invocation succeeds. */
+  announcesSuccess: boolean;
   /** What follows when an asynchronous invocation fails. */
   onFailure: { retries: number; maxAgeSeconds: number; queueArn: string | undefined };
 }
@@ -88,6 +92,7 @@ export class ResourceReader {
 
   functions(assets: Stack['assets'], override: Override, runnerName: string): FunctionSpec[] {
     const configs = this.#read('AWS::Lambda::EventInvokeConfig', schemas.eventInvokeProperties);
+    const urls = this.#read('AWS::Lambda::Url', schemas.functionUrlProperties);
     return this.#read('AWS::Lambda::Function', schemas.functionProperties).map(([resource, properties]) => {
       const codeDir = assets.get(properties.Code.S3Key);
       if (!codeDir) throw new TemplateError(`The code of ${resource.logicalId} is not an asset of this app.`);
@@ -109,10 +114,12 @@ export class ResourceReader {
         timeoutSeconds: properties.Timeout,
         memoryMb: properties.MemorySize,
         variables: Object.fromEntries(variables),
+        hasUrl: urls.some(([, { TargetFunctionArn }]) => TargetFunctionArn === resource.arn),
+        announcesSuccess: config?.DestinationConfig?.OnSuccess !== undefined,
         onFailure: {
           retries: config?.MaximumRetryAttempts ?? 2,
           maxAgeSeconds: config?.MaximumEventAgeInSeconds ?? 21_600,
-          queueArn: config?.DestinationConfig?.OnFailure.Destination ?? properties.DeadLetterConfig?.TargetArn,
+          queueArn: config?.DestinationConfig?.OnFailure?.Destination ?? properties.DeadLetterConfig?.TargetArn,
         },
       };
     });

@@ -58,6 +58,8 @@ export interface Manifest {
   destinations?: Destination[];
   /** Whether the user's own connectors are deployed too. */
   hasConnectors: boolean;
+  /** Whether vendors have an address at which to wake tasks. */
+  webhooks?: boolean;
 }
 
 /** The manifest without its dags, which every function reads as it starts. */

@@ -3,7 +3,7 @@ import { graphSchema, jsonObject } from './records.js';
 
 // What the client asks of the deployed functions, which it finds by these names.
 
-export type FunctionRole = 'control' | 'job' | 'recovery' | 'code' | 'read';
+export type FunctionRole = 'control' | 'job' | 'recovery' | 'code' | 'read' | 'webhook';
 
 export function functionName(name: string, role: FunctionRole): string {
   return `${name}-${role}`;
@@ -43,6 +43,8 @@ export const deploymentSchema = z.object({
   table: z.string(),
   /** A state machine's ARN is this followed by its name. */
   machineArnPrefix: z.string(),
+  /** The function URL for webhooks, which is of no use without a vendor's token. */
+  webhookUrl: z.string().optional(),
   /** Each pool's size. */
   pools: z.record(z.string(), z.number()).default({}),
   /** Where alerts go, besides the topic. */

@@ -22,6 +22,10 @@ const jobStateSchema = z.object({
   since: z.number().optional(),
   /** When the job was last seen active. */
   activeAt: z.number().optional(),
+  /** When the park from which this step comes would have timed out, if it was for a webhook or an event. */
+  parkedUntil: z.number().optional(),
+  /** How many wakes have found the job still active, and when the latest came. */
+  falseWakes: z.object({ count: z.number(), at: z.number() }).optional(),
 });
 export type JobState = z.output<typeof jobStateSchema>;
 
@@ -70,7 +74,8 @@ export const recoveryCall = z.discriminatedUnion('op', [
   z.object({ op: z.literal('revive'), dag: z.string(), logicalDate: z.string() }),
   z.object({ op: z.literal('deliver'), to: destinationSchema }),
   checkRequest,
-  z.object({ op: z.undefined().optional(), detail: z.object({ executionArn: z.string() }) }),
+  /** An event from EventBridge. */
+  z.object({ op: z.undefined().optional(), source: z.string().default('aws.states'), detail: z.looseObject({}) }),
 ]);
 
 /** A poll takes 9 history events, and a park or a wake counts as one more, so this leaves over a quarter of an execution's 25,000 for retries. */

@@ -43,11 +43,11 @@ export type Place = z.output<typeof place>;
 /**
  * What tasks can wait for and be woken by. A `run` line is for the end of a run, or of its `task`. The waiters of a
  * `turn` or a `pool` are served in order. Nobody waits in a `dispatch` line: waking it has the control function launch or
- * wind down a run that the job function has queued or stopped. Likewise an `alert` line has it send the alert
- * of that id.
+ * wind down a run that the job function has queued or stopped. Likewise an `alert` line has it send the alert of that id.
+ * A `job` line is for a webhook or an event: `name` is its sender, and `task` is what that calls the job.
  */
 export const lineSchema = part({
-  kind: z.enum(['run', 'turn', 'pool', 'dispatch', 'alert']),
+  kind: z.enum(['run', 'turn', 'pool', 'dispatch', 'alert', 'job']),
   name: z.string(),
   task: z.string().optional(),
 });
@@ -182,6 +182,8 @@ export const taskSchema = z.object({
   durations: z.array(z.number()),
   /** It has opened an alert in PagerDuty, which the run's success must resolve. */
   paged: z.boolean().optional(),
+  /** Its last job's end woke it, so it expects the same of this one. */
+  expectsWake: z.boolean().optional(),
   output: jsonObject.optional(),
   error: errorInfo.optional(),
 });
@@ -375,7 +377,18 @@ export const looseCancelSchema = z.object({ landsBy: z.number() });
 /** Says that a vendor has answered properly at the address in a secret. */
 export const knownAddressSchema = z.object({ at: z.number() });
 
-export const durationsSchema = z.object({ dag: z.string(), task: z.string(), seconds: z.array(z.number()) });
+/** What a task has learned from its jobs. */
+export const durationsSchema = z.object({
+  dag: z.string(),
+  task: z.string(),
+  seconds: z.array(z.number()),
+  /** A webhook or an event told of the end of its latest job. */
+  woken: z.boolean().optional(),
+});
+export type Learned = Pick<z.output<typeof durationsSchema>, 'seconds' | 'woken'>;
+
+/** When a vendor last called its webhook address. */
+export const heardSchema = z.object({ vendor: z.string(), at: z.number() });
 
 export interface RunKey {
   dag: string;

@@ -1,4 +1,5 @@
 import type { Line, RunKey, RunRecord, TaskRecord, Waiter } from '../format/records.js';
+import { jsonBytes } from '../json.js';
 import { backfillBehind, hasTask, ownerOf } from '../run/ownership.js';
 import { isOver } from '../run/states.js';
 import { liveJob } from './attempts.js';
@@ -38,6 +39,20 @@ export function isErrand({ kind }: Line): boolean {
   return kind === 'dispatch' || kind === 'alert';
 }
 
+/** Longer than any vendor's id, and short enough for a sort key. */
+const JOB_NAME_BYTES = 512;
+
+/** For a webhook or an event about a job. Nothing can wait for a name that is empty or too long. */
+export function jobLine(sender: string, job: string): Line | undefined {
+  return job !== '' && jsonBytes(job) <= JOB_NAME_BYTES ? { kind: 'job', name: sender, task: job } : undefined;
+}
+
+/** A `job` line is stored before the submit, and unless it names something else it is for the id that this gives. */
+function lineOfJob(task: TaskRecord): Line | undefined {
+  const job = liveJob(task);
+  return job?.line?.kind === 'job' ? jobLine(job.line.name, job.line.task ?? job.jobId) : job?.line;
+}
+
 export function isOrdered({ kind }: Line): boolean {
   return kind === 'turn' || kind === 'pool';
 }
@@ -53,7 +68,7 @@ export function waiterIn(line: Line, run: RunRecord, task: string): Waiter {
 
 /** Where the task's record says that it stands. */
 export function waiterOf(task: TaskRecord | undefined): Waiter | undefined {
-  const line = task && (task.waiting?.line ?? liveJob(task)?.line);
+  const line = task && (task.waiting?.line ?? lineOfJob(task));
   if (!line || isOver(task.state)) return undefined;
   return { line, dag: task.dag, logicalDate: task.logicalDate, task: task.task, ofBackfill: task.waiting?.ofBackfill };
 }

@@ -1,5 +1,5 @@
 /** A little under five minutes, so that a job's end is noticed within five even when the check is slow. */
-const MAX_DELAY_SECONDS = 295;
+export const MAX_DELAY_SECONDS = 295;
 const DURATIONS_KEPT = 20;
 /** Up to this share is taken off each wait, so that jobs which started together drift apart. */
 const JITTER = 0.2;

@@ -3,7 +3,6 @@ import {
   ExecutionAlreadyExists,
   ExecutionDoesNotExist,
   ListExecutionsCommand,
-  SendTaskSuccessCommand,
   SFNClient,
   StartExecutionCommand,
   StopExecutionCommand,
@@ -15,9 +14,8 @@ import type { ControlContext, Executions } from '../context.js';
 import { executionName } from '../names.js';
 import { wakeAndAnnounce } from '../waiting/errands.js';
 import { baseContext, clientOptions, variable } from './base.js';
+import { resume } from './resume.js';
 import { publicationOf } from './topic.js';
-
-const SPENT_TOKEN = ['TaskTimedOut', 'TaskDoesNotExist', 'InvalidToken'];
 
 function unlessMissing(error: unknown): undefined {
   if (error instanceof ExecutionDoesNotExist) return undefined;
@@ -55,15 +53,7 @@ function executions(machineArnPrefix: string): Executions {
     async stop(executionArn, cause, error) {
       await client.send(new StopExecutionCommand({ executionArn, cause, error })).catch(unlessMissing);
     },
-    async resume(taskToken) {
-      try {
-        await client.send(new SendTaskSuccessCommand({ taskToken, output: '{}' }));
-        return true;
-      } catch (error) {
-        if (error instanceof Error && SPENT_TOKEN.includes(error.name)) return false;
-        throw error;
-      }
-    },
+    resume: (token) => resume(client, token),
   };
 }
 

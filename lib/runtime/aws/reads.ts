@@ -2,6 +2,7 @@ import { planBackfill } from '../../model/backfill/backfill.js';
 import { Refusal } from '../../model/errors.js';
 import { deploymentSchema, type ReadRequest } from '../../model/format/api.js';
 import { parseBackfillInput } from '../../model/format/console-inputs.js';
+import { WEBHOOK_URL_VARIABLE } from '../../model/format/webhooks.js';
 import type { Context } from '../context.js';
 import { previewStart } from '../run/plan.js';
 import { variable } from './base.js';
@@ -10,7 +11,11 @@ export async function answerRead(context: Context, request: ReadRequest): Promis
   const { deployment } = context;
   switch (request.op) {
     case 'describe': {
-      const where = { table: variable('RELATCH_TABLE'), machineArnPrefix: variable('RELATCH_MACHINES') };
+      const where = {
+        table: variable('RELATCH_TABLE'),
+        machineArnPrefix: variable('RELATCH_MACHINES'),
+        webhookUrl: process.env[WEBHOOK_URL_VARIABLE],
+      };
       const { name, pools, destinations } = deployment;
       return deploymentSchema.parse({ name, pools, destinations, dags: deployment.dags(), ...where });
     }

@@ -1,8 +1,9 @@
 import { lasting } from '../../connectors/connector-error.js';
+import { END_EVENTS } from '../../connectors/registry.js';
 import { templateRules } from '../../connectors/template-rules.js';
 import type { Dag, TaskSpec } from '../../model/dag/manifest.js';
 import { errorInfo, Refusal } from '../../model/errors.js';
-import type { Address, RunRecord, TaskRecord } from '../../model/format/records.js';
+import type { Address, Line, RunRecord, TaskRecord } from '../../model/format/records.js';
 import { nextAttemptNumber } from '../../model/job/attempts.js';
 import { lookSeconds, watchOf } from '../../model/job/looks.js';
 import { type Move, onNoAnswer } from '../../model/job/rule.js';
@@ -13,12 +14,12 @@ import { describeIssues } from '../../model/parsing.js';
 import { triggerFrom } from '../../model/run/triggered.js';
 import type { TemplateRules } from '../../model/template/dialect.js';
 import { renderOptions } from '../../model/template/template.js';
-import { getDurations, getTask } from '../../store/tasks.js';
+import { getLearned, getTask } from '../../store/tasks.js';
 import { findPlace } from './pools.js';
 import { templateValues } from './templates.js';
 import { awaitTurn } from './turns.js';
 import { readVars } from './vars.js';
-import { askVendor, type JobContext } from './vendors.js';
+import { askVendor, type JobContext, type WokenConnector } from './vendors.js';
 
 /** A request adds a little to the options that it is made from. */
 const REQUEST_BYTES = LIMITS.taskBytes + 16 * 1024;
@@ -38,13 +39,13 @@ export async function beginAttempt(
   const { credentials, pollSeconds } = settings;
   const pooled = await findPlace(context, run, { ...entered, settings }, waitingSince);
   if ('move' in pooled) return pooled.move;
-  const [durations, values] = await Promise.all([
-    pollSeconds === undefined ? getDurations(table, entered) : [],
+  const [learned, values] = await Promise.all([
+    pollSeconds === undefined ? getLearned(table, entered) : undefined,
     templateValues(context, dag, spec, run),
   ]);
   const { kind } = spec;
   const watch = kind.is === 'sensor' ? watchOf(entered, spec.options, context.now()) : entered.watch;
-  const task = { ...entered, settings, durations, watch };
+  const task = { ...entered, settings, durations: learned?.seconds ?? [], expectsWake: learned?.woken, watch };
   if (kind.is === 'nothing') return { task: { ...task, state: 'succeeded' } };
   if (kind.is === 'watch') return watching(task, await getTask(table, { ...run, task: kind.jobOf }), context.now());
   const filled = async (rules: TemplateRules) =>
@@ -91,7 +92,7 @@ export async function beginAttempt(
       request: storable(prepared.request),
       repair: Boolean(repair),
       turn: connector.turn?.(parsed.data),
-      line: connector.lineOf?.(prepared.request),
+      line: lineOf(context, connector, prepared.request),
     };
   });
   if ('failure' in asked) return onNoAnswer(task, asked.failure, context.now());
@@ -102,6 +103,14 @@ export async function beginAttempt(
   if (held) return held;
   if (prepared.kind !== 'ready') return onBusy(task, address, prepared, context.now());
   return firstSend(task, { ...address, place: pooled.place }, repair, context.uuid(), context.now());
+}
+
+/** The line in which the task hears of its job's end, if anything will tell of it. */
+function lineOf({ deployment }: JobContext, connector: WokenConnector, request: unknown): Line | undefined {
+  const { name, vendor = name, webhook } = connector;
+  const event = END_EVENTS.find(({ connectors }) => connectors.includes(name));
+  if (webhook && deployment.webhooks) return { kind: 'job', name: vendor, task: webhook.subjectOf?.(request) };
+  return event ? { kind: 'job', name: event.source } : connector.lineOf?.(request);
 }
 
 function repairable(task: TaskRecord, { connector, credentials, secretId }: Omit<Address, 'request'>) {

@@ -1,11 +1,13 @@
+import type { JobState } from '../../model/format/payloads.js';
 import type { TaskRecord } from '../../model/format/records.js';
 import { type LiveAttempt, liveJob } from '../../model/job/attempts.js';
 import { withCancelLanded } from '../../model/job/cancels.js';
 import { learnDuration } from '../../model/job/polling.js';
 import { type Move, onCancelSent, onNoAnswer, onStatus } from '../../model/job/rule.js';
+import { wasEndAnnounced } from '../../model/job/wakes.js';
 import { SECOND } from '../../model/time/time.js';
 import { untilCommitted } from '../../store/table.js';
-import { getTask, updateDurations } from '../../store/tasks.js';
+import { getTask, updateLearned } from '../../store/tasks.js';
 import { save } from './save.js';
 import { askVendor, type JobContext } from './vendors.js';
 
@@ -62,13 +64,16 @@ export async function resumeJob(context: JobContext, task: TaskRecord, job: Live
 }
 
 /** Learns only from a job that was watched to its end: after a crash, nobody knows when it ended. */
-export async function learnFrom(context: JobContext, task: TaskRecord, activeAt: number | undefined): Promise<void> {
+export async function learnFrom(context: JobContext, task: TaskRecord, state: JobState): Promise<void> {
+  const { activeAt } = state;
   const { attempt, settings } = task;
   if (attempt?.outcome !== 'succeeded' || attempt.attached || settings.pollSeconds !== undefined) return;
   if (activeAt === undefined || activeAt < attempt.startedAt) return;
-  const sample = {
-    lastActiveSeconds: (activeAt - attempt.startedAt) / SECOND,
-    noticedSeconds: (context.now() - attempt.startedAt) / SECOND,
-  };
-  await updateDurations(context.table, task, (seconds) => learnDuration(seconds, sample));
+  const woken = wasEndAnnounced(state, context.now()) || undefined;
+  const noticedSeconds = (context.now() - attempt.startedAt) / SECOND;
+  const lastActiveSeconds = woken ? noticedSeconds : (activeAt - attempt.startedAt) / SECOND;
+  await updateLearned(context.table, task, ({ seconds }) => ({
+    seconds: learnDuration(seconds, { lastActiveSeconds, noticedSeconds }),
+    woken,
+  }));
 }

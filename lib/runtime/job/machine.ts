@@ -5,6 +5,7 @@ import { deadlineOf, liveJob } from '../../model/job/attempts.js';
 import { distinctLines, PARK_SECONDS, waiterOf } from '../../model/job/lines.js';
 import type { Move } from '../../model/job/move.js';
 import { pollDelay } from '../../model/job/polling.js';
+import { countFalseWake, jobParkSeconds, pauseSeconds } from '../../model/job/wakes.js';
 import { taskDocument } from '../../model/run/documents.js';
 import { isOver } from '../../model/run/states.js';
 import { SECOND } from '../../model/time/time.js';
@@ -48,6 +49,8 @@ async function routeOf(context: JobContext, call: StepCall): Promise<Route> {
   if (state.askOnly) {
     return { next: 'done', result: { freed: await askAfterHolder(context, { ...state.run, task: state.task }) } };
   }
+  const pause = pauseSeconds(state, context.now());
+  if (pause > 0) return { ...state, steps: state.steps + 1, next: 'wait', waitSeconds: pause };
   const stepped = await stepTask(context, state, call.caller.arn);
   if (!stepped.run) return { next: 'done', result: { note: 'The run has been stopped, or has another owner.' } };
   const { run, move } = stepped;
@@ -57,12 +60,13 @@ async function routeOf(context: JobContext, call: StepCall): Promise<Route> {
   return endOf(run, stepped.task, call.canPark && state.canFail === true);
 }
 
-function waitAfter(context: JobContext, state: JobState, move: Move, canPark: boolean): Route {
+function waitAfter(context: JobContext, before: JobState, move: Move, canPark: boolean): Route {
+  const state = { ...before, parkedUntil: undefined };
   const { task, wait = 0, parkSeconds } = move;
   const steps = state.steps + 1;
   if (steps >= STEPS_PER_EXECUTION) return { ...state, next: 'continue' };
   const waiter = waiterOf(task);
-  const park = (waiter: Waiter, seconds: number): Route => {
+  const park = (waiter: Waiter, seconds: number): Extract<Route, { next: 'park' }> => {
     return { ...state, steps: steps + 1, next: 'park', waitSeconds: Math.max(1, Math.ceil(seconds)), waiter };
   };
   if (canPark && waiter && parkSeconds !== undefined) return park(waiter, parkSeconds);
@@ -70,12 +74,27 @@ function waitAfter(context: JobContext, state: JobState, move: Move, canPark: bo
   if (wait !== 'poll' || !job) return { ...state, steps, next: 'wait', waitSeconds: Math.ceil(Number(wait)) };
 
   const now = context.now();
-  if (canPark && waiter) return park(waiter, Math.min(PARK_SECONDS, (deadlineOf(job) - now) / SECOND));
+  const secondsLeft = (deadlineOf(job) - now) / SECOND;
+  const line = canPark ? waiter : undefined;
+  if (line && line.line.kind !== 'job') return park(line, Math.min(PARK_SECONDS, secondsLeft));
   const elapsedSeconds = (now - job.startedAt) / SECOND;
   const delay =
     task.settings.pollSeconds ?? pollDelay({ elapsedSeconds, durations: task.durations, random: context.random() });
-  const waitSeconds = Math.max(0, Math.ceil(Math.min(delay, (deadlineOf(job) - now) / SECOND)));
-  return { ...state, steps, activeAt: now, next: 'wait', waitSeconds };
+  if (!line) {
+    return {
+      ...state,
+      steps,
+      activeAt: now,
+      next: 'wait',
+      waitSeconds: Math.max(0, Math.ceil(Math.min(delay, secondsLeft))),
+    };
+  }
+  const falseWakes = countFalseWake(before, now);
+  const parked = park(
+    line,
+    Math.min(jobParkSeconds(delay, task.expectsWake === true, { falseWakes }, now), secondsLeft),
+  );
+  return { ...parked, activeAt: now, falseWakes, parkedUntil: now + parked.waitSeconds * SECOND };
 }
 
 function endOf(run: RunRecord, task: TaskRecord | undefined, canFail: boolean): Route {

@@ -72,7 +72,7 @@ export function stepTask(
     if (isOver(move.task.state)) {
       // The invocation that stored the end may have died before anyone was woken.
       await context.wake([runLine(run, state.task)]);
-      if (stored?.state === 'running' && !stored.trouble) await learnFrom(context, move.task, state.activeAt);
+      if (stored?.state === 'running' && !stored.trouble) await learnFrom(context, move.task, state);
     }
     return { run, task: move.task, move };
   });

@@ -43,7 +43,8 @@ function wakeWaiter({ table, executions }: Waker, listed: StoredWaiter): Promise
     if (!waiter) return false;
     if (waiter.token !== undefined && (await executions.resume(waiter.token))) return true;
     // The task is between two parks, or polls. It may have looked before the change that this wake is for.
-    if (await stillWaits(table, waiter)) {
+    // The webhook function may read no run and no task, and a `job` line has no order that a stale entry could hold up.
+    if (waiter.line.kind === 'job' || (await stillWaits(table, waiter))) {
       if (waiter.woken || (await saveWaiter(table, { ...waiter, token: undefined, woken: true }, waiter))) return true;
     } else if (await removeWaiter(table, waiter)) return false;
     waiter = await getWaiter(table, waiter);

@@ -1,0 +1,26 @@
+import { Refusal } from '../model/errors.js';
+import type { Deployment } from '../model/format/api.js';
+import { addressesSchema } from '../model/format/webhooks.js';
+import type { Aws } from './aws.js';
+
+export interface WebhookDocument {
+  vendor: string;
+  /** It holds the vendor's token, so treat it as a secret. */
+  url: string;
+  /** To the minute. */
+  lastHeardAt: string | null;
+  /** Where to enter the address at the vendor. */
+  setup: string | null;
+}
+
+export async function readWebhooks(aws: Aws, deployment: Deployment, rotate: boolean): Promise<WebhookDocument[]> {
+  const { name, webhookUrl } = deployment;
+  if (webhookUrl === undefined) {
+    throw new Refusal(
+      'NotDeployed',
+      `Relatch "${name}" has no webhooks. Give the construct \`webhooks: true\`, and deploy.`,
+    );
+  }
+  const addresses = addressesSchema.parse(await aws.invoke('webhook', { op: 'addresses', rotate }));
+  return addresses.map(({ vendor, path, ...rest }) => ({ vendor, url: webhookUrl + path, ...rest }));
+}

@@ -1,0 +1,16 @@
+import * as z from 'zod';
+import type { Webhook } from '../connector.js';
+import { int64 } from '../kit/http.js';
+
+const delivery = z.object({ run: z.object({ run_id: int64 }), task: z.unknown().optional() });
+
+export const databricksWebhook: Webhook = {
+  read(body) {
+    const { run, task } = delivery.parse(body);
+    // The end of one task of a run is no news of the run.
+    return task ? [] : [run.run_id];
+  },
+  setup:
+    'As a workspace admin, add it as a notification destination of the webhook type. ' +
+    "Then list that destination under the job's notifications for success and failure or, for databricksSubmitRun, in its request's webhook_notifications.",
+};
