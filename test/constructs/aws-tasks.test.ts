@@ -88,6 +88,7 @@ test('each role gets just what its tasks need', () => {
   expect(actionsOf(statementsOf(template, 'CodeRole'))).toEqual([
     'dynamodb:GetItem',
     'dynamodb:PutItem',
+    'events:PutEvents',
     'lambda:InvokeFunction',
     'logs:CreateLogStream',
     'logs:PutLogEvents',

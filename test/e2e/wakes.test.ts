@@ -14,7 +14,7 @@ const rarely = { pollSeconds: 290 };
 const TASKS = {
   ecs: ecsTask({ cluster: 'data', taskDefinition: 'dbt', subnets: ['subnet-1'], ...rarely }),
   glue: glueJob({ name: 'clean', ...rarely }),
-  code: runCode({ entry: new URL('./code/work.ts', import.meta.url), input: { does: 'return 100' }, ...rarely }),
+  code: runCode({ entry: new URL('./code/work.ts', import.meta.url), input: { does: 'return 60' }, ...rarely }),
   machine: stepFunction({ stateMachineArn: 'arn:aws:states:us-east-1:123456789012:stateMachine:mine', ...rarely }),
   dbt: dbtCloudJob({ job: '123', ...rarely }),
   fivetran: fivetranSync({ connectionId: 'calm_river', ...rarely }),
