@@ -258,6 +258,32 @@ export const SCENARIOS = {
     },
   ),
 
+  'A branch and its join': scenario(
+    'run',
+    {
+      a: TASKS.snowflake({ when: { date: FIRST } }),
+      b: TASKS.snowflake({ when: { date: SECOND } }),
+      join: TASKS.noop({ after: ['a', 'b'], triggerRule: 'none_failed_min_one_success', when: { state: 'succeeded' } }),
+    },
+    { only: ofJob, plan: () => AT_ONCE },
+  ),
+  'A failed check, which is not retried': scenario(
+    'run',
+    { a: TASKS.check({ retries: 1 }) },
+    {
+      only: ofJob,
+      plan: () => ({ ...QUICK, badData: true }),
+      jobs: { [`${FIRST} a`]: ['failed'] },
+      runs: { [FIRST]: 'failed' },
+    },
+  ),
+  'A query that is true the second time': scenario(
+    'run',
+    { a: TASKS.waitForSql() },
+    { only: ofJob, ...retried, plan: (_owner, number) => ({ ...QUICK, badData: number === 1 }) },
+  ),
+  'An object that arrives late': scenario('run', { a: TASKS.waitForS3({ arrivesAt: 40 }) }, { only: ofJob, jobs: {} }),
+
   'A task that depends on its past': waitsForFirst(TASKS.runNow({ dependsOnPast: true })),
   'A task that waits for its turn': waitsForFirst(TASKS.airbyte()),
   'A task that waits for a place': waitsForFirst(pooled(), { pools: { p: 1 } }),

@@ -1,3 +1,4 @@
+import { byCondition } from './condition.js';
 import { between, isGood, isOver } from './history.js';
 
 const failed = (state) => !isGood(state);
@@ -6,6 +7,16 @@ const failed = (state) => !isGood(state);
 export const TRIGGER_RULES = {
   all_success: (states) => (states.some(failed) ? 'upstream_failed' : states.includes('skipped') ? 'skipped' : 'open'),
   all_done: () => 'open',
+  none_failed: (states) => (states.some(failed) ? 'upstream_failed' : 'open'),
+  none_failed_min_one_success: (states) =>
+    states.some(failed) ? 'upstream_failed' : states.includes('succeeded') ? 'open' : 'skipped',
+  one_success: (states) =>
+    states.includes('succeeded')
+      ? 'open'
+      : states.every((state) => state === 'skipped')
+        ? 'skipped'
+        : 'upstream_failed',
+  all_failed: (states) => (states.every(failed) ? 'open' : 'skipped'),
   one_failed: (states) => (states.some(failed) ? 'open' : 'skipped'),
 };
 
@@ -39,7 +50,8 @@ function gateAt(task, spec, moment) {
   const upstream = byUpstream(task, spec, moment);
   if (upstream !== 'open') return upstream;
   if (task.run.startAt(moment).skips(task)) return 'left out';
-  return spec.dependsOnPast ? byPast(task, moment) : 'open';
+  const past = spec.dependsOnPast ? byPast(task, moment) : 'open';
+  return past === 'open' ? byCondition(task, spec, moment) : past;
 }
 
 /**

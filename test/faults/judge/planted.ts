@@ -20,6 +20,23 @@ export const APP = {
         alarm: snowflake({ after: ['a'], triggerRule: 'one_failed' }),
       },
     },
+    {
+      id: 'branch',
+      tasks: {
+        on: snowflake({ when: { date: SECOND } }),
+        off: snowflake({ when: false }),
+        join: snowflake({ after: ['off', 'on'], triggerRule: 'one_success', when: { state: 'skipped' } }),
+        end: TASKS.noop({ after: ['join'] }),
+      },
+    },
+    {
+      id: 'data',
+      tasks: {
+        check: TASKS.check({ retries: 1 }),
+        file: TASKS.waitForS3({ arrivesAt: 40 }),
+        rows: TASKS.waitForSql({ timeoutSeconds: 100, ifTimedOut: 'skip' }),
+      },
+    },
     { id: 'pooled', tasks: Object.fromEntries(['x', 'y', 'z'].map((id) => [id, snowflake({ pool: 'two' })])) },
     { id: 'daily', schedule: '0 12 * * *', maxActiveRuns: 2, tasks: { a: snowflake() } },
   ].map((dag) => ({ ...dag, defaults })),
@@ -32,15 +49,18 @@ async function inTurn(rig, ...steps) {
   }
 }
 
-/** Each job takes 10 seconds. The first of a task `a` fails, on the first date. */
+/** Each job takes 10 seconds. The first of a task `a` fails, on the first date. The data is always bad. */
 export const plan = (owner, number) => ({
   seconds: 10,
+  badData: true,
   outcome: number === 1 && owner.endsWith(`${FIRST} a`) ? 'failed' : 'succeeded',
 });
 
 export const STORIES = {
   retry: (rig) => rig.start('chain', FIRST),
   failure: (rig) => rig.start('broken', FIRST),
+  branch: (rig) => rig.start('branch', SECOND),
+  data: (rig) => rig.start('data', FIRST),
   pool: (rig) => rig.start('pooled', FIRST),
   rerun: (rig) =>
     inTurn(
@@ -123,6 +143,16 @@ export const PLANTED = [
     'failure',
     (e) => set(lastOf(e, 'tasks', 'blocked'), { attempt: { number: 1, error: { name: 'JobRejected' } } }),
   ],
+  ['gate shut .* on', 'branch', redefine('branch', 'on', { when: { date: FIRST } })],
+  ['off ended skipped, and should have gone on', 'branch', redefine('branch', 'off', { when: undefined })],
+  ['gate shut .* join', 'branch', redefine('branch', 'join', { when: { state: 'succeeded' } })],
+  ['gate shut .* join', 'branch', redefine('branch', 'join', { triggerRule: 'all_failed' })],
+  ['end ended succeeded, and should have ended skipped', 'branch', redefine('branch', 'end', { when: false })],
+  ['check ended failed with CheckFailed', 'data', ({ jobs }) => jobs.map((job) => set(job, { foundNothing: false }))],
+  ['after a check had failed', 'data', redefine('data', 'rows', { kind: 'check', retries: 9 })],
+  ['rows ended skipped, and should have gone on', 'data', redefine('data', 'rows', { timeoutSeconds: 900 })],
+  ['rows ended skipped, and should have ended failed', 'data', redefine('data', 'rows', { ifTimedOut: 'fail' })],
+  ['file ended succeeded, and should have gone on', 'data', redefine('data', 'file', { arrivesAt: 600 })],
   ['over maxActiveRuns', 'twoAtOnce', (evidence) => set(dagOf(evidence, 'daily'), { maxActiveRuns: 1 })],
   ['made 2 jobs in two, which has 1', 'pool', ({ apps }) => set(apps[0].pools, { two: 1 })],
   ['made 3 jobs in two', 'pool', ({ jobs }) => jobs.map((job) => set(job, { endedAt: jobs[2].endedAt }))],

@@ -5,7 +5,7 @@ const lastJob = (task, moment) => task.jobsBetween(lastReset(task, moment), mome
 const wentWrong = (job, time) =>
   job && statesOf(job, time).some((state) => state !== 'running' && state !== 'succeeded');
 
-/** A task that runs a job at a vendor ends as its last job did, once its retries are spent. */
+/** A task that runs a job at a vendor ends as its last job did, once its retries are spent or a check has failed. */
 export const job = {
   ends(task, end, { isOpen, isRetired }) {
     const start = task.run.startAt(end);
@@ -20,7 +20,8 @@ export const job = {
       .jobsBetween(lastReset(task, end), end)
       .some((each) => !own.includes(each) && each.endedAt >= start.at);
     const spent = own.length + misses.length + Number(inherits);
-    if (failedLast && (isRetired ? spent > 0 : spent > task.least('retries'))) states.push('failed');
+    const isVerdict = last?.foundNothing && last.endedAt >= start.at;
+    if (failedLast && (isVerdict || (isRetired ? spent > 0 : spent > task.least('retries')))) states.push('failed');
     const isDone = said.includes('succeeded') && !said.includes('lost');
     const isOpenEnded = said.includes('running') && !task.may('wait', false);
     if (isRetired && !isDone && !isOpenEnded && own.length === 0) states.push('skipped');

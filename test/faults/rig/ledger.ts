@@ -69,6 +69,7 @@ export class Ledger {
         this.#lines.set(key, { ...first, sent, startedAt: this.now() });
       }
       const line = Object.assign(this.#lines.get(key), { state: job.state, endedAt: job.endedAt ?? Infinity });
+      line.foundNothing = job.foundNothing;
       line.coveredAt = vendor.coveredAt?.(job, standIn);
       if (sent && (job.outcome ?? job.state) === 'cancelled') line.cancel ??= sent;
     }

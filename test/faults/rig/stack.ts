@@ -4,6 +4,7 @@ import { buildSync } from 'esbuild';
 import { dag } from '../../../lib/index.js';
 import { synthesize } from '../../../lib/testing/stack.js';
 import { HANDLER_BUILD } from '../../../scripts/handler-build.js';
+import { conditionText } from '../judge/condition.js';
 import { KINDS } from '../kinds/index.js';
 import { VENDORS, vendorOf } from '../vendors/index.js';
 
@@ -14,8 +15,8 @@ const tagFor = (label) =>
 export const secretName = (vendor, account) => (account === 0 ? vendor.name : `${vendor.name}-${account}`);
 
 function realTask({ kind, account = 0, own, ...given }, label) {
-  const options = { ...given, ...own };
-  if (KINDS[kind]) return KINDS[kind].make(options);
+  const options = { ...given, when: conditionText(given), ...own };
+  if (KINDS[kind]?.make) return KINDS[kind].make(options);
   const vendor = vendorOf(kind);
   const credentials = account > 0 && { credentials: secretName(vendor, account) };
   return vendor.tasks[kind].make({ ...options, ...credentials }, tagFor(label), account);

@@ -1,9 +1,10 @@
+import { KINDS } from '../kinds/index.js';
 import { vendorOf } from '../vendors/index.js';
 import { randomTask, withRandomKind } from './random-dags.js';
 
 // What a deployment can do to a dag. Each is given the dag and the choices, and gives the new dag, or none to remove it.
 
-const runsJob = (task) => vendorOf(task.kind);
+const runsJob = (task) => !KINDS[task.kind] && vendorOf(task.kind);
 const someJob = ({ tasks }, { pick }) => pick(Object.keys(tasks).filter((id) => runsJob(tasks[id])));
 const withTasks = (dag, entries) => ({ ...dag, tasks: Object.fromEntries(entries) });
 
@@ -40,7 +41,7 @@ export const CHANGES = {
     if (!left.some(([, task]) => runsJob(task)) || left.some(([, { task }]) => task === gone)) return dag;
     const without = (task) => {
       const after = task.after.filter((id) => id !== gone);
-      return { ...task, after, ...(after.length === 0 && { triggerRule: undefined }) };
+      return { ...task, after, ...(after.length === 0 && { triggerRule: undefined, when: undefined }) };
     };
     return withTasks(
       dag,

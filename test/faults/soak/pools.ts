@@ -1,8 +1,8 @@
-import { vendorOf } from '../vendors/index.js';
+import { KINDS } from '../kinds/index.js';
 
 const withEachJob = (dags, change) =>
   dags.map((dag) => {
-    const tasks = Object.entries(dag.tasks).map(([id, task]) => [id, vendorOf(task.kind) ? change(task) : task]);
+    const tasks = Object.entries(dag.tasks).map(([id, task]) => [id, KINDS[task.kind] ? task : change(task)]);
     return { ...dag, tasks: Object.fromEntries(tasks) };
   });
 

@@ -1,5 +1,6 @@
 import { TRIGGER_RULES } from '../judge/gate.js';
 import { KINDS } from '../kinds/index.js';
+import { DAYS } from '../scenarios.js';
 import { VENDORS } from '../vendors/index.js';
 
 export const SHORT_TIMEOUT = 100;
@@ -18,6 +19,10 @@ const OPTIONS = [
   ({ chance }) => chance(0.1) && { durable: false },
   ({ chance }) => chance(0.3) && { ifLost: 'fail' },
   ({ chance, pick }, after) => after.length > 0 && chance(0.4) && { triggerRule: pick(Object.keys(TRIGGER_RULES)) },
+  ({ chance, pick }) => chance(0.1) && { when: pick([false, { date: DAYS[0] }, { date: DAYS[1] }]) },
+  ({ chance, pick }, after) =>
+    after.length > 0 &&
+    chance(0.15) && { triggerRule: 'all_done', when: { state: pick(['succeeded', 'succeeded', 'failed', 'skipped']) } },
 ];
 
 /** A kind of task with its vendor's own options, in place of any that the task had. */

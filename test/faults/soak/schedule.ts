@@ -18,7 +18,12 @@ function planFor(seed, dags) {
     const [dag, , task] = owner.split(' ');
     const hangs = dags.find(({ id }) => id === dag).tasks[task]?.timeoutSeconds === SHORT_TIMEOUT && chance(0.4);
     const seconds = hangs ? 3 * SHORT_TIMEOUT : pick([0, 0, 2, 25, 55]);
-    return { seconds, outcome: chance(0.2) ? 'failed' : 'succeeded', pendingSeconds: pick([0, 5]) };
+    return {
+      seconds,
+      outcome: chance(0.2) ? 'failed' : 'succeeded',
+      pendingSeconds: pick([0, 5]),
+      badData: chance(0.5),
+    };
   };
 }
 

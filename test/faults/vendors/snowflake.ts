@@ -1,12 +1,27 @@
-import { snowflakeSql } from '../../../lib/index.js';
+import { snowflakeCheck, snowflakeSql, waitForSql } from '../../../lib/index.js';
 import { SnowflakeStandIn } from '../../../lib/testing/snowflake/stand-in.js';
+
+const question = (tag) => `SELECT is_ready('${tag}')`;
+
+/** A plan with `badData` makes a query answer false. */
+const withAnswer = (plan) => Object.assign(plan, { results: [{ columns: ['OK'], rows: [[String(!plan.badData)]] }] });
+
+/** To the judge, a query that answered false is a job that failed, and `foundNothing`. */
+function judged({ id, state, outcome, endedAt, request, plan }) {
+  const foundNothing = state === 'succeeded' && request.statement.startsWith('SELECT') && plan.badData;
+  return { id, state: foundNothing ? 'failed' : state, outcome, endedAt, request, plan, foundNothing };
+}
 
 export const snowflake = {
   name: 'snowflake',
   tasks: {
     snowflake: { make: (options, tag) => snowflakeSql({ sql: `CALL work('${tag}')`, ...options }), weight: 2 },
+    check: { make: (options, tag) => snowflakeCheck({ sql: question(tag), expect: 'all_true', ...options }) },
+    waitForSql: { make: (options, tag) => waitForSql({ sql: question(tag), ...options }), weight: 0 },
   },
-  start: (options) => SnowflakeStandIn.start({ auth: 'token', ...options }),
+  start: ({ plan, ...options }) =>
+    SnowflakeStandIn.start({ auth: 'token', plan: () => withAnswer(plan()), ...options }),
+  jobs: ({ jobs }) => jobs.map(judged),
   behaviour({ pick }) {
     const resend = pick(['join', 'runAgain']);
     return {

@@ -1,3 +1,4 @@
+import { kindOf } from '../../kinds/index.js';
 import { SECOND } from '../calendar.js';
 
 /** A job is cancelled only by a call that was meant for it, for a stop of its run or for its own timeout. */
@@ -11,7 +12,9 @@ export function* cancels({ jobs }) {
     }
     const stopped =
       task.may('cancelOnStop', true) && task.run.recordsDuring(cancel.by.at, cancel.at).some((run) => run?.stop);
-    const timedOut = cancel.at - sent.at >= task.least('timeoutSeconds') * SECOND;
+    const timedOut =
+      cancel.at - sent.at >= task.least('timeoutSeconds') * SECOND ||
+      kindOf(task.specs[0].kind).isTimeUp?.(task, cancel);
     if (!stopped && !timedOut) yield `cancelled: nobody stopped job ${id} of ${task.name}`;
   }
 }

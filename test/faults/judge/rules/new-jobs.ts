@@ -25,11 +25,16 @@ function* duplicates(job) {
     }
   }
   const start = task.run.startAt(begun);
-  const spent =
-    since(start).filter((each) => each.begun.index <= begun.index && !each.neverBegan).length +
-    between(task.misses, start, begun).length;
+  const kind = kindOf(task.specs[0].kind);
+  const counted = since(start).filter(
+    (each) => each.begun.index <= begun.index && !each.neverBegan && !kind.isFree?.(each),
+  );
+  if (counted.some((each) => each.foundNothing && !(each.forgottenAt <= begun.at))) {
+    yield `duplicate: job ${id} began after a check had failed`;
+  }
+  const spent = counted.length + between(task.misses, start, begun).length;
   if (spent > task.most('retries')) yield `duplicate: job ${id} is beyond the retries`;
-  const isDone = staysSucceeded(task, begun) && !kindOf(task.specs[0].kind).mayRunAgain(task, begun);
+  const isDone = staysSucceeded(task, begun) && !kind.mayRunAgain?.(task, begun);
   if (isDone || task.settled(begun)) yield `duplicate: job ${id} began after its task had ended`;
 }
 
