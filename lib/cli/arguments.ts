@@ -18,6 +18,19 @@ const TYPING_MISTAKES: [RegExp, string][] = [
   ],
   [/^'/, 'it is still in single quotes, which cmd.exe does not remove'],
   [/^\{\s*'/, 'it has single quotes, as Python writes them'],
+  [/^$/, 'it is blank, as a shell variable is that was never set'],
+  [/^```/, 'it is still in its code fence'],
+  [/^@|\.json$/i, `it takes the text and not a file's name, so use "$(cat FILE)"`],
+  [/^[\w-]+=/, 'it has NAME=VALUE'],
+  [
+    /[:,[]\s*(?:True|False|None)\s*[,}\]]/,
+    "it has Python's True, False or None, which JSON writes as true, false and null",
+  ],
+  [/[:,[]\s*-?(?:NaN|Infinity)\s*[,}\]]/, 'JSON has no NaN or Infinity'],
+  [/,\s*[}\]]/, 'it has a comma after its last value'],
+  [/(?:^|\s)\/[/*]/, 'it has a comment'],
+  [/"[A-Za-z]:\\[^\\]/, 'each backslash of a Windows path must be written twice'],
+  [/[{:,][ \r\n]*\u00a0/, 'it has no-break spaces, as text that was copied from a web page does'],
 ];
 
 function objectIn(text: string): JsonObject {
@@ -25,7 +38,8 @@ function objectIn(text: string): JsonObject {
     const parsed = jsonObject.safeParse(JSON.parse(text));
     if (parsed.success) return parsed.data;
   } catch (error) {
-    const cause = TYPING_MISTAKES.find(([pattern]) => pattern.test(text))?.[1] ?? errorInfo(error).message;
+    const cause =
+      TYPING_MISTAKES.find(([pattern]) => pattern.test(text))?.[1] ?? errorInfo(error).message.replaceAll(/\s+/g, ' ');
     throw paramsRefusal(`is not JSON (${cause})`);
   }
   throw paramsRefusal('is not a JSON object');

@@ -37,6 +37,10 @@ it.each(Object.entries(airflow.values))("the advice for %s gives Airflow's value
 it.each([
   ["{{ data_interval_start.strftime('%H:%M') }} {{ data_interval_end.strftime('%H:%M') }}", '23:00 00:00'],
   ["{{ execution_date.strftime('%H:%M') }} {{ next_execution_date.strftime('%H:%M') }}", '23:00 00:00'],
+  [
+    "{{ data_interval_start.format('YYYY-MM-DDTHH:mm') }} {{ data_interval_end.add(days=1).format('YYYYMMDD') }}",
+    '2026-02-28T23:00 20260302',
+  ],
   ['{{ ds }} {{ next_ds }}', '2026-02-28 2026-03-01'],
   ['{{ execution_date }} {{ data_interval_end }}', '2026-02-28T23:00:00Z 2026-03-01T00:00:00Z'],
   ['{{ prev_ds }} {{ ds }}', '2026-02-28 2026-03-01'],
@@ -74,6 +78,7 @@ it.each([
   "data_interval_start.in_timezone('Asia/Seoul')",
   "data_interval_start.start_of('month')",
   'execution_date.replace(day=1)',
+  "data_interval_start.format('MMM Do')",
   'execution_date - macros.timedelta(seconds=1)',
   'execution_date - macros.timedelta(days=params.back)',
   'execution_date + macros.dateutil.relativedelta.relativedelta(day=31)',

@@ -41,6 +41,17 @@ const MEMBERS: Record<string, string> = {
 };
 /** Slices of `ds`. */
 const SLICES: Record<string, string> = { ':4': '%Y', ':7': '%Y-%m', '5:7': '%m', '8:10': '%d', '8:': '%d' };
+/** The commonest tokens of pendulum's `format`. */
+const TOKENS: Record<string, string> = {
+  YYYY: '%Y',
+  YY: '%y',
+  MM: '%m',
+  DD: '%d',
+  HH: '%H',
+  mm: '%M',
+  ss: '%S',
+  T: 'T',
+};
 const UNITS = ['years', 'months', 'weeks', 'days', 'hours', 'minutes', 'seconds'];
 const TEXT = `(?:'([^']*)'|"([^"]*)")`;
 
@@ -141,6 +152,8 @@ class DateReader {
     if (filter) return this.formatted(chain, (chain.type === 'instant' && own(FORMATS, filter)) || fail());
     const [format] = this.take(String.raw`\.strftime\(\s*${TEXT}\s*\)`) ?? [];
     if (format !== undefined) return this.formatted(chain, format);
+    const [tokens] = this.take(String.raw`\.format\(\s*${TEXT}\s*\)`) ?? [];
+    if (tokens !== undefined) return this.formatted(chain, chain.type === 'instant' ? directivesFor(tokens) : fail());
     const [verb, amounts = ''] = this.take(String.raw`\.(add|subtract)\(([^()]*)\)`) ?? [];
     if (verb) return this.shifted(chain, amounts, verb === 'add' ? 1 : -1, true);
     const [zone] = this.take(String.raw`\.(?:in_timezone|in_tz|astimezone)\(\s*(?:${TEXT}|(dag\.timezone))\s*\)`) ?? [];
@@ -209,6 +222,11 @@ class DateReader {
     if (minutes !== 0) steps.push(minutes % 60 === 0 ? `add_hours(${minutes / 60})` : `add_minutes(${minutes})`);
     return { ...chain, steps };
   }
+}
+
+/** A token is a run of one letter. Brackets and backslashes are pendulum's escapes. */
+function directivesFor(format: string): string {
+  return format.replace(/([A-Za-z])\1*|[%[\\]/g, (token) => own(TOKENS, token) ?? fail());
 }
 
 function formatOf({ type }: Chain): string | undefined {
