@@ -132,3 +132,19 @@ test('credentials check explains each failure, starts no job and shows no secret
   expect(stdout + stderr).not.toContain('not-the-secret');
   expect([...airbyte.jobs, ...snowflake.jobs, ...databricks.jobs]).toEqual([]);
 });
+
+test('one task is cancelled and then retried, and webhooks say how they are turned on', async () => {
+  const { relatch, databricks } = await servedByDev(project);
+  databricks.plan = endless;
+  await relatch('run daily --date 2026-03-01 --detach');
+  await until(() => databricks.jobs.length === 1);
+  const cancelled = await relatch('cancel daily 2026-03-01 --task first --json');
+  expect([cancelled.code, cancelled.json.tasks.first.error.name]).toEqual([0, 'TaskCancelled']);
+
+  databricks.plan = () => ({});
+  const refused = await relatch('retry daily 2026-03-01 frist --json');
+  expect([refused.code, refused.json.error.name]).toEqual([2, 'UnknownTask']);
+  expect((await relatch('retry daily 2026-03-01 first')).stdout).toMatch(/^daily \S+ succeeded/);
+  expect(databricks.jobs.map(({ state }) => state)).toEqual(['cancelled', 'succeeded', 'succeeded']);
+  expect((await relatch('webhooks')).stderr).toContain('`webhooks: true`');
+});
