@@ -133,6 +133,12 @@ const poolChange = (task, pools) =>
     },
   });
 
+/** Dag `d` has one task, which is for the run of dag `other`. */
+const linked = (kind, more) => {
+  const { dags, ...rest } = scenario('waiting', { link: { kind, dag: 'other' } }, more);
+  return { ...rest, dags: [...dags, { id: 'other', tasks: { a: TASKS.runNow() }, defaults: settings }] };
+};
+
 export const SCENARIOS = {
   Airbyte: connector(TASKS.airbyte({ retries: 1 }), retried),
   'Snowflake, where a resend runs again': connector(TASKS.snowflake({ retries: 1 }), {
@@ -285,6 +291,22 @@ export const SCENARIOS = {
   'An object that arrives late': scenario('run', { a: TASKS.waitForS3({ arrivesAt: 40 }) }, { only: ofJob, jobs: {} }),
 
   'A task that depends on its past': waitsForFirst(TASKS.runNow({ dependsOnPast: true })),
+  'A task that waits for another dag': linked('waitForDag', {
+    async before(rig) {
+      await rig.start('other', FIRST);
+      await rig.seconds(1);
+    },
+  }),
+  'A task that triggers another dag': linked('triggerDag'),
+  'A stop of a task that triggered another dag': linked('triggerDag', {
+    plan: () => ENDLESS,
+    before: startAndWait,
+    async play(rig) {
+      await rig.stop(owning(rig, 'dag-d'));
+    },
+    jobs: { [`${FIRST} a`]: ['cancelled'] },
+    runs: { [FIRST]: 'cancelled' },
+  }),
   'A task that waits for its turn': waitsForFirst(TASKS.airbyte()),
   'A task that waits for a place': waitsForFirst(pooled(), { pools: { p: 1 } }),
   'A place whose job nobody follows': waitsForFirst(pooled({ wait: false }), {

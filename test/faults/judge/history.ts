@@ -123,13 +123,16 @@ class Run {
     const fromBackfill = record.start.by === 'backfill' ? request?.input : undefined;
     const dag = dagIn(by.version, this.dag);
     const named = rerunFrom && dag ? withDownstream(dag, rerunFrom).map((id) => this.task(id)) : [];
-    const repeats = (task) => Boolean(rerun) || fromBackfill?.reprocess === 'completed' || named.includes(task);
+    // Whether a trigger had the right to ask for that is judged with the start.
+    const isAfresh = record.start.by === 'trigger' && record.generation > before?.generation;
+    const repeats = (task) =>
+      Boolean(rerun) || isAfresh || fromBackfill?.reprocess === 'completed' || named.includes(task);
     const previous = this.starts.at(-1);
     const skips = (task) =>
       fromBackfill
         ? (fromBackfill.skip ?? []).some((id) => this.task(id) === task)
         : !repeats(task) && Boolean(previous?.skips(task));
-    this.starts.push({ ...write, request, repeats, skips });
+    this.starts.push({ ...write, request, isAfresh, repeats, skips });
   }
 }
 

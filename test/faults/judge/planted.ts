@@ -37,6 +37,10 @@ export const APP = {
         rows: TASKS.waitForSql({ timeoutSeconds: 100, ifTimedOut: 'skip' }),
       },
     },
+    {
+      id: 'linked',
+      tasks: { go: TASKS.triggerDag({ dag: 'daily' }), wait: TASKS.waitForDag({ dag: 'daily', after: ['go'] }) },
+    },
     { id: 'pooled', tasks: Object.fromEntries(['x', 'y', 'z'].map((id) => [id, snowflake({ pool: 'two' })])) },
     { id: 'daily', schedule: '0 12 * * *', maxActiveRuns: 2, tasks: { a: snowflake() } },
   ].map((dag) => ({ ...dag, defaults })),
@@ -61,6 +65,7 @@ export const STORIES = {
   failure: (rig) => rig.start('broken', FIRST),
   branch: (rig) => rig.start('branch', SECOND),
   data: (rig) => rig.start('data', FIRST),
+  link: (rig) => rig.start('linked', SECOND),
   pool: (rig) => rig.start('pooled', FIRST),
   rerun: (rig) =>
     inTurn(
@@ -153,6 +158,9 @@ export const PLANTED = [
   ['rows ended skipped, and should have gone on', 'data', redefine('data', 'rows', { timeoutSeconds: 900 })],
   ['rows ended skipped, and should have ended failed', 'data', redefine('data', 'rows', { ifTimedOut: 'fail' })],
   ['file ended succeeded, and should have gone on', 'data', redefine('data', 'file', { arrivesAt: 600 })],
+  ['was started by trigger', 'link', redefine('linked', 'go', { when: false })],
+  ['go ended succeeded, and should have gone on', 'link', redefine('linked', 'go', { dag: 'chain' })],
+  ['wait ended succeeded, and should have gone on', 'link', redefine('linked', 'wait', { dag: 'chain' })],
   ['over maxActiveRuns', 'twoAtOnce', (evidence) => set(dagOf(evidence, 'daily'), { maxActiveRuns: 1 })],
   ['made 2 jobs in two, which has 1', 'pool', ({ apps }) => set(apps[0].pools, { two: 1 })],
   ['made 3 jobs in two', 'pool', ({ jobs }) => jobs.map((job) => set(job, { endedAt: jobs[2].endedAt }))],

@@ -4,12 +4,12 @@ import { lastReset, statesOf } from '../judge/jobs.js';
 import { ARRIVALS } from '../vendors/s3.js';
 
 /** Whether a sensor has waited for its `timeoutSeconds` under the present start. */
-function isTimeUp(task, moment) {
+export function isTimeUp(task, moment) {
   const began = between(task.writes, task.run.startAt(moment), moment).find(({ record }) => record.pastGate);
   return began !== undefined && moment.at - began.by.at >= task.least('timeoutSeconds') * SECOND;
 }
 
-const timedOutAs = (task) => (task.may('ifTimedOut', 'skip') ? 'skipped' : 'failed');
+export const timedOutAs = (task) => (task.may('ifTimedOut', 'skip') ? 'skipped' : 'failed');
 
 function randomSensor({ pick }, kind) {
   const waiting = { everySeconds: 20, timeoutSeconds: pick([50, 200]), ifTimedOut: pick(['fail', 'skip']) };

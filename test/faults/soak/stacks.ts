@@ -1,6 +1,7 @@
 import { seeded } from '../../support/random.js';
 import { buildStack } from '../rig/stack.js';
 import { CHANGES } from './changes.js';
+import { withRandomLink } from './links.js';
 import { POOL_CHANGES, withRandomPools } from './pools.js';
 import { randomDag } from './random-dags.js';
 
@@ -39,7 +40,7 @@ export function stacks(code) {
       if (number !== kept) remove();
       kept = number;
       if (!built[version]) {
-        const { changes, ...app } = randomApps(number)[version];
+        const { changes, ...app } = withRandomLink(randomApps(number), seeded('link', number))[version];
         built[version] = { ...buildStack(app, code), changes };
       }
       return built[version];

@@ -1,3 +1,4 @@
+import { kindOf } from '../../kinds/index.js';
 import { isOver, latest } from '../history.js';
 import { lastAbandon } from '../jobs.js';
 
@@ -5,7 +6,7 @@ const END = { index: Infinity, at: Infinity };
 
 /** A task takes only its own jobs, knows each of them, and leaves none running that it was not told to leave. */
 export function* ownership({ tasks }) {
-  for (const task of tasks) {
+  for (const task of tasks.filter(({ specs }) => !kindOf(specs[0]?.kind).hasRunsForJobs)) {
     const claimed = task.writes
       .flatMap(({ record }) => record.attempt ?? [])
       .filter(({ jobId }) => jobId !== undefined);

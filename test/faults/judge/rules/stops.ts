@@ -1,3 +1,4 @@
+import { triggerOf } from '../../kinds/other-dags.js';
 import { dagIn } from '../dags.js';
 import { isOver } from '../history.js';
 
@@ -7,7 +8,7 @@ const stopOf = ({ asked }, execution, time) =>
       what === 'stop' && arn === execution?.arn && redrive === execution.redrive && at <= time,
   );
 
-/** A run stops only because a person stopped it, its execution or its backfill; and then it does stop. */
+/** A run stops only because a person stopped it, its execution, its backfill or the run that triggered it; and then it does stop. */
 export function* stops(history) {
   for (const run of history.runs) {
     for (const write of run.writes) {
@@ -25,7 +26,12 @@ export function* stops(history) {
   }
 }
 
-function isAskedFor({ history, dag, date }, { before, by, at, index }) {
+function isAskedFor(run, { before, by, at, index }) {
+  const { history, dag, date } = run;
+  const isStopping = (trigger) => trigger?.run.recordsDuring(by.at, at).some((record) => record?.stop);
+  if (by.event.op === 'step' && run.starts.some((start) => start.index < index && isStopping(triggerOf(run, start)))) {
+    return true;
+  }
   if (by.event.op === 'cancel') {
     return history.asked.some(
       (each) => each.what === 'cancel' && each.dag === dag && each.date === date && each.at <= at,
