@@ -1,12 +1,13 @@
 import type { DagSummary, FoundRuns, RunsPage } from '../client/client.js';
 import type { RunSummary } from '../client/listings.js';
 import type { ErrorInfo } from '../model/errors.js';
+import { fieldsText } from '../model/fields-text.js';
 import type { RunDocument, TaskDocument } from '../model/run/documents.js';
 import type { WaitingDocument } from '../model/run/waiting.js';
 import { countEach, duration } from '../model/summaries.js';
 import { SECOND } from '../model/time/time.js';
 import type { ProgressLine } from './output.js';
-import { columns, fieldsText, indented, tally } from './text.js';
+import { columns, indented, tally } from './text.js';
 
 const OUTPUT_SHOWN = 200;
 

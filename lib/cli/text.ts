@@ -1,5 +1,3 @@
-import type { Json } from '../model/json.js';
-
 /** Rows with their columns lined up. */
 export function columns(rows: string[][]): string[] {
   const widths: number[] = [];
@@ -26,14 +24,4 @@ export function tally(counts: Record<string, number>): string {
 /** One word of a command that the user is meant to paste. */
 export function shellWord(word: string): string {
   return /^[\w./:@=+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
-
-/** An object's fields, one to a line. Text has no quotes or escapes, so that SQL can be pasted into a worksheet. */
-export function fieldsText(value: Json): string {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return JSON.stringify(value, null, 2);
-  const fieldText = ([name, field]: [string, Json]) => {
-    if (typeof field !== 'string') return `${name}: ${JSON.stringify(field, null, 2)}`;
-    return field.includes('\n') ? `${name}:\n${indented(field.trimEnd(), 2)}` : `${name}: ${field}`;
-  };
-  return Object.entries(value).map(fieldText).join('\n');
 }

@@ -16,7 +16,7 @@ import { type StartPlan, startPlanSchema } from '../model/format/plans.js';
 import { type BackfillRecord, backfillSchema, type RunKey, type RunRecord } from '../model/format/records.js';
 import type { Scheduled } from '../model/run/calendar.js';
 import type { RunDocument } from '../model/run/documents.js';
-import type { JobsAtStop } from '../model/run/plan.js';
+import type { JobsAtStop, TaskCancelPlan } from '../model/run/plan.js';
 import { isActive, isOver } from '../model/run/states.js';
 import { parseInstant } from '../model/time/dates.js';
 import { formatInstant, MINUTE } from '../model/time/time.js';
@@ -29,7 +29,8 @@ import { requireBackfill, requireRun, viewBackfill, viewDryRun, viewRun } from '
 import { Aws, type AwsConfig } from './aws.js';
 import { type FoundRuns, type RunFilter, readFoundRuns, searchFor } from './find-runs.js';
 import { type DagSummary, type DeployedDag, type RunsPage, readDagSummary, readRunsPage } from './listings.js';
-import { type CancelPlan, readBackfillCancelPlan, readCancelPlan } from './plans.js';
+import { type Overview, readOverview } from './overview.js';
+import { type CancelPlan, readBackfillCancelPlan, readCancelPlan, readTaskCancelPlan } from './plans.js';
 import { type FollowOptions, type PollOptions, poll } from './poll.js';
 import { type PoolDocument, readPool } from './pools.js';
 import { type RenderDocument, readRendered } from './render.js';
@@ -103,6 +104,12 @@ export class RelatchClient {
   async dags(): Promise<DagSummary[]> {
     const { dags } = await this.deployment();
     return this.read((table) => Promise.all(dags.map((dag) => readDagSummary(table, dag, Date.now()))));
+  }
+
+  /** Each dag with what in it needs a person. */
+  async overview(): Promise<Overview> {
+    const { dags } = await this.deployment();
+    return this.read((table) => readOverview(table, dags, Date.now()));
   }
 
   async dag(dag: string): Promise<DagSummary> {
@@ -228,14 +235,20 @@ export class RelatchClient {
     return this.actOnRun(dag, date, { action: 'retry', task, plan }, requestId);
   }
 
+  /** Whether cancelling this task would stop a job. It writes nothing. */
+  async previewTaskCancel(dag: string, date: string, task: string): Promise<TaskCancelPlan> {
+    const key = { ...(await this.runKey(dag, date)), task };
+    return this.read((table) => readTaskCancelPlan(table, key, Date.now()));
+  }
+
   /** Cancels one task's job, and leaves the others running. The task ends once its job is over, and is not retried. */
   cancelTask(
     dag: string,
     date: string,
     task: string,
-    { requestId }: Omit<TaskActionOptions, 'plan'> = {},
+    { plan, requestId }: TaskActionOptions = {},
   ): Promise<RunDocument> {
-    return this.actOnRun(dag, date, { action: 'cancel', task }, requestId);
+    return this.actOnRun(dag, date, { action: 'cancel', task, plan }, requestId);
   }
 
   /** Waits until the task is over. */

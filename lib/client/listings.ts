@@ -1,11 +1,11 @@
 import { type BackfillSummary, backfillSummary } from '../model/backfill/documents.js';
 import type { Deployment } from '../model/format/api.js';
-import type { RunRecord, RunState, TaskState } from '../model/format/records.js';
+import type { BackfillRecord, DagState, RunRecord, RunState, TaskState } from '../model/format/records.js';
 import { taskStatesOf } from '../model/run/run.js';
 import { nextTick } from '../model/run/schedule.js';
 import { isOver } from '../model/run/states.js';
-import { runSeconds, startedAtOf } from '../model/run/took.js';
-import { formatInstant, instantOrNull, SECOND } from '../model/time/time.js';
+import { runSeconds, secondsOpen, startedAtOf } from '../model/run/took.js';
+import { formatInstant, instantOrNull } from '../model/time/time.js';
 import { getLatestBackfill } from '../store/backfills.js';
 import { getDagState } from '../store/dags.js';
 import { getRun, listRunsBefore } from '../store/runs.js';
@@ -49,18 +49,41 @@ export interface RunsPage {
 
 const RECENT_RUNS = 10;
 
-export async function readDagSummary(table: Table, dag: DeployedDag, now: number): Promise<DagSummary> {
-  const { id, tags, schedule, timeZone, params, maxActiveRuns, tasks } = dag;
-  const [state, runs, backfill] = await Promise.all([
-    getDagState(table, id),
-    listRunsBefore(table, id, RECENT_RUNS),
-    getLatestBackfill(table, id),
+/** What is read of a dag, whatever the length of its history. */
+export interface DagReading {
+  state: DagState | undefined;
+  /** Of the latest logical dates, newest first. */
+  recent: RunRecord[];
+  /** Those of them that are not over, and the older runs that have held a slot the longest. The earliest start first. */
+  open: RunRecord[];
+  backfill: BackfillRecord | undefined;
+}
+
+export async function readDag(table: Table, dag: string): Promise<DagReading> {
+  const [state, recent, backfill] = await Promise.all([
+    getDagState(table, dag),
+    listRunsBefore(table, dag, RECENT_RUNS),
+    getLatestBackfill(table, dag),
   ]);
   // Slots are listed in the order in which they were taken.
   const holders = [state?.active, backfill?.active.map(({ logicalDate }) => logicalDate)]
     .flatMap((dates = []) => dates.slice(0, RECENT_RUNS))
-    .filter((date) => !runs.some(({ logicalDate }) => logicalDate === date));
-  const older = await Promise.all(holders.map((logicalDate) => getRun(table, { dag: id, logicalDate })));
+    .filter((date) => !recent.some(({ logicalDate }) => logicalDate === date));
+  const older = await Promise.all(holders.map((logicalDate) => getRun(table, { dag, logicalDate })));
+  const open = [...recent, ...older].filter((run) => run !== undefined).filter((run) => !isOver(run.state));
+  return { state, recent, open: open.toSorted((a, b) => startedAtOf(a) - startedAtOf(b)), backfill };
+}
+
+export async function readDagSummary(table: Table, dag: DeployedDag, now: number): Promise<DagSummary> {
+  return dagSummary(dag, await readDag(table, dag.id), now);
+}
+
+export function dagSummary(
+  dag: DeployedDag,
+  { state, recent, open: [longestOpen], backfill }: DagReading,
+  now: number,
+): DagSummary {
+  const { id, tags, schedule, timeZone, params, maxActiveRuns, tasks } = dag;
   return {
     id,
     description: dag.description ?? null,
@@ -72,20 +95,14 @@ export async function readDagSummary(table: Table, dag: DeployedDag, now: number
     params,
     maxActiveRuns,
     tasks,
-    recent: runs.map((run) => ({ ...headOf(run), seconds: runSeconds(run) })),
-    open: longestOpen([...runs, ...older], now),
+    recent: recent.map((run) => ({ ...headOf(run), seconds: runSeconds(run) })),
+    open: longestOpen ? { ...headOf(longestOpen), seconds: secondsOpen(longestOpen, now) } : null,
     backfill: backfill ? backfillSummary(backfill) : null,
   };
 }
 
 function headOf(run: RunRecord) {
   return { logicalDate: run.logicalDate, state: run.state, startedAt: formatInstant(startedAtOf(run)) };
-}
-
-function longestOpen(runs: (RunRecord | undefined)[], now: number): DagSummary['open'] {
-  const open = runs.filter((run) => run !== undefined).filter(({ state }) => !isOver(state));
-  const [run] = open.toSorted((a, b) => startedAtOf(a) - startedAtOf(b));
-  return run ? { ...headOf(run), seconds: Math.max(0, Math.round((now - startedAtOf(run)) / SECOND)) } : null;
 }
 
 /** One query, and one more for each run that is still open, however many runs are stored. */

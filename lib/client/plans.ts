@@ -1,7 +1,7 @@
-import type { BackfillRecord, RunKey } from '../model/format/records.js';
-import { type JobsAtStop, jobsAtStop } from '../model/run/plan.js';
+import type { BackfillRecord, RunKey, TaskKey } from '../model/format/records.js';
+import { type JobsAtStop, jobsAtStop, planOfTaskCancel, type TaskCancelPlan } from '../model/run/plan.js';
 import type { Table } from '../store/table.js';
-import { listTasks } from '../store/tasks.js';
+import { getTask, listTasks } from '../store/tasks.js';
 import { requireRun } from '../store/views.js';
 
 export interface CancelPlan extends JobsAtStop {
@@ -12,6 +12,10 @@ export interface CancelPlan extends JobsAtStop {
 export async function readCancelPlan(table: Table, key: RunKey): Promise<CancelPlan> {
   const run = await requireRun(table, key);
   return { startId: run.start.id, ...jobsAtStop(run, await listTasks(table, run)) };
+}
+
+export async function readTaskCancelPlan(table: Table, key: TaskKey, now: number): Promise<TaskCancelPlan> {
+  return planOfTaskCancel(await requireRun(table, key), key.task, await getTask(table, key), now);
 }
 
 /** Each task is named once, however many of the backfill's open runs have a job for it. */

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { RelatchClient } from '../client/client.js';
 import { Refusal } from '../model/errors.js';
 import { jsonObject, REPROCESS } from '../model/format/records.js';
+import { own } from '../model/json.js';
 import { parseOrRefuse, strictKeys } from '../model/parsing.js';
 import { resolveRange } from '../model/time/dates.js';
 import { formatInstant, LAST_INSTANT, SECOND } from '../model/time/time.js';
@@ -32,6 +33,7 @@ const date = z.string();
 const limit = z.int().min(1).max(200);
 const params = jsonObject.optional();
 const start = { dag, date: date.optional(), params, rerun: z.boolean().optional(), rerunFrom: z.string().optional() };
+const oneTask = { dag, date, task: z.string() };
 const plan = z.string().optional();
 const backfillId = z.string().nullable();
 const backfill = {
@@ -56,13 +58,31 @@ export const CALLS = {
     name: client.name,
     region: await client.region(),
     embedded: client.embedded,
+    readsOnly: await client.readsOnly(),
     schedules,
   })),
   dags: call({}, (_, { client }) => client.dags()),
+  overview: call({}, (_, { client }) => client.overview()),
+  /** The deployed dags' ids, tags and zones. It reads nothing from the table. */
+  catalogue: call({}, async (_, { client }) =>
+    (await client.deployment()).dags.map(({ id, tags, timeZone }) => ({ id, tags, timeZone })),
+  ),
+  pools: call({}, (_, { client }) => client.pools()),
   dag: call({ dag }, ({ dag }, { client }) => client.dag(dag)),
   setPaused: call({ dag, paused: z.boolean() }, ({ dag, paused }, { client }) => client.setPaused(dag, paused)),
 
   runs: call({ dag, limit, before: date.optional() }, ({ dag, ...page }, { client }) => client.runs(dag, page)),
+  findRuns: call(
+    {
+      dag: dag.optional(),
+      status: z.array(z.string()).optional(),
+      tag: z.string().optional(),
+      since: date.optional(),
+      before: date.optional(),
+      limit,
+    },
+    (filter, { client }) => client.findRuns(filter),
+  ),
   newerPage: call({ dag, limit, before: date }, ({ dag, ...page }, { client }) => client.newerPage(dag, page)),
   /** The `before` of the page that ends with a typed date, the last run on it, and whether that run is of the date. */
   findDate: call({ dag, date }, async ({ dag, date }, { client }) => {
@@ -74,6 +94,11 @@ export const CALLS = {
   run: call({ dag, date }, async ({ dag, date }, { client }) => {
     const [run, graph] = await Promise.all([client.run(dag, date), client.runGraph(dag, date)]);
     return { ...run, graph };
+  }),
+  /** What a task sent. It can be large, so it is not part of `run`. */
+  request: call(oneTask, async ({ dag, date, task }, { client }) => {
+    const { tasks } = await client.run(dag, date, { requests: true });
+    return { request: own(tasks, task)?.request ?? null };
   }),
   /** Which run a start would make or continue. The page itself uses `previewStart`, which also says what would run. */
   planStart: call(start, async ({ dag, ...request }, { client }) => {
@@ -90,9 +115,16 @@ export const CALLS = {
   cancelRun: call({ dag, date, startId: z.string().optional() }, ({ dag, date, startId }, { client }) =>
     client.cancelRun(dag, date, startId),
   ),
-  mark: call(
-    { dag, date, task: z.string(), state: z.enum(['succeeded', 'failed']), was: z.string().optional() },
-    (mark, { client }) => client.mark(mark.dag, mark.date, mark.task, mark.state, mark.was),
+  previewRetry: call(oneTask, ({ dag, date, task }, { client }) => client.previewRetry(dag, date, task)),
+  retryTask: call({ ...oneTask, plan, requestId: z.uuid() }, ({ dag, date, task, ...options }, { client }) =>
+    client.retryTask(dag, date, task, options),
+  ),
+  previewTaskCancel: call(oneTask, ({ dag, date, task }, { client }) => client.previewTaskCancel(dag, date, task)),
+  cancelTask: call({ ...oneTask, plan, requestId: z.uuid() }, ({ dag, date, task, ...options }, { client }) =>
+    client.cancelTask(dag, date, task, options),
+  ),
+  mark: call({ ...oneTask, state: z.enum(['succeeded', 'failed']), was: z.string().optional() }, (mark, { client }) =>
+    client.mark(mark.dag, mark.date, mark.task, mark.state, mark.was),
   ),
 
   backfill: call({ dag, id: backfillId }, ({ dag, id }, { client }) => client.backfill(dag, id)),

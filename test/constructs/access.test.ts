@@ -21,6 +21,8 @@ const range = { dag: 'orders', from: '2026-04-01', to: '2026-04-02' };
 
 const READS = {
   dags: (client) => client.dags(),
+  overview: (client) => client.overview(),
+  previewTaskCancel: (client) => client.previewTaskCancel('orders', date, 'load'),
   pools: (client) => client.pools(),
   runs: (client) => client.runs('orders'),
   findRuns: async (client) => (await client.findRuns({ status: ['running'] })).runs,
@@ -33,6 +35,7 @@ const READS = {
 const CHANGES = {
   run: async (client) => client.startRun(await client.planStart('orders', { date: '2026-03-02' })),
   pause: (client) => client.setPaused('orders', true),
+  cancelTask: (client) => client.cancelTask('orders', date, 'load'),
   cancel: (client) => client.cancelRun('orders', date),
   mark: (client) => client.mark('orders', '2026-03-02', 'load', 'succeeded'),
   cancelBackfill: (client) => client.changeBackfill('orders', 'cancel'),
@@ -67,6 +70,7 @@ test("grantOperate allows every command, and the first release's policy all but 
       else await command(client);
     }
     expect(await client.readsOnly()).toBe(false);
+    expect((await client.overview()).warning).toEqual(isPasted ? expect.stringContaining('last ten runs') : null);
   }
 });
 

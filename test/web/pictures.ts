@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { test } from 'vitest';
-import { airbyteSync, dag, databricksRunNow, snowflakeSql } from '../../lib/index.js';
+import { test, vi } from 'vitest';
+import { airbyteSync, dag, databricksRunNow, snowflakeCheck, snowflakeSql, waitForDag } from '../../lib/index.js';
 import { DAY, formatInstant, HOUR } from '../../lib/model/time/time.js';
 import { assembly, CONNECTION, startWorld } from '../support/world.js';
 import { browser, shows } from './browser.js';
@@ -14,10 +14,13 @@ const DAYS = 34;
 const FOLDER = join(tmpdir(), 'relatch-pictures');
 
 const sql = (name, after) => snowflakeSql({ sql: `CALL ${name}('{{ ds }}', {{ params.region }})`, after, retries: 1 });
-const spark = (job, after) => databricksRunNow({ job, jobParameters: { day: '{{ ds }}' }, after });
+const spark = (job, after, pool?) => databricksRunNow({ job, jobParameters: { day: '{{ ds }}' }, after, pool });
 const app = assembly({
+  pools: { cluster: 2 },
   dags: [
     dag('orders', {
+      description: 'Shop orders and payments, modelled for finance',
+      tags: ['finance', 'shop'],
       schedule: '0 6 * * *',
       timeZone: 'Europe/Berlin',
       params: { region: 'emea', min_rows: 1000 },
@@ -36,11 +39,30 @@ const app = assembly({
         export_ledger: sql('export_ledger', ['build_revenue']),
       },
     }),
-    dag('clickstream', { schedule: '@hourly', tasks: { sessionize: spark('500', []) } }),
+    dag('clickstream', { schedule: '@hourly', tags: ['web'], tasks: { sessionize: spark('500', [], 'cluster') } }),
+    dag('quality', {
+      description: 'Checks that finance relies on',
+      tags: ['finance'],
+      tasks: {
+        no_orphans: snowflakeCheck({
+          sql: "SELECT id, customer, total\nFROM orders\nWHERE day = '{{ ds }}' AND customer IS NULL",
+          expect: 'no_rows',
+        }),
+        wait_for_orders: waitForDag({ dag: 'orders' }),
+      },
+    }),
+    dag('marts', { lateAfterSeconds: 600, tasks: { orders: waitForDag({ dag: 'orders' }) } }),
     dag('finance_close', { schedule: '0 4 1 * *', startPaused: true, tasks: { close: spark('501', []) } }),
     dag('restore_snapshot', { tasks: { restore: spark('502', []) } }),
   ],
 });
+const ORPHANS = {
+  columns: ['ID', 'CUSTOMER', 'TOTAL'],
+  rows: [
+    ['90412', null, '129.90'],
+    ['90433', null, '18.00'],
+  ],
+};
 const open = browser();
 
 test('pictures', { timeout: 900_000 }, async () => {
@@ -55,6 +77,7 @@ test('pictures', { timeout: 900_000 }, async () => {
     airbyte: { firstJobId: 48210n, plan: () => about(day === 17 ? 900 : 300) },
     snowflake: {
       plan({ statement }) {
+        if (statement.includes('IS NULL')) return { results: [ORPHANS] };
         const fails =
           (day === 29 && statement.includes('build_revenue')) || (day === 8 && statement.includes('stage_payments'));
         return fails ? { ...about(300), outcome: 'failed', error } : about(120);
@@ -71,13 +94,20 @@ test('pictures', { timeout: 900_000 }, async () => {
     if (day < DAYS - 1) await world.over('orders', date(day));
   }
   await world.client.createBackfill({ dag: 'clickstream', from: date(0), to: date(3), maxActiveRuns: 3 });
+  for (const id of ['quality', 'marts']) await world.start(id, { date: `${date(DAYS - 1)} 06:00` });
   await world.seconds(900);
 
   const { logicalDate } = await world.client.run('orders', date(29));
+  // The client says what is late or recent by this clock.
+  vi.setSystemTime(world.clock.now());
   const failed = `#dag=orders&run=${logicalDate}`;
   const task = `${failed}&task=build_revenue`;
   const views = {
     dags: '#',
+    runs: '#view=runs',
+    check: '#dag=quality&task=no_orphans',
+    waiting: '#dag=quality',
+    retry: task,
     run: '#dag=orders',
     task,
     graph: `${failed}&view=graph`,
@@ -104,6 +134,11 @@ test('pictures', { timeout: 900_000 }, async () => {
     for (const [name, fragment] of Object.entries(views)) {
       const { page, button } = await load(fragment, look);
       if (name === 'dialog') await button('Rerun').click();
+      if (name === 'dags') await page.locator('summary').click();
+      if (name === 'retry')
+        await button('Retry task')
+          .click()
+          .then(() => page.locator('.names').waitFor());
       if (name === 'preview') {
         await page.getByLabel(/^From/).fill(date(-5));
         await page.getByLabel(/^To/).fill(date(12));

@@ -175,3 +175,45 @@ test('a task says what it waits for, and an old run keeps its own graph', async 
 
   await page.getByRole('link', { name: /^count, .*failed$/ }).waitFor();
 });
+
+test('a count of dates opens its own first page, from any page of a long backfill', async () => {
+  const world = await withHours(2);
+  await world.client.createBackfill({ dag: 'hourly', from: date, to: '2026-03-09' });
+  const { page, button } = await open(world.client, `${HOURLY}&view=backfill`);
+
+  await button('Next').click();
+  await button('2 skipped').click();
+
+  await expect.poll(() => page.getByRole('list', { name: 'Dates' }).getByRole('listitem').count()).toBe(2);
+});
+
+test('at 960 px, a run that is selected far down a long grid has its details in view, from the top', async () => {
+  const world = await startWorld(app);
+  for (const day of [date, '2026-03-02']) await world.run('wide', { date: day });
+  const { page, details, link } = await open(world.client, '#dag=wide', { viewport: { width: 960, height: 600 } });
+
+  await details.getByRole('link').last().scrollIntoViewIfNeeded();
+  await link(`${longId(39)}, ${at(0)}: succeeded`).click();
+
+  await inView(details.getByRole('heading', { name: longId(39) }));
+  await page.keyboard.press('Tab');
+  expect(await details.evaluate((panel) => panel.contains(document.activeElement))).toBe(true);
+});
+
+test('after a mark, Continue is offered; an error goes once its field is edited', async () => {
+  const world = await startWorld(app);
+  planJobs(world, ({ task }) => (task === longId(0) ? { outcome: 'failed' } : {}));
+  await world.run('wide', { date });
+  const { page, button, dialog, details, confirm } = await open(world.client, `#dag=wide&task=${longId(0)}`);
+
+  await button('Mark succeeded').click();
+  await confirm('Mark succeeded');
+  await shows(details, 'set by a person');
+  await button('Continue run').waitFor();
+
+  await button('Run').click();
+  await page.keyboard.type('2026-02-30\n');
+  await dialog.getByRole('alert').waitFor();
+  await page.keyboard.press('Backspace');
+  await dialog.getByRole('alert').waitFor({ state: 'detached' });
+});

@@ -70,6 +70,7 @@ test('the page works as localhost and through a forwarded port', async () => {
 
   expect(JSON.parse(reply.text)).toEqual({
     name: 'relatch',
+    readsOnly: false,
     region: world.engine.region,
     embedded: true,
     schedules: true,

@@ -3,6 +3,7 @@ import type { TaskKind, TaskSettings } from './task.js';
 
 /** The connector name that is stored with the runs that `triggerDag` starts, which are its jobs. */
 export const TRIGGER_DAG = 'trigger-dag';
+export const WAIT_FOR_DAG = 'wait-for-dag';
 
 interface Kinded {
   id: string;

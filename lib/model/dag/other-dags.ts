@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { JsonObject } from '../json.js';
 import { strictKeys } from '../parsing.js';
-import { TRIGGER_DAG } from './kinds.js';
+import { TRIGGER_DAG, WAIT_FOR_DAG } from './kinds.js';
 import { type OtherDag, problemWith, splitOptions, type Task, type TaskOptions } from './task.js';
 
 type Common<After extends string> = Omit<TaskOptions<After>, 'credentials' | 'pool' | 'pollSeconds' | 'ifLost'>;
@@ -76,7 +76,7 @@ function taskFor<After extends string>(
 export function waitForDag<const After extends string = never>(
   options: WaitForDagOptions<After>,
 ): Task<NoInfer<After>> {
-  return taskFor('wait-for-dag', waitForDagSchema, options);
+  return taskFor(WAIT_FOR_DAG, waitForDagSchema, options);
 }
 
 /** Starts a run of another dag, or joins or continues the one that the date has, and ends as that run does. */

@@ -61,6 +61,7 @@ export const deploymentSchema = z.object({
       catchup: z.boolean(),
       startDate: z.number().optional(),
       endDate: z.number().optional(),
+      lateAfterSeconds: z.number().optional(),
       /** Whether the dag is paused while it has no stored state. */
       startPaused: z.boolean().optional(),
       tasks: z.array(graphSchema.element.extend({ connector: z.string() })),

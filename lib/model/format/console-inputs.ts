@@ -55,7 +55,11 @@ const dagInputSchema = z.discriminatedUnion(
       'date',
       'task',
     ]),
-    consoleInput({ action: z.literal('cancel'), date, task: name.optional() }, ['action', 'date', 'task']),
+    consoleInput({ action: z.literal('cancel'), date, task: name.optional(), plan: z.string().optional() }, [
+      'action',
+      'date',
+      'task',
+    ]),
   ],
   'give a JSON object; its action, if any, is pause, resume, mark, retry or cancel',
 );

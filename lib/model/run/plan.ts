@@ -10,7 +10,7 @@ import { upstreamGate } from '../job/gate.js';
 import { formatInZone } from '../time/dates.js';
 import { calendarOf } from './calendar.js';
 import { renamedTask, renamesIn, renameWarning, withRecords } from './graph-changes.js';
-import { resetBy, retriedRun } from './one-task.js';
+import { cancelledTask, resetBy, retriedRun } from './one-task.js';
 import { roundOf } from './ownership.js';
 import { type StartRequest, startedRun } from './run.js';
 import { isOver } from './states.js';
@@ -159,6 +159,21 @@ export function jobsAtStop(run: RunRecord, tasks: readonly TaskRecord[]): JobsAt
     stops: withJobs.filter(isStopped).map(({ task }) => task),
     leaves: withJobs.filter((task) => !isStopped(task)).map(({ task }) => task),
   };
+}
+
+export interface TaskCancelPlan extends JobsAtStop {
+  /** Changes once the task has been retried or its run started again. */
+  digest: string;
+}
+
+export function planOfTaskCancel(
+  run: RunRecord,
+  taskId: string,
+  stored: TaskRecord | undefined,
+  now: number,
+): TaskCancelPlan {
+  const task = cancelledTask(run, taskId, stored, now);
+  return { ...jobsAtStop(run, [task]), digest: digestOf(run.start.id, roundOf(run, task)) };
 }
 
 /** Refuses an action that carries what a person was shown, if that is no longer so. */

@@ -22,3 +22,7 @@ export function runSeconds({ start, endedAt, secondsBeforeStart = 0 }: RunRecord
 export function startedAtOf(run: Pick<RunRecord, 'beganAt' | 'start'>): number {
   return run.beganAt ?? run.start.at;
 }
+
+export function secondsOpen(run: RunRecord, now: number): number {
+  return Math.max(0, Math.round((now - startedAtOf(run)) / SECOND));
+}

@@ -48,7 +48,7 @@ export async function act(
   } else if (input.task === undefined) {
     await cancelRun(context, run);
   } else {
-    await cancelTask(context, { ...run, task: input.task, requestId });
+    await cancelTask(context, { ...run, task: input.task, requestId }, input.plan);
   }
   return fitRunDocument(await viewRun(table, await requireRun(table, run)), OUTPUT_BYTES);
 }

@@ -4,7 +4,7 @@ import type { RunRecord, TaskKey } from '../../model/format/records.js';
 import { runLine } from '../../model/job/lines.js';
 import { cancelledTask, resetBy, retriedRun, withRequest } from '../../model/run/one-task.js';
 import { isCurrent } from '../../model/run/ownership.js';
-import { checkStillHolds, planOfRetry } from '../../model/run/plan.js';
+import { checkStillHolds, planOfRetry, planOfTaskCancel } from '../../model/run/plan.js';
 import { isOver } from '../../model/run/states.js';
 import type { Change } from '../../store/changes.js';
 import { putRun, type StoredRun } from '../../store/runs.js';
@@ -40,10 +40,11 @@ export async function retryTask(context: ControlContext, dag: Dag, request: Task
   if (run.state === 'pending') await makeRoom(context, dag);
 }
 
-export async function cancelTask(context: ControlContext, request: TaskRequest): Promise<void> {
+export async function cancelTask(context: ControlContext, request: TaskRequest, plan?: string): Promise<void> {
   await once(context, request, async (before) => {
     const stored = await getTask(context.table, request);
     if (stored?.cancel?.ofTask && isCurrent(before, stored)) return before;
+    checkStillHolds(plan, planOfTaskCancel(before, request.task, stored, context.now()).digest, 'The task');
     const task = cancelledTask(before, request.task, stored, context.now());
     const run = await handOver(context, withRequest(before, request.requestId), before, putTask(task, stored));
     if (!run) return undefined;

@@ -53,10 +53,15 @@ export interface Live<Data> {
 /** The readings that are failing now. One cause usually fails them all, so the page shows it once. */
 export const readFailures = new Store<ErrorInfo[]>([]);
 
+const AFTER_FAILURE = 3 * SECOND;
 const ACTED = 'relatch:acted';
 
-/** Reads again and again while the tab is in view, and at once after an action. */
-export function useLive<Name extends CallName>(name: Name, input: Input<Name>, every = 2 * SECOND): Live<Reply<Name>> {
+/** Reads again and again while the tab is in view, and at once after an action. `every` may depend on what was read. */
+export function useLive<Name extends CallName>(
+  name: Name,
+  input: Input<Name>,
+  every: number | ((data: Reply<Name>) => number) = 2 * SECOND,
+): Live<Reply<Name>> {
   const key = JSON.stringify(input);
   const [reading, setReading] = useState<{ key?: string; data?: Reply<Name>; error?: ErrorInfo }>({});
 
@@ -64,6 +69,7 @@ export function useLive<Name extends CallName>(name: Name, input: Input<Name>, e
     let timer: number | undefined;
     let latest = 0;
     let shown: string | undefined;
+    const intervalAfter = (data: Reply<Name>) => (typeof every === 'number' ? every : every(data));
     async function read() {
       clearTimeout(timer);
       if (document.hidden && latest > 0) return;
@@ -77,7 +83,7 @@ export function useLive<Name extends CallName>(name: Name, input: Input<Name>, e
       const text = JSON.stringify(result);
       if (text !== shown) setReading((old) => ({ key, data: old.key === key ? old.data : undefined, ...result }));
       shown = text;
-      timer = window.setTimeout(read, 'error' in result ? Math.min(every, 5 * SECOND) : every);
+      timer = window.setTimeout(read, 'error' in result ? AFTER_FAILURE : intervalAfter(result.data));
     }
     const listening = new AbortController();
     for (const event of [ACTED, 'visibilitychange']) document.addEventListener(event, read, listening);

@@ -4,14 +4,15 @@ import { MINUTE } from '../../model/time/time.js';
 import { OpenDialogs } from './actions/dialog.js';
 import { useLive } from './api.js';
 import { DagPage } from './dags/dag.js';
-import { DagsPage } from './dags/list.js';
 import { keepFocus } from './focus.js';
-import { ReadFailure, Site } from './parts.js';
+import { Home } from './home/home.js';
+import { Loaded, ReadFailure, Site } from './parts.js';
 import { href, useRoute } from './route.js';
 
 function App() {
   const route = useRoute();
-  const site = useLive('site', {}, MINUTE).data;
+  const live = useLive('site', {}, MINUTE);
+  const site = live.data;
   const main = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
     document.title = route.dag ? `${route.dag} · Relatch` : 'Relatch';
@@ -31,13 +32,17 @@ function App() {
         {route.dag && <a href={href({})}>All dags</a>}
         {site && (
           <span class="site">
-            {site.name} <span class="tag">{site.embedded ? 'local engine' : `AWS ${site.region}`}</span>
+            {site.name} <span class="tag">{site.embedded ? 'local engine' : `AWS ${site.region}`}</span>{' '}
+            {site.readsOnly && <span class="tag">read only</span>}
           </span>
         )}
       </header>
       <ReadFailure />
       <main ref={main} tabIndex={-1}>
-        {route.dag ? <DagPage key={route.dag} id={route.dag} route={route} /> : <DagsPage route={route} />}
+        {/* Buttons that came later would push the selection out of view. */}
+        <Loaded live={live}>
+          {() => (route.dag ? <DagPage key={route.dag} id={route.dag} route={route} /> : <Home route={route} />)}
+        </Loaded>
       </main>
       <OpenDialogs />
     </Site.Provider>

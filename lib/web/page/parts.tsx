@@ -5,10 +5,16 @@ import type { JsonObject } from '../../model/json.js';
 import type { Reply } from '../calls.js';
 import { type Live, readFailures } from './api.js';
 import { consoleAddress, isWebAddress, lengthOf, type Span } from './format.js';
+import { href, type Route } from './route.js';
 import { useStore } from './store.js';
 
 /** What serves the page, once that is known. */
 export const Site = createContext<Reply<'site'> | undefined>(undefined);
+
+/** False for someone who has only `grantRead`. */
+export function useMayAct(): boolean {
+  return useContext(Site)?.readsOnly === false;
+}
 
 export function Problem({ error, role }: { error?: ErrorInfo | null; role?: 'alert' }) {
   if (!error) return null;
@@ -108,6 +114,41 @@ export function Track({ spans, all, now }: { spans: (Span & { state: string })[]
         />
       ))}
     </span>
+  );
+}
+
+/** Links to a page's views. `undefined` is the first. */
+export function Tabs({
+  views,
+  current,
+  route,
+}: {
+  views: [string | undefined, string][];
+  current?: string;
+  route: Route;
+}) {
+  return (
+    <nav class="tabs" aria-label="Views">
+      {views.map(([view, name]) => (
+        <a key={name} href={href({ ...route, view })} aria-current={view === current && 'page'}>
+          {name}
+        </a>
+      ))}
+    </nav>
+  );
+}
+
+export function ColumnHeads({ names }: { names: string[] }) {
+  return (
+    <thead>
+      <tr>
+        {names.map((name) => (
+          <th key={name} scope="col">
+            {name}
+          </th>
+        ))}
+      </tr>
+    </thead>
   );
 }
 

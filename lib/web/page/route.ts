@@ -7,12 +7,15 @@ export interface Route {
   /** The selected run's logical date. */
   run?: string;
   task?: string;
-  /** The grid shows the runs before this instant. */
+  /** The grid, or the list of all runs, shows those before this. */
   before?: string;
-  /** The filters of the list of dags. */
+  /** The filters of the lists of dags and of runs. */
   search?: string;
   tag?: string;
   state?: string;
+  since?: string;
+  /** The one dag whose runs the list of all runs shows. */
+  of?: string;
 }
 
 export function href(route: Route): string {

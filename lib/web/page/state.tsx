@@ -14,6 +14,7 @@ const SHAPES = new Map([
   ['skipped', 'M4.5 5l3 3-3 3M9 5l3 3-3 3'],
   ['upstream_failed', 'M8 12V4.5M4.8 7.5L8 4.3l3.2 3.2'],
   ['paused', 'M6 4.5v7M10 4.5v7'],
+  ['overdue', 'M8 3.8V8l3 2'],
 ]);
 
 /** The shape alone. Whatever holds it gives the state in words. */
@@ -35,7 +36,7 @@ export function State({ state, label = words(state) }: { state: string; label?: 
 }
 
 export function Legend() {
-  const states = [...SHAPES.keys()].filter((state) => state !== 'paused');
+  const states = [...SHAPES.keys()].filter((state) => state !== 'paused' && state !== 'overdue');
   return (
     <ul class="legend" aria-label="Legend">
       {states.map((state) => (

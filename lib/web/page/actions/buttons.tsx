@@ -2,10 +2,14 @@ import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { errorInfo } from '../../../model/errors.js';
 import { useWork } from '../api.js';
+import { useMayAct } from '../parts.js';
 import { ask, Dialog, ignoreSecondClick } from './dialog.js';
+
+// Every action begins with one of these two buttons, and a reader gets neither.
 
 /** A button that opens its child, a dialog. */
 export function Ask({ label, primary, children }: { label: string; primary?: boolean; children: ComponentChildren }) {
+  if (!useMayAct()) return null;
   return (
     <button
       type="button"
@@ -26,6 +30,7 @@ export function Act({ label, act }: { label: string; act(): Promise<unknown> }) 
   const work = useWork();
   const [resting, setResting] = useState(false);
   const busy = work.busy || resting;
+  if (!useMayAct()) return null;
   function press() {
     if (busy) return;
     setResting(true);

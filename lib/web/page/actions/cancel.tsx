@@ -6,7 +6,7 @@ import { Names } from '../parts.js';
 import { Dialog } from './dialog.js';
 import { usePlan } from './plan.js';
 
-function Jobs({ stops, leaves }: JobsAtStop) {
+export function Jobs({ stops, leaves }: JobsAtStop) {
   return (
     <>
       <Names heading="The jobs of these tasks are stopped:" names={stops} />

@@ -6,6 +6,7 @@ import { localTime } from '../format.js';
 import { Ask } from './buttons.js';
 import { CancelRunDialog } from './cancel.js';
 import { Dialog } from './dialog.js';
+import { CancelTaskDialog, RetryDialog } from './one-task.js';
 import { RerunDialog, StartDialog } from './start.js';
 
 interface RunProps {
@@ -49,8 +50,20 @@ const MARKS = {
 export function TaskActions({ dag, run, id, task }: RunProps & { id: string; task: TaskDocument }) {
   const date = run.logicalDate;
   const marks = (['succeeded', 'failed'] as const).filter((state) => ![state, 'running'].includes(task.state));
+  const mayRetry =
+    ['failed', 'cancelled'].includes(task.state) && !task.retired && run.state !== 'cancelled' && !run.error;
   return (
     <div class="buttons">
+      {mayRetry && !run.stopping && (
+        <Ask key="retry" label="Retry task" primary={!isOver(run.state)}>
+          <RetryDialog dag={dag} date={date} task={id} />
+        </Ask>
+      )}
+      {!isOver(task.state) && !isOver(run.state) && !run.stopping && (
+        <Ask key="cancel" label="Cancel task">
+          <CancelTaskDialog dag={dag} date={date} task={id} />
+        </Ask>
+      )}
       <Continue dag={dag} run={run} label="Continue run" />
       {isOver(run.state) && dag.tasks.some((each) => each.id === id) && (
         <Ask label="Rerun from here">

@@ -8,7 +8,7 @@ import { Act, Ask } from '../actions/buttons.js';
 import { CancelBackfillDialog } from '../actions/cancel.js';
 import { call, useLive, useNow } from '../api.js';
 import { localRange, localTime, number, plural, took } from '../format.js';
-import { ExecutionFact, Fact, JsonSection, Loaded, Warning } from '../parts.js';
+import { ExecutionFact, Fact, JsonSection, Loaded, useMayAct, Warning } from '../parts.js';
 import { href } from '../route.js';
 import { State } from '../state.js';
 import { useStore } from '../store.js';
@@ -38,13 +38,15 @@ export function BackfillView({ dag }: { dag: DagSummary }) {
   const { backfill } = dag;
   const store = draftOf(dag.id);
   const draft = useStore(store);
+  const mayCreate = useMayAct() && dag.schedule !== null;
   useLayoutEffect(() => {
     if (!backfill && !draft) store.set(EMPTY_DRAFT);
   }, []);
   return (
     <div class="stack" tabIndex={-1}>
       {!dag.schedule && <p class="card empty">This dag has no schedule, so it has no dates to backfill.</p>}
-      {dag.schedule && backfill && (draft || !isActive(backfill)) && (
+      {dag.schedule && !mayCreate && !backfill && <p class="card empty">This dag has had no backfill.</p>}
+      {mayCreate && backfill && (draft || !isActive(backfill)) && (
         <div class="buttons">
           <button
             type="button"
@@ -56,7 +58,7 @@ export function BackfillView({ dag }: { dag: DagSummary }) {
           {isActive(backfill) && <small>Another backfill has been started, below. A dag has one at a time.</small>}
         </div>
       )}
-      {dag.schedule && draft && <BackfillForm dag={dag} draft={draft} />}
+      {mayCreate && draft && <BackfillForm dag={dag} draft={draft} />}
       {backfill && <Progress key={backfill.id} dag={dag} backfill={backfill} />}
     </div>
   );

@@ -1,15 +1,15 @@
 import { useLive } from '../api.js';
 import { BackfillLink, BackfillView } from '../backfills/backfill.js';
-import { Loaded } from '../parts.js';
-import { href, type Route } from '../route.js';
+import { Loaded, Tabs } from '../parts.js';
+import type { Route } from '../route.js';
 import { Runs } from '../runs/runs.js';
-import { DagActions, NextTick, Schedule } from './summary.js';
+import { DagActions, NextTick, Schedule, Tags } from './summary.js';
 
-const VIEWS = [
+const VIEWS: [string | undefined, string][] = [
   [undefined, 'Grid'],
   ['graph', 'Graph'],
   ['backfill', 'Backfill'],
-] as const;
+];
 
 export function DagPage({ id, route }: { id: string; route: Route }) {
   const live = useLive('dag', { dag: id });
@@ -21,6 +21,7 @@ export function DagPage({ id, route }: { id: string; route: Route }) {
             <h1>{dag.id}</h1>
             <DagActions dag={dag} primary />
           </div>
+          {dag.description && <p class="description">{dag.description}</p>}
           <p class="about">
             <span>
               <Schedule dag={dag} />
@@ -30,15 +31,10 @@ export function DagPage({ id, route }: { id: string; route: Route }) {
                 <small>Next tick</small> <NextTick dag={dag} />
               </span>
             )}
+            <Tags dag={dag} />
             <BackfillLink dag={dag} />
           </p>
-          <nav class="tabs" aria-label="Views">
-            {VIEWS.map(([view, name]) => (
-              <a key={name} href={href({ ...route, view })} aria-current={view === route.view && 'page'}>
-                {name}
-              </a>
-            ))}
-          </nav>
+          <Tabs views={VIEWS} current={route.view} route={route} />
           {route.view === 'backfill' ? <BackfillView dag={dag} /> : <Runs dag={dag} route={route} />}
         </>
       )}

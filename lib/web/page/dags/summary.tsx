@@ -5,6 +5,7 @@ import { RunDialog } from '../actions/start.js';
 import { call, useNow } from '../api.js';
 import { duration, localTime } from '../format.js';
 import { Site } from '../parts.js';
+import { href } from '../route.js';
 import { State } from '../state.js';
 
 // What both the list of dags and a dag's own page show.
@@ -18,6 +19,19 @@ export function Schedule({ dag }: DagProps) {
     <>
       {dag.schedule ? <code>{dag.schedule}</code> : 'No schedule'} <small>{dag.timeZone}</small>
     </>
+  );
+}
+
+export function Tags({ dag }: DagProps) {
+  if (dag.tags.length === 0) return null;
+  return (
+    <span class="tags">
+      {dag.tags.map((tag) => (
+        <a key={tag} href={href({ tag })} tabIndex={-1}>
+          #{tag}
+        </a>
+      ))}
+    </span>
   );
 }
 

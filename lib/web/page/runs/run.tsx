@@ -9,6 +9,7 @@ import { ExecutionFact, Fact, JsonSection, Problem, Track, Warning } from '../pa
 import { href, type Route } from '../route.js';
 import { State, StateIcon } from '../state.js';
 import { attemptsOf } from './attempts.js';
+import { OtherRun, otherRunOf } from './other-run.js';
 import { DECISIONS } from './task.js';
 import { waitingText } from './waiting.js';
 
@@ -52,6 +53,7 @@ export function RunPanel({ dag, run, route }: RunProps) {
         <Fact name="Started">
           {localTime(run.startedAt, dag.timeZone)} by a {run.startedBy}
         </Fact>
+        <Fact name="Triggered by">{run.triggeredBy && <OtherRun {...run.triggeredBy} timeZone={dag.timeZone} />}</Fact>
         <Fact name="Duration">
           {run.state !== 'pending' && (run.seconds === null ? took(run, now) : duration(run.seconds * SECOND))}
         </Fact>
@@ -73,11 +75,13 @@ function TaskList({ dag, run, route, now }: RunProps & { now: number }) {
   const tasks = Object.entries(run.tasks).map(([id, task]) => {
     return { id, task, spans: task.jobId ? attemptsOf(task).slice(-1) : [] };
   });
+  const connectors = new Map(dag.tasks.map(({ id, connector }) => [id, connector]));
   const all = tasks.flatMap(({ spans }) => spans);
   return (
     <ul class="tasks">
       {tasks.map(({ id, task, spans }) => {
         const [span] = spans;
+        const other = otherRunOf(connectors.get(id), task);
         const isLeft = span?.state === 'left_running';
         return (
           <li key={id}>
@@ -92,6 +96,12 @@ function TaskList({ dag, run, route, now }: RunProps & { now: number }) {
                 {task.decision}: {DECISIONS[task.decision]}
               </small>
             )}
+            {other && (
+              <small>
+                <OtherRun {...other} timeZone={dag.timeZone} />
+              </small>
+            )}
+            {task.skippedBecause && <small>Skipped: {task.skippedBecause}</small>}
             {isLeft && <small>Its job was left running.</small>}
             {task.waiting && task.waiting.reason !== 'upstream' && (
               <small>Waiting: {waitingText(task.waiting, dag.timeZone)}</small>

@@ -4,10 +4,13 @@ import { own } from '../../../model/json.js';
 import type { Reply } from '../../calls.js';
 import { TaskActions } from '../actions/run-actions.js';
 import { localTime, words } from '../format.js';
-import { ExecutionFact, Fact, JsonSection, Problem } from '../parts.js';
+import { ExecutionFact, Fact, Problem } from '../parts.js';
 import { href, type Route } from '../route.js';
 import { State } from '../state.js';
 import { Attempts } from './attempts.js';
+import { OtherRun, otherRunOf } from './other-run.js';
+import { Output } from './output.js';
+import { Sent } from './sent.js';
 import { waitingText } from './waiting.js';
 
 export const DECISIONS: Record<Decision, string> = {
@@ -30,6 +33,8 @@ interface TaskProps {
 
 export function TaskPanel({ dag, run, id, route }: TaskProps) {
   const task = own(run.tasks, id);
+  const connector = dag.tasks.find((each) => each.id === id)?.connector;
+  const other = task && otherRunOf(connector, task);
   return (
     <>
       <small class="caption">
@@ -49,14 +54,21 @@ export function TaskPanel({ dag, run, id, route }: TaskProps) {
           <dl>
             <Fact name="Skipped">{task.skippedBecause}</Fact>
             <Fact name="Waiting for">{task.waiting && waitingText(task.waiting, dag.timeZone)}</Fact>
-            <Fact name="Connector">{dag.tasks.find((each) => each.id === id)?.connector ?? 'No longer deployed'}</Fact>
+            <Fact name="Other run">{other && <OtherRun {...other} timeZone={dag.timeZone} />}</Fact>
+            <Fact name="Connector">{connector ?? 'No longer deployed'}</Fact>
             <Fact name="After">{run.graph.find((each) => each.id === id)?.after.join(', ')}</Fact>
             <Fact name="Decision">{task.decision && <DecisionText decision={task.decision} />}</Fact>
             <ExecutionFact arn={task.execution} />
           </dl>
           <h3>Attempts</h3>
           <Attempts task={task} timeZone={dag.timeZone} />
-          <JsonSection title="Output" value={task.output} />
+          <Output output={task.output} />
+          <Sent
+            key={`${task.attempts.at(-1)?.number} ${task.state} ${task.waiting?.reason}`}
+            dag={dag.id}
+            date={run.logicalDate}
+            task={id}
+          />
         </>
       ) : (
         <p class="empty">This run has no such task.</p>

@@ -1,0 +1,52 @@
+import type { DagOverview } from '../../../client/overview.js';
+import type { PoolDocument } from '../../../client/pools.js';
+import type { TaskKey } from '../../../model/format/records.js';
+import { SECOND } from '../../../model/time/time.js';
+import { useLive } from '../api.js';
+import { localTime, number } from '../format.js';
+import { href } from '../route.js';
+
+export function Pools({ dags }: { dags: DagOverview[] }) {
+  const pools = useLive('pools', {}, 5 * SECOND).data ?? [];
+  if (pools.length === 0) return null;
+  const zones = new Map(dags.map(({ id, timeZone }) => [id, timeZone]));
+  return (
+    <section class="card pools" aria-label="Pools" tabIndex={-1}>
+      <h2>Pools</h2>
+      {pools.map((pool) => (
+        <Pool key={pool.name} pool={pool} zones={zones} />
+      ))}
+    </section>
+  );
+}
+
+function Pool({ pool, zones }: { pool: PoolDocument; zones: Map<string, string> }) {
+  const { name, size, holders, waiters, moreWaiters } = pool;
+  const waiting = waiters.length + moreWaiters;
+  const line = ({ dag, logicalDate, task }: TaskKey, note: string | false) => (
+    <li key={`${dag} ${logicalDate} ${task}`}>
+      <a href={href({ dag, run: logicalDate, task })}>
+        {dag} / {task}, {localTime(logicalDate, zones.get(dag) ?? 'UTC')}
+      </a>{' '}
+      <small>{note}</small>
+    </li>
+  );
+  return (
+    <details>
+      <summary>
+        <b>{name}</b>{' '}
+        <small>
+          {holders.length} of {size} held{waiting > 0 && `, ${number(waiting)} waiting`}
+        </small>
+        <span class="progress" aria-hidden="true">
+          <span data-state="running" style={{ width: `${(100 * holders.length) / size}%` }} />
+        </span>
+      </summary>
+      <h3>{holders.length > 0 ? 'Holding' : 'Nobody holds a place'}</h3>
+      <ul>{holders.map((holder) => line(holder, !holder.followed && 'ended; its job may still be running'))}</ul>
+      {waiting > 0 && <h3>Waiting, in order</h3>}
+      <ol>{waiters.map((waiter) => line(waiter, waiter.backfill && 'backfill'))}</ol>
+      {moreWaiters > 0 && <small>and {number(moreWaiters)} more</small>}
+    </details>
+  );
+}
