@@ -12,7 +12,8 @@ const wired = jobContext();
 
 export async function handler(given: unknown): Promise<object> {
   const event = eventSchema.parse(given);
-  const context = { ...wired, signal: AbortSignal.timeout(BOUNDS.vendorCalls) };
+  const wiring = wired.standIns ? (await import('../lib/runtime/job/stand-ins.js')).withStandIns(wired) : wired;
+  const context = { ...wiring, signal: AbortSignal.timeout(BOUNDS.vendorCalls) };
   if (event.op === 'render') return renderTasks(context, event);
   return event.op === 'check' ? checkCredentials(context) : runStep(context, event);
 }

@@ -6,6 +6,7 @@ import type { RunDocument } from '../model/run/documents.js';
 export interface GlobalOptions {
   local?: boolean;
   aws?: boolean;
+  standIns?: boolean;
   app?: string;
   state?: string;
   name?: string;

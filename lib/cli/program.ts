@@ -36,7 +36,10 @@ export function buildProgram(session: Session): Command {
   const program = new Command('relatch')
     .description('Durable Airbyte, Snowflake and Databricks jobs on AWS Step Functions')
     .version(ownPackage().version)
-    .option('--local', 'run the app on the embedded engine, against your real vendors')
+    .option('--local', 'run the app on the embedded engine, by default against your real vendors')
+    .addOption(
+      new Option('--stand-ins', 'with --local: pretend to run the jobs, with no secret or account').conflicts('aws'),
+    )
     .option('--aws', 'with --local: let AWS tasks and your code reach your AWS account')
     .option('--app <cmd>', "with --local: the app's command, file or cloud assembly (default: from cdk.json)", freeText)
     .option('--state <dir>', "with --local: the engine's state folder (default: .relatch)", stateFolder)

@@ -25,12 +25,13 @@ export class Session {
 
   /** A command to paste, which reaches the same Relatch as this one. */
   command(...words: string[]): string {
-    const { local, aws, app, state, name } = this.options;
+    const { local, aws, standIns, app, state, name } = this.options;
     const flags = Object.entries({ app, state, name }).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []));
     return [
       'relatch',
       ...(local && words[0] !== 'dev' ? ['--local'] : []),
       ...(aws ? ['--aws'] : []),
+      ...(standIns ? ['--stand-ins'] : []),
       ...flags,
       ...words,
     ]
@@ -77,10 +78,10 @@ export class Session {
     if (this.options.app !== undefined || this.options.state !== undefined) {
       throw new Refusal('InvalidInput', '--app and --state are for the local engine. Add --local, or leave them out.');
     }
-    if (this.options.aws) {
+    if (this.options.aws || this.options.standIns) {
       throw new Refusal(
         'InvalidInput',
-        '--aws is for the local engine. Add --local, or leave it out to use the deployed stack.',
+        `${this.options.aws ? '--aws' : '--stand-ins'} is for the local engine. Add --local, or leave it out to use the deployed stack.`,
       );
     }
     const client = new RelatchClient(this.options.name ?? (process.env.RELATCH_NAME?.trim() || 'relatch'));

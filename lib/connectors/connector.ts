@@ -3,7 +3,7 @@ import type { Grant, GrantScope } from '../model/dag/grants.js';
 import { keysTakenBy } from '../model/dag/taken-keys.js';
 import { problemWith, splitOptions, type Task, type WithTaskOptions } from '../model/dag/task.js';
 import type { Busy, JobRef, JobStatus, Submitted } from '../model/job/answers.js';
-import type { Json } from '../model/json.js';
+import type { Json, JsonObject } from '../model/json.js';
 import { filesOf } from './kit/file-texts.js';
 import { type Templated, templateRules } from './template-rules.js';
 
@@ -94,6 +94,11 @@ export interface ConnectorDefinition<Options, Request, Credentials> extends Temp
    * @default 900
    */
   cancelSeconds?: number;
+  /**
+   * A job's output under `--stand-ins`, where no job is run.
+   * @default only the fields that later tasks read
+   */
+  sampleOutput?: JsonObject;
   /** The AWS rights that a task needs. Asked at synthesis, with templates unfilled. */
   grants?(options: Options, scope: GrantScope): readonly Grant[];
   /** For a vendor with no key or tag: the resource on which tasks take turns to submit, and within which ids are claimed. */

@@ -26,7 +26,7 @@ import { createWire } from './wire.js';
 /** Runs a synthesized app's Relatch in this process. Throws an `EngineError` if it cannot. */
 export async function startEngine(options: EngineOptions): Promise<Engine> {
   const { clock = realClock, secrets = () => undefined, environment = () => undefined } = options;
-  let deployment = loadDeployment(options.assemblyDir, options.name, environment, options.aws);
+  let deployment = loadDeployment(options.assemblyDir, options.name, environment, options);
   const { name, region, account } = deployment;
   const storage = await Storage.open(options.stateDir, clock);
   const scope = new Scope(clock);
@@ -41,6 +41,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     account,
     startedAt: clock.now(),
     aws: options.aws,
+    standIns: options.standIns,
     random: options.random ?? Math.random,
     drawLagMs: options.lag && delaysOf(options.lag, options.random ?? Math.random),
     counters: new Counters(),
@@ -162,7 +163,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     failed,
     executions: () => states.executions().map(({ summary }) => ({ ...summary })),
     async deploy(assemblyDir, { only } = {}) {
-      const next = loadDeployment(assemblyDir, name, environment, options.aws);
+      const next = loadDeployment(assemblyDir, name, environment, options);
       return install(only ? halfway(deployment, next, only) : next, only);
     },
     deletingMachines: () => states.deleting().map((machine) => machine.name),

@@ -12,6 +12,7 @@ export interface Context {
   startedAt: number;
   /** Where the functions' requests for the user's own resources go. */
   aws?: AwsAccount;
+  standIns?: boolean;
   random: () => number;
   /** How far behind an eventually consistent read is, in milliseconds. Absent if none lags. */
   drawLagMs?: () => number;

@@ -30,6 +30,8 @@ export interface EngineOptions {
   environment?: (variableName: string) => string | undefined;
   /** Lets tasks reach this account, and runs none of the user's own state machines. Default: they reach none. */
   aws?: AwsAccount;
+  /** Lets a stand-in play every job but the user's own code, and makes up the variables that only a deployment knows. */
+  standIns?: boolean;
   /** Which schedules fire; `target` is the name of a function or state machine. Default: none. */
   schedules?: (schedule: { name: string; target: string }) => boolean;
   /**

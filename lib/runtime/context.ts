@@ -27,6 +27,8 @@ export interface Context {
   table: Table;
   deployment: Deployed;
   report: Reporter;
+  /** Under `--stand-ins`, no secret is read, and no vendor or AWS account is called. */
+  standIns?: boolean;
   now(): number;
   random(): number;
   uuid(): string;

@@ -12,6 +12,7 @@ import { formatInstant, LAST_INSTANT, SECOND } from '../model/time/time.js';
 export interface CallContext {
   client: RelatchClient;
   schedules: boolean;
+  standIns: boolean;
   /** Aborted once nobody waits for the answer. */
   signal: AbortSignal;
 }
@@ -54,12 +55,13 @@ function noRun(error: unknown): null {
 }
 
 export const CALLS = {
-  site: call({}, async (_, { client, schedules }) => ({
+  site: call({}, async (_, { client, schedules, standIns }) => ({
     name: client.name,
     region: await client.region(),
     embedded: client.embedded,
     readsOnly: await client.readsOnly(),
     schedules,
+    standIns,
   })),
   dags: call({}, (_, { client }) => client.dags()),
   overview: call({}, (_, { client }) => client.overview()),

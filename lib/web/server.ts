@@ -18,6 +18,8 @@ export interface WebOptions {
   port?: number;
   /** Whether the dags' schedules fire. Default: true. */
   schedules?: boolean;
+  /** Whether the jobs are only pretended, which every page then says. Default: false. */
+  standIns?: boolean;
 }
 
 export interface WebPage {
@@ -36,14 +38,15 @@ const BODY_BYTES = 256 * 1024;
 const API = '/api/';
 
 /** Serves the web page on loopback. */
-export async function serveWeb({ client, port = 0, schedules = true }: WebOptions): Promise<WebPage> {
+export async function serveWeb({ client, port = 0, schedules = true, standIns = false }: WebOptions): Promise<WebPage> {
   const token = randomBytes(24).toString('hex');
   const files = await readPage(token);
 
   async function answer(request: IncomingMessage, signal: AbortSignal): Promise<Reply> {
     const [path = '', query] = (request.url ?? '').split('?');
     checkCaller(request.headers, new URLSearchParams(query).get('token'), token);
-    if (path.startsWith(API)) return answerCall(path.slice(API.length), request, { client, schedules, signal });
+    if (path.startsWith(API))
+      return answerCall(path.slice(API.length), request, { client, schedules, standIns, signal });
     const file = own(files, path);
     if (!file) throw new HttpRefusal(404, 'NotFound', 'There is no such page.');
     return file;

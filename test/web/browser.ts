@@ -22,8 +22,8 @@ export function browser() {
   afterAll(() => chrome?.close());
 
   /** The test fails if the page throws, breaks its content policy or asks anything of another host. */
-  return async function open(client, fragment = '', { schedules, ...options } = {}) {
-    const server = await serveWeb({ client, schedules });
+  return async function open(client, fragment = '', { schedules, standIns, ...options } = {}) {
+    const server = await serveWeb({ client, schedules, standIns });
     const context = await chrome.newContext({ viewport: { width: 1440, height: 900 }, ...options });
     const page = await context.newPage();
     const faults = [];

@@ -67,6 +67,13 @@ test('the dags are listed with their schedules and outcomes, and can be filtered
   expect((await world.client.dag('orders')).paused).toBe(false);
 });
 
+test('the page says when the jobs are only pretended', async () => {
+  const world = await startWorld(app);
+  const { page } = await open(world.client, '#dag=orders', { standIns: true });
+
+  await shows(page.getByRole('note'), 'Each job pretends to succeed');
+});
+
 test('no next tick is promised where the schedules do not fire', async () => {
   const world = await startWorld(app);
   const { page } = await open(world.client, '', { schedules: false });

@@ -74,6 +74,7 @@ test('the page works as localhost and through a forwarded port', async () => {
     region: world.engine.region,
     embedded: true,
     schedules: true,
+    standIns: false,
   });
 });
 

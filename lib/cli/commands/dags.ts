@@ -1,3 +1,4 @@
+import { Refusal } from '../../model/errors.js';
 import { EXIT } from '../errors.js';
 import { dagsText } from '../run-text.js';
 import type { Session } from '../session.js';
@@ -17,6 +18,12 @@ export async function setPaused(session: Session, dag: string, paused: boolean):
 }
 
 export async function checkCredentials(session: Session): Promise<void> {
+  if (session.options.standIns) {
+    throw new Refusal(
+      'InvalidInput',
+      'Stand-ins use no credentials, so there is nothing to check. Leave out --stand-ins.',
+    );
+  }
   const checks = await session.reading(({ client }) => client.checkCredentials());
   const rows = columns(checks.map((check) => [check.credentials, check.connector, check.error ? 'failed' : 'ok']));
   const lines = checks.flatMap(({ error, note }, index) => [

@@ -11,7 +11,8 @@ export async function dev(session: Session, { port, schedules = false }: { port?
       session.output.result({ endpoint, url }, `Web page: ${url}\nEngine:   ${endpoint}\n${ticks}`);
     });
     await Promise.race([failed, served]);
-    session.output.note(`Any jobs that were started are still running. To reconnect: ${session.command('dev')}`);
+    const jobs = session.options.standIns ? '' : 'Any jobs that were started are still running. ';
+    session.output.note(`${jobs}To reconnect: ${session.command('dev')}`);
   } finally {
     await close();
   }
@@ -26,10 +27,12 @@ export function ui(session: Session, { port }: { port?: number }): Promise<void>
 /** Serves until Ctrl-C. */
 async function servePage(session: Session, options: WebOptions, ready: (url: string) => Promise<void>) {
   const { serveWeb } = await import('../../web/server.js');
-  const page = await serveWeb(options).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EADDRINUSE') throw error;
-    throw new CommandError('PortInUse', `Port ${options.port} is in use. Choose another with --port.`, EXIT.conflict);
-  });
+  const page = await serveWeb({ ...options, standIns: session.options.standIns }).catch(
+    (error: NodeJS.ErrnoException) => {
+      if (error.code !== 'EADDRINUSE') throw error;
+      throw new CommandError('PortInUse', `Port ${options.port} is in use. Choose another with --port.`, EXIT.conflict);
+    },
+  );
   try {
     const interrupted = new Promise<void>((resolve) => {
       session.stopServing = resolve;

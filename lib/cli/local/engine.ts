@@ -16,6 +16,7 @@ import { findApp, noApp, synthesize } from './app.js';
 import { secretValue, variableOverride } from './environment.js';
 import { isStateFolder } from './is-state-folder.js';
 import { type Notice, StateFolder } from './state-folder.js';
+import { statePath } from './state-path.js';
 
 /** How `dev` serves a folder. Any other command's engine fires no schedule, so it starts nothing unasked. */
 export interface Serving {
@@ -39,12 +40,15 @@ export interface LocalEngine extends Pick<Connection, 'client' | 'recovers' | 'e
 
 const LOOK_PAUSE = 200;
 const POSTING_TIME = 5000;
+const STAND_INS_NOTE =
+  'Stand-ins: no vendor or AWS account is called. Each job pretends to succeed, and its output is made up. Only runCode really runs.';
 
 /** Starts the engine on the state folder, or attaches to the one that already serves it. */
 export async function openEngine(options: GlobalOptions, output: Output, use: Use): Promise<LocalEngine> {
-  const path = options.state ?? '.relatch';
+  const path = statePath(options);
   // A command in the wrong folder leaves nothing there. One that can attach needs no app.
   if (!existsSync(path) && !findApp(options.app)) throw noApp();
+  if (options.standIns) output.note(STAND_INS_NOTE);
   const makesNoFolder = use.onlyReads && !isStateFolder(path);
   if (makesNoFolder && options.state !== undefined) output.note(`Nothing has been stored in ${path} yet.`);
   try {
@@ -74,6 +78,7 @@ async function startOrAttach(folder: StateFolder, options: GlobalOptions, output
           serving,
           unlock,
           aws: options.aws,
+          standIns: options.standIns,
         });
       } catch (error) {
         await unlock();
@@ -119,9 +124,10 @@ async function start(folder: StateFolder, options: GlobalOptions, output: Output
   const engine = await startEngine({
     assemblyDir,
     aws,
+    standIns: options.standIns,
     name: options.name,
     stateDir: folder.path,
-    secrets: (id) => secretValue(id, process.env),
+    secrets: (id) => (options.standIns ? undefined : secretValue(id, process.env)),
     environment: (variable) => variableOverride(variable, process.env),
     schedules: (schedule) => serving !== undefined && (serving.ticks || isSweep(schedule)),
     onPublish: serving && (({ email }) => output.print(`\n${email}\n`)),
@@ -144,7 +150,7 @@ function serve(
   engine: Engine,
   folder: StateFolder,
   output: Output,
-  { serving, unlock, aws }: { serving: Serving | undefined; aws?: boolean; unlock: () => Promise<void> },
+  { serving, unlock, aws, standIns }: GlobalOptions & { serving: Serving | undefined; unlock: () => Promise<void> },
 ): LocalEngine {
   const { name, endpoint, region, notRun } = engine;
   const notice = { name, endpoint, region, aws, recovers: serving !== undefined };
@@ -161,7 +167,7 @@ function serve(
   const machines = notRun.filter(({ type }) => type === 'AWS::StepFunctions::StateMachine');
   const noteMachines = () => {
     const names = machines.map(({ stack, logicalId }) => `${stack}/${logicalId}`).join(', ');
-    if (names) output.note(`The local engine does not run these state machines of the app: ${names}.`);
+    if (names && !standIns) output.note(`The local engine does not run these state machines of the app: ${names}.`);
   };
   if (serving) noteMachines();
   const explainFailure = async (run: RunDocument) => {

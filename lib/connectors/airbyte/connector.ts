@@ -33,6 +33,7 @@ export interface AirbyteRequest extends AirbyteSyncOptions {
 /** Runs one sync of an Airbyte connection. */
 export const airbyteConnector = defineConnector<AirbyteSyncOptions, AirbyteRequest, AirbyteCredentials>({
   name: 'airbyte',
+  sampleOutput: { rowsSynced: 1, bytesSynced: 1 },
   options: optionsSchema,
   credentials: credentialsSchema,
   // Airbyte itself gives up waiting for the job after 60 s, without withdrawing the request.

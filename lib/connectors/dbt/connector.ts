@@ -32,6 +32,7 @@ const LAG_SECONDS = 60;
 /** Runs a dbt Cloud job once. */
 export const dbtCloudConnector = defineConnector<DbtCloudJobOptions, DbtRequest, DbtCredentials>({
   name: 'dbt-cloud',
+  sampleOutput: { counts: { success: 1, error: 0, skipped: 0, pass: 1, fail: 0, warn: 0 }, failedModels: [] },
   vendor: 'dbt',
   options: optionsSchema,
   credentials: credentialsSchema,

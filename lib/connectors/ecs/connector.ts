@@ -32,6 +32,7 @@ const conflictSchema = z.object({ name: z.literal('ConflictException'), resource
 /** Runs one ECS task. The attempt's key is both its client token and its `startedBy`. */
 export const ecsConnector = defineConnector<EcsOptions, EcsRequest>({
   name: 'ecs',
+  sampleOutput: { exitCode: 0 },
   options: optionsSchema,
 
   async prepare(options, { key, signal }) {

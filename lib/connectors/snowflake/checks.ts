@@ -56,6 +56,7 @@ const { sqlFields, sqlDialect, credentials, lagSeconds, check } = snowflakeConne
 
 export const snowflakeCheckConnector = defineConnector<SnowflakeCheckOptions, CheckRequest, SnowflakeCredentials>({
   name: 'snowflake-check',
+  sampleOutput: { ...snowflakeConnector.sampleOutput, rows: [], rowCount: 0 },
   vendor: 'snowflake',
   options: optionsWith({ expect: z.enum(['no_rows', 'all_true']) }).refine(hasOneQuery, ONE_QUERY),
   credentials,

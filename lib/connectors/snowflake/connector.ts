@@ -16,6 +16,7 @@ export type { SnowflakeBinding, SnowflakeSqlOptions } from './options.js';
 /** Runs a batch of SQL through Snowflake's SQL API. The job is the batch's statement handle. */
 export const snowflakeConnector = defineConnector<SnowflakeSqlOptions, StatementRequest, SnowflakeCredentials>({
   name: 'snowflake',
+  sampleOutput: { queryIds: [], statements: [], rows: [{}], rowCount: 1, truncated: false },
   options: optionsSchema,
   credentials: credentialsSchema,
   sqlFields: ['sql'],

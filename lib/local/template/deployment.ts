@@ -43,7 +43,7 @@ export function loadDeployment(
   assemblyDir: string,
   wanted: string | undefined,
   override: Override,
-  aws?: AwsAccount,
+  { aws, standIns }: { aws?: AwsAccount; standIns?: boolean } = {},
 ): Deployment {
   const stacks = readStacks(assemblyDir);
   const { name, stack: home } = choose(stacks, wanted);
@@ -89,7 +89,7 @@ export function loadDeployment(
     resources,
     notRun,
     tables: reader.tables(),
-    functions: reader.functions(home.assets, override, functionName(name, 'code')),
+    functions: reader.functions(home.assets, override, functionName(name, 'code'), standIns ? 'stand-in' : undefined),
     machines: reader.take(MACHINE).map((resource) => reader.machine(resource, home.assets)),
     rules: reader.rules(),
     schedules: reader.schedules(),

@@ -90,7 +90,8 @@ export class ResourceReader {
     }));
   }
 
-  functions(assets: Stack['assets'], override: Override, runnerName: string): FunctionSpec[] {
+  /** `ifUnknown` is the value of a variable that only a deployment knows. Without it, such a variable is refused. */
+  functions(assets: Stack['assets'], override: Override, runnerName: string, ifUnknown?: string): FunctionSpec[] {
     const configs = this.#read('AWS::Lambda::EventInvokeConfig', schemas.eventInvokeProperties);
     const urls = this.#read('AWS::Lambda::Url', schemas.functionUrlProperties);
     return this.#read('AWS::Lambda::Function', schemas.functionProperties).map(([resource, properties]) => {
@@ -103,8 +104,9 @@ export class ResourceReader {
         const setBy =
           isRunner && !variable.startsWith('RELATCH_') ? `RELATCH_VAR_${environmentName(variable)}` : variable;
         const value = override(setBy) ?? declared;
-        if (value instanceof Unknown) throw new UnresolvedVariable(setBy, value.reason);
-        return [variable, String(value)];
+        if (!(value instanceof Unknown)) return [variable, String(value)];
+        if (ifUnknown === undefined) throw new UnresolvedVariable(setBy, value.reason);
+        return [variable, ifUnknown];
       });
       return {
         ...this.spec('function', resource, properties.Role),

@@ -14,6 +14,8 @@ export const DELIVERY_TIME = 2 * MINUTE;
 export const RUNNER_VARIABLE = 'RELATCH_RUNNER';
 /** The embedded engine's address and start, in the functions that it runs. */
 export const [ENGINE_VARIABLE, ENGINE_START_VARIABLE] = ['RELATCH_ENGINE', 'RELATCH_ENGINE_STARTED_AT'] as const;
+/** Set by the embedded engine when stand-ins take the place of the vendors. */
+export const STAND_INS_VARIABLE = 'RELATCH_ENGINE_STAND_INS';
 
 const work = { op: z.literal('run'), key: z.string(), input: z.json().optional() };
 const attemptOf = z.object({ dag: z.string(), task: z.string(), logicalDate: z.string(), attempt: z.number() });

@@ -15,10 +15,12 @@ export interface DeliveryContext extends Context {
 }
 
 const POSTERS: Record<Destination['kind'], Poster> = { slack: slackPoster, pagerduty: pagerDutyPoster };
+const POSTS_NOTHING: Pick<Poster, 'post' | 'pause'> = { post: async (notices) => notices.length, pause: 0 };
 
 /** The secret is read anew each time, so that a corrected one counts from the next try. */
-export async function openPoster({ secrets }: DeliveryContext, { kind, credentials: name }: Destination) {
+export async function openPoster({ secrets, standIns }: DeliveryContext, { kind, credentials: name }: Destination) {
   const poster = POSTERS[kind];
+  if (standIns) return { poster: { ...poster, ...POSTS_NOTHING }, credentials: undefined };
   const text = (await secrets.get(name, { fresh: true })).trim();
   // Slack and PagerDuty each hand out one value, which people store as it is.
   const alone = /^"?([\w:/.-]+)"?$/.exec(text)?.[1];

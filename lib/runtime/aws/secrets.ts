@@ -28,7 +28,7 @@ function unreadable(name: string, id: string, cause: unknown): ConnectorError {
   const error = errorInfo(cause);
   if (error.name === 'ResourceNotFoundException') {
     const local = `RELATCH_CREDENTIALS_${environmentName(name)}`;
-    const fix = `Create the secret ${id} in Secrets Manager or, with --local, set ${local}.`;
+    const fix = `Create the secret ${id} in Secrets Manager or, with --local, set ${local}. With --local --stand-ins, a dag needs none.`;
     return lasting('CredentialsMissing', `There are no credentials "${name}". ${fix}`);
   }
   const message = `The secret ${id} could not be read: ${error.name}: ${error.message}`;

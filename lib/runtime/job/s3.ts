@@ -17,7 +17,9 @@ export async function lookAtS3(
   try {
     const { data: options, error } = optionsSchema.safeParse(await filled());
     if (!options) throw lasting('InvalidOptions', `With its templates filled in, ${describeIssues(error)}`);
-    const output = await findKeys(options, context.signal);
+    const output = context.standIns
+      ? { keys: [options.key ?? `${options.prefix}stand-in`], truncated: false }
+      : await findKeys(options, context.signal);
     if (output.keys.length > 0) return { task: { ...task, state: 'succeeded', output, trouble: undefined } };
     const { bucket, key, prefix } = options;
     const message = key === undefined ? `An object under s3://${bucket}/${prefix}` : `The object s3://${bucket}/${key}`;

@@ -37,6 +37,12 @@ function App() {
           </span>
         )}
       </header>
+      {site?.standIns && (
+        <p class="stand-ins" role="note">
+          <strong>Stand-ins.</strong> No vendor or AWS account is called. Each job pretends to succeed, and its output
+          is made up. Only <code>runCode</code> really runs.
+        </p>
+      )}
       <ReadFailure />
       <main ref={main} tabIndex={-1}>
         {/* Buttons that came later would push the selection out of view. */}
