@@ -15,7 +15,7 @@ const CACHE_SECONDS = 60;
 export function webhookContext(): WebhookContext {
   const base = baseContext();
   const [states, secrets] = [new SFNClient(clientOptions), new SecretsManagerClient(clientOptions)];
-  const provider = new SecretsProvider({ awsSdkV3Client: secrets });
+  const provider = new SecretsProvider({ clientConfig: clientOptions });
   const SecretId = variable(WEBHOOK_KEY_VARIABLE);
   return {
     ...base,
