@@ -4,7 +4,8 @@ import { errorInfo, Refusal } from '../model/errors.js';
 import { jsonObject } from '../model/format/records.js';
 import type { JsonObject } from '../model/json.js';
 
-export function paramsArgument(text: string): JsonObject {
+export function paramsArgument(text: string, earlier?: JsonObject): JsonObject {
+  if (earlier) throw paramsRefusal('is given twice, and takes all the values in one object');
   const params = objectIn(text.trim());
   checkParamValues(params);
   return params;

@@ -167,6 +167,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
       return install(only ? halfway(deployment, next, only) : next, only);
     },
     deletingMachines: () => states.deleting().map((machine) => machine.name),
+    busyFunctions: () => [...functions.underWay].map((invocation) => invocation.name),
     isPosting: () => [...functions.eventsUnderWay].some((event) => Object(event).op === 'deliver'),
     request: (request) => wire(request, CLIENT),
     putEvent,

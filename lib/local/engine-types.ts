@@ -78,6 +78,8 @@ export interface Engine {
   executions(): ExecutionSummary[];
   /** Whether alerts are being posted to Slack or PagerDuty, which goes on after their run has ended. */
   isPosting(): boolean;
+  /** The function of each invocation that is under way. */
+  busyFunctions(): string[];
   /** Answers as `endpoint` would, without a socket. */
   request(request: WireRequest): Promise<WireReply>;
   /**

@@ -8,8 +8,9 @@ import {
 import { Refusal } from '../model/errors.js';
 import type { BackfillRecord, RunKey, RunRecord } from '../model/format/records.js';
 import type { JsonObject } from '../model/json.js';
+import { dayUnderOtherSchedule } from '../model/run/calendar.js';
 import { type RunDocument, runDocument, withRequests } from '../model/run/documents.js';
-import { formatInstant } from '../model/time/time.js';
+import { DAY, formatInstant } from '../model/time/time.js';
 import { getLatestBackfill, listDateOutcomes, type StoredBackfill } from './backfills.js';
 import { getDagState } from './dags.js';
 import { getRun, listRuns, type StoredRun } from './runs.js';
@@ -53,12 +54,19 @@ export async function viewDryRun(
   planned: BackfillRecord,
 ) {
   const dates = new Map<string, DatePlan>();
-  for (let from: number | undefined = planned.plan.first; from !== undefined && from <= planned.plan.last; ) {
-    const range = { from: formatInstant(from), to: formatInstant(planned.plan.last), limit: PAGE };
+  const movedDays = new Set<string>();
+  const { plan } = planned;
+  const end = plan.last + DAY;
+  for (let from: number | undefined = Math.max(0, plan.first - DAY); from !== undefined && from <= end; ) {
+    const range = { from: formatInstant(from), to: formatInstant(end), limit: PAGE };
     const page: RunRecord[] = await listRuns(table, planned.dag, range);
-    for (const run of page) dates.set(run.logicalDate, planDate(dag.params, planned, run));
+    for (const run of page) {
+      dates.set(run.logicalDate, planDate(dag.params, planned, run));
+      const day = dayUnderOtherSchedule(run, plan);
+      if (day !== undefined) movedDays.add(day);
+    }
     const last = page[PAGE - 1];
     from = last && Date.parse(last.logicalDate) + 1000;
   }
-  return dryRunDocument(planned, dag.tasks.length, dates);
+  return dryRunDocument(planned, dag.tasks.length, dates, movedDays);
 }

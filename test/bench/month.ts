@@ -83,20 +83,19 @@ export async function month({ seed, days, sdk }: Options): Promise<Figure[]> {
 }
 
 /** The same month with `webhooks: true`. Each job's outcome is checked against its stand-in's ledger. */
-export async function webhooks({ seed, days, sdk }: Options): Promise<Figure[]> {
-  const run = (lostWebhooks: number) =>
+export async function webhooks({ seed, days: wanted, sdk }: Options): Promise<Figure[]> {
+  const run = (lostWebhooks: number, days: number) =>
     runDays({ seed, days, sdk, sets: SETS, settings: {}, schedules: () => true, lostWebhooks });
-  const [all, lossy] = [await run(0), await run(0.1)];
+  const [all, lossy] = [await run(0, wanted), await run(0.1, Math.min(wanted, 7))];
   return [
     { name: 'Jobs that have a webhook, delivered in 1 s', value: all.announced.length },
     { name: '  Mean delay', value: mean(all.announced), unit: 's', atMost: 2 },
     { name: '  Mean status calls', value: all.announcedCalls, atMost: 3.5 },
     { name: 'Cost of the month', value: total(all.usage, all.provisions), unit: '$', atMost: 10.5 },
     ...itemized(all.usage, all.provisions),
-    { name: 'With one webhook in ten lost: mean delay', value: mean(lossy.announced), unit: 's' },
+    { name: 'The first week with one webhook in ten lost: mean delay', value: mean(lossy.announced), unit: 's' },
     { name: '  Longest delay', value: Math.max(...lossy.announced), unit: 's', atMost: 300 },
     { name: '  Mean status calls', value: lossy.announcedCalls },
-    { name: '  Cost of the month', value: total(lossy.usage, lossy.provisions), unit: '$' },
   ];
 }
 

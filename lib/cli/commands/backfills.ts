@@ -22,8 +22,7 @@ export async function create(session: Session, dag: string, options: CreateOptio
   }
   const requestId = randomUUID();
   await session.connected(async (connection) => {
-    const maySurprise = (request.reprocess ?? 'none') !== 'none' || request.skip !== undefined;
-    const warning = maySurprise && !connection.isTakeover && (await connection.client.previewBackfill(request)).warning;
+    const warning = !connection.isTakeover && (await connection.client.previewBackfill(request)).warning;
     if (warning) session.output.note(`Warning: ${warning}`);
     const created = await connection.client.createBackfill(request, requestId).catch(async (error: unknown) => {
       throw await withResumeHint(session, connection, dag, error);

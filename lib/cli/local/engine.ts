@@ -6,7 +6,9 @@ import { RelatchClient } from '../../client/client.js';
 import { clientConfigFor } from '../../local/client-config.js';
 import type { Engine } from '../../local/engine.js';
 import { EngineError, StateDirInUse, StateWriteFailed } from '../../local/errors.js';
+import { containStrayErrors } from '../../local/lambda/stray-errors.js';
 import { Refusal } from '../../model/errors.js';
+import { functionName } from '../../model/format/api.js';
 import type { RunDocument } from '../../model/run/documents.js';
 import { formatInstant } from '../../model/time/time.js';
 import type { Connection, GlobalOptions } from '../connection.js';
@@ -39,7 +41,7 @@ export interface LocalEngine extends Pick<Connection, 'client' | 'recovers' | 'e
 }
 
 const LOOK_PAUSE = 200;
-const POSTING_TIME = 5000;
+const FINISHING_TIME = 5000;
 const STAND_INS_NOTE =
   'Stand-ins: no vendor or AWS account is called. Each job pretends to succeed, and its output is made up. Only runCode really runs.';
 
@@ -121,6 +123,7 @@ async function start(folder: StateFolder, options: GlobalOptions, output: Output
     synthesize(options.app, folder.assemblyDir, output, aws),
     import('../../local/engine.js'),
   ]);
+  containStrayErrors();
   const engine = await startEngine({
     assemblyDir,
     aws,
@@ -157,8 +160,14 @@ function serve(
   folder.announce(notice);
   const connection = connect(notice, true, async () => {
     if (!serving) await folder.waitForGuests();
-    // What is not posted by then stays in the folder, for `dev` to send.
-    for (const until = Date.now() + POSTING_TIME; engine.isPosting() && Date.now() < until; ) await pause(LOOK_PAUSE);
+    // A submit that is cut off holds its task up for minutes. An alert that is not posted by then is left for `dev`.
+    for (const until = Date.now() + FINISHING_TIME; engine.busyFunctions().length > 0 && Date.now() < until; )
+      await pause(10);
+    if (engine.busyFunctions().includes(functionName(name, 'code'))) {
+      output.note(
+        'The code of a runCode task ends with this command, which fails its attempt. Under `dev` it would go on.',
+      );
+    }
     await engine.close();
     await unlock();
   });

@@ -12,6 +12,7 @@ import type { FunctionSpec } from '../template/specs.js';
 import type { Wire } from '../wire-messages.js';
 import { environmentOf } from './environment.js';
 import { createSandbox, type Host } from './sandbox.js';
+import { blaming } from './stray-errors.js';
 import { vendorFetch } from './vendor-fetch.js';
 
 export interface InvokeResult {
@@ -88,14 +89,17 @@ export class Container {
       const timeoutMs = spec.timeoutSeconds * 1000;
       const deadline = scope.clock.now() + timeoutMs;
       scope.after(timeoutMs, () => crash('Sandbox.Timedout', `Task timed out after ${spec.timeoutSeconds}.00 seconds`));
-      this.#run(event, {
+      const lambdaContext = {
         awsRequestId: id,
         functionName: spec.name,
         functionVersion: '$LATEST',
         invokedFunctionArn: spec.arn,
         memoryLimitInMB: String(spec.memoryMb),
         getRemainingTimeInMillis: () => Math.max(0, deadline - scope.clock.now()),
-      }).then(finish, (error) => finish(thrown(error)));
+      };
+      const run = () => this.#run(event, lambdaContext);
+      const onStray = (error: unknown) => crash('Runtime.ExitError', `Uncaught exception: ${errorInfo(error).message}`);
+      (spec.isRunner ? blaming(onStray, run) : run()).then(finish, (error) => finish(thrown(error)));
     });
   }
 

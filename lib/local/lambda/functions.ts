@@ -26,6 +26,7 @@ function successOf(arn: string, requestPayload: Json): BusEvent {
 export class Functions {
   /** The events of asynchronous invocations, while a try at them runs. */
   readonly eventsUnderWay = new Set<Json>();
+  readonly underWay = new Set<{ name: string }>();
   #deployed: { spec: FunctionSpec; pool: Pool }[] = [];
 
   constructor(
@@ -49,7 +50,10 @@ export class Functions {
     const call = { kind: 'invoke', functionName: name, functionArn: arn, payload } as const;
     return this.context.switchboard.place(call, origin, async () => {
       count(this.context.counters.invocations, name);
-      return this.#find(name).pool.invoke(payload);
+      const invocation = { name };
+      const { pool } = this.#find(name);
+      this.underWay.add(invocation);
+      return pool.invoke(payload).finally(() => this.underWay.delete(invocation));
     });
   }
 

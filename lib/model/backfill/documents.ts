@@ -2,7 +2,7 @@ import { digestOf } from '../digest.js';
 import type { BackfillRecord, DateOutcome, Reprocess, RunRecord, RunState } from '../format/records.js';
 import { type JsonObject, jsonBytes } from '../json.js';
 import { formatInZone } from '../time/dates.js';
-import { formatInstant, instantOrNull } from '../time/time.js';
+import { formatInstant, instantOrNull, localDate } from '../time/time.js';
 import { type DateAction, dateAction, isSkip, replacedParams, ticksOf } from './backfill.js';
 
 // A backfill as the console, the CLI and the web page show it. A field with nothing to say is null.
@@ -120,11 +120,12 @@ export function planDate(defaults: JsonObject, backfill: BackfillRecord, run: Ru
 const NOTHING_RUNS =
   'Every task is left out. These dates will count as succeeded with nothing run, and later backfills will skip them.';
 
-/** `planned` has the dates that have a run. */
+/** `planned` has the dates that have a run, and `movedDays` the days that have one from an earlier schedule or zone. */
 export function dryRunDocument(
   backfill: BackfillRecord,
   taskCount: number,
   planned: ReadonlyMap<string, DatePlan>,
+  movedDays: ReadonlySet<string> = new Set(),
 ): BackfillDocument {
   const replacements: JsonObject[] = [];
   const dates = Array.from(ticksOf(backfill.plan), (tick): DateDocument => {
@@ -138,13 +139,24 @@ export function dryRunDocument(
   const summary = backfillSummary(backfill);
   const skipped = dates.filter(({ state }) => state === 'skipped').length;
   const counts = { ...summary.counts, pending: summary.total - skipped, skipped };
-  const warning = backfill.skip.length === taskCount ? NOTHING_RUNS : paramsWarning(replacements, backfill.params);
+  const newDays = movedDays.size > 0 ? dates.filter(({ action }) => action === 'run') : [];
+  const doubled = newDays
+    .map(({ logicalDate }) => localDate(Date.parse(logicalDate), backfill.plan.timeZone))
+    .filter((day) => movedDays.has(day));
+  const warnings = [paramsWarning(replacements, backfill.params), doubledWarning([...new Set(doubled)])];
+  const warning = backfill.skip.length === taskCount ? NOTHING_RUNS : warnings.filter(Boolean).join(' ') || null;
   const digest = digestOf(
     dates.map(({ logicalDate, action }) => [logicalDate, action]),
     backfill.params,
     warning,
   );
   return { ...summary, id: null, state: 'pending', dryRun: true, counts, digest, warning, dates };
+}
+
+function doubledWarning([first, ...others]: string[]): string | null {
+  if (first === undefined) return null;
+  const days = others.length > 0 ? `${first} and ${others.length} more of these days` : first;
+  return `An earlier schedule or time zone has a run for ${days}. This backfill would run the same day again, at another time.`;
 }
 
 function paramsWarning(replacements: JsonObject[], params: JsonObject): string | null {

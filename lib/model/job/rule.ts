@@ -66,7 +66,9 @@ export function nextStep(task: TaskRecord, now: number): Step {
 
 function delayOf({ notBefore, retriesUsed, settings }: TaskRecord, until: number): Waiting {
   if (until === notBefore) {
-    return { reason: 'retry_delay', message: `The delay before retry ${retriesUsed} of ${settings.retries}.`, until };
+    const next =
+      retriesUsed > 0 ? `retry ${retriesUsed} of ${settings.retries}` : 'its job, which never began, is sent again';
+    return { reason: 'retry_delay', message: `The delay before ${next}.`, until };
   }
   return { reason: 'old_job', message: 'A cancel of its last job got no reply, and could stop a new one.', until };
 }

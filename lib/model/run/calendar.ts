@@ -23,3 +23,9 @@ export function runsOfDay<Run extends RunRecord>(runs: readonly Run[], day: stri
 export function wasTick(run: RunRecord): boolean {
   return run.calendar?.isTick ?? run.start.by !== 'person';
 }
+
+/** The run's own day, if it was a tick of an earlier schedule or zone and is none of this one. */
+export function dayUnderOtherSchedule(run: RunRecord, now: Scheduled): string | undefined {
+  if (!wasTick(run) || calendarOf(now, run.logicalDate).isTick) return undefined;
+  return localDate(Date.parse(run.logicalDate), run.calendar?.timeZone ?? now.timeZone);
+}

@@ -52,7 +52,10 @@ function checkMayRetry(run: RunRecord, taskId: string, stateOf: (id: string) => 
     throw new Refusal('NothingToRetry', why);
   };
   const state = stateOf(taskId);
-  if (!isOver(state)) throw new Refusal('RunInProgress', `Task "${taskId}" is ${state}, so it has not failed.`);
+  if (!isOver(state)) {
+    const cancel = `relatch cancel ${run.dag} ${run.logicalDate} --task ${taskId}`;
+    throw new Refusal('RunInProgress', `Task "${taskId}" is still ${state}. To retry it now, first: ${cancel}`);
+  }
   if (state === 'succeeded' || state === 'skipped') {
     refuse(`Task "${taskId}" ended as ${state}. To do its work again: ${continuing(run)} --rerun-from ${taskId}`);
   }

@@ -33,6 +33,7 @@ export function closedRun(run: RunRecord, tasks: readonly TaskRecord[], otherwis
   return {
     ...run,
     state: succeeded ? 'succeeded' : otherwise,
+    error: succeeded ? undefined : run.error,
     stop: undefined,
     endedAt: now,
     secondsBeforeStart: secondsBeforeStart(run, tasks),
@@ -108,6 +109,6 @@ function checkSameParams(dag: Dag, run: RunRecord, request: StartRequest): void 
   throw new Refusal(
     'ParamsDiffer',
     `The run of "${dag.id}" for ${run.logicalDate} has another value for ${differing.join(', ')}. ` +
-      'Leave out params to continue it, or ask for a rerun to start it afresh with these.',
+      'Leave out params to continue it, or ask for a rerun of the whole run (--rerun) to start it afresh with these.',
   );
 }

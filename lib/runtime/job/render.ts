@@ -5,13 +5,14 @@ import type { RenderedTasks, RenderRequest } from '../../model/format/api.js';
 import { jsonBytes } from '../../model/json.js';
 import { calendarOf } from '../../model/run/calendar.js';
 import { previewOptions } from '../../model/template/template.js';
+import { getRun } from '../../store/runs.js';
 import { readVars } from './vars.js';
 import type { VendorContext } from './vendors.js';
 
 /** Lambda's reply holds 6 MB, and a dag's options can come to 20. */
 const PAGE_BYTES = 1_000_000;
 
-/** Fills the tasks' templates as a new run of that date would. It calls no vendor and writes nothing. */
+/** Fills the tasks' templates as a new run of that date would, or a rerun if it has one. It calls no vendor and writes nothing. */
 export async function renderTasks(
   context: Omit<VendorContext, 'signal'>,
   request: RenderRequest,
@@ -21,7 +22,7 @@ export async function renderTasks(
   const specs = dag.tasks.slice(request.from);
   const run = {
     dagId: dag.id,
-    ...calendarOf(dag, request.logicalDate),
+    ...((await getRun(context.table, request))?.calendar ?? calendarOf(dag, request.logicalDate)),
     logicalDate: Date.parse(request.logicalDate),
     vars: await readVars(context, [...new Set(specs.flatMap(({ uses }) => uses.vars))]),
   };
