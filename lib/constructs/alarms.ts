@@ -48,7 +48,7 @@ export function createAlarms(scope: Construct, topic: ITopic, deadLetters: IQueu
     recovery.metricErrors({ period }).createAlarm(scope, 'SweeperAlarm', {
       ...common,
       evaluationPeriods: 3,
-      alarmDescription: 'The sweeper keeps failing, so dead runs and missed ticks may wait. Its log says why.',
+      alarmDescription: 'The sweeper keeps failing, so dead runs, missed ticks and alerts may wait. Its log says why.',
     }),
   ];
   for (const alarm of alarms) alarm.addAlarmAction(new SnsAction(topic));

@@ -1,6 +1,7 @@
 import type { Copies } from '../model/alerts/routing.js';
 import { destinationName } from '../model/dag/alerting.js';
 import {
+  type AlertEvent,
   type Delivery,
   type Destination,
   deliverySchema,
@@ -38,9 +39,12 @@ type BackfillKey = NonNullable<QueuedAlert['heldFor']>;
 const partitionOf = (to: Destination) => `alerts#${destinationName(to)}`;
 const groupOf = (heldFor?: BackfillKey) => (heldFor ? `held#${heldFor.dag}#${heldFor.id}` : 'due');
 
-/** Oldest first. Within a millisecond a recovery is last, since PagerDuty drops a resolve that precedes its trigger. */
+/** The order within a millisecond. A recovery must be last, since PagerDuty drops a resolve that precedes its trigger. */
+const RANK: Record<AlertEvent, number> = { retry: 0, task_failed: 1, late: 2, run_failed: 3, recovered: 4 };
+
+/** Oldest first. */
 function queuedKey({ to, at, heldFor, alert }: QueuedAlert): Key {
-  const order = [new Date(at).toISOString(), Number(alert.event === 'recovered'), alert.id];
+  const order = [new Date(at).toISOString(), RANK[alert.event], alert.id];
   return { pk: partitionOf(to), sk: [groupOf(heldFor), ...order].join('#') };
 }
 

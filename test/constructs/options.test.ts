@@ -4,7 +4,7 @@ import { Alias, Key } from 'aws-cdk-lib/aws-kms';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { expect, test } from 'vitest';
-import { dag, Relatch, snowflakeSql, stepFunction } from '../../lib/index.js';
+import { dag, pagerDuty, Relatch, slack, snowflakeSql, stepFunction } from '../../lib/index.js';
 import { loadDeployment } from '../../lib/local/template/deployment.js';
 import { resourcesOf, testApp } from '../support/apps.js';
 import { simulate } from '../support/iam.js';
@@ -40,6 +40,16 @@ function deployed(stack, name = 'relatch') {
   };
   return { ...deployment, job, control, may };
 }
+
+test("the control role may read the destinations' secrets, and no vendor's", async () => {
+  const stack = newStack();
+  new Relatch(stack, 'Relatch', { dags, notify: [slack(), pagerDuty()], credentials: { pagerduty: 'ops/pager' } });
+  const { control, may } = deployed(stack);
+  const mayRead = (name) =>
+    may(control, 'secretsmanager:GetSecretValue', arn('secretsmanager', `secret:${name}-AbC123`));
+  const names = ['relatch/credentials/slack', 'ops/pager', 'relatch/credentials/snowflake'];
+  expect(await Promise.all(names.map(mayRead))).toEqual([true, true, false]);
+});
 
 test('a secret works however it is given, and opens no other', async () => {
   const stack = newStack();

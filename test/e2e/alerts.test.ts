@@ -94,6 +94,15 @@ test('a retry and a failed task are told at once, while another task runs on', a
   expect([field(pager.alerts, 'state'), world.alerts().length]).toEqual([['resolved'], 2]);
 });
 
+test('a page for a retry is resolved when the next job succeeds', async () => {
+  const { world, pager } = await start();
+  planJobs(world, ({ task }) => (task === 'quick' && ledger(world, { task }).length === 0 ? failing() : {}));
+  await world.run('loud', { date });
+  await world.seconds(5);
+
+  expect([field(world.alerts(), 'event'), field(pager.alerts, 'state')]).toEqual([['retry'], ['resolved']]);
+});
+
 test.each([
   ['another start', (world) => world.run('loud', { date })],
   ['a retry', (world) => world.run('loud', { action: 'retry', date, task: 'slow' })],
@@ -184,7 +193,7 @@ test('twelve failures at once each reach Slack once, in fewer messages, past a s
   expect(channel.messages.length).toBeLessThan(6);
 });
 
-test('a backfill that fails twelve dates in an hour sends a few summaries, and the topic every failure', async () => {
+test('a backfill that fails twelve dates in an hour sends three summaries, and its page lasts until all are made good', async () => {
   const { world, channel, pager } = await start();
   planJobs(world, () => ({ outcome: 'failed', seconds: 500 }));
   const range = { from: '2026-01-01', to: '2026-01-12', maxActiveRuns: 2 };
@@ -199,7 +208,20 @@ test('a backfill that fails twelve dates in an hour sends a few summaries, and t
   expect(texts(channel, 'mrkdwn').at(-1)).toContain(
     'backfill create slow --from 2026-01-01T00:00:00Z --to 2026-01-12T00:00:00Z --reprocess failed',
   );
-  expect([pager.alerts.length, pager.count()]).toEqual([1, channel.messages.length]);
+  expect([pager.alerts.length, pager.count()]).toEqual([1, 3]);
+
+  planJobs(world, succeeding);
+  for (const [to, state] of [
+    ['2026-01-11', 'triggered'],
+    [range.to, 'resolved'],
+  ]) {
+    await world.ended(
+      await world.startMachine('backfill', { dag: 'slow', ...range, to, reprocess: 'failed', maxActiveRuns: 12 }),
+    );
+    await world.seconds(700);
+    expect(field(pager.alerts, 'state')).toEqual([state]);
+  }
+  expect([channel.messages.length, pager.count()]).toEqual([3, 4]);
 });
 
 test.each([

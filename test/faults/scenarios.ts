@@ -1,4 +1,5 @@
 import { TASKS } from './kinds/index.js';
+import { EVERY_ALERT, NOTIFY } from './rig/destinations.js';
 
 // `before` and `play` are what people do. Each call from `play` on is a crash point, if `only` lets it be. `jobs` and
 // `runs` are what must come of it whatever the fault: each task's jobs in the ledger, and each run's state. `next`
@@ -139,6 +140,23 @@ const linked = (kind, more) => {
   return { ...rest, dags: [...dags, { id: 'other', tasks: { a: TASKS.runNow() }, defaults: settings }] };
 };
 
+/** The calls that store, publish or post an alert. A fault at a read comes to the same as one before the next write. */
+const isAboutAlerts = (call) =>
+  !/^(Get|Query)/.test(call.action ?? '') &&
+  /alert|deliver|Publish|slack|pagerduty/.test(
+    JSON.stringify([call.action, call.input, call.payload, call.invokedWith]),
+  );
+function alerting(more, options) {
+  const tasks = { a: TASKS.runNow({ retries: 1, ...options }) };
+  const { dags, ...rest } = scenario('run', tasks, {
+    schedule: '0 12 * * *',
+    props: NOTIFY,
+    only: isAboutAlerts,
+    ...more,
+  });
+  return { ...rest, dags: dags.map((dag) => ({ ...dag, ...EVERY_ALERT })) };
+}
+
 export const SCENARIOS = {
   Airbyte: connector(TASKS.airbyte({ retries: 1 }), retried),
   'Snowflake, where a resend runs again': connector(TASKS.snowflake({ retries: 1 }), {
@@ -173,6 +191,26 @@ export const SCENARIOS = {
       jobs: { [`${FIRST} a`]: ['failed', 'failed'] },
       runs: { [FIRST]: 'failed' },
     },
+  ),
+  'A retry, a failure and a recovery, told to Slack and PagerDuty': alerting({
+    plan: (_owner, number) => ({ ...AT_ONCE, outcome: number <= 2 ? 'failed' : 'succeeded' }),
+    async play(rig) {
+      await rig.start('d', FIRST);
+      await rig.quiet();
+      await rig.start('d', FIRST);
+    },
+    jobs: { [`${FIRST} a`]: ['failed', 'failed', 'succeeded'] },
+  }),
+  'A late run': alerting({ plan: () => ({ seconds: 800 }) }, { pollSeconds: 900 }),
+  "A backfill's summary": alerting(
+    {
+      plan: () => ({ ...AT_ONCE, outcome: 'failed' }),
+      play: (rig) => rig.backfill('d', [FIRST, FIRST]),
+      jobs: { [`${FIRST} a`]: ['failed'] },
+      runs: { [FIRST]: 'failed' },
+      backfills: ['failed'],
+    },
+    { retries: 0 },
   ),
   'A queued run': scenario(
     'run',

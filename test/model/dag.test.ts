@@ -1,7 +1,7 @@
 import { CfnParameter, Stack } from 'aws-cdk-lib';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { airbyteSync, dag, defineConnector, snowflakeSql, waitForJob } from '../../lib/index.js';
+import { airbyteSync, dag, defineConnector, slack, snowflakeSql, waitForJob } from '../../lib/index.js';
 import { resolveParams } from '../../lib/model/dag/params.js';
 
 const sql = (options = {}) => snowflakeSql({ sql: 'SELECT 1', ...options });
@@ -42,7 +42,7 @@ test.each([
   ['no tasks', { tasks: {} }, /"orders" has no tasks/],
   ['a list of tasks', { tasks: [sql()] }, /object of tasks by id/],
   ['something that is no task', { tasks: { a: { sql: 'SELECT 1' } } }, /task "a": This is not a task/],
-  ['a misspelt dag option', { shedule: '@daily', tasks: { a: sql() } }, /"shedule"; the keys are tasks, schedule/],
+  ['a misspelt dag option', { shedule: '@daily', tasks: { a: sql() } }, /"shedule"; the keys are tasks, .*schedule/],
   ['a misspelt task option', { tasks: { a: sql({ retrys: 1 }) } }, /task "a".*"retrys".*sql.*retries/],
   ['a bad number', { tasks: { a: sql({ retries: -1 }) } }, /task "a".*retries/],
   ['a bad connection id', { tasks: { a: airbyteSync({ connectionId: 'x' }) } }, /task "a".*connectionId/],
@@ -63,9 +63,22 @@ test.each([
   ['a rename from no id', { tasks: { a: sql({ renamedFrom: 'an id' }) } }, /renamedFrom: "an id" cannot name a task/],
   ['a rename in defaults', { defaults: { renamedFrom: 'x' }, tasks: { a: sql() } }, /unknown key "renamedFrom"/],
   ['a bad pool name', { tasks: { a: sql({ pool: 'a b' }) } }, /pool: give the name of a pool/],
+  ['a misspelt event', { alertOn: ['failed'], tasks: { a: sql() } }, /alertOn.*"run_failed"\|"task_failed"/],
+  ["'late' with no time", { alertOn: ['late'], tasks: { a: sql() } }, /give lateAfterSeconds too/],
+  [
+    'a destination that was not called',
+    { notify: [slack], tasks: { a: sql() } },
+    /notify.*\[slack\(\), pagerDuty\(\)\]/,
+  ],
   ['a CDK token', { tasks: { a: sql({ sql: `LIST @${token}` }) } }, /CDK token.*vars/],
 ])('%s is refused when the dag is defined', (_, options, message) => {
   expect(() => dag('orders', options)).toThrow(message);
+});
+
+test("a webhook's address in place of its secret's name is refused, and not repeated", () => {
+  const url = 'https://hooks.slack.com/services/T0/B0/canary';
+  expect(() => slack({ credentials: url })).toThrow(/^(?!.*canary).*never its value/);
+  expect(() => slack({ url })).toThrow(/^(?!.*canary).*unknown key "url"; the keys are credentials/);
 });
 
 const size = z.number();

@@ -1,6 +1,6 @@
-import { expect, test } from 'vitest';
-import { dag, stepFunction } from '../../lib/index.js';
-import { runDag, VirtualClock } from '../../lib/testing/index.js';
+import { expect, onTestFinished, test } from 'vitest';
+import { dag, slack, stepFunction } from '../../lib/index.js';
+import { runDag, SlackStandIn, VirtualClock } from '../../lib/testing/index.js';
 
 const build = stepFunction({ stateMachineArn: 'arn:aws:states:eu-west-1:123456789012:stateMachine:dbt' });
 const models = dag('models', { tasks: { build } });
@@ -13,6 +13,19 @@ test("a failed run is a document, dated by the clock, and a user's machine is ne
     logicalDate: '2020-02-29T06:00:00Z',
     tasks: { build: { error: { name: 'UnknownStateMachine' } } },
   });
+});
+
+test('it gives the alerts, and ends only once Slack has them', async () => {
+  const clock = new VirtualClock(Date.parse('2020-02-29T06:00:00Z'));
+  const channel = await SlackStandIn.start({ now: () => clock.now() });
+  onTestFinished(() => channel.close());
+  channel.fault('post', { kind: 'status', status: 429, retryAfterSeconds: 20 });
+  const loud = dag('models', { tasks: { build }, alertOn: ['task_failed', 'run_failed'], notify: [slack()] });
+
+  const { alerts } = await runDag(loud, { clock, credentials: { slack: channel.credentials } });
+
+  expect(alerts.map(({ event }) => event)).toEqual(['task_failed', 'run_failed']);
+  expect(JSON.stringify(channel.messages)).toMatch(/models.build failed.*models failed/);
 });
 
 test('bad input throws', async () => {

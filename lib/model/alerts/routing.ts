@@ -23,7 +23,7 @@ export interface Copies {
 
 export const NO_COPIES: Copies = { queued: [] };
 
-const isPager = ({ kind }: Destination) => kind === 'pagerduty';
+export const isPager = ({ kind }: Destination) => kind === 'pagerduty';
 
 export function copiesOf(alert: Alert, { alertOn, notify }: Audience, at: number): Copies {
   if (!alertOn.includes(alert.event)) return NO_COPIES;

@@ -18,12 +18,24 @@ export function isSummaryDue(backfill: BackfillRecord, told: Summaries | undefin
   return hasHeld && now - told.at >= Math.min(FIRST_PAUSE * 4 ** (told.count - 1), LONGEST_PAUSE);
 }
 
-export function withSummary(all: Summaries[], backfill: BackfillRecord, now: number): Summaries[] {
+/** An ended backfill is remembered for a while: runs that it triggered may still fail, and another may make it good. */
+export function isRemembered({ isFinal, at }: Summaries, now: number): boolean {
+  return !isFinal || now - at < 30 * DAY;
+}
+
+/** `leftOpen` says that the summary opened an alert in PagerDuty. */
+export function withSummary(all: Summaries[], backfill: BackfillRecord, leftOpen: boolean, now: number): Summaries[] {
   const { dag, id } = backfill;
   const told = summariesOf(all, backfill);
-  // An ended backfill is remembered for a while, because the runs that it triggered may still fail.
-  const others = all.filter((each) => each !== told && !(each.isFinal && now - each.at > 7 * DAY));
-  return [...others, { dag, id, count: (told?.count ?? 0) + 1, at: now, isFinal: hasEnded(backfill) }];
+  const others = all.filter((each) => each !== told && isRemembered(each, now));
+  const isFinal = hasEnded(backfill);
+  return [...others, { dag, id, count: (told?.count ?? 0) + 1, at: now, isFinal, mayBeMended: isFinal && leftOpen }];
+}
+
+/** Whether a later backfill has run again, with success, every date that the earlier one failed. */
+export function mends(later: BackfillRecord, { plan }: BackfillRecord): boolean {
+  const isCovered = later.plan.first <= plan.first && later.plan.last >= plan.last;
+  return later.state === 'succeeded' && later.reprocess !== 'none' && isCovered;
 }
 
 export function summariesOf(all: Summaries[], { dag, id }: { dag: string; id: string }): Summaries | undefined {

@@ -52,8 +52,15 @@ export const queuedAlertSchema = z.object({
 });
 export type QueuedAlert = z.output<typeof queuedAlertSchema>;
 
-/** The summaries that a destination has had of one backfill. `isFinal` says that the latest told of its end. */
-const summariesSchema = z.object({ ...backfillKey.shape, count: z.number(), at: z.number(), isFinal: z.boolean() });
+/** The summaries that a destination has had of one backfill. `isFinal` says that the latest told of its end, and
+ * `mayBeMended` that it left an alert open in PagerDuty, which a later backfill can resolve. */
+const summariesSchema = z.object({
+  ...backfillKey.shape,
+  count: z.number(),
+  at: z.number(),
+  isFinal: z.boolean(),
+  mayBeMended: z.boolean().optional(),
+});
 export type Summaries = z.output<typeof summariesSchema>;
 
 /** How delivery to a destination stands. */

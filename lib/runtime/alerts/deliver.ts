@@ -1,5 +1,6 @@
 import { ConnectorError } from '../../connectors/connector-error.js';
 import { type Notice, noticeOf } from '../../model/alerts/notice.js';
+import { isPager } from '../../model/alerts/routing.js';
 import { summaryNotice, withSummary } from '../../model/alerts/summary.js';
 import { type ErrorInfo, errorInfo } from '../../model/errors.js';
 import type { Delivery, Destination } from '../../model/format/alerts.js';
@@ -61,12 +62,15 @@ async function postAll(context: DeliveryContext, to: Destination, lease: Deliver
       if (!first) break;
       await post([first, ...rest], (count) => removeQueuedAlerts(table, queued.slice(0, count)));
     }
-    for (const backfill of await dueSummaries(context, to, summaries)) {
+    for (const { backfill, isMended } of await dueSummaries(context, to, summaries)) {
       if (context.now() >= until) break;
       const held = await listQueuedAlerts(table, to, ALERTS_PER_SUMMARY, backfill);
       const alerts = held.map(({ alert }) => alert);
-      await post([summaryNotice(deployment.name, backfill, alerts)], () => removeQueuedAlerts(table, held));
-      if (held.length < ALERTS_PER_SUMMARY) summaries = withSummary(summaries, backfill, context.now());
+      const summary = summaryNotice(deployment.name, backfill, alerts);
+      const notice = isMended ? { ...summary, resolves: true } : summary;
+      await post([notice], () => removeQueuedAlerts(table, held));
+      const leftOpen = isPager(to) && !notice.resolves;
+      if (held.length < ALERTS_PER_SUMMARY) summaries = withSummary(summaries, backfill, leftOpen, context.now());
     }
     return { busyUntil: 0, summaries };
   } catch (error) {

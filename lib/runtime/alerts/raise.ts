@@ -39,7 +39,8 @@ export async function raiseForTask(context: Context, task: TaskRecord, before: T
   const isWanted = event && audienceFor(context, task.dag).alertOn.includes(event);
   const run = isWanted && (await getRun(context.table, task));
   const alerts = run ? copiesFor(context, taskAlert(stampOf(context), event, run, task, context.now())) : NO_COPIES;
-  return { task: withPages(task, alerts), alerts };
+  // A step goes on from its own copy of the task, which lacks what an earlier save of that step noted here.
+  return { task: withPages({ ...task, paged: before?.paged }, alerts), alerts };
 }
 
 /** For a run that has just closed. */

@@ -8,6 +8,7 @@ import { marks } from './rules/marks.js';
 import { newJobs } from './rules/new-jobs.js';
 import { ownership } from './rules/ownership.js';
 import { pools } from './rules/pools.js';
+import { posts } from './rules/posts.js';
 import { requests } from './rules/requests.js';
 import { runEnds } from './rules/run-ends.js';
 import { starts } from './rules/starts.js';
@@ -31,6 +32,7 @@ const RULES = [
   limits,
   pools,
   alerts,
+  posts,
   backfills,
   locks,
 ];

@@ -1,4 +1,5 @@
 import { TASKS } from '../kinds/index.js';
+import { EVERY_ALERT, NOTIFY } from '../rig/destinations.js';
 import { DAYS } from '../scenarios.js';
 
 // Faults for the judge to find. Each takes the evidence of a story that went well, and makes one thing in it wrong.
@@ -8,8 +9,10 @@ const { snowflake } = TASKS;
 const defaults = { pollSeconds: 30, retryDelaySeconds: 5 };
 
 export const APP = {
+  ...NOTIFY,
   pools: { two: 2 },
   dags: [
+    { id: 'loud', ...EVERY_ALERT, tasks: { loud: snowflake({ retries: 1, pollSeconds: 3000 }) } },
     { id: 'chain', tasks: { a: snowflake({ retries: 1 }), b: snowflake({ after: ['a'] }) } },
     {
       id: 'broken',
@@ -53,11 +56,12 @@ async function inTurn(rig, ...steps) {
   }
 }
 
-/** Each job takes 10 seconds. The first of a task `a` fails, on the first date. The data is always bad. */
+/** Each job takes 10 seconds. The first of a task `a` fails, on the first date, and so do the first two of `loud`. The data is always bad. */
 export const plan = (owner, number) => ({
   seconds: 10,
   badData: true,
-  outcome: number === 1 && owner.endsWith(`${FIRST} a`) ? 'failed' : 'succeeded',
+  outcome:
+    (number === 1 && owner.endsWith(`${FIRST} a`)) || (number <= 2 && owner.endsWith(' loud')) ? 'failed' : 'succeeded',
 });
 
 export const STORIES = {
@@ -66,6 +70,12 @@ export const STORIES = {
   branch: (rig) => rig.start('branch', SECOND),
   data: (rig) => rig.start('data', FIRST),
   link: (rig) => rig.start('linked', SECOND),
+  alerts: (rig) =>
+    inTurn(
+      rig,
+      () => rig.start('loud', FIRST),
+      () => rig.start('loud', FIRST),
+    ),
   pool: (rig) => rig.start('pooled', FIRST),
   rerun: (rig) =>
     inTurn(
@@ -202,7 +212,21 @@ export const PLANTED = [
   ['meant for another', 'cancel', ({ jobs }) => set(jobs[0].cancel, { at: jobs[0].startedAt - 1 })],
 
   ['silent: ', 'failure', (evidence) => set(evidence, { alerts: [] })],
-  ['alarm: ', 'retry', ({ alerts }) => alerts.push({ dag: 'chain', logicalDate: FIRST })],
+  ['alarm: ', 'retry', ({ alerts }) => alerts.push({ event: 'run_failed', dag: 'chain', logicalDate: FIRST })],
+  ...['retry', 'task_failed', 'recovered', 'late'].flatMap((event) => [
+    [`silent: .*${event}`, 'alerts', (e) => set(e, { alerts: e.alerts.filter((alert) => alert.event !== event) })],
+    [
+      'alarm: ',
+      'alerts',
+      ({ alerts }) =>
+        alerts.push(...['x', 'y'].map((id) => ({ ...alerts.find((alert) => alert.event === event), id }))),
+    ],
+  ]),
+  ['unposted: Slack lacks', 'alerts', ({ posted }) => posted.slack.pop()],
+  ["unposted: Slack's summaries", 'alerts', ({ alerts }) => set(alerts[0], { backfill: { id: 'b' } })],
+  ['unposted: PagerDuty', 'alerts', ({ posted }) => posted.pagerduty.splice(0)],
+  ['still open', 'alerts', ({ posted }) => set(posted.pagerduty[0], { state: 'triggered' })],
+  ['not open', 'failure', ({ posted }) => set(posted.pagerduty[0], { state: 'resolved' })],
   ['lock: the turn', 'retry', ({ table }) => table.turns.push({ turn: 'c', task: 'a' })],
   ['lock: a slot', 'retry', ({ table }) => table.slots[0].active.push(FIRST)],
   ['never ends', 'retry', ({ executions }) => set(executions[0], { status: 'RUNNING' })],

@@ -61,7 +61,7 @@ const kindOf = ({ pk, sk }) => (/^(dag|turn)#/.test(pk.S) ? sk.S : pk.S).split('
 export function describeCall(call) {
   const from = call.caller.kind === 'function' ? call.caller.name.replace('relatch-', '') : call.caller.kind;
   if (call.kind === 'fetch') {
-    return `${from} ${call.method} ${new URL(call.url).pathname.replace(/\/(\d+|[\da-f-]{36})(?=\/|$)/g, '/ID')}`;
+    return `${from} ${call.method} ${new URL(call.url).pathname.replace(/\/(\d+|[\da-f-]{32,36})(?=\/|$)/g, '/ID')}`;
   }
   if (call.kind === 'invoke') return `${from} invoke ${call.payload.op ?? 'recovery'}`;
   if (call.kind === 'account') return `${from} ${call.service} ${call.action}`;

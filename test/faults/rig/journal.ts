@@ -10,6 +10,7 @@ const KINDS = {
   outcomes: ({ pk }) => pk.startsWith('dates#'),
   codeClaims: ({ pk, sk }) => pk.startsWith('code#') && sk === 'claim',
   alerts: ({ pk }) => pk === 'alerts',
+  posts: ({ pk }) => pk.startsWith('alerts#'),
 };
 
 /** Every write that the table took, in order. It is read off the wire, so a fault in lib/store cannot hide itself. */

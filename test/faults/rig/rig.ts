@@ -3,6 +3,7 @@ import { startEngine } from '../../../lib/local/engine.js';
 import { HOUR, MINUTE, SECOND } from '../../../lib/model/time/time.js';
 import { seeded } from '../../support/random.js';
 import { heldLocks } from '../judge/rules/locks.js';
+import { openDestinations } from './destinations.js';
 import { fetchDirectly, seedIds } from './direct.js';
 import { Journal } from './journal.js';
 import { Ledger } from './ledger.js';
@@ -28,8 +29,10 @@ export async function openRig(stack, options) {
   const now = () => clock.now();
   const [ledger, journal] = [new Ledger(plan, now), new Journal()];
   await ledger.openAccounts(stack.dags, behaviour);
+  const destinations = await openDestinations(stack, now);
+  const destinationAt = (url) => Object.values(destinations).find((each) => url.startsWith(`${each.url}/`));
   const undo = [seedIds(seeded(seed, 'ids'))];
-  if (!sockets) undo.push(fetchDirectly((url) => ledger.accountAt(url).standIn));
+  if (!sockets) undo.push(fetchDirectly((url) => destinationAt(url) ?? ledger.accountAt(url).standIn));
   const versions = [{ ...stack, at: START }];
   const invocations = new Map();
   const underWay = new Set();
@@ -87,7 +90,7 @@ export async function openRig(stack, options) {
     assemblyDir: stack.folder,
     clock,
     random: seeded(seed).next,
-    secrets: (id) => JSON.stringify(secretAt(id)),
+    secrets: (id) => JSON.stringify(destinations[id.split('/').at(-1)]?.credentials ?? secretAt(id)),
     schedules: ({ name }) => ticks || name.endsWith('-sweep'),
     // Beyond these, a container would be added by real time.
     eagerContainers: Infinity,
@@ -103,6 +106,7 @@ export async function openRig(stack, options) {
     clock,
     engine,
     ledger,
+    destinations,
     calls: 0,
     parks: 0,
     disturb: (_call, forward) => forward(),
@@ -176,6 +180,7 @@ export async function openRig(stack, options) {
       table: journal.table,
       executions: engine.executions(),
       alerts: engine.messages.map(({ time, message }) => ({ at: time, ...JSON.parse(message) })),
+      posted: stack.notify && { slack: destinations.slack.messages, pagerduty: destinations.pagerduty.alerts },
       errors: engine.errors,
       outages: rig.outages,
       endedAt: now(),
@@ -183,6 +188,7 @@ export async function openRig(stack, options) {
     async close() {
       for (const each of undo) each();
       await engine.close();
+      await Promise.all(Object.values(destinations).map((standIn) => standIn.close()));
       await Promise.all(ledger.accounts.map(({ standIn }) => standIn?.close()));
     },
   };

@@ -1,4 +1,5 @@
 import { seeded } from '../../support/random.js';
+import { EVERY_ALERT, NOTIFY } from '../rig/destinations.js';
 import { buildStack } from '../rig/stack.js';
 import { CHANGES } from './changes.js';
 import { withRandomLink } from './links.js';
@@ -8,12 +9,17 @@ import { randomDag } from './random-dags.js';
 /** Synthesis costs as much as several schedules, so neighbouring seeds share an app. */
 export const SEEDS_PER_APP = 50;
 
-/** An app of random dags, and the same app after a deployment has made one or two changes to each dag. Half have pools. */
+/** An app of random dags, and the same app after a deployment has made one or two changes to each dag. Half have pools,
+ * and a third send every kind of alert to Slack and PagerDuty. */
 function randomApps(number) {
   const random = seeded('app', number);
+  const alerting = number % 3 === 1;
   const plain = {
+    ...(alerting && NOTIFY),
     label: 'v1',
-    dags: ['one', 'two'].slice(0, random.pick([1, 1, 2])).map((id) => randomDag(random, id)),
+    dags: ['one', 'two']
+      .slice(0, random.pick([1, 1, 2]))
+      .map((id) => ({ ...randomDag(random, id), ...(alerting && EVERY_ALERT) })),
   };
   const first = number % 2 === 0 ? plain : withRandomPools(plain, random);
   const changes = [];

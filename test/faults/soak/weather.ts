@@ -40,6 +40,7 @@ export function vendorOutage(turn) {
   const { rig, pick } = turn;
   const [operation, fault] = [pick(['any', 'any', 'submit', 'find', 'cancel']), pick(VENDOR_OUTAGES)];
   const armed = rig.ledger.accounts.flatMap(({ standIn }) => standIn?.fault?.(operation, fault, Infinity) ?? []);
+  armed.push(...Object.values(rig.destinations).map((standIn) => standIn.fault(operation, fault, Infinity)));
   rig.clock.after(outage(turn, { of: 'vendor' }), () => Promise.all(armed.map((each) => each.release())));
 }
 

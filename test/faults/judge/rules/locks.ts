@@ -1,5 +1,5 @@
 /** What the table holds for work that is under way. */
-export function heldLocks({ slots, queue, turns, places, backfillLocks, alerts, open }) {
+export function heldLocks({ slots, queue, turns, places, backfillLocks, alerts, posts, open }) {
   return [
     ...slots.flatMap(({ dag, active }) => active.map((date) => `a slot of ${dag}, by ${date}`)),
     ...slots.filter(({ queued }) => queued !== 0).map(({ dag, queued }) => `${queued} places in the queue of ${dag}`),
@@ -8,6 +8,7 @@ export function heldLocks({ slots, queue, turns, places, backfillLocks, alerts, 
     ...places.map(({ pool, task }) => `a place in pool ${pool}, by ${task}`),
     ...backfillLocks.filter(({ held }) => held).map(({ dag }) => `the backfill lock of ${dag}`),
     ...alerts.map(({ subject }) => `the unsent alert "${subject}"`),
+    ...posts.map(({ to, alert }) => `the ${alert.event} alert of ${alert.dag} for ${to.kind}`),
     ...open.map(({ dag, logicalDate = 'a backfill' }) => `an open entry of ${dag}, for ${logicalDate}`),
   ];
 }

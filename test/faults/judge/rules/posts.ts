@@ -1,0 +1,47 @@
+const HEADLINES = {
+  run_failed: ({ dag, state }) => `${dag} ${state}`,
+  task_failed: ({ dag, tasks }) => `${dag}.${tasks[0].task} failed`,
+  retry: ({ dag, tasks }) => `${dag}.${tasks[0].task} will retry`,
+  late: ({ dag }) => `${dag} is late`,
+  recovered: ({ dag }) => `${dag} recovered`,
+};
+
+const headlineOf = (alert) => `*Relatch: ${HEADLINES[alert.event](alert)} for ${alert.logicalDate}*`;
+const countOf = (items, item) => items.filter((each) => each === item).length;
+
+/** Slack gets each alert that the topic does, and a backfill's are counted in its summaries. */
+function* channel(sent, messages) {
+  const texts = messages.flatMap(({ blocks }) => blocks.map(({ text }) => text.text));
+  const headlines = sent.filter(({ backfill }) => !backfill).map(headlineOf);
+  for (const headline of headlines) {
+    if (countOf(texts, headline) < countOf(headlines, headline)) yield `unposted: Slack lacks ${headline}`;
+  }
+  const news = texts.flatMap((text) => /^New in this summary: (.*)$/m.exec(text)?.[1].match(/\d+/g) ?? []);
+  const summed = news.reduce((sum, count) => sum + Number(count), 0);
+  if (summed < sent.length - headlines.length) yield "unposted: Slack's summaries leave out alerts of a backfill";
+}
+
+/** PagerDuty has an open alert for a run exactly if one has been raised since the run last succeeded. */
+function* pager({ runs, writes }, pages) {
+  const raised = writes.flatMap(({ index, kind, record }) =>
+    kind === 'alerts' && record ? [{ index, ...JSON.parse(record.message) }] : [],
+  );
+  for (const run of runs) {
+    const isIts = ({ dag, logicalDate }) => dag === run.dag && logicalDate === run.date;
+    const last = raised.findLast((alert) => isIts(alert) && !alert.backfill && alert.event !== 'recovered');
+    const own = pages.filter(({ key }) => key === `relatch/${run.dag}/${run.date}`);
+    if (last && own.length === 0) yield `unposted: PagerDuty never heard of ${run.name}`;
+    const succeeded = ({ index, record, before }) =>
+      index > last.index && record.state === 'succeeded' && before?.state !== 'succeeded';
+    const shouldBeOpen = last !== undefined && !run.writes.some(succeeded);
+    if (own.some(({ state }) => state === 'triggered') !== shouldBeOpen) {
+      yield `page: PagerDuty's alert for ${run.name} is ${shouldBeOpen ? 'not open' : 'still open'}`;
+    }
+  }
+}
+
+export function* posts(history) {
+  if (!history.posted) return;
+  yield* channel([...new Map(history.alerts.map((alert) => [alert.id, alert])).values()], history.posted.slack);
+  yield* pager(history, history.posted.pagerduty);
+}
