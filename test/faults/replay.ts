@@ -42,6 +42,9 @@ function surprises({ jobs: wantedJobs, runs, backfills = [] }, jobs, table) {
     const key = owner.slice(owner.indexOf(' ') + 1);
     found.jobs[key] = [...(found.jobs[key] ?? []), state];
   }
-  for (const { logicalDate, state } of table.runs) found.runs[logicalDate] = state;
+  // The runs of one date in several dags must end alike.
+  for (const { logicalDate, state } of table.runs) {
+    found.runs[logicalDate] = (found.runs[logicalDate] ?? state) === state ? state : 'mixed';
+  }
   return isDeepStrictEqual(found, { jobs: wantedJobs, runs, backfills }) ? [] : [`outcome: ${JSON.stringify(found)}`];
 }

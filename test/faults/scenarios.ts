@@ -134,11 +134,28 @@ const poolChange = (task, pools) =>
     },
   });
 
-/** Dag `d` has one task, which is for the run of dag `other`. */
-const linked = (kind, more) => {
-  const { dags, ...rest } = scenario('waiting', { link: { kind, dag: 'other' } }, more);
-  return { ...rest, dags: [...dags, { id: 'other', tasks: { a: TASKS.runNow() }, defaults: settings }] };
-};
+const hasFailed = (rig) => rig.table().tasks.some(({ state }) => state === 'failed');
+
+/** A person acts on the task `a`, while the job of `b` runs on until `a` is done with. */
+const besideAnother = (planOfA, { before, act, jobs, state }) =>
+  scenario(
+    'run',
+    { a: TASKS.runNow(), b: TASKS.runNow({ durable: false }), last: TASKS.noop({ after: ['a'] }) },
+    {
+      only: outsideJobs,
+      plan: (owner, number) => (owner.endsWith(' a') ? planOfA(owner, number) : { seconds: 100 }),
+      before,
+      play: act,
+      jobs: { [`${FIRST} a`]: jobs, [`${FIRST} b`]: ['succeeded'] },
+      runs: { [FIRST]: state },
+    },
+  );
+
+/** The dag `d` has this one task, and the dag `other` runs the job. */
+function withOtherDag(task, more) {
+  const { dags, ...rest } = scenario('run', { other: task }, more);
+  return { ...rest, dags: [...dags, { id: 'other', defaults: settings, tasks: { a: TASKS.runNow() } }] };
+}
 
 /** The calls that store, publish or post an alert. A fault at a read comes to the same as one before the next write. */
 const isAboutAlerts = (call) =>
@@ -328,23 +345,54 @@ export const SCENARIOS = {
   ),
   'An object that arrives late': scenario('run', { a: TASKS.waitForS3({ arrivesAt: 40 }) }, { only: ofJob, jobs: {} }),
 
-  'A task that depends on its past': waitsForFirst(TASKS.runNow({ dependsOnPast: true })),
-  'A task that waits for another dag': linked('waitForDag', {
+  'A retry of one task beside another': besideAnother(failsFirst, {
     async before(rig) {
+      await rig.start('d', FIRST);
+      await rig.until(() => running(rig).length === 2);
+      await rig.until(() => hasFailed(rig));
+    },
+    act: (rig) => rig.retry('d', FIRST, 'a'),
+    jobs: ['failed', 'succeeded'],
+    state: 'succeeded',
+  }),
+  'A retry of one task of a failed run': scenario(
+    'run',
+    { a: TASKS.runNow() },
+    {
+      ...retried,
+      only: outsideJobs,
+      async before(rig) {
+        await rig.start('d', FIRST);
+        await rig.quiet();
+      },
+      play: (rig) => rig.retry('d', FIRST, 'a'),
+    },
+  ),
+  'A cancel of one task beside another': besideAnother(() => ENDLESS, {
+    before: startAndWait,
+    act: (rig) => rig.cancelTask('d', FIRST, 'a'),
+    jobs: ['cancelled'],
+    state: 'failed',
+  }),
+
+  'A task that waits for another dag': withOtherDag(TASKS.waitForDag({ dag: 'other' }), {
+    group: 'waiting',
+    async play(rig) {
+      await rig.start('d', FIRST);
+      await rig.seconds(3);
       await rig.start('other', FIRST);
-      await rig.seconds(1);
     },
   }),
-  'A task that triggers another dag': linked('triggerDag'),
-  'A stop of a task that triggered another dag': linked('triggerDag', {
+  'A task that triggers another dag': withOtherDag(TASKS.triggerDag({ dag: 'other' }), { group: 'waiting' }),
+  'A stopped task that had triggered another dag': withOtherDag(TASKS.triggerDag({ dag: 'other' }), {
     plan: () => ENDLESS,
     before: startAndWait,
-    async play(rig) {
-      await rig.stop(owning(rig, 'dag-d'));
-    },
+    play: (rig) => rig.cancel('d', FIRST),
     jobs: { [`${FIRST} a`]: ['cancelled'] },
     runs: { [FIRST]: 'cancelled' },
   }),
+
+  'A task that depends on its past': waitsForFirst(TASKS.runNow({ dependsOnPast: true })),
   'A task that waits for its turn': waitsForFirst(TASKS.airbyte()),
   'A task that waits for a place': waitsForFirst(pooled(), { pools: { p: 1 } }),
   'A place whose job nobody follows': waitsForFirst(pooled({ wait: false }), {

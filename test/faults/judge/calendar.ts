@@ -19,4 +19,5 @@ export function ticksBetween(dag, from, to) {
   return ticks;
 }
 
+export const latestTick = (dag, time) => ticksBetween(dag, time - 25 * HOUR, time).at(-1) ?? time;
 export const intervalStart = (dag, time) => ticksBetween(dag, time - 25 * HOUR, time - 1).at(-1) ?? time;

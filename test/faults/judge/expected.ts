@@ -4,7 +4,7 @@ import { between } from './history.js';
 
 /** A task that succeeded under an earlier start, and is not to run again. */
 export function staysSucceeded(task, moment) {
-  const end = task.standing({ index: task.run.startAt(moment).index });
+  const end = task.standing({ index: task.startAt(moment).index });
   const isLast = end && between(task.ends, end, { index: moment.index - 0.5 }).length === 1;
   return (
     isLast && end.state === 'succeeded' && Boolean(end.mark || endedByMark(task, end) || task.may('durable', true))
@@ -22,8 +22,16 @@ export function expectedEnds(task, end) {
   if (end.mark) return [end.mark.input.state];
   const { run } = task;
   const kind = kindOf(task.specs[0].kind);
-  if (run.at(end).stop) return kind.endsWhenStopped?.(task, end) ?? ['cancelled'];
+  const { stop } = run.at(end);
+  if (!stop && !task.isCancelled(end)) return unstoppedEnds(task, kind, end);
+  // A step that was under way when its run was stopped may still store what it had found.
+  const raced =
+    stop && !task.isCancelled(end) && run.writes.find(({ record }) => record.stop?.id === stop.id).at > end.by.at;
+  return [...(kind.endsWhenStopped?.(task, end) ?? ['cancelled']), ...(raced ? unstoppedEnds(task, kind, end) : [])];
+}
 
+function unstoppedEnds(task, kind, end) {
+  const { run } = task;
   const isRetired = !run.nodeOf(task, end);
   const stays = staysSucceeded(task, end);
   if (stays && !isRetired && !kind.mayRunAgain?.(task, end)) return ['succeeded'];

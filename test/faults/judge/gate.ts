@@ -60,7 +60,7 @@ function gateAt(task, spec, moment) {
  */
 export function gatesOf(task, moment) {
   const { run } = task;
-  const moments = between(run.history.writes, run.startAt(moment), { index: moment.index - 0.5 }).filter(
+  const moments = between(run.history.writes, task.startAt(moment), { index: moment.index - 0.5 }).filter(
     (each) => each.record?.dag === run.dag && run.at(each).state === 'running' && run.nodeOf(task, each),
   );
   return new Set(moments.flatMap((each) => task.specs.map((spec) => gateAt(task, spec, each))));

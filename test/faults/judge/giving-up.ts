@@ -1,6 +1,7 @@
+import { triggeredBy } from '../kinds/other-dags.js';
 import { MINUTE, SECOND } from './calendar.js';
 import { dagIn } from './dags.js';
-import { between } from './history.js';
+import { between, isOver } from './history.js';
 
 // When Relatch may fail work that no vendor has failed. Each reason is in the manual, and needs its cause in the evidence.
 
@@ -53,6 +54,11 @@ export const mayGiveUp = (task, end) =>
 
 /** By the name of its error: whether an attempt may end without a job. */
 export const MISS_REASONS = {
+  RunInProgress: (task, miss) =>
+    miss.at - task.startAt(miss).at >= task.least('timeoutSeconds') * SECOND &&
+    triggeredBy(task)
+      ?.recordsDuring(miss.by.at, miss.at)
+      .some((run) => run && !isOver(run.state)),
   ConnectionBusy(task, miss) {
     const { run } = task;
     const waited = miss.at - run.startAt(miss).at >= task.least('timeoutSeconds') * SECOND;

@@ -7,6 +7,11 @@ export const isOver = (state) => state !== 'pending' && state !== 'running';
 export const isGood = (state) => state === 'succeeded' || state === 'skipped';
 export const latest = (moments, { index }) => moments.findLast((each) => each.index <= index);
 export const between = (moments, from, to) => moments.filter(({ index }) => index >= from.index && index <= to.index);
+/** The moments at which the table may have been read from one instant to another. */
+export const momentsDuring = ({ writes }, from, to) =>
+  [writes.findLast(({ at }) => at < from) ?? BEGINNING, ...writes.filter(({ at }) => at >= from && at <= to)].map(
+    ({ index, at }) => ({ index, at }),
+  );
 export const BEGINNING = { index: 0, at: 0 };
 
 /** What a person asked for through the execution that made this invocation. */
@@ -23,6 +28,10 @@ class Task {
   jobs = [];
   /** The writes of attempts that ended without a job. */
   misses = [];
+  /** The writes of its run by which a `retry` reset it. */
+  resets = [];
+  /** The writes by which a person cancelled it alone. */
+  cancels = [];
 
   constructor(run, id) {
     Object.assign(this, { run, id, name: `${run.name} ${id}` });
@@ -41,20 +50,33 @@ class Task {
   least = (setting) => Math.min(...this.specs.map((spec) => spec[setting]));
   most = (setting) => Math.max(...this.specs.map((spec) => spec[setting]));
 
-  lastRerun = (moment) => this.run.starts.findLast((start) => start.index <= moment.index && start.repeats(this));
+  /** Those of these changes to its run that count at this moment. A step of its own knows of none since it began. */
+  #known(changes, moment) {
+    const isOwnStep = moment.by?.event.op === 'step' && this.writes.some(({ record }) => record === moment.record);
+    return changes.filter(({ index, at }) => index <= moment.index && !(isOwnStep && at > moment.by.at));
+  }
+
+  /** Its run's start or, if later, the `retry` that reset it. */
+  startAt(moment) {
+    const [start = BEGINNING, reset] = [this.run.starts, this.resets].map((each) => this.#known(each, moment).at(-1));
+    return reset?.index > start.index ? reset : start;
+  }
+
+  isCancelled = (moment) => between(this.cancels, this.startAt(moment), moment).length > 0;
+  lastRerun = (moment) => this.#known(this.run.starts, moment).findLast((start) => start.repeats(this));
   lastMark = (moment) => this.ends.findLast((end) => end.mark && end.index <= moment.index);
 
   /** The end that still stands: since then nobody has asked for it again, and it has not begun again. */
   standing(moment) {
     const end = latest(this.ends, moment);
-    const isRepeated = this.lastRerun(moment)?.index > end?.index;
+    const isRepeated = end && this.lastRerun(moment) !== this.lastRerun(end);
     return end && !isRepeated && isOver(latest(this.writes, moment).record.state) ? end : undefined;
   }
 
-  /** How it has ended under the start that the run has at this moment. */
+  /** How it has ended under the start that it has at this moment. */
   settled(moment) {
     const end = this.standing(moment);
-    return end?.index >= this.run.startAt(moment).index ? end : undefined;
+    return end && this.startAt(end) === this.startAt(moment) ? end : undefined;
   }
 
   /** The jobs begun from one moment to another. */
@@ -68,8 +90,9 @@ class Task {
     const before = this.writes.at(-1)?.record;
     this.writes.push(write);
     const mark = requestBehind(this.run.history, by, 'mark');
-    const isNews = before?.state !== record.state || before.startId !== record.startId;
+    const isNews = before?.state !== record.state || before.startId !== record.startId || before.round !== record.round;
     if (isOver(record.state) && (isNews || mark)) this.ends.push({ ...write, state: record.state, mark });
+    if (requestBehind(this.run.history, by, 'cancel task') && record.cancel) this.cancels.push(write);
     const { attempt } = record;
     if (attempt && attempt.jobId === undefined && attempt.number !== before?.attempt?.number) this.misses.push(write);
   }
@@ -79,6 +102,8 @@ class Run {
   writes = [];
   /** The writes that gave it a new start. Each has the `request` for it, if it is a person's or a backfill's. */
   starts = [];
+  /** The writes of a `retry`. Each has its `request`, and the tasks that it `reset`. */
+  retries = [];
   #tasks = new Map();
 
   constructor(history, dag, date) {
@@ -113,7 +138,7 @@ class Run {
   add(write) {
     this.writes.push(write);
     const { record, before, by } = write;
-    if (record.start.id === before?.start.id) return;
+    if (record.start.id === before?.start.id) return this.#addRetry(write);
     const request =
       record.start.by === 'backfill'
         ? this.history.backfills.get(record.backfill?.id)?.request
@@ -123,16 +148,26 @@ class Run {
     const fromBackfill = record.start.by === 'backfill' ? request?.input : undefined;
     const dag = dagIn(by.version, this.dag);
     const named = rerunFrom && dag ? withDownstream(dag, rerunFrom).map((id) => this.task(id)) : [];
-    // Whether a trigger had the right to ask for that is judged with the start.
-    const isAfresh = record.start.by === 'trigger' && record.generation > before?.generation;
-    const repeats = (task) =>
-      Boolean(rerun) || isAfresh || fromBackfill?.reprocess === 'completed' || named.includes(task);
+    // Whether a trigger was right to rerun is for `rules/triggers.ts` to say.
+    const isAfresh = Boolean(rerun) || (record.start.by === 'trigger' && record.generation > before?.generation);
+    const repeats = (task) => isAfresh || fromBackfill?.reprocess === 'completed' || named.includes(task);
     const previous = this.starts.at(-1);
     const skips = (task) =>
       fromBackfill
         ? (fromBackfill.skip ?? []).some((id) => this.task(id) === task)
         : !repeats(task) && Boolean(previous?.skips(task));
-    this.starts.push({ ...write, request, isAfresh, repeats, skips });
+    this.starts.push({ ...write, request, repeats, skips });
+  }
+
+  /** What it reset is taken from the table, and `rules/one-task.ts` says whether that was right. */
+  #addRetry(write) {
+    const { record, before, by } = write;
+    const ids = Object.keys(record.retried ?? {}).filter((id) => record.retried[id] !== before.retried?.[id]);
+    if (ids.length === 0) return;
+    const reset = ids.map((id) => this.task(id));
+    this.retries.push({ ...write, request: requestBehind(this.history, by, 'retry'), reset });
+    // One that began just before the write goes on as it was.
+    for (const task of reset) if (latest(task.writes, write)?.record.state !== 'running') task.resets.push(write);
   }
 }
 

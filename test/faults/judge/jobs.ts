@@ -6,7 +6,7 @@ export const newest = (...moments) => moments.reduce((a, b) => (b?.index > a.ind
 
 /** The last moment at which a person chose to leave the task's jobs behind, running or not. */
 export function lastAbandon(task, moment) {
-  return newest(task.lastMark(moment), task.may('durable', false) ? task.run.startAt(moment) : undefined);
+  return newest(task.lastMark(moment), task.may('durable', false) ? task.startAt(moment) : undefined);
 }
 
 /** The last moment since which the task's earlier jobs count for nothing. */

@@ -6,6 +6,7 @@ import { limits } from './rules/limits.js';
 import { locks } from './rules/locks.js';
 import { marks } from './rules/marks.js';
 import { newJobs } from './rules/new-jobs.js';
+import { oneTask } from './rules/one-task.js';
 import { ownership } from './rules/ownership.js';
 import { pools } from './rules/pools.js';
 import { posts } from './rules/posts.js';
@@ -14,6 +15,7 @@ import { runEnds } from './rules/run-ends.js';
 import { starts } from './rules/starts.js';
 import { stops } from './rules/stops.js';
 import { taskEnds } from './rules/task-ends.js';
+import { triggers } from './rules/triggers.js';
 
 /**
  * Each rule is a generator that takes the history (see `history.ts`) and yields a line for each broken promise, as
@@ -23,6 +25,8 @@ const RULES = [
   starts,
   stops,
   marks,
+  oneTask,
+  triggers,
   taskEnds,
   runEnds,
   newJobs,

@@ -40,10 +40,8 @@ export const APP = {
         rows: TASKS.waitForSql({ timeoutSeconds: 100, ifTimedOut: 'skip' }),
       },
     },
-    {
-      id: 'linked',
-      tasks: { go: TASKS.triggerDag({ dag: 'daily' }), wait: TASKS.waitForDag({ dag: 'daily', after: ['go'] }) },
-    },
+    { id: 'waits', tasks: { other: TASKS.waitForDag({ dag: 'chain' }) } },
+    { id: 'triggers', tasks: { other: TASKS.triggerDag({ dag: 'chain' }) } },
     { id: 'pooled', tasks: Object.fromEntries(['x', 'y', 'z'].map((id) => [id, snowflake({ pool: 'two' })])) },
     { id: 'daily', schedule: '0 12 * * *', maxActiveRuns: 2, tasks: { a: snowflake() } },
   ].map((dag) => ({ ...dag, defaults })),
@@ -69,7 +67,6 @@ export const STORIES = {
   failure: (rig) => rig.start('broken', FIRST),
   branch: (rig) => rig.start('branch', SECOND),
   data: (rig) => rig.start('data', FIRST),
-  link: (rig) => rig.start('linked', SECOND),
   alerts: (rig) =>
     inTurn(
       rig,
@@ -107,6 +104,29 @@ export const STORIES = {
     await rig.seconds(2);
     rig.cancel('chain', SECOND);
   },
+  retryTask: (rig) =>
+    inTurn(
+      rig,
+      () => rig.start('broken', FIRST),
+      () => rig.retry('broken', FIRST, 'a'),
+    ),
+  async cancelTask(rig) {
+    await rig.start('chain', SECOND);
+    await rig.seconds(2);
+    await rig.cancelTask('chain', SECOND, 'a');
+  },
+  wait: (rig) => Promise.all([rig.start('waits', SECOND), rig.start('chain', SECOND)]),
+  trigger: (rig) =>
+    inTurn(
+      rig,
+      () => rig.start('triggers', SECOND),
+      () => rig.start('triggers', SECOND, { rerun: true }),
+    ),
+  async stoppedTrigger(rig) {
+    await rig.start('triggers', SECOND);
+    await rig.seconds(4);
+    rig.cancel('triggers', SECOND);
+  },
   async crash(rig) {
     const arn = await rig.start('chain', SECOND);
     await rig.seconds(2);
@@ -122,6 +142,9 @@ const set = Object.assign;
 
 /** The judge is given other dags than the ones that ran, so what ran is wrong by them. */
 const redefine = (dag, task, options) => (evidence) => set(dagOf(evidence, dag).tasks[task], options);
+
+const runsOf = (evidence, dag) => records(evidence, 'runs', (record) => record.dag === dag);
+const changeRuns = (dag, change) => (evidence) => runsOf(evidence, dag).map(change);
 
 function everyTaskSkipped(evidence) {
   evidence.jobs.length = 0;
@@ -168,9 +191,6 @@ export const PLANTED = [
   ['rows ended skipped, and should have gone on', 'data', redefine('data', 'rows', { timeoutSeconds: 900 })],
   ['rows ended skipped, and should have ended failed', 'data', redefine('data', 'rows', { ifTimedOut: 'fail' })],
   ['file ended succeeded, and should have gone on', 'data', redefine('data', 'file', { arrivesAt: 600 })],
-  ['was started by trigger', 'link', redefine('linked', 'go', { when: false })],
-  ['go ended succeeded, and should have gone on', 'link', redefine('linked', 'go', { dag: 'chain' })],
-  ['wait ended succeeded, and should have gone on', 'link', redefine('linked', 'wait', { dag: 'chain' })],
   ['over maxActiveRuns', 'twoAtOnce', (evidence) => set(dagOf(evidence, 'daily'), { maxActiveRuns: 1 })],
   ['made 2 jobs in two, which has 1', 'pool', ({ apps }) => set(apps[0].pools, { two: 1 })],
   ['made 3 jobs in two', 'pool', ({ jobs }) => jobs.map((job) => set(job, { endedAt: jobs[2].endedAt }))],
@@ -210,6 +230,46 @@ export const PLANTED = [
   ['lost: the tick', 'retry', (evidence) => set(evidence, { ticks: true, endedAt: evidence.endedAt + 3_600_000 })],
   ['nobody stopped job', 'cancel', redefine('chain', 'a', { cancelOnStop: false })],
   ['meant for another', 'cancel', ({ jobs }) => set(jobs[0].cancel, { at: jobs[0].startedAt - 1 })],
+
+  ['unasked: a task of .* was retried', 'retryTask', ({ asked }) => asked.pop()],
+  ['should have been refused', 'retryTask', ({ asked }) => set(asked[1].input, { task: 'cleanup' })],
+  [
+    'retry: .* reset a,blocked,cleanup',
+    'retryTask',
+    changeRuns('broken', ({ retried }) => retried && set(retried, { cleanup: 1 })),
+  ],
+  ['retry: .* reset a$', 'retryTask', changeRuns('broken', ({ retried }) => delete retried?.blocked)],
+  ['lost: the retry', 'retryTask', (e) => set(e, { writes: e.writes.filter(({ at }) => at < e.asked[1].at) })],
+  ['unasked: .* a was cancelled', 'cancelTask', ({ asked }) => set(asked[1].input, { task: 'b' })],
+  ['nobody stopped job', 'cancelTask', ({ asked }) => asked.pop()],
+  ['lost: the cancel task', 'cancelTask', (e) => records(e, 'tasks').map((task) => delete task.cancel)],
+  ['ran on after', 'cancelTask', ({ jobs }) => set(jobs[0], { endedAt: Infinity })],
+
+  [
+    'other ended succeeded, and should have gone on',
+    'wait',
+    (e) => set(runsOf(e, 'chain').at(-1), { state: 'failed' }),
+  ],
+  [
+    'other ended failed, and should have ended succeeded',
+    'wait',
+    (e) => set(lastOf(e, 'tasks', 'other'), { state: 'failed' }),
+  ],
+  [
+    'other ended succeeded, and should have ended failed',
+    'trigger',
+    (e) => set(runsOf(e, 'chain').at(-1), { state: 'failed' }),
+  ],
+  ['unasked: chain .* was started by trigger', 'trigger', redefine('triggers', 'other', { dag: 'daily' })],
+  ['began when it should not have', 'trigger', redefine('triggers', 'other', { when: false })],
+  ['reran its run unasked', 'trigger', ({ asked }) => set(asked[1].input, { rerun: false })],
+  ['did not rerun its run', 'trigger', changeRuns('chain', (run) => set(run, { generation: 0 }))],
+  ['unasked: chain .* was stopped', 'stoppedTrigger', changeRuns('triggers', (run) => delete run.stop)],
+  [
+    'the run that it had started went on',
+    'stoppedTrigger',
+    changeRuns('chain', (run) => set(run, { state: 'running' })),
+  ],
 
   ['silent: ', 'failure', (evidence) => set(evidence, { alerts: [] })],
   ['alarm: ', 'retry', ({ alerts }) => alerts.push({ event: 'run_failed', dag: 'chain', logicalDate: FIRST })],

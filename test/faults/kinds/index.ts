@@ -13,10 +13,9 @@ import { waitForJob } from './wait-for-job.js';
  *   what its gate says. With `isBound: true` the gate no longer counts.
  * - `endsWhenStopped(task, moment)`: optional. The same for a run that is stopping, where the default is `cancelled`.
  * - `isFree(job)`, `isTimeUp(task, moment)`: optional. Whether a job spends no retry, and whether it may be cancelled.
- * - `hasRunsForJobs`: optional. Its attempts are in no vendor's ledger.
  * - `addTo(tasks, choices)`: optional. Gives a random dag's tasks, now and then with one of this kind among them.
  */
-export const KINDS = { waitForJob, waitForSql, waitForS3, waitForDag, triggerDag, noop };
+export const KINDS = { waitForJob, waitForSql, waitForS3, noop, waitForDag, triggerDag };
 
 export const kindOf = (name) => KINDS[name] ?? job;
 

@@ -8,7 +8,7 @@ const wentWrong = (job, time) =>
 /** A task that runs a job at a vendor ends as its last job did, once its retries are spent or a check has failed. */
 export const job = {
   ends(task, end, { isOpen, isRetired }) {
-    const start = task.run.startAt(end);
+    const start = task.startAt(end);
     const last = lastJob(task, end);
     const own = task.jobsBetween(start, end).filter(({ begun }) => begun.index > (task.lastMark(end)?.index ?? 0));
     const misses = between(task.misses, start, end);
@@ -39,6 +39,5 @@ export const job = {
   },
 
   /** With `wait: false` it succeeds before its job does, and runs again once that job is known to have failed. */
-  mayRunAgain: (task, moment) =>
-    task.may('wait', false) && wentWrong(lastJob(task, task.run.startAt(moment)), moment.at),
+  mayRunAgain: (task, moment) => task.may('wait', false) && wentWrong(lastJob(task, task.startAt(moment)), moment.at),
 };

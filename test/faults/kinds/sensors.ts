@@ -5,7 +5,7 @@ import { ARRIVALS } from '../vendors/s3.js';
 
 /** Whether a sensor has waited for its `timeoutSeconds` under the present start. */
 export function isTimeUp(task, moment) {
-  const began = between(task.writes, task.run.startAt(moment), moment).find(({ record }) => record.pastGate);
+  const began = between(task.writes, task.startAt(moment), moment).find(({ record }) => record.pastGate);
   return began !== undefined && moment.at - began.by.at >= task.least('timeoutSeconds') * SECOND;
 }
 
@@ -27,7 +27,7 @@ export const waitForSql = {
     const isFound = said.includes('succeeded');
     if (isFound && !said.includes('lost')) return { states: ['succeeded'], isBound: true };
 
-    const start = task.run.startAt(end);
+    const start = task.startAt(end);
     const wentWrong = (look) => look.forgottenAt <= end.at || (look.state !== 'succeeded' && !look.foundNothing);
     const errors = looksOf(task, end).filter((look) => look.endedAt >= start.at && wentWrong(look));
     const states = [

@@ -21,8 +21,6 @@ export const waitForJob = {
     const states = isOpen || isFollowing(task, end) ? endsOfWatched(task, end) : [];
     return { states: [...states, ...(isRetired ? ['skipped'] : [])] };
   },
-  /** As for any task, a job that was over before the stop reached it counts. */
-  endsWhenStopped: (task, end) => ['cancelled', ...(isFollowing(task, end) ? endsOfWatched(task, end) : [])],
   addTo(tasks, { chance }) {
     if (Object.keys(tasks).length > 1 || !chance(0.25)) return tasks;
     const w = { kind: 'waitForJob', task: 'a', after: ['a'], pollSeconds: 60, durable: tasks.a.durable ?? true };

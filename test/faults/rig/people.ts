@@ -55,6 +55,8 @@ export function people({ engine, clock, track }) {
 
     start: (dag, date, request = {}) => atConsole('start', `dag-${dag}`, dag, { date, ...request }),
     mark: (dag, date, task, state) => atConsole('mark', `dag-${dag}`, dag, { action: 'mark', date, task, state }),
+    retry: (dag, date, task) => atConsole('retry', `dag-${dag}`, dag, { action: 'retry', date, task }),
+    cancelTask: (dag, date, task) => atConsole('cancel task', `dag-${dag}`, dag, { action: 'cancel', date, task }),
     backfill: (dag, dates, request = {}) =>
       atConsole('backfill', 'backfill', dag, { dag, from: dates[0], to: dates.at(-1), ...request }),
     changeBackfill: (dag, action) => atConsole(`${action} backfill`, 'backfill', dag, { dag, action }),
@@ -70,7 +72,7 @@ export function people({ engine, clock, track }) {
       const input = JSON.parse(before.input);
       const dag = /:relatch-dag-(.+):/.exec(arn)[1];
       // Afterwards Step Functions no longer shows how it had ended.
-      const request = ask(input.action ?? 'redrive', {
+      const request = ask(input.action === 'cancel' ? 'cancel task' : (input.action ?? 'redrive'), {
         dag,
         date: input.date,
         input,

@@ -155,6 +155,12 @@ export async function openRig(stack, options) {
         ),
     table: () => journal.table,
     until: (done) => clock.runUntil(done, { limitMs: PATIENCE }),
+    /** As `until`, but gives up after a while. */
+    within(seconds, done) {
+      const end = now() + seconds * SECOND;
+      clock.after(end - now(), () => {});
+      return rig.until(() => now() >= end || done());
+    },
     seconds: (count) => clock.advance(count * SECOND),
 
     /** Waits until nothing is running or locked, or until that is hopeless. `meanwhile` is a person who looks in. */

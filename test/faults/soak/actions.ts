@@ -14,6 +14,7 @@ const someTask = ({ rig, pick, dag }) =>
 export const ACTIONS = {
   start: { first: 6, later: 3, act: ({ rig, dag, date }) => rig.start(dag, date) },
   otherStart: { act: ({ rig, dag, pick }) => rig.start(dag, pick(DAYS.slice(1, 3))) },
+  otherDag: { act: ({ rig, date }) => rig.start('two', date) },
   tick: { first: 1, act: ({ rig }) => rig.clock.advance(Date.parse(TICK) - rig.clock.now()) },
   backfill: {
     first: 1,
@@ -34,6 +35,22 @@ export const ACTIONS = {
     later: 1,
     act: (turn) => turn.rig.mark(turn.dag, turn.date, someTask(turn), turn.pick(['succeeded', 'failed'])),
   },
+  /** Mostly of a task that has failed, once one has. */
+  retry: {
+    later: 3,
+    async act(turn) {
+      const { rig, pick, chance } = turn;
+      const failed = () => rig.table().tasks.filter(({ state }) => state === 'failed' || state === 'cancelled');
+      if (chance(0.8)) await rig.within(120, () => failed().length > 0);
+      const { dag, logicalDate, task } = pick(failed()) ?? {
+        dag: turn.dag,
+        logicalDate: turn.date,
+        task: someTask(turn),
+      };
+      return rig.retry(dag, logicalDate, task);
+    },
+  },
+  cancelTask: { later: 3, act: (turn) => turn.rig.cancelTask(turn.dag, turn.date, someTask(turn)) },
   cancel: { later: 2, act: ({ rig, dag, date }) => rig.cancel(dag, date) },
   stop: {
     later: 2,

@@ -39,6 +39,7 @@ export async function playSchedule(stacks, seed, { traced = false, sockets = fal
   // A second run is what makes a pool's tasks wait.
   if (stack.pools && people.chance(0.5)) names.splice(1, 0, 'otherStart');
   const ticks = names[0] === 'tick';
+  if (dags[0].tasks.other && !ticks && people.chance(0.7)) names.splice(people.pick([0, 0, 1]), 0, 'otherDag');
   const rig = await openRig(stack, {
     seed,
     ticks,
@@ -63,9 +64,8 @@ export async function playSchedule(stacks, seed, { traced = false, sockets = fal
       log(`=== ${name} ${dag} ${date}`);
       await ACTIONS[name].act({ ...people, rig, dag, date, next: () => stacks.of(seed, 1) });
       // Counting calls puts the next action between any two of them.
-      const [calls, time] = [rig.calls + people.between(0, 35), rig.clock.now() + people.pick([5, 60, 200]) * SECOND];
-      rig.clock.after(time - rig.clock.now(), () => {});
-      await rig.until(() => rig.calls >= calls || rig.clock.now() >= time);
+      const calls = rig.calls + people.between(0, 35);
+      await rig.within(people.pick([5, 60, 200]), () => rig.calls >= calls);
     }
     if (ticks) await untilTickIsDue(rig, dags);
     await resumedAndQuiet(rig);

@@ -2,7 +2,7 @@ import { seeded } from '../../support/random.js';
 import { EVERY_ALERT, NOTIFY } from '../rig/destinations.js';
 import { buildStack } from '../rig/stack.js';
 import { CHANGES } from './changes.js';
-import { withRandomLink } from './links.js';
+import { randomLink, withLink } from './links.js';
 import { POOL_CHANGES, withRandomPools } from './pools.js';
 import { randomDag } from './random-dags.js';
 
@@ -34,6 +34,13 @@ function randomApps(number) {
   return [first, POOL_CHANGES[changes.at(-1)](second, random)];
 }
 
+/** In most apps of two dags, one depends on the other. */
+function linkedApps(number) {
+  const random = seeded('link', number);
+  const link = random.chance(0.8) && randomLink(random);
+  return randomApps(number).map((app) => (link ? withLink(app, link) : app));
+}
+
 /** Gives a seed's two versions of its app, each synthesized when first used. Only the latest app is kept. */
 export function stacks(code) {
   let [kept, built] = [undefined, []];
@@ -46,7 +53,7 @@ export function stacks(code) {
       if (number !== kept) remove();
       kept = number;
       if (!built[version]) {
-        const { changes, ...app } = withRandomLink(randomApps(number), seeded('link', number))[version];
+        const { changes, ...app } = linkedApps(number)[version];
         built[version] = { ...buildStack(app, code), changes };
       }
       return built[version];

@@ -34,6 +34,7 @@ export function* backfills(history) {
     const reasons = {
       AlreadyRunningBackfill: all.some(wasInTheWay),
       UnknownDag: dags.includes(undefined),
+      UnknownTask: dags.some((dag) => request.input.skip?.some((id) => !dag?.tasks[id])),
       InvalidDate: dags.some((dag) => datesOf(dag, request.input).length === 0),
     };
     if (!reasons[error]) yield `lost: the backfill of ${request.dag}`;

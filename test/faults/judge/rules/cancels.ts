@@ -1,7 +1,7 @@
 import { kindOf } from '../../kinds/index.js';
 import { SECOND } from '../calendar.js';
 
-/** A job is cancelled only by a call that was meant for it, for a stop of its run or for its own timeout. */
+/** A job is cancelled only by a call that was meant for it, for a stop of its run or task, or for its timeout. */
 export function* cancels({ jobs }) {
   for (const job of jobs.filter(({ cancel }) => cancel)) {
     const { task, cancel, sent, id } = job;
@@ -12,9 +12,10 @@ export function* cancels({ jobs }) {
     }
     const stopped =
       task.may('cancelOnStop', true) && task.run.recordsDuring(cancel.by.at, cancel.at).some((run) => run?.stop);
+    const isNamed = task.cancels.some(({ index }) => index > job.begun.index && index < cancel.index);
     const timedOut =
       cancel.at - sent.at >= task.least('timeoutSeconds') * SECOND ||
       kindOf(task.specs[0].kind).isTimeUp?.(task, cancel);
-    if (!stopped && !timedOut) yield `cancelled: nobody stopped job ${id} of ${task.name}`;
+    if (!stopped && !isNamed && !timedOut) yield `cancelled: nobody stopped job ${id} of ${task.name}`;
   }
 }

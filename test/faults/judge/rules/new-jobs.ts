@@ -24,7 +24,7 @@ function* duplicates(job) {
       yield `duplicate: job ${id} began after job ${other.id} had succeeded`;
     }
   }
-  const start = task.run.startAt(begun);
+  const start = task.startAt(begun);
   const kind = kindOf(task.specs[0].kind);
   const counted = since(start).filter(
     (each) => each.begun.index <= begun.index && !each.neverBegan && !kind.isFree?.(each),
@@ -42,6 +42,7 @@ function* tooEarly({ task, begun, id, startedAt }) {
   const { run } = task;
   const { state, stop } = run.at(begun) ?? {};
   if (state !== 'running' || stop) yield `early: job ${id} began in a run that was not running`;
+  else if (task.isCancelled(begun)) yield `early: job ${id} began after its task was cancelled`;
   else if (!gatesOf(task, begun).has('open')) yield `early: job ${id} began with its gate shut`;
 
   // A task that a deployment added may be a retired one under a new id.

@@ -1,4 +1,4 @@
-import { kindOf } from '../../kinds/index.js';
+import { triggeredBy } from '../../kinds/other-dags.js';
 import { isOver, latest } from '../history.js';
 import { lastAbandon } from '../jobs.js';
 
@@ -6,13 +6,13 @@ const END = { index: Infinity, at: Infinity };
 
 /** A task takes only its own jobs, knows each of them, and leaves none running that it was not told to leave. */
 export function* ownership({ tasks }) {
-  for (const task of tasks.filter(({ specs }) => !kindOf(specs[0]?.kind).hasRunsForJobs)) {
+  for (const task of tasks) {
     const claimed = task.writes
       .flatMap(({ record }) => record.attempt ?? [])
       .filter(({ jobId }) => jobId !== undefined);
     for (const { jobId, startedBy } of claimed) {
       const starter = startedBy ? task.run.task(startedBy) : task;
-      if (!starter.jobs.some(({ id }) => id === jobId))
+      if (!starter.jobs.some(({ id }) => id === jobId) && triggeredBy(starter)?.name !== jobId)
         yield `shared: ${task.name} took job ${jobId}, which it did not start`;
     }
     for (const job of task.jobsBetween(lastAbandon(task, END), END)) {

@@ -1,9 +1,7 @@
-import { triggerOf } from '../../kinds/other-dags.js';
 import { HOUR, instant, isTick, MINUTE, ticksBetween } from '../calendar.js';
 import { dagIn } from '../dags.js';
-import { gatesOf } from '../gate.js';
-import { isOver } from '../history.js';
 import { endOf, wasCutShort } from '../requests.js';
+import { triggerOf } from './triggers.js';
 
 /** Every start was asked for, and every request to start took effect once, or was rightly refused. */
 export function* starts(history) {
@@ -19,19 +17,8 @@ export function* starts(history) {
   if (history.ticks) yield* lostTicks(history);
 }
 
-/** Once for each attempt of a task that is past its gate, and afresh only if a person has asked for that task again. */
-function isTriggered(run, start) {
-  const { record, before } = start;
-  const task = triggerOf(run, start);
-  const intent = task?.writes.find((write) => write.record.intent?.key === record.start.id);
-  if (!intent || !gatesOf(task, intent).has('open') || (before && !isOver(before.state))) return false;
-  const isOnce = run.starts.filter((each) => each.record.start.id === record.start.id).length === 1;
-  return isOnce && (start.isAfresh ? task.lastRerun(intent) !== undefined : before?.state !== 'succeeded');
-}
-
-function isAskedFor(run, start) {
-  const { record, before, request, by, at } = start;
-  if (record.start.by === 'trigger') return isTriggered(run, start);
+function isAskedFor(run, { record, before, request, by, at }) {
+  if (record.start.by === 'trigger') return Boolean(triggerOf(run, record.start));
   if (record.start.by === 'schedule') {
     const tick = Date.parse(run.date);
     return run.history.ticks && !before && tick <= at && isTick(dagIn(by.version, run.dag), tick);

@@ -1,6 +1,6 @@
-import { triggerOf } from '../../kinds/other-dags.js';
 import { dagIn } from '../dags.js';
 import { isOver } from '../history.js';
+import { isStopByTrigger } from './triggers.js';
 
 const stopOf = ({ asked }, execution, time) =>
   asked.find(
@@ -8,13 +8,16 @@ const stopOf = ({ asked }, execution, time) =>
       what === 'stop' && arn === execution?.arn && redrive === execution.redrive && at <= time,
   );
 
-/** A run stops only because a person stopped it, its execution, its backfill or the run that triggered it; and then it does stop. */
+/** A run stops only because a person stopped it, its execution or its backfill, or for its trigger; and then it does stop. */
 export function* stops(history) {
   for (const run of history.runs) {
     for (const write of run.writes) {
       const { record, before, at } = write;
       if (record.stop && !before.stop && !isAskedFor(run, write)) yield `unasked: ${run.name} was stopped`;
-      const isRestart = record.start.id === before?.start.id && record.execution?.arn !== before.execution?.arn;
+      const isRestart =
+        before?.state === 'running' &&
+        record.start.id === before.start.id &&
+        record.execution?.arn !== before.execution?.arn;
       if (isRestart && stopOf(history, before.execution, at)) yield `lost: ${run.name} was restarted after a stop`;
     }
   }
@@ -26,12 +29,10 @@ export function* stops(history) {
   }
 }
 
-function isAskedFor(run, { before, by, at, index }) {
+function isAskedFor(run, write) {
   const { history, dag, date } = run;
-  const isStopping = (trigger) => trigger?.run.recordsDuring(by.at, at).some((record) => record?.stop);
-  if (by.event.op === 'step' && run.starts.some((start) => start.index < index && isStopping(triggerOf(run, start)))) {
-    return true;
-  }
+  const { before, by, at, index } = write;
+  if (isStopByTrigger(run, write)) return true;
   if (by.event.op === 'cancel') {
     return history.asked.some(
       (each) => each.what === 'cancel' && each.dag === dag && each.date === date && each.at <= at,
