@@ -3,6 +3,7 @@ import '../support/offline.js';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { backfill } from './backfill.js';
 import { bundle } from './bundle.js';
+import { contention } from './contention.js';
 import { delays } from './delays.js';
 import { formatFigure, misses } from './figure.js';
 import { history } from './history.js';
@@ -10,7 +11,19 @@ import { baselines, idle, month, webhooks } from './month.js';
 import { overhead } from './overhead.js';
 
 /** In running order. The timed sections come first, before the others have warmed up the process. */
-const SECTIONS = { backfill, bundle, overhead, templates, delays, history, idle, baselines, month, webhooks };
+const SECTIONS = {
+  backfill,
+  bundle,
+  overhead,
+  templates,
+  contention,
+  delays,
+  history,
+  idle,
+  baselines,
+  month,
+  webhooks,
+};
 
 const wholeNumber = (most: number) => (text: string) => {
   if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);

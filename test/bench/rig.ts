@@ -35,6 +35,8 @@ export interface Setup {
   light?: boolean;
   /** Has Airbyte and Databricks send webhooks, of which this share is lost. Default: the stack has none. */
   lostWebhooks?: number;
+  /** Gives every invocation a container at once, as Lambda does, so that they race. Default: they take turns. */
+  concurrent?: boolean;
   /** Where the virtual clock starts. Default: just before June 2026. */
   now?: number;
   /** How Snowflake is signed in to. A key pair changes no count, only the processor time. Default: a token. */
@@ -68,10 +70,10 @@ async function useLightBundles(assemblyDir: string): Promise<void> {
 
 async function openRig(
   assemblyDir: string,
-  { workload, seed, schedules, real, lostWebhooks, auth = 'token', now: start = START }: Setup,
+  { workload, seed, schedules, real, concurrent, lostWebhooks, auth = 'token', now: start = START }: Setup,
 ) {
   // On a busy machine a slow reply must not be taken for a stalled vendor.
-  const clock = real ? realClock : new VirtualClock(start, { stallMs: 30_000 });
+  const clock = real ? realClock : new VirtualClock(start, { stallMs: 30_000, ignoresRealTime: concurrent });
   const now = () => clock.now();
   const vendors = {
     airbyte: await AirbyteStandIn.start({ now, plan: workload.plans.airbyte }),
@@ -80,7 +82,7 @@ async function openRig(
   };
   const standIns = Object.values(vendors);
   const secrets = secretsFrom(Object.fromEntries(Object.entries(vendors).map(([id, each]) => [id, each.credentials])));
-  const tuning = real ? { stateDir: join(assemblyDir, 'state') } : { eagerContainers: 1 };
+  const tuning = real ? { stateDir: join(assemblyDir, 'state') } : { eagerContainers: concurrent ? Infinity : 1 };
   const engine = await startEngine({ assemblyDir, clock, secrets, schedules, random: seededRandom(seed), ...tuning });
   const client = new RelatchClient(engine.name, engine.clientConfig);
   const dynamo = new DynamoDBClient(engine.clientConfig);

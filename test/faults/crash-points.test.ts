@@ -64,7 +64,9 @@ describe('no fault at any call breaks a promise or changes the outcome', { timeo
 });
 
 describe('the same faults make a baseline that submits first run jobs twice', { timeout: HOUR }, () => {
-  const connectors = Object.keys(SCENARIOS).filter((name) => SCENARIOS[name].group === 'connector');
+  const connectors = Object.keys(SCENARIOS).filter(
+    (name) => SCENARIOS[name].group === 'connector' && !SCENARIOS[name].withoutBaseline,
+  );
   const isSubmit = (point) => /POST \S+(jobs|statements|run-now|submit|repair|run\/|sync) |StartExecution/.test(point);
   const afterSubmit = (points) => [{ point: points.findLast(isSubmit), fault: 'die after' }];
 

@@ -192,6 +192,8 @@ export const SCENARIOS = {
   'Fivetran, with no history and a rescheduled sync': connector(TASKS.fivetran(), {
     plan: () => ({ seconds: 100, reschedule: { afterSeconds: 1, forSeconds: 10 } }),
     vendors: { fivetran: { history: false } },
+    // The baseline never triggers a sync again, so it cannot finish this even without a fault.
+    withoutBaseline: true,
   }),
   'A state machine': connector(TASKS.stepFunction()),
   'An ECS task': connector(TASKS.ecs({ retries: 1 }), retried),

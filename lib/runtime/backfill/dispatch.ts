@@ -22,7 +22,11 @@ export function hasFreeSlot(backfill: BackfillRecord): boolean {
   return state === 'running' && !cancelling && active.length < maxActiveRuns && cursor.position < plan.total;
 }
 
-/** Gives dates their turn while there are slots, and returns the backfill as it then is. */
+/**
+ * Gives dates their turn while there are slots, and returns the backfill as it was last seen. It stops at a lost race:
+ * whoever writes a running backfill dispatches afterwards, so the last writer fills every slot, and if that one dies
+ * the backfill's own execution does.
+ */
 export async function dispatchBackfill(context: ControlContext, key: { dag: string; id: string }) {
   const until = context.now() + WORKING_TIME;
   let backfill = await getBackfill(context.table, key);
@@ -31,7 +35,9 @@ export async function dispatchBackfill(context: ControlContext, key: { dag: stri
     backfill && hasFreeSlot(backfill) && writes < WRITES_AT_ONCE && context.now() < until;
     writes++
   ) {
-    backfill = (await takeDates(context, backfill)) ?? (await getBackfill(context.table, key));
+    const after = await takeDates(context, backfill);
+    if (!after) break;
+    backfill = after;
   }
   return backfill;
 }

@@ -3,13 +3,14 @@ import type { RunRecord, TaskRecord } from '../../model/format/records.js';
 import { linesFreedByRun } from '../../model/job/lines.js';
 import { closedRun } from '../../model/run/run.js';
 import { putCopies } from '../../store/alerts.js';
-import { getBackfill, putBackfill } from '../../store/backfills.js';
+import { getBackfill, putBackfill, type StoredBackfill } from '../../store/backfills.js';
 import type { Change } from '../../store/changes.js';
 import { putRun, type StoredRun } from '../../store/runs.js';
 import { announce } from '../alerts/announce.js';
 import { raiseForEnd } from '../alerts/raise.js';
 import { dispatchBackfill } from '../backfill/dispatch.js';
 import type { ControlContext } from '../context.js';
+import { standBack } from './crowd.js';
 import { dispatchQueue, slotChanges } from './slots.js';
 
 /** Ends a run, frees its slot and stores its alerts in one write. Undefined after a lost race. */
@@ -21,8 +22,16 @@ export async function closeRun(
 ): Promise<RunRecord | undefined> {
   const closed = closedRun(before, tasks, otherwise, context.now());
   const { run, alerts } = await raiseForEnd(context, closed, before, tasks);
-  const changes = run.backfill ? await dateChanges(context, run, before) : await slotChanges(context, run, before);
-  if (!changes || !(await context.table.commit([...changes, ...putCopies(alerts)]))) return undefined;
+  const began = context.now();
+  const backfill = run.backfill && (await getBackfill(context.table, { dag: run.dag, id: run.backfill.id }));
+  const changes = run.backfill
+    ? await dateChanges(context, run, before, backfill)
+    : await slotChanges(context, run, before);
+  if (!changes) return undefined;
+  if (!(await context.table.commit([...changes, ...putCopies(alerts)]))) {
+    await standBack(context, backfill?.active.length ?? context.deployment.dag(run.dag)?.maxActiveRuns ?? 1, began);
+    return undefined;
+  }
 
   const { dag, logicalDate, state, error } = run;
   context.report.info('Run ended', { dag, logicalDate, state, error });
@@ -34,8 +43,12 @@ export async function closeRun(
   return run;
 }
 
-async function dateChanges(context: ControlContext, run: RunRecord, before: StoredRun): Promise<Change[] | undefined> {
-  const backfill = run.backfill && (await getBackfill(context.table, { dag: run.dag, id: run.backfill.id }));
+async function dateChanges(
+  context: ControlContext,
+  run: RunRecord,
+  before: StoredRun,
+  backfill: StoredBackfill | undefined,
+): Promise<Change[] | undefined> {
   const date = backfill?.active.find(({ logicalDate }) => logicalDate === run.logicalDate);
   if (!backfill || !date || run.state === 'pending' || run.state === 'running') return undefined;
   const outcome = { dag: run.dag, id: backfill.id, position: date.position, state: run.state };
