@@ -77,7 +77,8 @@ export function buildProgram(session: Session): Command {
   program
     .command('init')
     .description('write an app with one dag and its test into this folder')
-    .action(() => init(session));
+    .option('--typescript', 'write it in TypeScript (default: JavaScript)')
+    .action((options) => init(session, options));
   program
     .command('dev')
     .description('run the local engine in the foreground, with the web page')

@@ -5,7 +5,7 @@ import { resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, vi } from 'vitest';
 
-/** A program that .ci/install-judges has installed. */
+/** A program that .ci/install-tools has installed. */
 export const judge = (name: string) => resolve('.tools/judges/bin', name);
 
 export const run = (file: string, args: string[], options = {}) =>

@@ -1,7 +1,9 @@
 import { exec } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -9,46 +11,34 @@ import { AirbyteStandIn } from '../../lib/testing/airbyte/stand-in.js';
 
 // Everything here is made from the last commit, outside the checkout, as a user would get it.
 
-const APP = `
-import { App, Stack } from 'aws-cdk-lib';
-import { airbyteSync, dag, Relatch } from 'relatch';
-
-const load = airbyteSync({ connectionId: '7c1d6c2e-5b1a-4f0e-9d55-2f6f0c1b9a10' });
-new Relatch(new Stack(new App(), 'Pipelines'), 'Relatch', { dags: [dag('orders', { tasks: { load } })] });
-`;
-
 const scratch = mkdtempSync(join(tmpdir(), 'relatch-package-'));
 const clone = join(scratch, 'clone');
-let tarball = '';
+const sources = { 'git URL': `git+${pathToFileURL(clone)}`, tarball: '' };
 
+/** It fails if npm warns that a package needs another Node.js. */
 async function sh(cwd, command, env = {}) {
-  const options = { cwd, env: { ...process.env, npm_config_audit: 'false', npm_config_fund: 'false', ...env } };
-  const { stdout } = await promisify(exec)(command, options).catch((error) => {
+  const npm = { npm_config_audit: 'false', npm_config_fund: 'false', npm_config_prefer_offline: 'true' };
+  const options = { cwd, env: { ...process.env, ...npm, ...env } };
+  const { stdout, stderr } = await promisify(exec)(command, options).catch((error) => {
     throw new Error(`${error.message}\n${error.stdout}`);
   });
+  expect(stderr).not.toContain('EBADENGINE');
   return stdout;
 }
 
-function project(name, files = {}) {
-  const dir = join(scratch, name);
-  mkdirSync(dir);
-  for (const [file, content] of Object.entries(files)) writeFileSync(join(dir, file), content);
-  return dir;
-}
-
-async function expectRunToWork(dir) {
-  const airbyte = await AirbyteStandIn.start();
-  onTestFinished(() => airbyte.close());
-  const env = { RELATCH_CREDENTIALS_AIRBYTE: JSON.stringify(airbyte.credentials) };
-  const run = JSON.parse(await sh(dir, 'npx --no -- relatch --local run orders --json', env));
-  expect(run.state).toBe('succeeded');
-  expect(airbyte.jobs).toHaveLength(1);
+/** A new folder, whose commands run on a Node.js that .ci/install-tools has installed. */
+async function project(node) {
+  const dir = mkdtempSync(join(scratch, 'project-'));
+  const PATH = resolve(`.tools/node${node}/bin`) + delimiter + process.env.PATH;
+  const run = (command, env = {}) => sh(dir, command, { PATH, ...env });
+  expect(await run('node --version')).toMatch(`v${node}.`);
+  return { dir, run };
 }
 
 beforeAll(async () => {
   await sh('.', `git clone --quiet . "${clone}"`);
   await sh(clone, 'npm ci');
-  tarball = join(clone, (await sh(clone, 'npm pack --silent')).trim().split('\n').at(-1));
+  sources.tarball = join(clone, (await sh(clone, 'npm pack --silent')).trim().split('\n').at(-1));
 });
 afterAll(() => rmSync(scratch, { recursive: true }));
 
@@ -56,27 +46,56 @@ test("a fresh clone's demo reconnects, and each vendor counts one job", async ()
   expect(await sh(clone, 'npm start')).toMatch(/job 1, reconnected.*Airbyte +1\nSnowflake +1\nDatabricks +1/s);
 });
 
-test('installed from a tarball, init writes a plain JavaScript app that passes its test and runs', async () => {
-  const dir = project('tarball', { 'package.json': '{}' });
-  await sh(dir, `npm install "${tarball}" && npx --no -- relatch init`);
-  expect(await sh(dir, 'node --test --test-reporter tap')).toContain('# pass 1');
-  await expectRunToWork(dir);
+test.each([
+  [20, 'tarball', '', undefined],
+  [20, 'git URL', '--typescript', 'commonjs'],
+  [24, 'tarball', '--typescript', 'module'],
+  [24, 'git URL', '', 'commonjs'],
+])('on Node.js %i, from a %s, the app of `init %s` passes its checks and runs', async (node, source, flag, type) => {
+  const { dir, run } = await project(node);
+  writeFileSync(join(dir, 'package.json'), JSON.stringify({ type }));
+  await run(`npm install "${sources[source]}"`);
+  expect(existsSync(join(dir, 'node_modules/@aws-sdk'))).toBe(false);
+
+  const { next } = JSON.parse(await run(`npx --no -- relatch init --json ${flag}`));
+  const setUp = next.slice(0, next.indexOf('npx relatch --local --stand-ins run orders'));
+  expect(await run(setUp.join(' && '))).toMatch(/ pass 1$/m);
+
+  const airbyte = await AirbyteStandIn.start();
+  onTestFinished(() => airbyte.close());
+  const env = { RELATCH_CREDENTIALS_AIRBYTE: JSON.stringify(airbyte.credentials) };
+  const { state } = JSON.parse(await run('npx --no -- relatch --local run orders --json', env));
+  expect([state, airbyte.jobs.length]).toEqual(['succeeded', 1]);
 });
 
-test('installed from a git URL, a TypeScript app compiles and runs', async () => {
-  const dir = project('git', {
-    'package.json': '{"type": "module"}',
-    'cdk.json': '{"app": "node --import tsx app.ts"}',
-    'app.ts': APP,
+test("the README's steps lead from an empty folder to a run on stand-ins and a template, with no account", async () => {
+  const { dir, run } = await project(20);
+  await run(`npx --yes --package "${sources.tarball}" relatch init --typescript && npm install && npm test`);
+  // With the packages' own types checked too, one that names a package which users lack is an error.
+  await run('npx --no -- tsc --skipLibCheck false');
+  expect(JSON.parse(await run('npx --no -- relatch --local --stand-ins run orders --json')).state).toBe('succeeded');
+  await run('npx --no -- cdk synth --quiet --no-notices --no-lookups');
+  expect(readFileSync(join(dir, 'cdk.out/Pipelines.template.json'), 'utf8')).toContain('relatch-job');
+});
+
+test("the package's own copy of the AWS SDK signs with a profile's keys", async () => {
+  const signed = [];
+  const aws = createServer(({ headers }, response) => {
+    signed.push(headers.authorization);
+    response.writeHead(404, { 'x-amzn-errortype': 'ResourceNotFoundException' }).end('{}');
   });
-  await sh(dir, `npm install "git+${pathToFileURL(clone)}" typescript tsx @types/node`);
-  await sh(dir, 'npx --no -- tsc --noEmit --strict --skipLibCheck --module nodenext --types node app.ts');
-  await expectRunToWork(dir);
-});
+  await once(aws.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void aws.close());
+  const { dir, run } = await project(20);
+  writeFileSync(join(dir, 'config'), '[profile team]\naws_access_key_id = theirs\naws_secret_access_key = secret\n');
 
-test('in an empty folder, init needs no registry to have Relatch, and the CDK CLI synthesizes its app', async () => {
-  const dir = project('empty');
-  await sh(dir, `node "${clone}/dist/bin/relatch.js" init && npm install && npm test`);
-  await sh(dir, 'npx --no -- cdk synth --quiet --no-notices --no-lookups');
-  expect(existsSync(join(dir, 'cdk.out/Pipelines.template.json'))).toBe(true);
+  const listing = run(`node "${clone}/dist/bin/relatch.js" dags`, {
+    AWS_ENDPOINT_URL: `http://127.0.0.1:${aws.address().port}`,
+    AWS_CONFIG_FILE: 'config',
+    AWS_PROFILE: 'team',
+    AWS_ACCESS_KEY_ID: undefined,
+    AWS_SECRET_ACCESS_KEY: undefined,
+  });
+  await expect(listing).rejects.toThrow('NotDeployed');
+  expect(signed[0]).toContain('Credential=theirs/');
 });

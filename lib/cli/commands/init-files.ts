@@ -1,16 +1,14 @@
-// Plain JavaScript and Node's own test runner, so that the app works with nothing installed but Relatch.
+// The app's source is both JavaScript and TypeScript. Its test is for Node's own runner, so no framework is installed.
 
-const APP = `// @ts-check
-import { App, Stack } from 'aws-cdk-lib';
+const app = (imported: string) => `import { App, Stack } from 'aws-cdk-lib';
 import { Relatch } from 'relatch';
-import { orders } from './dags/orders.mjs';
+import { orders } from './dags/orders.${imported}';
 
 // With startPaused, a deployment starts no scheduled run until you say: relatch resume orders
 new Relatch(new Stack(new App(), 'Pipelines'), 'Relatch', { dags: [orders], startPaused: true });
 `;
 
-const DAG = `// @ts-check
-import { airbyteSync, dag } from 'relatch';
+const DAG = `import { airbyteSync, dag } from 'relatch';
 
 export const orders = dag('orders', {
   schedule: '0 6 * * *',
@@ -22,10 +20,10 @@ export const orders = dag('orders', {
 });
 `;
 
-const TEST = `import assert from 'node:assert/strict';
+const test = (imported: string) => `import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { AirbyteStandIn, runDag } from 'relatch/testing';
-import { orders } from '../dags/orders.mjs';
+import { orders } from '../dags/orders.${imported}';
 
 test('orders syncs its connection once', async (context) => {
   const airbyte = await AirbyteStandIn.start();
@@ -40,11 +38,64 @@ test('orders syncs its connection once', async (context) => {
 
 export const json = (value: object) => `${JSON.stringify(value, null, 2)}\n`;
 
-export const APP_FILES = {
-  'cdk.json': json({ app: 'node app.mjs' }),
-  'app.mjs': APP,
-  'dags/orders.mjs': DAG,
-  'test/orders.test.mjs': TEST,
+const TSCONFIG = json({
+  compilerOptions: {
+    target: 'ES2023',
+    module: 'NodeNext',
+    types: ['node'],
+    strict: true,
+    skipLibCheck: true,
+    noEmit: true,
+  },
+  exclude: ['node_modules', 'cdk.out'],
+});
+
+/** What differs between a JavaScript app and a TypeScript one. */
+export interface Starter {
+  dagFile: string;
+  /** Nothing is written if one of these exists. */
+  appFiles: Record<string, string>;
+  /** Each is written only if it is missing. */
+  settings: Record<string, string>;
+  /** The packages that it needs for development. */
+  tools: string[];
+  /** The scripts of its package.json. */
+  scripts: Record<string, string>;
+  /** The same checks as commands, for a package.json that stays as it is. */
+  checks: string[];
+}
+
+const GITIGNORE = 'node_modules\ncdk.out\n.relatch\n';
+
+export const JAVASCRIPT: Starter = {
+  dagFile: 'dags/orders.mjs',
+  appFiles: {
+    'cdk.json': json({ app: 'node app.mjs' }),
+    'app.mjs': `// @ts-check\n${app('mjs')}`,
+    'dags/orders.mjs': `// @ts-check\n${DAG}`,
+    'test/orders.test.mjs': test('mjs'),
+  },
+  settings: { '.gitignore': GITIGNORE },
+  tools: ['aws-cdk'],
+  scripts: { test: 'node --test' },
+  checks: ['node --test'],
 };
 
-export const GITIGNORE = 'node_modules\ncdk.out\n.relatch\n';
+/** Relatch is an ES module. In a package that is not one, only `.mts` files are. */
+export function typescript(isModulePackage: boolean): Starter {
+  const [source, imported] = isModulePackage ? ['ts', 'js'] : ['mts', 'mjs'];
+  const runTests = `tsx --test test/*.test.${source}`;
+  return {
+    dagFile: `dags/orders.${source}`,
+    appFiles: {
+      'cdk.json': json({ app: `node --import tsx app.${source}` }),
+      [`app.${source}`]: app(imported),
+      [`dags/orders.${source}`]: DAG,
+      [`test/orders.test.${source}`]: test(imported),
+    },
+    settings: { 'tsconfig.json': TSCONFIG, '.gitignore': GITIGNORE },
+    tools: ['@types/node', 'aws-cdk', 'tsx', 'typescript'],
+    scripts: { typecheck: 'tsc', test: `tsc && ${runTests}` },
+    checks: ['npx tsc', `npx ${runTests}`],
+  };
+}

@@ -1,25 +1,38 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import * as z from 'zod';
 import { CommandError, EXIT } from '../errors.js';
 import { ownPackage } from '../own-package.js';
 import type { Session } from '../session.js';
-import { APP_FILES, GITIGNORE, json } from './init-files.js';
+import { readSettings } from '../settings-file.js';
+import { JAVASCRIPT, json, typescript } from './init-files.js';
 
-const TRY_IT = [
+const ON_STAND_INS = ['npx relatch --local --stand-ins run orders', 'npx relatch dev --stand-ins'];
+const FOR_REAL = [
   `export RELATCH_CREDENTIALS_AIRBYTE='{"url": "https://api.airbyte.com/v1", "clientId": "...", "clientSecret": "..."}'`,
   'npx relatch --local credentials check',
   'npx relatch --local run orders',
-  'npx relatch dev',
+];
+const DEPLOY = [
+  'npx cdk bootstrap',
   'npx cdk deploy',
+  'aws secretsmanager create-secret --name relatch/credentials/airbyte --secret-string "$RELATCH_CREDENTIALS_AIRBYTE"',
+  'npx relatch credentials check',
+  'npx relatch resume orders',
 ];
 
-export function init({ output }: Session): void {
+const packageSchema = z.object({ type: z.string().optional() });
+
+export function init({ output }: Session, options: { typescript?: boolean }): void {
   const { version, peerDependencies, devDependencies } = ownPackage();
   // Installing Relatch into an empty folder has already made a package.json, which stays as it is.
   const hasPackage = existsSync('package.json');
+  const starter = options.typescript
+    ? typescript(!hasPackage || readSettings('package.json', packageSchema).type === 'module')
+    : JAVASCRIPT;
   const tarball = hasPackage && existsSync('node_modules/relatch') ? undefined : `vendor/relatch-${version}.tgz`;
-  const taken = [...Object.keys(APP_FILES), tarball].filter((path) => path && existsSync(path));
+  const taken = [...Object.keys(starter.appFiles), tarball].filter((path) => path && existsSync(path));
   if (taken.length > 0) {
     const message = `This folder already has ${taken.join(', ')}, so nothing was written. Run it in an empty folder.`;
     throw new CommandError('FileExists', message, EXIT.conflict);
@@ -28,11 +41,11 @@ export function init({ output }: Session): void {
   const manifest = json({
     private: true,
     type: 'module',
-    scripts: { test: 'node --test' },
+    scripts: starter.scripts,
     dependencies: { ...peerDependencies, relatch: `file:${tarball}` },
-    devDependencies: { 'aws-cdk': devDependencies['aws-cdk'] },
+    devDependencies: Object.fromEntries(starter.tools.map((tool) => [tool, devDependencies[tool]])),
   });
-  const files = Object.entries({ ...APP_FILES, 'package.json': manifest, '.gitignore': GITIGNORE }).filter(
+  const files = Object.entries({ ...starter.appFiles, 'package.json': manifest, ...starter.settings }).filter(
     ([path]) => !existsSync(path),
   );
   if (tarball) packSelf(tarball);
@@ -42,14 +55,20 @@ export function init({ output }: Session): void {
   }
 
   const written = [...files.map(([path]) => path), ...(tarball ? [tarball] : [])];
-  const setUp = hasPackage
-    ? [...(tarball ? [`npm install ./${tarball}`] : []), 'npm install --save-dev aws-cdk', 'node --test']
-    : ['npm install', 'npm test'];
-  const block = (lines: string[]) => lines.map((line) => `  ${line}`).join('\n');
+  const installs = [
+    ...(tarball ? [`npm install ./${tarball}`] : []),
+    `npm install --save-dev ${starter.tools.join(' ')}`,
+  ];
+  const steps = {
+    'Install and test it': hasPackage ? [...installs, ...starter.checks] : ['npm install', 'npm test'],
+    'Run it with no account, and then start runs on its web page': ON_STAND_INS,
+    [`To run it against your Airbyte, put your connection's id in ${starter.dagFile}, and`]: FOR_REAL,
+    'To deploy it to your AWS account and turn on its schedule': DEPLOY,
+  };
+  const blocks = Object.entries(steps).map(([heading, commands]) => [`${heading}:`, ...commands].join('\n  '));
   output.result(
-    { written, next: [...setUp, ...TRY_IT] },
-    `Wrote ${written.join(', ')}.\n\nTest the dag against a stand-in for Airbyte:\n${block(setUp)}\n\n` +
-      `Then put your connection's id in dags/orders.mjs, and:\n${block(TRY_IT)}`,
+    { written, next: Object.values(steps).flat() },
+    [`Wrote ${written.join(', ')}.`, ...blocks].join('\n\n'),
   );
 }
 

@@ -1,14 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import * as z from 'zod';
-import { errorInfo } from '../../model/errors.js';
 import { jsonObject } from '../../model/format/records.js';
-import { parseOrRefuse } from '../../model/parsing.js';
 import { CommandError } from '../errors.js';
 import type { Output } from '../output.js';
+import { readSettings } from '../settings-file.js';
 import { appCommand } from './app-command.js';
 import { appFailure } from './app-failure.js';
 
@@ -85,14 +84,4 @@ export async function synthesize(
     'AppFailed',
     `The app "${app}" synthesized nothing. It must make an App of aws-cdk-lib, without an outdir of its own.`,
   );
-}
-
-function readSettings<T>(file: string, schema: z.ZodType<T>): T {
-  let value: unknown;
-  try {
-    value = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : {};
-  } catch (error) {
-    throw new CommandError('InvalidInput', `${file} cannot be read as JSON: ${errorInfo(error).message}`);
-  }
-  return parseOrRefuse(schema, value, 'InvalidInput', file);
 }
