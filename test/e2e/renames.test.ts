@@ -21,6 +21,7 @@ const version = (load, options = {}) =>
       chain('chain', load, options),
       chain('reads', load, options, { parameters: { from: `{{ tasks.${load}.jobId }}` } }),
       chain('ordered', load, { ...options, dependsOnPast: true, retries: 0 }),
+      chain('tidy', load, { ...options, triggerRule: 'all_failed' }),
       dag('loose', { tasks: { [load]: job({ ...options, wait: false }) } }),
     ],
   });
@@ -51,6 +52,15 @@ test.each([
   expect(each(run, 'state')).toEqual({ extract: 'succeeded', load2: 'succeeded', publish: 'succeeded' });
   expect([jobs(), run.warning]).toEqual([['extract', 'load2', 'publish'], null]);
   expect(await world.describe(execution)).toMatchObject({ status: 'ABORTED', error: 'Relatch.Takeover' });
+});
+
+test('a task renamed before its turn keeps its trigger rule', async () => {
+  const { world, finish, jobs } = await at('extract', 'tidy');
+  await world.engine.deploy(announced);
+  finish('failed');
+
+  expect(each(await world.over('tidy', date), 'state')).toMatchObject({ extract: 'failed', load2: 'succeeded' });
+  expect(jobs()).toEqual(['extract', 'load2', 'publish']);
 });
 
 test('renamedFrom carries a live job over a crash, and back when the rename is undone', async () => {

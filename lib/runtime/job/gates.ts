@@ -13,7 +13,8 @@ export async function readGate(table: Table, run: RunRecord, task: TaskRecord, s
   const ids = [...spec.uses.tasks.filter((id) => !after.includes(id) && hasTask(run, id)), ...after];
   const records = await getTasks(table, run, ids);
   const upstream = records.slice(ids.length - after.length);
-  const { triggerRule } = task.settings;
+  // Not the record's: one that was made under an id that was no longer deployed has only the default settings.
+  const { triggerRule, dependsOnPast } = spec.settings;
   const gate = after.length === 0 ? 'open' : upstreamGate(run, triggerRule, upstream);
   // All must end, so one is enough to be woken by. The last in the dag's order is the likeliest to end last.
   const awaited = ids.findLast((_, index) => !isSettled(run, records[index]));
@@ -21,7 +22,7 @@ export async function readGate(table: Table, run: RunRecord, task: TaskRecord, s
     return { reason: 'upstream', message: `The end of "${awaited}".`, line: runLine(run, awaited) };
   }
   if (gate === 'skipped') return { skippedBecause: unmetRule(triggerRule, upstream) };
-  if (gate !== 'open' || !task.settings.dependsOnPast || run.skip.includes(task.task)) return gate;
+  if (gate !== 'open' || !dependsOnPast || run.skip.includes(task.task)) return gate;
   return readPastGate(table, run, spec);
 }
 

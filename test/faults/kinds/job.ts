@@ -34,6 +34,9 @@ export const job = {
     const last = task.jobsBetween(since, end).at(-1);
     const said = last ? statesOf(last, end.at) : [];
     const isSure = last === lastJob(task, end) && said.length === 1 && !task.may('cancelOnStop', false);
+    // An invocation that began before the stop ends a task with `wait: false` as it would have.
+    const missedStop = task.run.recordsDuring(end.by.at, end.at).some((run) => !run?.stop);
+    if (last && task.may('wait', false) && missedStop && end.state === 'succeeded') return ['succeeded'];
     if (said.includes('succeeded')) return isSure ? ['succeeded'] : ['succeeded', 'cancelled'];
     return said.includes('failed') ? ['failed', 'cancelled'] : ['cancelled'];
   },
