@@ -43,7 +43,9 @@ beforeAll(async () => {
 afterAll(() => rmSync(scratch, { recursive: true }));
 
 test("a fresh clone's demo reconnects, and each vendor counts one job", async () => {
-  expect(await sh(clone, 'npm start')).toMatch(/job 1, reconnected.*Airbyte +1\nSnowflake +1\nDatabricks +1/s);
+  expect(await sh(clone, 'npm start')).toMatch(
+    /job 1, reconnected.*dbt Cloud +1\nAirbyte +1\nSnowflake +1\nDatabricks +1/s,
+  );
 });
 
 test.each([
