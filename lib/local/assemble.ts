@@ -1,4 +1,5 @@
 import { errorInfo } from '../model/errors.js';
+import { dagMachineName } from '../model/format/api.js';
 import { type AwsRequest, type Caller, Switchboard } from './calls.js';
 import { clientConfigFor } from './client-config.js';
 import { realClock } from './clock.js';
@@ -69,9 +70,11 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   const generated = new GeneratedSecrets();
   const scheduler = new Scheduler(context, functions, options.schedules ?? (() => false));
   const states = new StepFunctions(context, storage, functions, (execution) => putEvent(statusChange(execution)));
-  const wire = createWire(context, functions, (arn) =>
-    deployment.machines.some((each) => each.name === arn.split(':')[6]),
-  );
+  const wire = createWire(context, functions, (arn) => {
+    const machine = arn.split(':')[6] ?? '';
+    // The machine of a dag that has been removed is the engine's too.
+    return machine.startsWith(dagMachineName(name, '')) || deployment.machines.some((each) => each.name === machine);
+  });
 
   async function serve({ service, action, input }: AwsRequest, caller: Caller): Promise<unknown> {
     if (scope.closed) throw new ConnectionReset();

@@ -122,6 +122,16 @@ test('restarts are bounded: then the run fails with an alert, and a person’s s
   expect((await world.over('chain', date)).tasks.a).toMatchObject({ jobId: id, decision: 'reconnected' });
 });
 
+test('deaths that a person follows with a sweep, as each start of dev does, never add up', async () => {
+  const { world } = await running('chain');
+  for (let crashes = 0; crashes < 7; crashes++) {
+    world.engine.failExecution((await world.client.run('chain', date)).execution);
+    await world.seconds(1);
+    await world.client.sweep();
+  }
+  expect((await world.client.run('chain', date)).state).toBe('running');
+});
+
 test('while the table is down nothing is submitted, and afterwards the run goes on', async () => {
   const { world } = await running('chain', { schedules: 'sweep' });
   finishAll(world);

@@ -114,6 +114,13 @@ describe('damage', () => {
     expect(readdirSync(join(stateDir, 'db'))).toEqual(before);
   });
 
+  test('a folder whose whole database is gone is not taken for a new one', async () => {
+    const stateDir = await folderWith(small);
+    await (await Storage.open(stateDir, realClock)).close();
+    rmSync(join(stateDir, 'db'), { recursive: true });
+    await expect(Storage.open(stateDir, realClock)).rejects.toMatchObject({ name: 'StateDamaged' });
+  });
+
   test('what a kill leaves opens: a torn last write, and half of a table that was being made', async () => {
     const dir = await folderWith(small);
     const [log, table] = [fileOf(dir, /\.log$/), fileOf(dir, /\.ldb$/)];

@@ -133,7 +133,12 @@ async function start(folder: StateFolder, options: GlobalOptions, output: Output
     secrets: (id) => (options.standIns ? undefined : secretValue(id, process.env)),
     environment: (variable) => variableOverride(variable, process.env),
     schedules: (schedule) => serving !== undefined && (serving.ticks || isSweep(schedule)),
-    onPublish: serving && (({ email }) => output.print(`\n${email}\n`)),
+    onPublish:
+      serving &&
+      (({ email }) =>
+        output.print(
+          `\n${email.replaceAll('relatch --name ', `relatch --local ${options.standIns ? '--stand-ins ' : ''}--name `)}\n`,
+        )),
     onLog({ time, source, ofTask, line }) {
       if (ofTask) output.print(`[${ofTask}] ${line}`);
       if (folder.log(`${formatInstant(time)} ${source} ${line}`)) return;

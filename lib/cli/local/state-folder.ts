@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import * as z from 'zod';
+import { findDamage } from '../../local/disk/damage.js';
 import { openingError } from '../../local/disk/state-dir.js';
 import { createLevel } from '../../local/dynamo/dynalite.js';
 import { StateDamaged, StateDirInUse, StateWriteFailed } from '../../local/errors.js';
@@ -49,8 +50,8 @@ export class StateFolder {
     } catch (error) {
       const reason = openingError(this.path, error);
       if (reason instanceof StateDirInUse) return undefined;
-      if (!(reason instanceof StateDamaged)) throw reason;
-      throw new CommandError(reason.name, `The lock ${lock} is damaged. It holds no state, so delete it.`);
+      if (!(reason instanceof StateDamaged || findDamage(lock))) throw reason;
+      throw new CommandError('StateDamaged', `The lock ${lock} is damaged. It holds no state, so delete it.`);
     }
     const clear = () => rmSync(this.dir, { recursive: true, force: true, maxRetries: 3 });
     clear();

@@ -26,6 +26,9 @@ export async function openStateDir(stateDir: string): Promise<{ level: Level; re
   // The lock comes only with opening. An engine that holds it may replace a file under one look, but not under two.
   const damage = findDamage(database) && findDamage(database);
   if (damage) throw new StateDamaged(stateDir, `db/${damage}`);
+  // The format is written only once there is a database.
+  if (existsSync(formatFile) && !existsSync(join(database, 'CURRENT')))
+    throw new StateDamaged(stateDir, 'db is missing or empty');
 
   openHere.add(dir);
   const level = createLevel(database);

@@ -34,6 +34,11 @@ export async function recoverRun(context: ControlContext, key: RunKey, options: 
     const run = await getRun(context.table, key);
     if (run?.state !== 'running') return true;
     if (run.stop) return windDown(context, run).then(() => true);
+    // The sweeper may have restarted it just before the person asked, as it does at each start of the local engine.
+    if (options.byPerson && run.restarts > 1) {
+      await context.table.commit([putRun({ ...run, restarts: 1 }, run)]);
+      return undefined;
+    }
     const health = await readHealth(context, run.execution);
     if (!context.deployment.dag(run.dag)) return endRemoved(context, run, health);
     if (health === 'alive') return true;
