@@ -62,13 +62,10 @@ export const CALLS = {
     readsOnly: await client.readsOnly(),
     schedules,
     standIns,
+    dags: (await client.deployment()).dags.map(({ id, tags, timeZone }) => ({ id, tags, timeZone })),
   })),
   dags: call({}, (_, { client }) => client.dags()),
   overview: call({}, (_, { client }) => client.overview()),
-  /** The deployed dags' ids, tags and zones. It reads nothing from the table. */
-  catalogue: call({}, async (_, { client }) =>
-    (await client.deployment()).dags.map(({ id, tags, timeZone }) => ({ id, tags, timeZone })),
-  ),
   pools: call({}, (_, { client }) => client.pools()),
   dag: call({ dag }, ({ dag }, { client }) => client.dag(dag)),
   setPaused: call({ dag, paused: z.boolean() }, ({ dag, paused }, { client }) => client.setPaused(dag, paused)),

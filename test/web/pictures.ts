@@ -1,13 +1,13 @@
 import { mkdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { airbyteSync, dag, databricksRunNow, snowflakeCheck, snowflakeSql, waitForDag } from '../../lib/index.js';
 import { DAY, formatInstant, HOUR } from '../../lib/model/time/time.js';
 import { assembly, CONNECTION, startWorld } from '../support/world.js';
 import { browser, shows } from './browser.js';
 
-// Plays a month of a pipeline on the embedded engine. It writes the README's picture, and every view in light, dark
+// Plays a month of a pipeline on the embedded engine. It writes the manual's pictures, and every view in light, dark
 // and narrow to a temporary folder, to be looked at after a change to the page.
 
 const DAYS = 34;
@@ -125,7 +125,8 @@ test('pictures', { timeout: 900_000 }, async () => {
     const view = await open(world.client, fragment, look);
     await view.page.clock.setFixedTime(world.clock.now());
     await view.page.locator('.card').first().waitFor();
-    await view.page.waitForTimeout(1500);
+    await view.page.waitForTimeout(1000);
+    await expect.poll(() => view.page.getByText('Loading…').count()).toBe(0);
     return view;
   }
 
@@ -146,11 +147,16 @@ test('pictures', { timeout: 900_000 }, async () => {
         await button('Preview').click();
         await button('Start backfill').waitFor();
       }
-      await page.screenshot({ path: join(FOLDER, `${lookName}-${name}.png`), fullPage: true });
+      if (name === 'check') await page.getByRole('region', { name: 'Sent' }).scrollIntoViewIfNeeded();
+      // A picture of the whole page resizes the window, and the grid then reads its runs anew.
+      const fullPage = (await page.locator('.split').count()) === 0;
+      await page.screenshot({ path: join(FOLDER, `${lookName}-${name}.png`), fullPage });
       await page.close();
     }
   }
   const { page, details } = await load(task, { viewport: { width: 1440, height: 1000 }, deviceScaleFactor: 1.5 });
   await shows(details, 'Attempt 2');
-  await page.screenshot({ path: 'docs/images/grid.png', clip: { x: 0, y: 0, width: 1440, height: 812 } });
+  await page.screenshot({ path: 'docs/images/grid.png', clip: { x: 0, y: 0, width: 1440, height: 850 } });
+  const home = await load('#', { viewport: { width: 1440, height: 900 } });
+  await home.page.screenshot({ path: 'docs/images/overview.png' });
 });

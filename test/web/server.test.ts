@@ -71,6 +71,7 @@ test('the page works as localhost and through a forwarded port', async () => {
   expect(JSON.parse(reply.text)).toEqual({
     name: 'relatch',
     readsOnly: false,
+    dags: [{ id: 'orders', tags: [], timeZone: 'UTC' }],
     region: world.engine.region,
     embedded: true,
     schedules: true,

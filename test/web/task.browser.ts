@@ -102,8 +102,8 @@ test('a run links to those that it waits for and triggers, and a triggered run l
   await link(`orders, ${date} 00:00 UTC`).click();
   await shows(details, 'quick failed');
   await page.goBack();
-  await link(`marts, ${date} 00:00 UTC`).click();
-  await link(`between, ${date} 09:00 Asia/Tokyo`).click();
+  await link(`marts, ${date} 09:00 Asia/Tokyo`).click();
+  await link(`between, ${date} 00:00 UTC`).click();
 
   await shows(details.getByRole('heading', { level: 2 }), 'go');
   await shows(details, 'Other run');

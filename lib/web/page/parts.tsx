@@ -4,7 +4,7 @@ import type { ErrorInfo } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Reply } from '../calls.js';
 import { type Live, readFailures } from './api.js';
-import { consoleAddress, isWebAddress, lengthOf, type Span } from './format.js';
+import { consoleAddress, isWebAddress, lengthOf, localTime, type Span } from './format.js';
 import { href, type Route } from './route.js';
 import { useStore } from './store.js';
 
@@ -14,6 +14,13 @@ export const Site = createContext<Reply<'site'> | undefined>(undefined);
 /** False for someone who has only `grantRead`. */
 export function useMayAct(): boolean {
   return useContext(Site)?.readsOnly === false;
+}
+
+/** A time among those of other dags. It is in its own dag's zone, which is named unless all dags share it. */
+export function DagTime({ dag, instant }: { dag: string; instant: string }) {
+  const dags = useContext(Site)?.dags ?? [];
+  const zone = dags.find(({ id }) => id === dag)?.timeZone ?? 'UTC';
+  return localTime(instant, zone) + (dags.every(({ timeZone }) => timeZone === zone) ? '' : ` ${zone}`);
 }
 
 export function Problem({ error, role }: { error?: ErrorInfo | null; role?: 'alert' }) {

@@ -3,7 +3,8 @@ import type { RunState } from '../../../model/format/records.js';
 import type { Concern } from '../../../model/run/concerns.js';
 import { SECOND } from '../../../model/time/time.js';
 import { useNow } from '../api.js';
-import { duration, localTime, number, plural } from '../format.js';
+import { duration, number, plural } from '../format.js';
+import { DagTime } from '../parts.js';
 import { href } from '../route.js';
 import { State } from '../state.js';
 import { Store, useStore } from '../store.js';
@@ -75,7 +76,7 @@ function ConcernRow({ dag, concern }: Row) {
       <State {...LOOKS[kind]} />
       <span>
         <a href={href({ dag: dag.id, run, task })}>
-          <b>{dag.id}</b> {localTime(logicalDate, dag.timeZone)}
+          <b>{dag.id}</b> <DagTime dag={dag.id} instant={logicalDate} />
         </a>{' '}
         {runs > 1 && (
           <a class="tag" href={href(others)}>

@@ -38,7 +38,7 @@ function Dags({ route }: { route: Route }) {
             <Warning>{warning}</Warning>
             <div class="beside">
               <Concerns dags={shown} isFiltered={shown.length < dags.length} state={route.state} />
-              <Pools dags={dags} />
+              <Pools />
             </div>
             <DagTable dags={shown} />
           </div>

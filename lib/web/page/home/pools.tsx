@@ -1,32 +1,31 @@
-import type { DagOverview } from '../../../client/overview.js';
 import type { PoolDocument } from '../../../client/pools.js';
 import type { TaskKey } from '../../../model/format/records.js';
 import { SECOND } from '../../../model/time/time.js';
 import { useLive } from '../api.js';
-import { localTime, number } from '../format.js';
+import { number } from '../format.js';
+import { DagTime } from '../parts.js';
 import { href } from '../route.js';
 
-export function Pools({ dags }: { dags: DagOverview[] }) {
+export function Pools() {
   const pools = useLive('pools', {}, 5 * SECOND).data ?? [];
   if (pools.length === 0) return null;
-  const zones = new Map(dags.map(({ id, timeZone }) => [id, timeZone]));
   return (
     <section class="card pools" aria-label="Pools" tabIndex={-1}>
       <h2>Pools</h2>
       {pools.map((pool) => (
-        <Pool key={pool.name} pool={pool} zones={zones} />
+        <Pool key={pool.name} pool={pool} />
       ))}
     </section>
   );
 }
 
-function Pool({ pool, zones }: { pool: PoolDocument; zones: Map<string, string> }) {
+function Pool({ pool }: { pool: PoolDocument }) {
   const { name, size, holders, waiters, moreWaiters } = pool;
   const waiting = waiters.length + moreWaiters;
   const line = ({ dag, logicalDate, task }: TaskKey, note: string | false) => (
     <li key={`${dag} ${logicalDate} ${task}`}>
       <a href={href({ dag, run: logicalDate, task })}>
-        {dag} / {task}, {localTime(logicalDate, zones.get(dag) ?? 'UTC')}
+        {dag} / {task}, <DagTime dag={dag} instant={logicalDate} />
       </a>{' '}
       <small>{note}</small>
     </li>

@@ -1,9 +1,10 @@
+import { useContext } from 'preact/hooks';
 import type { FoundRuns } from '../../../client/client.js';
 import type { RunState } from '../../../model/format/records.js';
-import { MINUTE, SECOND } from '../../../model/time/time.js';
+import { SECOND } from '../../../model/time/time.js';
 import { useLive, useNow } from '../api.js';
-import { countEach, duration, localTime, took, words } from '../format.js';
-import { ColumnHeads, Loaded, Warning } from '../parts.js';
+import { countEach, duration, took, words } from '../format.js';
+import { ColumnHeads, DagTime, Loaded, Site, Warning } from '../parts.js';
 import { href, type Route } from '../route.js';
 import { State } from '../state.js';
 import { Filter, type Option, TagFilter } from './filters.js';
@@ -25,13 +26,12 @@ const PERIODS: Option[] = [
 /** The runs of all dags, as `relatch runs` lists them. */
 export function AllRuns({ route }: { route: Route }) {
   const { of: dag, state, tag, since, before } = route;
-  const dags = useLive('catalogue', {}, MINUTE).data ?? [];
+  const dags = useContext(Site)?.dags ?? [];
   const live = useLive(
     'findRuns',
     { dag, status: state ? [state] : undefined, tag, since, before, limit: 50 },
     30 * SECOND,
   );
-  const zones = new Map(dags.map(({ id, timeZone }) => [id, timeZone]));
   return (
     <div class="stack" tabIndex={-1}>
       <search class="buttons">
@@ -48,10 +48,9 @@ export function AllRuns({ route }: { route: Route }) {
               <table class="list all-runs">
                 <ColumnHeads names={['Run', 'State', 'Started', 'Duration', 'Tasks']} />
                 <tbody>
-                  {dags.length > 0 &&
-                    runs.map((run) => (
-                      <RunRow key={`${run.dag} ${run.logicalDate}`} run={run} timeZone={zones.get(run.dag) ?? 'UTC'} />
-                    ))}
+                  {runs.map((run) => (
+                    <RunRow key={`${run.dag} ${run.logicalDate}`} run={run} />
+                  ))}
                 </tbody>
               </table>
               {runs.length === 0 && <p class="empty">No run matches.</p>}
@@ -71,24 +70,25 @@ export function AllRuns({ route }: { route: Route }) {
   );
 }
 
-function RunRow({ run, timeZone }: { run: FoundRuns['runs'][number]; timeZone: string }) {
+function RunRow({ run }: { run: FoundRuns['runs'][number] }) {
   const now = useNow();
   const tasks = Object.entries(countEach(Object.values(run.taskStates)));
   return (
     <tr>
       <th scope="row">
         <a href={href({ dag: run.dag, run: run.logicalDate })}>
-          {run.dag} <small>{localTime(run.logicalDate, timeZone)}</small>
+          {run.dag}{' '}
+          <small>
+            <DagTime dag={run.dag} instant={run.logicalDate} />
+          </small>
         </a>
       </th>
       <td>
         <State state={run.state} />
       </td>
       <td>
-        {localTime(run.startedAt, timeZone)}
-        <small>
-          {timeZone}, by a {run.startedBy}
-        </small>
+        <DagTime dag={run.dag} instant={run.startedAt} />
+        <small>by a {run.startedBy}</small>
       </td>
       <td>{run.seconds === null ? took(run, now) : duration(run.seconds * SECOND)}</td>
       <td>{tasks.map(([state, count]) => `${count} ${words(state)}`).join(', ')}</td>

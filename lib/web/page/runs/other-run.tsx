@@ -1,7 +1,7 @@
 import { TRIGGER_DAG, WAIT_FOR_DAG } from '../../../model/dag/kinds.js';
 import type { RunKey } from '../../../model/format/records.js';
 import type { TaskDocument } from '../../../model/run/documents.js';
-import { localTime } from '../format.js';
+import { DagTime } from '../parts.js';
 import { href } from '../route.js';
 
 /** The run that a `waitForDag` or `triggerDag` task has come to. */
@@ -11,11 +11,10 @@ export function otherRunOf(connector: string | undefined, { output }: TaskDocume
   return typeof dag === 'string' && typeof logicalDate === 'string' ? { dag, logicalDate } : undefined;
 }
 
-/** A link to another dag's run. That dag may have another zone, so the one that is used is named. */
-export function OtherRun({ dag, logicalDate, task, timeZone }: RunKey & { task?: string; timeZone: string }) {
+export function OtherRun({ dag, logicalDate, task }: RunKey & { task?: string }) {
   return (
     <a href={href({ dag, run: logicalDate, task })}>
-      {dag}, {localTime(logicalDate, timeZone)} {timeZone}
+      {dag}, <DagTime dag={dag} instant={logicalDate} />
     </a>
   );
 }

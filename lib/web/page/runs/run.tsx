@@ -53,7 +53,7 @@ export function RunPanel({ dag, run, route }: RunProps) {
         <Fact name="Started">
           {localTime(run.startedAt, dag.timeZone)} by a {run.startedBy}
         </Fact>
-        <Fact name="Triggered by">{run.triggeredBy && <OtherRun {...run.triggeredBy} timeZone={dag.timeZone} />}</Fact>
+        <Fact name="Triggered by">{run.triggeredBy && <OtherRun {...run.triggeredBy} />}</Fact>
         <Fact name="Duration">
           {run.state !== 'pending' && (run.seconds === null ? took(run, now) : duration(run.seconds * SECOND))}
         </Fact>
@@ -98,7 +98,7 @@ function TaskList({ dag, run, route, now }: RunProps & { now: number }) {
             )}
             {other && (
               <small>
-                <OtherRun {...other} timeZone={dag.timeZone} />
+                <OtherRun {...other} />
               </small>
             )}
             {task.skippedBecause && <small>Skipped: {task.skippedBecause}</small>}

@@ -4,12 +4,12 @@ import { own } from '../../../model/json.js';
 import type { Reply } from '../../calls.js';
 import { TaskActions } from '../actions/run-actions.js';
 import { localTime, words } from '../format.js';
-import { ExecutionFact, Fact, Problem } from '../parts.js';
+import { ExecutionFact, Fact, JsonSection, Problem } from '../parts.js';
 import { href, type Route } from '../route.js';
 import { State } from '../state.js';
 import { Attempts } from './attempts.js';
 import { OtherRun, otherRunOf } from './other-run.js';
-import { Output } from './output.js';
+import { Rows } from './rows.js';
 import { Sent } from './sent.js';
 import { waitingText } from './waiting.js';
 
@@ -54,7 +54,7 @@ export function TaskPanel({ dag, run, id, route }: TaskProps) {
           <dl>
             <Fact name="Skipped">{task.skippedBecause}</Fact>
             <Fact name="Waiting for">{task.waiting && waitingText(task.waiting, dag.timeZone)}</Fact>
-            <Fact name="Other run">{other && <OtherRun {...other} timeZone={dag.timeZone} />}</Fact>
+            <Fact name="Other run">{other && <OtherRun {...other} />}</Fact>
             <Fact name="Connector">{connector ?? 'No longer deployed'}</Fact>
             <Fact name="After">{run.graph.find((each) => each.id === id)?.after.join(', ')}</Fact>
             <Fact name="Decision">{task.decision && <DecisionText decision={task.decision} />}</Fact>
@@ -62,13 +62,14 @@ export function TaskPanel({ dag, run, id, route }: TaskProps) {
           </dl>
           <h3>Attempts</h3>
           <Attempts task={task} timeZone={dag.timeZone} />
-          <Output output={task.output} />
+          <Rows output={task.output} />
           <Sent
             key={`${task.attempts.at(-1)?.number} ${task.state} ${task.waiting?.reason}`}
             dag={dag.id}
             date={run.logicalDate}
             task={id}
           />
+          <JsonSection title="Output" value={task.output} />
         </>
       ) : (
         <p class="empty">This run has no such task.</p>

@@ -1,17 +1,15 @@
 import type { Json, JsonObject } from '../../../model/json.js';
 import { number, plural } from '../format.js';
-import { ColumnHeads, JsonSection } from '../parts.js';
+import { ColumnHeads } from '../parts.js';
 
 const isRow = (row: Json): row is JsonObject => typeof row === 'object' && row !== null && !Array.isArray(row);
 
-/** A task's output. The rows of a query, such as those that failed a check, are a table. */
-export function Output({ output }: { output: JsonObject | null }) {
-  const { rows, ...rest } = output ?? {};
-  if (!Array.isArray(rows) || rows.length === 0 || !rows.every(isRow)) {
-    return <JsonSection title="Output" value={output} />;
-  }
+/** The rows in a query's output, such as those that failed a check. */
+export function Rows({ output }: { output: JsonObject | null }) {
+  const { rows, rowCount } = output ?? {};
+  if (!Array.isArray(rows) || rows.length === 0 || !rows.every(isRow)) return null;
   const columns = [...new Set(rows.flatMap((row) => Object.keys(row)))];
-  const total = typeof rest.rowCount === 'number' ? rest.rowCount : rows.length;
+  const total = typeof rowCount === 'number' ? rowCount : rows.length;
   return (
     <>
       <h3>{total > rows.length ? `First ${number(rows.length)} of ${plural(total, 'row')}` : plural(total, 'row')}</h3>
@@ -29,7 +27,6 @@ export function Output({ output }: { output: JsonObject | null }) {
           </tbody>
         </table>
       </div>
-      <JsonSection title="Output" value={rest} />
     </>
   );
 }
