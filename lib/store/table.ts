@@ -1,14 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as pause } from 'node:timers/promises';
-import { type DynamoDBClient, TransactionCanceledException } from '@aws-sdk/client-dynamodb';
 import {
-  DynamoDBDocumentClient,
-  GetCommand,
-  PutCommand,
+  type DynamoDBClient,
+  GetItemCommand,
+  PutItemCommand,
   QueryCommand,
   type QueryCommandInput,
-  TransactWriteCommand,
-} from '@aws-sdk/lib-dynamodb';
+  TransactionCanceledException,
+  TransactWriteItemsCommand,
+} from '@aws-sdk/client-dynamodb';
+import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
 import * as z from 'zod';
 import { type Change, conditionOf, type Key, type Marks, put } from './changes.js';
 import { OPEN_INDEX, RUNS_INDEX } from './format.js';
@@ -29,27 +30,28 @@ const openSchema = z.object({ pk: z.string(), sk: z.string(), owner: z.string().
 const CONFLICT_TRIES = 8;
 const PASSING_REASONS = ['None', 'TransactionConflict', 'ThrottlingError', 'ProvisionedThroughputExceeded'];
 
+/** The SDK's document client would do this, but it rules out `cacheMiddleware` and makes a call half as costly again. */
+const attributes = (values: object) => marshall(values, { removeUndefinedValues: true });
+
 /** Consistent reads and conditional writes. */
 export class Table {
-  private readonly client: DynamoDBDocumentClient;
-
   constructor(
-    client: DynamoDBClient,
+    private readonly client: DynamoDBClient,
     private readonly name: string,
-  ) {
-    this.client = DynamoDBDocumentClient.from(client, { marshallOptions: { removeUndefinedValues: true } });
-  }
+  ) {}
 
   async get<T extends object>(schema: z.ZodType<T>, key: Key): Promise<Stored<T> | undefined> {
-    const { Item } = await this.client.send(new GetCommand({ TableName: this.name, Key: key, ConsistentRead: true }));
-    return Item && decode(schema, Item);
+    const { Item } = await this.client.send(
+      new GetItemCommand({ TableName: this.name, Key: attributes(key), ConsistentRead: true }),
+    );
+    return Item && decode(schema, unmarshall(Item));
   }
 
   async list<T extends object>(schema: z.ZodType<T>, pk: string, range: Range = {}): Promise<Stored<T>[]> {
     const { from = ' ', to = '~', backwards, limit } = range;
     const query = {
       KeyConditionExpression: 'pk = :pk AND sk BETWEEN :from AND :to',
-      ExpressionAttributeValues: { ':pk': pk, ':from': from, ':to': to },
+      ExpressionAttributeValues: attributes({ ':pk': pk, ':from': from, ':to': to }),
       ScanIndexForward: !backwards,
       ConsistentRead: true,
     };
@@ -62,7 +64,7 @@ export class Table {
       IndexName: OPEN_INDEX,
       KeyConditionExpression: '#open = :kind',
       ExpressionAttributeNames: { '#open': 'open' },
-      ExpressionAttributeValues: { ':kind': kind },
+      ExpressionAttributeValues: attributes({ ':kind': kind }),
     };
     return this.query(query, (item) => openSchema.parse(item));
   }
@@ -72,7 +74,7 @@ export class Table {
     const query = {
       IndexName: RUNS_INDEX,
       KeyConditionExpression: 'dagAndState = :list AND startKey BETWEEN :from AND :to',
-      ExpressionAttributeValues: { ':list': dagAndState, ':from': from, ':to': to },
+      ExpressionAttributeValues: attributes({ ':list': dagAndState, ':from': from, ':to': to }),
       ScanIndexForward: false,
     };
     return this.query(query, (item) => z.string().parse(item.startKey), limit);
@@ -87,7 +89,7 @@ export class Table {
   ): Promise<{ unmarked: Stored<T>[]; last?: string }> {
     const query = {
       KeyConditionExpression: 'pk = :pk AND sk > :after',
-      ExpressionAttributeValues: { ':pk': pk, ':after': after },
+      ExpressionAttributeValues: attributes({ ':pk': pk, ':after': after }),
       ConsistentRead: true,
     };
     const items = await this.query(query, (item) => item, limit);
@@ -126,15 +128,16 @@ export class Table {
 
   private write(changes: Change[], rev: string): Promise<unknown> {
     const actions = changes.map((change) => {
-      const common = { TableName: this.name, ...conditionOf(change, rev) };
-      if (change.kind === 'check') return { ConditionCheck: { ...common, Key: change.key } };
-      if (change.kind === 'remove') return { Delete: { ...common, Key: change.key } };
-      return { Put: { ...common, Item: encode(change, rev) } };
+      const { ExpressionAttributeValues: values, ...condition } = conditionOf(change, rev);
+      const common = { TableName: this.name, ...condition, ExpressionAttributeValues: values && attributes(values) };
+      if (change.kind === 'check') return { ConditionCheck: { ...common, Key: attributes(change.key) } };
+      if (change.kind === 'remove') return { Delete: { ...common, Key: attributes(change.key) } };
+      return { Put: { ...common, Item: attributes(encode(change, rev)) } };
     });
     const single = actions.length === 1 ? actions[0]?.Put : undefined;
     return single
-      ? this.client.send(new PutCommand(single))
-      : this.client.send(new TransactWriteCommand({ TransactItems: actions }));
+      ? this.client.send(new PutItemCommand(single))
+      : this.client.send(new TransactWriteItemsCommand({ TransactItems: actions }));
   }
 
   private async query<T>(
@@ -149,7 +152,7 @@ export class Table {
       const page = await this.client.send(
         new QueryCommand({ ...input, TableName: this.name, ExclusiveStartKey: start, Limit }),
       );
-      for (const item of page.Items ?? []) found.push(parse(item));
+      for (const item of page.Items ?? []) found.push(parse(unmarshall(item)));
       start = page.LastEvaluatedKey;
     } while (start && found.length !== limit);
     return found;

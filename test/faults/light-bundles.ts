@@ -3,7 +3,7 @@ import { basename, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { HANDLER_BUILD } from '../../scripts/handler-build.js';
 
-const SDK = ['client-dynamodb', 'lib-dynamodb', 'client-sfn', 'client-sns', 'client-secrets-manager'];
+const SDK = ['client-dynamodb', 'client-sfn', 'client-sns', 'client-secrets-manager'];
 
 /** lib/model is pure, so every container can use this process's copy, and a cold start builds none of its schemas. */
 const sharedModel = (isShared) => ({

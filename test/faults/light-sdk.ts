@@ -50,33 +50,19 @@ class Client {
 }
 
 export { Client as DynamoDBClient, Client as SecretsManagerClient, Client as SFNClient, Client as SNSClient };
-export const DynamoDBDocumentClient = { from: (client) => client };
 
-const command = (target, write = JSON.stringify, read = JSON.parse) =>
+const command = (target, write = JSON.stringify) =>
   class {
     constructor(input) {
-      Object.assign(this, { headers: { 'x-amz-target': target }, body: write(input), read });
+      Object.assign(this, { headers: { 'x-amz-target': target }, body: write(input), read: JSON.parse });
     }
   };
 
-const ITEMS = new Set(['Item', 'Key', 'ExclusiveStartKey', 'ExpressionAttributeValues']);
-const mapValues = (item, map) =>
-  item &&
-  Object.fromEntries(Object.entries(item).flatMap(([key, value]) => (value === undefined ? [] : [[key, map(value)]])));
-const marshall = (item) => mapValues(item, (value) => (typeof value === 'number' ? { N: `${value}` } : { S: value }));
-const unmarshall = (item) => mapValues(item, ({ S, N }) => S ?? Number(N));
-
-const writeItems = (input) => JSON.stringify(input, (key, value) => (ITEMS.has(key) ? marshall(value) : value));
-function readItems(text) {
-  const { Item, Items, LastEvaluatedKey } = JSON.parse(text);
-  return { Item: unmarshall(Item), Items: Items?.map(unmarshall), LastEvaluatedKey: unmarshall(LastEvaluatedKey) };
-}
-
-export const GetCommand = command('DynamoDB_20120810.GetItem', writeItems, readItems);
-export const PutCommand = command('DynamoDB_20120810.PutItem', writeItems);
-export const QueryCommand = command('DynamoDB_20120810.Query', writeItems, readItems);
-export const TransactWriteCommand = command('DynamoDB_20120810.TransactWriteItems', (input) =>
-  writeItems({ ...input, ClientRequestToken: randomUUID() }),
+export const GetItemCommand = command('DynamoDB_20120810.GetItem');
+export const PutItemCommand = command('DynamoDB_20120810.PutItem');
+export const QueryCommand = command('DynamoDB_20120810.Query');
+export const TransactWriteItemsCommand = command('DynamoDB_20120810.TransactWriteItems', (input) =>
+  JSON.stringify({ ...input, ClientRequestToken: randomUUID() }),
 );
 export const StartExecutionCommand = command('AWSStepFunctions.StartExecution');
 export const DescribeExecutionCommand = command('AWSStepFunctions.DescribeExecution');

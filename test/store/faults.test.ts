@@ -1,16 +1,14 @@
 import {
   DynamoDBClient,
+  GetItemCommand,
   InternalServerError,
+  PutItemCommand,
+  QueryCommand,
   TransactionCanceledException,
   TransactionConflictException,
+  TransactWriteItemsCommand,
 } from '@aws-sdk/client-dynamodb';
-import {
-  DynamoDBDocumentClient,
-  GetCommand,
-  PutCommand,
-  QueryCommand,
-  TransactWriteCommand,
-} from '@aws-sdk/lib-dynamodb';
+import { marshall } from '@aws-sdk/util-dynamodb';
 import { mockClient } from 'aws-sdk-client-mock';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import * as z from 'zod';
@@ -20,7 +18,7 @@ import { Table, untilCommitted } from '../../lib/store/table.js';
 // What DynamoDB does under load, and an engine that serves one request at a time never does.
 
 function mocked() {
-  const dynamo = mockClient(DynamoDBDocumentClient);
+  const dynamo = mockClient(DynamoDBClient);
   const random = vi.spyOn(Math, 'random').mockReturnValue(0);
   onTestFinished(() => {
     dynamo.restore();
@@ -33,31 +31,31 @@ const changes = (...keys) => keys.map((sk) => put({ pk: 'p', sk }, {}, undefined
 const details = { message: 'From the mock.', $metadata: {} };
 const cancelled = (...codes) =>
   new TransactionCanceledException({ ...details, CancellationReasons: codes.map((Code) => ({ Code })) });
-const item = (n) => ({ version: 1, rev: 'r', data: JSON.stringify({ n }) });
+const item = (n) => marshall({ version: 1, rev: 'r', data: JSON.stringify({ n }) });
 const numbered = z.object({ n: z.number() });
 
 test.each(['TransactionConflict', 'ThrottlingError', 'ProvisionedThroughputExceeded'])(
   'a transaction cancelled by %s is sent again unchanged, and is not taken for a lost race',
   async (code) => {
     const { dynamo, table } = mocked();
-    dynamo.on(TransactWriteCommand).rejectsOnce(cancelled('None', code)).resolves({});
+    dynamo.on(TransactWriteItemsCommand).rejectsOnce(cancelled('None', code)).resolves({});
 
     expect(await table.commit(changes('a', 'b'))).toBeDefined();
 
-    const [first, second] = dynamo.commandCalls(TransactWriteCommand).map(({ args }) => args[0].input);
+    const [first, second] = dynamo.commandCalls(TransactWriteItemsCommand).map(({ args }) => args[0].input);
     expect(second).toEqual(first);
   },
 );
 
 test('a single write that meets a transaction is sent again', async () => {
   const { dynamo, table } = mocked();
-  dynamo.on(PutCommand).rejectsOnce(new TransactionConflictException(details)).resolves({});
+  dynamo.on(PutItemCommand).rejectsOnce(new TransactionConflictException(details)).resolves({});
   expect(await table.commit(changes('a'))).toBeDefined();
 });
 
 test('a failed condition beside a conflict is a lost race', async () => {
   const { dynamo, table } = mocked();
-  dynamo.on(TransactWriteCommand).rejects(cancelled('TransactionConflict', 'ConditionalCheckFailed'));
+  dynamo.on(TransactWriteItemsCommand).rejects(cancelled('TransactionConflict', 'ConditionalCheckFailed'));
   expect(await table.commit(changes('a', 'b'))).toBeUndefined();
   expect(dynamo.calls()).toHaveLength(1);
 });
@@ -68,7 +66,7 @@ test.each([
   ['a server error, after which the write may have landed,', new InternalServerError(details), 1],
 ])('%s fails the step: the write counts as neither made nor lost', async (_, error, sends) => {
   const { dynamo, table } = mocked();
-  dynamo.on(TransactWriteCommand).rejects(error);
+  dynamo.on(TransactWriteItemsCommand).rejects(error);
   await expect(table.commit(changes('a', 'b'))).rejects.toBe(error);
   expect(dynamo.calls()).toHaveLength(sends);
 });
@@ -77,8 +75,8 @@ test('an empty page that has a next one does not end a list', async () => {
   const { dynamo, table } = mocked();
   dynamo
     .on(QueryCommand)
-    .resolvesOnce({ Items: [item(1)], LastEvaluatedKey: { sk: '1' } })
-    .resolvesOnce({ Items: [], LastEvaluatedKey: { sk: '2' } })
+    .resolvesOnce({ Items: [item(1)], LastEvaluatedKey: { sk: { S: '1' } } })
+    .resolvesOnce({ Items: [], LastEvaluatedKey: { sk: { S: '2' } } })
     .resolvesOnce({ Items: [item(3)] });
   expect(await table.list(numbered, 'p')).toMatchObject([{ n: 1 }, { n: 3 }]);
 });
@@ -93,11 +91,11 @@ test('reads are consistent, since a stale "nothing stored" would look like leave
 
 test.each([
   ['a read that fails', (read) => read.rejects(new InternalServerError(details))],
-  ['a damaged item', (read) => read.resolves({ Item: { ...item(1), data: '{"n":' } })],
+  ['a damaged item', (read) => read.resolves({ Item: { ...item(1), data: { S: '{"n":' } } })],
   ['an item of another shape', (read) => read.resolves({ Item: item('one') })],
 ])('%s is an error, never an absence', async (_, arrange) => {
   const { dynamo, table } = mocked();
-  arrange(dynamo.on(GetCommand));
+  arrange(dynamo.on(GetItemCommand));
   await expect(table.get(numbered, { pk: 'p', sk: 'a' })).rejects.toThrow();
 });
 

@@ -94,9 +94,16 @@ async function signJwt(subject: string, key: KeyObject, now: number): Promise<st
     .sign(key);
 }
 
+/** Exporting a key costs about as much as signing with it. */
+const fingerprints = new WeakMap<KeyObject, string>();
+
 function fingerprint(key: KeyObject): string {
+  const known = fingerprints.get(key);
+  if (known) return known;
   const publicKey = createPublicKey(key).export({ type: 'spki', format: 'der' });
-  return `SHA256:${createHash('sha256').update(publicKey).digest('base64')}`;
+  const made = `SHA256:${createHash('sha256').update(publicKey).digest('base64')}`;
+  fingerprints.set(key, made);
+  return made;
 }
 
 function whatToCheck(auth: Auth): string {

@@ -7,8 +7,9 @@ import type { Context } from '../context.js';
 import { readDeployment } from './deployment.js';
 import { reporter } from './reporter.js';
 
-/** The SDK has no timeouts of its own. */
 export const clientOptions = {
+  cacheMiddleware: true,
+  // The SDK has no timeouts of its own.
   requestHandler: { connectionTimeout: 2000, requestTimeout: 5000, throwOnRequestTimeout: true },
 };
 

@@ -11,6 +11,7 @@ export const IDENTITY = {
 } as const;
 
 let shared: KeyPairKeyObjectResult | undefined;
+let fingerprint: string | undefined;
 
 /** Made once for each process, because making one is slow. */
 export function keyPair(): KeyPairKeyObjectResult {
@@ -28,7 +29,7 @@ export function isValidJwt(jwt: string, subject: string, now: number): boolean {
     return false;
   const claims = claimsSchema.safeParse(decode(payload)).data;
   if (!claims || !headerSchema.safeParse(decode(header)).success) return false;
-  const fingerprint = createHash('sha256')
+  fingerprint ??= createHash('sha256')
     .update(publicKey.export({ type: 'spki', format: 'der' }))
     .digest('base64');
   const seconds = now / 1000;
