@@ -1,6 +1,5 @@
 import { rmSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
-import type { RunRequest } from '../client/client.js';
 import type { RelatchProps } from '../constructs/props.js';
 import { realClock, type VirtualClock } from '../local/clock.js';
 import type { Engine } from '../local/engine.js';
@@ -11,14 +10,13 @@ import { LIMITS } from '../model/limits.js';
 import type { RunDocument } from '../model/run/documents.js';
 import { DAY, formatInstant } from '../model/time/time.js';
 import type { AwsStandIn } from './kit/aws.js';
+import type { OtherRun, RunChoice } from './runs.js';
 import { apartFromItsApp, openStack, secretsFrom, synthesize, type TestStack } from './stack.js';
 import type { StepFunctionsStandIn } from './step-functions/stand-in.js';
-import { followOthers, type OtherRun, startTogether } from './together.js';
+import { followOthers, startTogether } from './together.js';
 import { vendorCalls } from './vendor-calls.js';
 
-export interface RunDagOptions
-  extends Pick<RunRequest, 'date' | 'params'>,
-    Pick<RelatchProps, 'vars' | 'connectors' | 'code' | 'notify'> {
+export interface RunDagOptions extends RunChoice, Pick<RelatchProps, 'vars' | 'connectors' | 'code' | 'notify'> {
   /**
    * The other dags that it waits for or triggers, directly or not. Each that is waited for with no `date` is started for
    * the date that is waited for. `{ dag, date }` starts one for that date.

@@ -1,16 +1,13 @@
-import type { RunRequest, RunStart } from '../client/client.js';
+import type { RunStart } from '../client/client.js';
 import type { VirtualClock } from '../local/clock.js';
 import type { Dag } from '../model/dag/manifest.js';
 import type { RunKey } from '../model/format/records.js';
 import { awaitedDate } from '../model/run/awaited.js';
 import type { RunDocument } from '../model/run/documents.js';
+import type { OtherRun } from './runs.js';
 import type { TestStack } from './stack.js';
 
 // No schedule fires under `runDag`, so it starts the runs that a dag waits for itself.
-
-export interface OtherRun extends Pick<RunRequest, 'date' | 'params'> {
-  dag: Dag;
-}
 
 /** Starts a run, after the other runs that are given a date and all those that any of them will wait for. */
 export async function startTogether(
