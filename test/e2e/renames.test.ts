@@ -111,6 +111,18 @@ test('dependsOnPast follows a task through its rename', async () => {
   expect((await world.run('ordered', { date: '2026-03-02' })).tasks.load2.state).toBe('upstream_failed');
 });
 
+test('a task that the machines had before the functions did still keeps to its dependsOnPast', async () => {
+  const { world, finish } = await at('load', 'ordered');
+  finish('failed');
+  await world.over('ordered', date);
+  await world.engine.deploy(announced, { only: 'machines' });
+  await world.start('ordered', { date: '2026-03-02' });
+  await world.seconds(60);
+  await world.engine.deploy(announced);
+
+  expect((await world.over('ordered', '2026-03-02')).tasks.load2.state).toBe('upstream_failed');
+});
+
 test("a backfill's skip follows a task through its rename", async () => {
   const world = await startWorld(before);
   await world.client.createBackfill({ dag: 'chain', from: date, to: date, skip: ['load'], paused: true });

@@ -152,8 +152,10 @@ async function decide(stepping: Stepping, task: TaskRecord): Promise<Move> {
   const definition = definitionOf(context, run, task.task);
   if (!definition || !fitsRun(run, definition.spec)) return movingOn(run, task, context.now());
   if (step.do === 'gate') {
-    const gate = await readGate(context.table, run, task, definition.spec);
-    const move = onGate(task, gate, run.skip.includes(task.task), state.since, context.now());
+    // Functions that a deployment had yet to reach may have entered the task, with no definition to take settings from.
+    const defined = { ...task, settings: definition.spec.settings };
+    const gate = await readGate(context.table, run, defined, definition.spec);
+    const move = onGate(defined, gate, run.skip.includes(task.task), state.since, context.now());
     const { when } = definition.spec;
     if (!move.task.pastGate || when === undefined) return move;
     const { applyCondition } = await import('./templates.js');
