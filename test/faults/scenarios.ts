@@ -1,5 +1,6 @@
 import { TASKS } from './kinds/index.js';
 import { EVERY_ALERT, NOTIFY } from './rig/destinations.js';
+import { describeCall } from './rig/faults.js';
 
 // `before` and `play` are what people do. Each call from `play` on is a crash point, if `only` lets it be. `jobs` and
 // `runs` are what must come of it whatever the fault: each task's jobs in the ledger, and each run's state. `next`
@@ -173,6 +174,21 @@ function alerting(more, options) {
   });
   return { ...rest, dags: dags.map((dag) => ({ ...dag, ...EVERY_ALERT })) };
 }
+
+/** A job that fails after 20 seconds, long before its task would poll. */
+const announced = (fate) =>
+  scenario(
+    'waiting',
+    { a: TASKS.runNow({ pollSeconds: 290 }) },
+    {
+      props: { webhooks: true },
+      webhookFate: () => fate,
+      only: (call) => ofJob(call) || /webhook|park/.test(describeCall(call)),
+      plan: () => ({ seconds: 20, outcome: 'failed' }),
+      jobs: { [`${FIRST} a`]: ['failed'] },
+      runs: { [FIRST]: 'failed' },
+    },
+  );
 
 export const SCENARIOS = {
   Airbyte: connector(TASKS.airbyte({ retries: 1 }), retried),
@@ -393,6 +409,9 @@ export const SCENARIOS = {
     jobs: { [`${FIRST} a`]: ['cancelled'] },
     runs: { [FIRST]: 'cancelled' },
   }),
+
+  'A job whose webhook comes': announced('on time'),
+  'A job whose only webhook comes early, and claims success': announced('early'),
 
   'A task that depends on its past': waitsForFirst(TASKS.runNow({ dependsOnPast: true })),
   'A task that waits for its turn': waitsForFirst(TASKS.airbyte()),

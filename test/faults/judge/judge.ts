@@ -16,6 +16,7 @@ import { starts } from './rules/starts.js';
 import { stops } from './rules/stops.js';
 import { taskEnds } from './rules/task-ends.js';
 import { triggers } from './rules/triggers.js';
+import { webhooks } from './rules/webhooks.js';
 
 /**
  * Each rule is a generator that takes the history (see `history.ts`) and yields a line for each broken promise, as
@@ -37,6 +38,7 @@ const RULES = [
   pools,
   alerts,
   posts,
+  webhooks,
   backfills,
   locks,
 ];

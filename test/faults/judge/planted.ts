@@ -287,6 +287,11 @@ export const PLANTED = [
   ['unposted: PagerDuty', 'alerts', ({ posted }) => posted.pagerduty.splice(0)],
   ['still open', 'alerts', ({ posted }) => set(posted.pagerduty[0], { state: 'triggered' })],
   ['not open', 'failure', ({ posted }) => set(posted.pagerduty[0], { state: 'resolved' })],
+  [
+    'webhook: a delivery wrote to runs',
+    'retry',
+    ({ writes }) => set(writes.findLast(({ kind }) => kind === 'runs').by.event, { rawPath: '/' }),
+  ],
   ['lock: the turn', 'retry', ({ table }) => table.turns.push({ turn: 'c', task: 'a' })],
   ['lock: a slot', 'retry', ({ table }) => table.slots[0].active.push(FIRST)],
   ['never ends', 'retry', ({ executions }) => set(executions[0], { status: 'RUNNING' })],

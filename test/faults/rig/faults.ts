@@ -63,7 +63,7 @@ export function describeCall(call) {
   if (call.kind === 'fetch') {
     return `${from} ${call.method} ${new URL(call.url).pathname.replace(/\/(\d+|[\da-f-]{32,36})(?=\/|$)/g, '/ID')}`;
   }
-  if (call.kind === 'invoke') return `${from} invoke ${call.payload.op ?? 'recovery'}`;
+  if (call.kind === 'invoke') return `${from} invoke ${call.payload.op ?? call.functionName.replace('relatch-', '')}`;
   if (call.kind === 'account') return `${from} ${call.service} ${call.action}`;
   if (call.kind !== 'aws') return `${from} ${call.kind}`;
   const members = call.input.TransactItems?.flatMap(Object.values) ?? [call.input];

@@ -5,6 +5,8 @@ import { secretName } from './stack.js';
 export class Ledger {
   /** Each has its `vendor`, its `number` among that vendor's accounts and, if it has been started, its `standIn`. */
   accounts = [];
+  /** Is told of each new job's line and plan. */
+  onJob = () => {};
   #lines = new Map();
   #counts = new Map();
   #sender;
@@ -67,6 +69,7 @@ export class Ledger {
           cannotCancel: vendor.cannotCancel,
         };
         this.#lines.set(key, { ...first, sent, startedAt: this.now() });
+        this.onJob(this.#lines.get(key), job.plan);
       }
       const line = Object.assign(this.#lines.get(key), { state: job.state, endedAt: job.endedAt ?? Infinity });
       line.foundNothing = job.foundNothing;

@@ -8,6 +8,7 @@ import { fetchDirectly, seedIds } from './direct.js';
 import { Journal } from './journal.js';
 import { Ledger } from './ledger.js';
 import { people } from './people.js';
+import { connectWebhooks } from './webhooks.js';
 
 export const START = Date.parse('2026-06-15T11:52:00Z');
 const PATIENCE = 8 * HOUR;
@@ -198,5 +199,6 @@ export async function openRig(stack, options) {
       await Promise.all(ledger.accounts.map(({ standIn }) => standIn?.close()));
     },
   };
+  if (stack.webhooks) await connectWebhooks(rig, options.webhookFate);
   return rig;
 }

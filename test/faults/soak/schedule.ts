@@ -3,6 +3,7 @@ import { seeded } from '../../support/random.js';
 import { judge } from '../judge/judge.js';
 import { describeCall } from '../rig/faults.js';
 import { openRig, START } from '../rig/rig.js';
+import { FATES } from '../rig/webhooks.js';
 import { DAYS, TICK } from '../scenarios.js';
 import { VENDORS } from '../vendors/index.js';
 import { ACTIONS } from './actions.js';
@@ -46,6 +47,7 @@ export async function playSchedule(stacks, seed, { traced = false, sockets = fal
     sockets,
     latency: () => (network.chance(0.05) ? network.between(100, 1500) : network.between(5, 60)),
     plan: planFor(seed, dags),
+    webhookFate: () => weather.pick(['on time', ...Object.keys(FATES)]),
     vendors: Object.fromEntries(VENDORS.map(({ name, behaviour }) => [name, behaviour?.(seeded(seed, name))])),
     engine: weather.chance(0.3) && { lag: { seconds: weather.pick([1, 5, 30]), random: seeded(seed, 'lag').next } },
   });

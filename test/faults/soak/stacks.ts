@@ -9,13 +9,16 @@ import { randomDag } from './random-dags.js';
 /** Synthesis costs as much as several schedules, so neighbouring seeds share an app. */
 export const SEEDS_PER_APP = 50;
 
-/** An app of random dags, and the same app after a deployment has made one or two changes to each dag. Half have pools,
- * and a third send every kind of alert to Slack and PagerDuty. */
+/**
+ * An app of random dags, and the same app after a deployment has made one or two changes to each dag. Half have pools,
+ * two in five take webhooks, and a third send every kind of alert to Slack and PagerDuty.
+ */
 function randomApps(number) {
   const random = seeded('app', number);
   const alerting = number % 3 === 1;
   const plain = {
     ...(alerting && NOTIFY),
+    webhooks: number % 5 >= 3,
     label: 'v1',
     dags: ['one', 'two']
       .slice(0, random.pick([1, 1, 2]))

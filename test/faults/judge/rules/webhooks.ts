@@ -1,0 +1,7 @@
+/**
+ * A delivery changes no record of a run, a task or a lock. The other rules never look at deliveries, so they hold each
+ * task to its job's true end whatever was posted.
+ */
+export function* webhooks({ writes }) {
+  for (const { by, kind } of writes) if (kind && by?.event.rawPath) yield `webhook: a delivery wrote to ${kind}`;
+}
