@@ -174,7 +174,8 @@ test('a pause starts no more runs and then costs nothing; resume goes on; both c
   await send(world, range);
   await act(world, 'pause');
   expect((await act(world, 'pause')).state).toBe('paused');
-  await world.seconds(120);
+  // By then the runs have ended, and the sweeper has made its two passes that index a new stack's runs.
+  await world.seconds(70 * 60);
   const spent = () => JSON.stringify([world.engine.counters.transitions, world.engine.counters.writeUnits]);
   const before = spent();
 

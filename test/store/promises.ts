@@ -84,9 +84,9 @@ export function storePromises(connect) {
   test('an item of a newer format is an error, never an absence', async () => {
     const { table, client, name, id } = open();
     await client.send(
-      new PutItemCommand({ TableName: name, Item: { pk: { S: id }, sk: { S: 'a' }, version: { N: '2' } } }),
+      new PutItemCommand({ TableName: name, Item: { pk: { S: id }, sk: { S: 'a' }, version: { N: '99' } } }),
     );
-    const refusal = { name: 'NewerFormat', message: expect.stringMatching(/version 2.*Upgrade Relatch/) };
+    const refusal = { name: 'NewerFormat', message: expect.stringMatching(/version 99.*Upgrade Relatch/) };
     await expect(table.get(anything, { pk: id, sk: 'a' })).rejects.toMatchObject(refusal);
     await expect(table.list(anything, id)).rejects.toMatchObject(refusal);
     expect(await table.commit([put({ pk: id, sk: 'a' }, {}, undefined)])).toBeUndefined();
