@@ -25,7 +25,7 @@ export function backfill({ seed }: Options): Promise<Figure[]> {
     assert.equal(rig.jobs().length, 300);
     const { readUnits, writeUnits, calls } = rig.engine.counters;
     return [
-      { name: '100 runs of 3 chained instant tasks, 16 at once', value: seconds, unit: 's', atMost: 15 },
+      { name: '100 runs of 3 chained instant tasks, 16 at once', value: seconds, unit: 's', atMost: 5.5 },
       { name: '  processor time', value: (user + system) / 1e6, unit: 's' },
       { name: '  DynamoDB transactions', value: calls['dynamodb:TransactWriteItems'] },
       { name: '  DynamoDB read units', value: readUnits },
