@@ -39,6 +39,15 @@ export class Session {
       .join(' ');
   }
 
+  /** The functions word their advice for a deployed stack. Pasted as it is, it would miss the local engine. */
+  withFlags(message: string): string {
+    if (!this.options.local) return message;
+    return message.replaceAll(
+      /\brelatch (?=(?:run|runs|show|retry|cancel|mark|resume|backfill) )/g,
+      () => `${this.command()} `,
+    );
+  }
+
   noteDetached({ recovers }: Connection, reconnect: string): void {
     const stalls = `Nothing goes on from here without an engine: run "${this.command('dev')}", or follow it`;
     this.output.note(`${recovers ? 'To follow it' : stalls}: ${reconnect}`);

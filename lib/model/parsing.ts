@@ -13,7 +13,7 @@ export function listingKeys(keys: readonly string[]): { error: z.core.$ZodErrorM
   return {
     error: (issue) =>
       issue.code === 'unrecognized_keys'
-        ? `unknown key ${issue.keys.map((key) => `"${key}"`).join(', ')}; the keys are ${keys.join(', ')}`
+        ? `unknown key ${issue.keys.map((key) => `"${key}"`).join(', ')}${keys.length > 0 ? `; the keys are ${keys.join(', ')}` : ''}`
         : undefined,
   };
 }

@@ -126,7 +126,7 @@ describe('templates in SQL', () => {
     ["LIST @stage/day_{{ ds }}/{{ ts | strftime('%H/%M') }}", 'LIST @stage/day_2026-03-29/00/30'],
     ["{# don't\n{{ gone }} #}SELECT {{ params.region }}, '{# kept #}'", "\nSELECT 'emea', '{# kept #}'"],
     ['CREATE TABLE scratch_{{ ts_nodash }}', 'CREATE TABLE scratch_20260328T233000'],
-    ['SELECT v:{{ params.region | identifier }}, v[{{ params.region }}]', `SELECT v:"emea", v['emea']`],
+    ['SELECT v:{{ params.region | identifier }}, v[{{ params.region }}]', `SELECT v:"EMEA", v['emea']`],
     ["SELECT {'k':{{ params.region }} }", "SELECT {'k':'emea' }"],
     ['SELECT {{ params.day | ds }} FROM t_{{ params.day | ds_nodash }}', "SELECT '2024-02-28' FROM t_20240228"],
     [`SELECT '{"a":{"b":1}}' LIKE '{%}' OR x LIKE '{%if%}'`, `SELECT '{"a":{"b":1}}' LIKE '{%}' OR x LIKE '{%if%}'`],

@@ -96,7 +96,7 @@ async function startOrAttach(folder: StateFolder, options: GlobalOptions, output
       throw error;
     }
     output.note(
-      `Using the local engine that already serves ${folder.path}${guest.notice.aws ? ', which reaches your AWS account' : ''}.`,
+      `Using the local engine that already serves ${folder.path}${guest.notice.aws ? ', which reaches your AWS account' : ''}. It has the dags as they were when it started.`,
     );
     return { ...connect(guest.notice, false, async () => guest.leave()), failed: new Promise<never>(() => {}) };
   }

@@ -169,7 +169,12 @@ export const settingsShape = {
     .string()
     .regex(/^[A-Za-z][\w-]{0,47}$/, 'give the name of a secret (letters, digits, "_" and "-"), not its value or ARN')
     .optional(),
-  triggerRule: z.enum(TRIGGER_RULES).default('all_success'),
+  triggerRule: z
+    .enum(
+      TRIGGER_RULES,
+      `give one of ${TRIGGER_RULES.join(', ')}; for any other rule, use all_done and a \`when\` on tasks.ID.state`,
+    )
+    .default('all_success'),
   dependsOnPast: z.boolean().default(false),
   retries: z.int().min(0).max(100).default(0),
   retryDelaySeconds: z.int().min(0).max(86_400).default(60),

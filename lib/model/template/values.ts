@@ -1,4 +1,5 @@
 import { type Json, type JsonObject, own } from '../json.js';
+import { LIMITS } from '../limits.js';
 import { compare, shown, truthOf } from './compare.js';
 import { filteredDate, namedMoment, parseMoment } from './dates.js';
 import { type Expression, invalid, type Operand, type Test } from './expression.js';
@@ -66,12 +67,29 @@ function lookUp(operand: Operand, values: TemplateValues): Found {
     case 'jobId':
     case 'output': {
       const value = own(values.tasks, operand.task)?.[operand.kind];
+      if (operand.kind === 'output') checkWhole(operand.task, own(values.tasks, operand.task)?.output, operand.path);
       if (value !== undefined) return descend(value, operand.kind === 'output' ? operand.path : []);
       return {
         missing: `task "${operand.task}" has no ${operand.kind === 'jobId' ? 'job' : operand.kind} in this run`,
       };
     }
   }
+}
+
+/** A query's rows and a sensor's keys are cut to fit an output. */
+const CUT_LISTS = ['rows', 'keys'];
+
+/** Part of a list, or a default in place of a field that did not fit, would let a task succeed on part of its data. */
+function checkWhole(task: string, output: JsonObject | undefined, [field, ...rest]: string[]): void {
+  if (output?.truncated !== true || field === undefined) return;
+  const value = own(output, field);
+  const isCut =
+    Array.isArray(value) && rest.length === 0 && CUT_LISTS.includes(field) && value.length !== output.rowCount;
+  if (value !== undefined && !isCut) return;
+  throw invalid(
+    `the output of "${task}" was too large to keep whole, so its "${field}" is ${isCut ? 'cut short' : 'missing'}. ` +
+      `An output holds ${LIMITS.outputBytes} bytes, and a query's its first rows. Pass data through a table or S3`,
+  );
 }
 
 function descend(root: Json, path: string[]): Found {

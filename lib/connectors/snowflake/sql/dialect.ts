@@ -2,7 +2,7 @@ import type { Json } from '../../../model/json.js';
 import type { Place, SqlDialect } from '../../../model/template/dialect.js';
 import { type Expression, invalid, resultOf } from '../../../model/template/expression.js';
 import { asText } from '../../../model/template/values.js';
-import { doubtAboutBareDate, doubtAboutLiteral } from './doubts.js';
+import { doubtAboutBareDate, doubtAboutKey, doubtAboutLiteral } from './doubts.js';
 import { escapeString, sqlIdentifier, sqlLiteral } from './literals.js';
 import { type SqlPosition, sqlPositions } from './positions.js';
 import { templateComments } from './tokens.js';
@@ -164,7 +164,10 @@ function identifierPlace(written: string, { before, after, token, startsToken, i
     throw invalid(`${written} touches a quote, a number or a $. Move it inside the quotes, or put spaces around it`);
   }
   if (!WORD.test(before) && !WORD.test(after)) {
-    return { write: (value) => sqlIdentifier(nameText(value, written).trim(), inPath) };
+    return {
+      write: (value) => sqlIdentifier(nameText(value, written).trim()),
+      review: () => (inPath ? doubtAboutKey(written) : undefined),
+    };
   }
   return {
     write(value) {

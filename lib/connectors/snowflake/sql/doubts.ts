@@ -28,3 +28,8 @@ export function doubtAboutBareDate(written: string, sample: Json | undefined) {
   if (!/[-:]/.test(String(sample))) return undefined;
   return `${written} is outside quotes, where 2026-03-01 is a subtraction. Write '${written}'`;
 }
+
+/** Deployed dags rely on the upper case, which suits the keys that OBJECT_CONSTRUCT(*) makes. */
+export function doubtAboutKey(written: string): string {
+  return `${written} is put in upper case, and the keys of a path are case-sensitive. To keep the case, write column[{{ … }}] without "| identifier"`;
+}

@@ -20,11 +20,10 @@ export function sqlLiteral(value: Json): string {
 
 /**
  * The object that `name` would mean if typed in SQL, such as `sales.orders` or `"My Table"`; any other text is one
- * exact name. Every part is quoted, so that none can act as a keyword. The keys of a semi-structured path keep their
- * case, which names of objects do not.
+ * exact name. Every part is quoted, so that none can act as a keyword.
  */
-export function sqlIdentifier(name: string, keepCase = false): string {
+export function sqlIdentifier(name: string): string {
   if (!DOTTED_NAME.test(name)) return `"${name.replaceAll('"', '""')}"`;
-  const quoted = (part: string) => (part.startsWith('"') ? part : `"${keepCase ? part : part.toUpperCase()}"`);
+  const quoted = (part: string) => (part.startsWith('"') ? part : `"${part.toUpperCase()}"`);
   return name.replace(new RegExp(NAME_PART, 'g'), quoted);
 }
