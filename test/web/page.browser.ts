@@ -185,7 +185,7 @@ test("a task shows each attempt; a vendor's text stays text, and only http(s) li
   for (const part of [' submitted', world.snowflake.jobs[0].id, markup, 'javascript:']) expect(first).toContain(part);
   for (const part of ['resubmitted', world.snowflake.jobs[1].id]) expect(second).toContain(part);
   expect(await details.locator('.problem').first().innerText()).toContain(markup);
-  expect(await details.locator('pre').innerText()).toContain(markup);
+  expect(await details.locator('pre').last().innerText()).toContain(markup);
   expect(await details.locator('img, b').count()).toBe(0);
   expect(await link('Open job').evaluateAll((links) => links.map(({ href, rel }) => [href, rel]))).toEqual([
     [tasks.model.url, 'noreferrer'],

@@ -61,9 +61,10 @@ test('a failed task among 40 with long ids is in view and whole, in the grid, th
   await page.setViewportSize({ width: 800, height: 700 });
   await link('Grid').click();
   await cell.click();
+  await page.route('**/api/run?*', (route) => cell.waitFor().then(() => route.continue()), { times: 1 });
   await page.reload();
-  await inView(cell);
   await inView(details.locator('.problem').first());
+  await inView(cell);
 });
 
 test('a graph of 200 tasks opens readable, fits, zooms, pans, and follows the arrow keys', async () => {
