@@ -23,7 +23,8 @@ test('a failed run exits with 1, and can be marked, continued and repeated from 
   expect((await relatch('runs daily --status succeeded,running --json')).json.runs).toEqual([]);
   expect((await relatch('show daily 2026-03-01 --requests')).stdout).toMatch(/Sent:\n +body:\n.* region: apac\n/s);
   const { tasks } = (await relatch('show daily 2026-03-01 --requests --json')).json;
-  expect([tasks.first.request, tasks.second.request]).toEqual([{ body: databricks.jobs[0].request }, null]);
+  const { idempotency_token, ...body } = databricks.jobs[0].request;
+  expect([tasks.first.request, tasks.second.request]).toEqual([{ body }, null]);
 
   const differing = await relatch('run daily --date 2026-03-01 --params {"region":"emea"} --json');
   expect([differing.code, differing.json.error.name]).toEqual([3, 'ParamsDiffer']);
