@@ -45,6 +45,8 @@ export interface Executions {
   /** `closed` means that the name was used by an execution that has ended. Starting a running one again does nothing. */
   start(arn: string, input: object): Promise<'running' | 'closed'>;
   describe(arn: string): Promise<Described | undefined>;
+  /** For an execution that has ended: whether its machine has been deleted, or is being. */
+  hasLostMachine(arn: string): Promise<boolean>;
   /** The ARNs of up to a thousand of a machine's running executions. The list lags. */
   running(machine: string): Promise<string[]>;
   stop(arn: string, cause: string, error?: string): Promise<void>;

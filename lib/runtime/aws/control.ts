@@ -5,6 +5,8 @@ import {
   ListExecutionsCommand,
   SFNClient,
   StartExecutionCommand,
+  StateMachineDeleting,
+  StateMachineDoesNotExist,
   StopExecutionCommand,
 } from '@aws-sdk/client-sfn';
 import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
@@ -36,6 +38,16 @@ function executions(machineArnPrefix: string): Executions {
         return 'running';
       } catch (error) {
         if (error instanceof ExecutionAlreadyExists) return 'closed';
+        throw error;
+      }
+    },
+    // The name is taken, so this starts nothing, and it needs no right beyond those that were released.
+    async hasLostMachine(arn) {
+      try {
+        await this.start(arn, {});
+        return false;
+      } catch (error) {
+        if (error instanceof StateMachineDeleting || error instanceof StateMachineDoesNotExist) return true;
         throw error;
       }
     },

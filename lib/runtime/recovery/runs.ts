@@ -45,6 +45,9 @@ export async function recoverRun(context: ControlContext, key: RunKey, options: 
     if (health === 'unstarted') return launchRun(context, run).then(() => true);
     if (health === 'replaced') return relaunch(context, { ...run, takeovers: (run.takeovers ?? 0) + 1 }, run);
     if (health === 'dead') return restart(context, run, options);
+    // Deleting a machine aborts its executions. An invocation from before that deployment still knows the dag, and
+    // would cancel the jobs as for a person's stop. It leaves the run to the code that knows better.
+    if (run.execution && (await context.executions.hasLostMachine(run.execution.arn))) return true;
     const stopping = await markStopping(context, run);
     return stopping && windDown(context, stopping).then(() => true);
   });
