@@ -47,7 +47,7 @@ export const MUTANTS = [
     ],
     [
       'a cancel that was sent counts as the end',
-      'if (now - since < BOUNDS.cancel) return { task, wait: backOff(since, now) };',
+      'if (now - since < cancelSeconds * SECOND) return { task, wait: backOff(since, now) };',
       "return { task: withOutcome(task, 'cancelled', undefined, now) };",
       'A cancelled run',
     ],
@@ -84,11 +84,11 @@ export const MUTANTS = [
       'if (staysSucceeded(stored, settings))',
       'A rerun',
     ],
-    ['a restart counts as a new start', 'if (stored.startId === startId) {', 'if (stored.owner === owner) {'],
-    ['a stop ignores `cancelOnStop`', 'return task.settings.cancelOnStop && ', 'return '],
+    ['a restart counts as a new start', 'if (stored.startId === startId && ', 'if (stored.owner === owner && '],
+    ['a stop ignores `cancelOnStop`', '(task.settings.cancelOnStop || ', '(true || '],
   ]),
   ...inFile('lib/model/job/gate.ts', [
-    ['a failed upstream task holds nothing back', "if (failed) return 'upstream_failed';", ''],
+    ['a failed upstream task holds nothing back', 'failed + skipped === 0', 'skipped === 0'],
     [
       '`dependsOnPast` does not wait',
       "!isOver(state) ? 'wait'",
@@ -124,7 +124,7 @@ export const MUTANTS = [
     ['a stop fences nobody', 'return run.stop ?', 'return false ?', 'A cancelled run'],
     [
       "an earlier start's end counts for this one",
-      'task?.startId === run.start.id && isOver',
+      'task !== undefined && isCurrent(run, task) && isOver',
       'task !== undefined && isOver',
     ],
   ]),

@@ -33,9 +33,9 @@ export function* ownership({ tasks }) {
 
 /** A job that cannot be cancelled outlives a stop or its timeout. Whether it had timed out is judged with the task's end. */
 function goesOn(job, close) {
-  return (
-    job.cannotCancel && (close.before.stop || latest(job.task.writes, close)?.record.error?.name === 'TaskTimedOut')
-  );
+  const isStopped =
+    close.before.stop || job.task.cancels.some(({ index }) => index > job.begun.index && index < close.index);
+  return job.cannotCancel && (isStopped || latest(job.task.writes, close)?.record.error?.name === 'TaskTimedOut');
 }
 
 function mayLeave(task, close) {
