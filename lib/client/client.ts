@@ -21,7 +21,7 @@ import { isActive, isOver } from '../model/run/states.js';
 import { parseInstant } from '../model/time/dates.js';
 import { formatInstant, MINUTE } from '../model/time/time.js';
 import { getBackfill, getLatestBackfill } from '../store/backfills.js';
-import { findLogicalDate } from '../store/run-dates.js';
+import { findLogicalDate, otherRunWarning } from '../store/run-dates.js';
 import { getIndexProgress, isIndexed } from '../store/run-index.js';
 import { getRun, listRuns, listRunsBefore } from '../store/runs.js';
 import type { Table } from '../store/table.js';
@@ -170,6 +170,12 @@ export class RelatchClient {
   /** Which tasks a start would give a job, and with which params. It writes nothing. */
   async previewStart(dag: string, request: RunRequest = {}): Promise<StartPlan> {
     return startPlanSchema.parse(await this.ask({ op: 'plan', dag, input: request }));
+  }
+
+  /** What to tell a person whose bare `date` makes a second run on a day that has one. */
+  async otherRunWarning({ dag, logicalDate }: RunKey, date: string | undefined): Promise<string | undefined> {
+    const known = await this.findDag(dag);
+    return this.read((table) => otherRunWarning(table, known, date, logicalDate));
   }
 
   /** Checks a request and names its execution, after its date and `requestId`. It starts nothing. */

@@ -51,3 +51,19 @@ function unlessRefused<T>(work: () => T): T | undefined {
     throw error;
   }
 }
+
+/** A start of a bare date makes that day's tick, where `show` would find the run that somebody made at another time. */
+export async function otherRunWarning(
+  table: Table,
+  dag: Scheduled & { id: string },
+  typed: string | undefined,
+  logicalDate: string,
+) {
+  if (typed === undefined || bareDay(typed) === undefined) return undefined;
+  const shown = await findLogicalDate(table, dag, typed, { existing: true }).catch((error: unknown) => {
+    if (error instanceof Refusal) return logicalDate;
+    throw error;
+  });
+  if (shown === logicalDate) return undefined;
+  return `That day has a run at ${shown}, and this makes another at ${logicalDate}. To continue or repeat that one, give its time.`;
+}

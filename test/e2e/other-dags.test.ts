@@ -237,3 +237,11 @@ test('runDag runs the dags that one waits for and triggers', async () => {
     ['marts', `${date}T09:00:00Z`, 'succeeded'],
   ]);
 });
+
+test('a start of a bare date warns if the day has a run at another time', async () => {
+  const world = await startWorld(app);
+  await world.run('marts', { date: six });
+  const warningsOf = async (typed) => (await world.client.previewStart('marts', { date: typed })).warnings;
+  expect(await warningsOf(date)).toEqual([expect.stringContaining(`has a run at ${six}`)]);
+  expect([await warningsOf(six), await warningsOf('2026-03-02')]).toEqual([[], []]);
+});

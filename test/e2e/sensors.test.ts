@@ -175,3 +175,9 @@ test.each([
 ])('what could never pass, or would pass unseen, is refused: %#', (only, advice) => {
   expect(() => dag('bad', { tasks: { only } })).toThrow(advice);
 });
+
+test('a check always waits for its verdict', () => {
+  const check = (options?) => snowflakeCheck({ sql: 'SELECT 1', expect: 'no_rows', ...options });
+  expect(dag('d', { defaults: { wait: false }, tasks: { only: check() } }).tasks[0].settings.wait).toBe(true);
+  expect(() => dag('d', { tasks: { only: check({ wait: false }) } })).toThrow('cannot have wait: false');
+});

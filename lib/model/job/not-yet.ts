@@ -19,7 +19,7 @@ export function notYet(
   const until = task.watch.since + timeoutSeconds * SECOND;
   const left = (until - now) / SECOND;
   if (left <= 0) {
-    const message = `It was still waiting after timeoutSeconds (${timeoutSeconds}). ${waiting.message}`;
+    const message = `It was still waiting after timeoutSeconds (${timeoutSeconds}). Waiting for: ${waiting.message}`;
     if (ifTimedOut === 'skip') return { task: { ...task, state: 'skipped', skippedBecause: message } };
     return { task: { ...task, state: 'failed', error: { name: 'TaskTimedOut', message } } };
   }

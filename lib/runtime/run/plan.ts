@@ -6,7 +6,7 @@ import type { RunRecord } from '../../model/format/records.js';
 import { planOfRetry, planOfStart } from '../../model/run/plan.js';
 import type { StartRequest } from '../../model/run/run.js';
 import { formatInstant } from '../../model/time/time.js';
-import { findLogicalDate } from '../../store/run-dates.js';
+import { findLogicalDate, otherRunWarning } from '../../store/run-dates.js';
 import { getRun } from '../../store/runs.js';
 import { listTasks } from '../../store/tasks.js';
 import { requireRun } from '../../store/views.js';
@@ -23,7 +23,15 @@ export async function previewStart(context: Context, dag: Dag, given: unknown): 
   if (input.action !== undefined) throw new Refusal('InvalidInput', 'Bad input: only a start or a retry has a plan.');
   const logicalDate =
     input.date === undefined ? formatInstant(context.now()) : await findLogicalDate(context.table, dag, input.date);
-  return readPlan(context, dag, logicalDate, await getRun(context.table, { dag: dag.id, logicalDate }), input);
+  const plan = await readPlan(
+    context,
+    dag,
+    logicalDate,
+    await getRun(context.table, { dag: dag.id, logicalDate }),
+    input,
+  );
+  const warning = await otherRunWarning(context.table, dag, input.date, logicalDate);
+  return warning ? { ...plan, warnings: [...plan.warnings, warning] } : plan;
 }
 
 export async function readPlan(
