@@ -48,6 +48,16 @@ const shippedClients = {
   },
 };
 
+/** The real client reads files as it starts, and the clock would move on meanwhile by a different amount each time. */
+const lightLambda = {
+  name: 'light-lambda',
+  setup(build) {
+    build.onResolve({ filter: /^\.\/sdk\.js$/ }, ({ resolveDir }) =>
+      basename(resolveDir) === 'code' ? { path: resolve('test/faults/light-sdk.ts') } : undefined,
+    );
+  },
+};
+
 /** The handlers from their real sources, bundled so that they start and call AWS in a fraction of the time. */
 export async function lightBundles(entries = {}, mutant = undefined) {
   const alias = Object.fromEntries(SDK.map((name) => [`@aws-sdk/${name}`, './test/faults/light-sdk.ts']));
@@ -57,6 +67,7 @@ export async function lightBundles(entries = {}, mutant = undefined) {
       entryPoints: [entries[name] ?? `lambdas/${name}.ts`],
       alias,
       plugins: [
+        ...(name === 'control' || name === 'recovery' ? [lightLambda] : []),
         shippedClients,
         ...(mutant ? [sharedModel(isOutsideRules), mutating(mutant)] : [sharedModel(() => true)]),
       ],

@@ -17,9 +17,9 @@ export const InvalidToken = errorClass('InvalidToken');
 export const StateMachineDeleting = errorClass('StateMachineDeleting');
 export const StateMachineDoesNotExist = errorClass('StateMachineDoesNotExist');
 
-function exchange(headers, body, timeout) {
+function exchange(headers, body, timeout, path = '/') {
   return new Promise((resolve, reject) => {
-    const request = http.request({ host, port, headers }, (response) => {
+    const request = http.request({ host, port, path, headers }, (response) => {
       clearTimeout(timer);
       resolve({ status: response.statusCode, text: String(response.read()) });
     });
@@ -79,5 +79,19 @@ export class PublishCommand {
 
   constructor(input) {
     this.body = String(new URLSearchParams({ Action: 'Publish', ...input }));
+  }
+}
+
+export class InvokeCommand {
+  constructor(readonly input) {}
+}
+
+/** Only for a function that asks another to deliver alerts, which it does once and without waiting. */
+export class LambdaClient {
+  async send({ input: { FunctionName, InvocationType, Payload } }) {
+    const path = `/2015-03-31/functions/${FunctionName}/invocations`;
+    const { status } = await exchange({ 'x-amz-invocation-type': InvocationType }, Payload, 5000, path);
+    if (status !== 202) throw new Error(`Lambda answered ${status}.`);
+    return { $metadata: { requestId: 'light' } };
   }
 }
