@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { dag } from '../../lib/index.js';
-import { job } from '../e2e/jobs.js';
+import { forever, job, planJobs } from '../e2e/jobs.js';
 import { assembly, startWorld } from '../support/world.js';
 import { pages } from './pages.js';
 
@@ -18,8 +18,20 @@ test('every input on the console page works as pasted', async () => {
   );
   expect(inputs.length).toBeGreaterThan(10);
 
+  /** What an input takes for granted. */
+  const before = {
+    retry: ({ date, task }) => world.client.mark('orders', date, task, 'failed'),
+    async cancel({ date, task }) {
+      await world.over('orders', date);
+      planJobs(world, forever);
+      await world.start('orders', { date, rerunFrom: task });
+      planJobs(world, () => ({}));
+    },
+  };
   for (const input of inputs) {
+    if (input.task) await before[input.action]?.(input);
     const { status, error } = await world.ended(await world.startMachine(input.dag ? 'backfill' : 'dag-orders', input));
     expect({ input, status, error }).toEqual({ input, status: 'SUCCEEDED' });
+    if (input.task) await world.over('orders', input.date);
   }
 });

@@ -94,6 +94,22 @@ describe('retry', () => {
     await refusal('flaky').toThrow('The whole run was cancelled');
   });
 
+  test('does not hide a stop from the console that DescribeExecution has yet to show', async () => {
+    const world = await afterFailures();
+    const { execution } = await world.client.run('wide', date);
+    let lags = true;
+    world.engine.intercept = async (call, forward) => {
+      const reply = await forward();
+      return lags && call.action === 'DescribeExecution' ? { ...reply, status: 'RUNNING' } : reply;
+    };
+    await world.stop(execution);
+    await world.client.retryTask('wide', date, 'flaky');
+    lags = false;
+    await world.client.sweep();
+    expect((await world.over('wide', date)).state).toBe('cancelled');
+    expect(jobsOf(world, 'flaky')).toEqual(['failed']);
+  });
+
   test('goes on after a task that was marked', async () => {
     const world = await afterFailures();
     await world.client.mark('wide', date, 'flaky', 'succeeded');

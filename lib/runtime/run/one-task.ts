@@ -15,7 +15,7 @@ import type { ControlContext } from '../context.js';
 import { reportChange } from '../job/save.js';
 import { recoverRun } from '../recovery/runs.js';
 import { releaseWaiters } from '../waiting/lines.js';
-import { launchRun, readHealth, withLaunch } from './launch.js';
+import { launchRun, readHealth } from './launch.js';
 import { admit, readSlots } from './slots.js';
 import { makeRoom } from './start.js';
 
@@ -64,7 +64,7 @@ function once(
   return untilCommitted(async () => {
     const before = await requireRun(context.table, request);
     if (before.requests?.includes(request.requestId)) return recoverRun(context, before).then(() => before);
-    // A new execution would hide a stop from the console that has not been stored yet.
+    // A stop from the console that has not been stored yet comes first, and the request is then refused.
     const isStopped =
       before.state === 'running' && !before.stop && (await readHealth(context, before.execution)) === 'stopped';
     return isStopped ? recoverRun(context, before).then(() => undefined) : change(before);
@@ -72,16 +72,16 @@ function once(
 }
 
 /**
- * Stores the changed run under a new execution, which enters every task again and rejoins its job. The write fences the
- * old execution, and the sweeper starts the new one if this dies first. A queued run has no execution to replace.
+ * Stores the changed run, and has a new execution enter every task again and rejoin its job. As in any takeover, the old
+ * one is stopped first and the rest is recovery: a person's stop that came just before is still read as one, and the
+ * sweeper finishes what a crash here leaves undone. A queued run has no execution to replace.
  */
-async function handOver(context: ControlContext, changed: RunRecord, before: StoredRun, changes: Change[]) {
+async function handOver(context: ControlContext, run: RunRecord, before: StoredRun, changes: Change[]) {
   const replaced = before.state === 'running' ? before.execution : undefined;
-  const run = replaced ? withLaunch(context, changed) : changed;
+  // One that has yet to start cannot be stopped, and could then pass the task before the write.
+  if (replaced?.launched) await launchRun(context, before);
+  if (replaced) await context.executions.stop(replaced.arn, 'A new execution takes the run over.', TAKEOVER);
   if (!(await context.table.commit([putRun(run, before), ...changes]))) return undefined;
-  if (replaced) {
-    await context.executions.stop(replaced.arn, 'A new execution takes the run over.', TAKEOVER);
-    await launchRun(context, run);
-  }
+  if (replaced) await recoverRun(context, run);
   return run;
 }
