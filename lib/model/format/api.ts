@@ -64,7 +64,8 @@ export const deploymentSchema = z.object({
       lateAfterSeconds: z.number().optional(),
       /** Whether the dag is paused while it has no stored state. */
       startPaused: z.boolean().optional(),
-      tasks: z.array(graphSchema.element.extend({ connector: z.string() })),
+      /** Without their options, which would not fit one reply. */
+      tasks: z.array(z.object({ ...graphSchema.element.shape, connector: z.string() })),
     }),
   ),
 });
