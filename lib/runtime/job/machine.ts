@@ -75,12 +75,12 @@ function waitAfter(context: JobContext, before: JobState, move: Move, canPark: b
 
   const now = context.now();
   const secondsLeft = (deadlineOf(job) - now) / SECOND;
-  const line = canPark ? waiter : undefined;
-  if (line && line.line.kind !== 'job') return park(line, Math.min(PARK_SECONDS, secondsLeft));
+  const parksAs = canPark ? waiter : undefined;
+  if (parksAs && parksAs.line.kind !== 'job') return park(parksAs, Math.min(PARK_SECONDS, secondsLeft));
   const elapsedSeconds = (now - job.startedAt) / SECOND;
   const delay =
     task.settings.pollSeconds ?? pollDelay({ elapsedSeconds, durations: task.durations, random: context.random() });
-  if (!line) {
+  if (!parksAs) {
     return {
       ...state,
       steps,
@@ -91,7 +91,7 @@ function waitAfter(context: JobContext, before: JobState, move: Move, canPark: b
   }
   const falseWakes = countFalseWake(before, now);
   const parked = park(
-    line,
+    parksAs,
     Math.min(jobParkSeconds(delay, task.expectsWake === true, { falseWakes }, now), secondsLeft),
   );
   return { ...parked, activeAt: now, falseWakes, parkedUntil: now + parked.waitSeconds * SECOND };

@@ -14,7 +14,7 @@ import { listTasks } from '../../store/tasks.js';
 import type { ControlContext } from '../context.js';
 import { save } from '../job/save.js';
 import { closeRun } from '../run/close.js';
-import { launchRun, readHealth, withLaunch } from '../run/launch.js';
+import { launchRun, readHealth, stopForTakeover, withLaunch } from '../run/launch.js';
 import { markStopping, windDown } from '../run/stop.js';
 
 const MAX_RESTARTS = 5;
@@ -61,7 +61,7 @@ export async function recoverRun(context: ControlContext, key: RunKey, options: 
 export async function takeOver(context: ControlContext, ref: RunRef): Promise<void> {
   const run = await getRun(context.table, ref);
   if (!run?.execution || run.stop || ownerOf(run) !== ref.owner) return;
-  await context.executions.stop(run.execution.arn, 'A new execution takes the run over.', TAKEOVER);
+  await stopForTakeover(context, run.execution);
   await recoverRun(context, ref);
 }
 

@@ -1,4 +1,5 @@
 import { dagMachineName } from '../../model/format/api.js';
+import { TAKEOVER } from '../../model/format/payloads.js';
 import type { Execution, RunRecord } from '../../model/format/records.js';
 import { type ExecutionHealth, healthOf } from '../../model/run/execution-health.js';
 import type { ControlContext } from '../context.js';
@@ -21,4 +22,9 @@ export async function launchRun(context: ControlContext, { execution, logicalDat
 
 export async function readHealth(context: ControlContext, execution: Execution | undefined): Promise<ExecutionHealth> {
   return execution ? healthOf(execution, await context.executions.describe(execution.arn), context.now()) : 'dead';
+}
+
+/** Stops an execution in the way that recovery reads as a takeover, which cancels no job. */
+export function stopForTakeover(context: ControlContext, { arn }: Execution): Promise<void> {
+  return context.executions.stop(arn, 'A new execution takes the run over.', TAKEOVER);
 }

@@ -1,5 +1,4 @@
 import type { Dag } from '../../model/dag/manifest.js';
-import { TAKEOVER } from '../../model/format/payloads.js';
 import type { RunRecord, TaskKey } from '../../model/format/records.js';
 import { runLine } from '../../model/job/lines.js';
 import { cancelledTask, resetBy, retriedRun, withRequest } from '../../model/run/one-task.js';
@@ -15,7 +14,7 @@ import type { ControlContext } from '../context.js';
 import { reportChange } from '../job/save.js';
 import { recoverRun } from '../recovery/runs.js';
 import { releaseWaiters } from '../waiting/lines.js';
-import { launchRun, readHealth } from './launch.js';
+import { launchRun, readHealth, stopForTakeover } from './launch.js';
 import { admit, readSlots } from './slots.js';
 import { makeRoom } from './start.js';
 
@@ -80,7 +79,7 @@ async function handOver(context: ControlContext, run: RunRecord, before: StoredR
   const replaced = before.state === 'running' ? before.execution : undefined;
   // One that has yet to start cannot be stopped, and could then pass the task before the write.
   if (replaced?.launched) await launchRun(context, before);
-  if (replaced) await context.executions.stop(replaced.arn, 'A new execution takes the run over.', TAKEOVER);
+  if (replaced) await stopForTakeover(context, replaced);
   if (!(await context.table.commit([putRun(run, before), ...changes]))) return undefined;
   if (replaced) await recoverRun(context, run);
   return run;
