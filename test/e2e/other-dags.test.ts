@@ -170,6 +170,16 @@ describe('triggerDag', () => {
     expect((await world.client.run('marts', day)).state).toBe('running');
   });
 
+  test('waits for a run that takes over 15 minutes to stop', async () => {
+    const world = await startWorld(app, { databricks: { cancelSeconds: 3600 } });
+    planJobs(world, forever);
+    await world.stop(await world.start('publish', { date }));
+    const { go } = (await world.over('publish', date)).tasks;
+
+    expect((await taskOf(world, 'marts', 'mart')).error.name).toBe('OutcomeUnknown');
+    expect(go).toMatchObject({ state: 'cancelled', attempts: [{ state: 'cancelled' }] });
+  });
+
   test('fails on a run that has other params', async () => {
     const world = await startWorld(app);
     await world.run('marts', { date, params: { day: 'other' } });

@@ -24,6 +24,9 @@ interface Request extends RunKey {
   origin: Origin;
 }
 
+/** The run ends only after its tasks' own cancels, of which the longest is given 20 minutes. */
+const CANCEL_SECONDS = 30 * 60;
+
 const options = triggerDagSchema.extend({ origin: originSchema, rerun: z.boolean() });
 
 /**
@@ -35,6 +38,7 @@ export function triggerConnector(context: WakingContext): WokenConnector {
   const connector = defineConnector<z.output<typeof options>, Request>({
     name: TRIGGER_DAG,
     options,
+    cancelSeconds: CANCEL_SECONDS,
     async prepare({ dag, date, runParams: params, rerun, origin }) {
       const known = deployment.requireDag(dag);
       const logicalDate = date === undefined ? origin.logicalDate : await findLogicalDate(table, known, date);
