@@ -88,6 +88,10 @@ class Task {
   add(write) {
     const { record, by } = write;
     const before = this.writes.at(-1)?.record;
+    // A step that was under way when a `retry` was stored begins the task as if it had come first.
+    const overtook = ({ at, index }) =>
+      record.state === 'running' && at > by.at && !(this.writes.at(-1)?.index > index);
+    if (by.event.op === 'step' && this.resets.length > 0 && overtook(this.resets.at(-1))) this.resets.pop();
     this.writes.push(write);
     const mark = requestBehind(this.run.history, by, 'mark');
     const isNews = before?.state !== record.state || before.startId !== record.startId || before.round !== record.round;

@@ -31,9 +31,14 @@ function* wrongEnd(run, write) {
 
   const shown = record.graph.map(({ id }) => [id, run.task(id)]);
   for (const [id, task] of shown) {
-    const state = task.standing(write)?.state ?? 'cancelled';
+    const end = task.standing(write);
+    const state = end?.state ?? 'cancelled';
     const isRetired = !run.nodeOf(task, write);
-    if (!isRetired && record.taskStates[id] !== state)
+    if (
+      !isRetired &&
+      record.taskStates[id] !== state &&
+      !(isUnseen(run, end, write) && record.taskStates[id] === 'cancelled')
+    )
       yield `run: ${run.name} shows ${id} as ${record.taskStates[id]}, not ${state}`;
     if (!isRetired && !isMark && !error && !before.stop && !task.settled(write))
       yield `run: ${run.name} ended before ${id}`;
@@ -45,7 +50,10 @@ function* wrongEnd(run, write) {
 
   const wasEntered = (task) => between(task.writes, run.startAt(write), write).length > 0;
   const counted = shown.map(([, task]) => task).filter((task) => run.nodeOf(task, write) || wasEntered(task));
-  const expected = counted.every((task) => isGood(task.standing(write)?.state)) ? 'succeeded' : otherwise(run, write);
+  const shownState = (task) => record.taskStates[shown.find(([, each]) => each === task)[0]];
+  const endedWell = (task) =>
+    isGood(isUnseen(run, task.standing(write), write) ? shownState(task) : task.standing(write)?.state);
+  const expected = counted.every(endedWell) ? 'succeeded' : otherwise(run, write);
   if (record.state !== expected) yield `run: ${run.name} ended ${record.state}, and should have ended ${expected}`;
 }
 
@@ -56,4 +64,13 @@ function otherwise(run, write) {
   if (!before.stop) return before.state === 'pending' ? 'cancelled' : 'failed';
   const stop = run.writes.find(({ record }) => record.stop?.id === before.stop.id);
   return stop.before.state === 'failed' ? 'failed' : 'cancelled';
+}
+
+/**
+ * A stop does not wait for a task whose job it leaves running. A step that was under way at the stop may store that task's
+ * end while the run is being closed, and the run then counts the task as ended or as cancelled.
+ */
+function isUnseen(run, end, close) {
+  const stop = close.before.stop && run.writes.find(({ record }) => record.stop?.id === close.before.stop.id);
+  return Boolean(stop && end) && !end.record.settings.cancelOnStop && end.by.at < stop.at && end.at > close.by.at;
 }

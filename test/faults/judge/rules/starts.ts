@@ -36,15 +36,17 @@ function isLost(history, request) {
   const wasRunning = found.some((record) => record?.state === 'running');
   const { rerun, rerunFrom } = request.input;
   const lacks = (has) => history.apps.some((app) => !has(dagIn(app, request.dag)));
+  // It was redriven before anything had acted on its end, so it went on with the run that it still owned.
+  const wentOn =
+    request.what === 'redrive' &&
+    run
+      .recordsDuring(request.at, request.at)
+      .some((each) => each?.state === 'running' && each.execution?.arn === request.arn);
   const reasons = {
     // It joined the run as it was.
     undefined: wasRunning && (request.what === 'redrive' || !(rerun || rerunFrom)),
-    // It was redriven before anything had acted on its end, so it went on with the run that it still owned.
-    RunFailed:
-      request.what === 'redrive' &&
-      run
-        .recordsDuring(request.at, request.at)
-        .some((each) => each?.state === 'running' && each.execution?.arn === request.arn),
+    RunFailed: wentOn,
+    'Relatch.Takeover': wentOn,
     RunInProgress: wasRunning && (rerun || rerunFrom),
     UnknownRun: rerunFrom && found.includes(undefined),
     UnknownTask: rerunFrom && lacks((dag) => dag?.tasks[rerunFrom]),
