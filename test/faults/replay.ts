@@ -26,7 +26,8 @@ export async function replay(stack, scenario, { point, fault } = {}) {
     armed = true;
     await scenario.play(rig, stack.next);
     await rig.quiet();
-    const problems = [...judge(rig.evidence()), ...surprises(scenario, rig.ledger.jobs, rig.table())];
+    const wanted = { ...scenario, jobs: scenario.jobsAfter?.[`${fault} at ${point}`] ?? scenario.jobs };
+    const problems = [...judge(rig.evidence()), ...surprises(wanted, rig.ledger.jobs, rig.table())];
     if (!point && scenario.group === 'waiting' && rig.parks === 0) problems.push('replay: no task was parked');
     if (point && !struck) problems.push('replay: the crash point was never reached');
     return { points, problems };
@@ -38,9 +39,9 @@ export async function replay(stack, scenario, { point, fault } = {}) {
 /** One fault must change nothing: not a job, a retry or an outcome. */
 function surprises({ jobs: wantedJobs, runs, backfills = [] }, jobs, table) {
   const found = { jobs: {}, runs: {}, backfills: table.backfills.map(({ state }) => state) };
-  for (const { owner, state } of jobs) {
+  for (const { owner, state, neverBegan } of jobs) {
     const key = owner.slice(owner.indexOf(' ') + 1);
-    found.jobs[key] = [...(found.jobs[key] ?? []), state];
+    found.jobs[key] = [...(found.jobs[key] ?? []), neverBegan ? 'never began' : state];
   }
   // The runs of one date in several dags must end alike.
   for (const { logicalDate, state } of table.runs) {

@@ -47,6 +47,16 @@ const ofJob = (call) => call.caller.name === 'relatch-job';
 const connector = (task, more) => scenario('connector', { a: task }, { only: ofJob, ...more });
 /** A runner that dies fails its attempt, as it should. So its own calls meet their faults in the soak. */
 const upToTheRunner = (call) => ofJob(call) || call.caller.kind === 'queue';
+/** Lambda may drop a request. The code must then run once all the same, in an attempt that costs no retry. */
+const ownCode = (task) =>
+  scenario(
+    'code',
+    { a: task },
+    {
+      only: upToTheRunner,
+      jobsAfter: { 'die before at queue invoke run #1': { [`${FIRST} a`]: ['never began', 'succeeded'] } },
+    },
+  );
 const retried = { plan: failsFirst, jobs: { [`${FIRST} a`]: ['failed', 'succeeded'] } };
 const resends = (outcome) => ({ snowflake: { resendWhileRunning: outcome, resendAfterFailure: outcome } });
 
@@ -214,8 +224,8 @@ export const SCENARIOS = {
   'A state machine': connector(TASKS.stepFunction()),
   'An ECS task': connector(TASKS.ecs({ retries: 1 }), retried),
   'A Glue job': connector(TASKS.glue({ retries: 1 }), retried),
-  'Your own code': scenario('code', { a: TASKS.runCode() }, { only: upToTheRunner }),
-  'A Lambda function': scenario('code', { a: TASKS.lambdaInvoke() }, { only: upToTheRunner }),
+  'Your own code': ownCode(TASKS.runCode({ retries: 0 })),
+  'A Lambda function': ownCode(TASKS.lambdaInvoke({ retries: 0 })),
 
   'A clean run': scenario('run', { a: TASKS.snowflake() }, { plan: () => AT_ONCE }),
   'A run that fails twice and alerts': scenario(
