@@ -73,7 +73,8 @@ export async function askStandIn(
   return new Response(reply.body, reply);
 }
 
-async function awsAnswer(reply: Promise<Response>): Promise<unknown> {
+/** What the engine answers an AWS call with, when this is the reply to it. */
+export async function awsAnswer(reply: Promise<Response>): Promise<unknown> {
   const { status, body } = await reply
     .then(async (response) => ({ status: response.status, body: await response.json() }))
     .catch(() => {

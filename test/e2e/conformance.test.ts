@@ -7,6 +7,8 @@ import {
   ecsTask,
   fivetranSync,
   glueJob,
+  lambdaInvoke,
+  runCode,
   snowflakeSql,
   stepFunction,
 } from '../../lib/index.js';
@@ -18,6 +20,7 @@ import {
   EcsStandIn,
   FivetranStandIn,
   GlueStandIn,
+  LambdaStandIn,
   SnowflakeStandIn,
   StepFunctionsStandIn,
 } from '../../lib/testing/index.js';
@@ -48,6 +51,21 @@ const OTHER_DATABRICKS = {
 const request = { tasks: [{ task_key: 'report', notebook_task: { notebook_path: '/report' } }] };
 const stateMachineArn = 'arn:aws:states:us-east-1:123456789012:stateMachine:dbt';
 
+const told = new URL('./code/told-entry.ts', import.meta.url);
+/** The ledger of `told-entry.ts`, which the embedded engine runs in this process. */
+const ToldCode = {
+  start() {
+    const jobs = [];
+    globalThis.toldJobs = jobs;
+    const finish = (id, state) =>
+      Object.assign(
+        jobs.find((job) => job.id === id),
+        { state },
+      );
+    return { jobs, finish, close: () => delete globalThis.toldJobs };
+  },
+};
+
 describe.each([
   ['airbyteSync', airbyteSync({ connectionId: CONNECTION }), AirbyteStandIn, {}],
   ['snowflakeSql', snowflakeSql({ sql: 'DELETE FROM t; INSERT INTO t VALUES (1)' }), SnowflakeStandIn, {}],
@@ -74,6 +92,14 @@ describe.each([
     { lagSeconds: 5 },
   ],
   ['glueJob', glueJob({ name: 'clean' }), GlueStandIn, { lagSeconds: 5 }],
+  ['runCode', runCode({ entry: told }), ToldCode, {}, ['forget', 'statuses']],
+  [
+    'lambdaInvoke',
+    lambdaInvoke({ function: 'score' }),
+    LambdaStandIn,
+    {},
+    ['cancel', 'forget', 'statuses', 'long jobs'],
+  ],
 ])('%s', (_, task, StandIn, behaviour, lacks = []) => {
   const suite = conformance({ task, lacks, startVendor: (options) => StandIn.start({ ...options, ...behaviour }) });
   afterAll(suite.close);

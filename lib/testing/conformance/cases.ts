@@ -156,6 +156,7 @@ const WITH_ID: Case[] = [
   },
   {
     name: 'keeps polling a job whose status it does not know',
+    needs: 'statuses',
     async steps(trial) {
       const id = await started(trial, 'retrying');
       trial.vendor.reportStatus(id, 'HIBERNATING');
@@ -184,6 +185,7 @@ const WITH_ID: Case[] = [
   ...(['failed', 'cancelled'] as const).map(
     (outcome): Case => ({
       name: `makes a new attempt when the job ended as ${outcome} during a crash`,
+      needs: outcome === 'cancelled' ? 'statuses' : undefined,
       async steps(trial) {
         const id = await started(trial, 'plain');
         await trial.crash();
@@ -304,6 +306,17 @@ const ENDING: Case[] = [
   },
 ];
 
+const WAITS_AFTER_TIMEOUT: Case = {
+  name: 'has a retry wait for a job that has timed out, and start another only when that one has failed',
+  async steps(trial) {
+    const id = await started(trial, 'retrying');
+    await trial.pass(TIMEOUT_SECONDS + POLL_SECONDS);
+    await follows(trial, id);
+    trial.vendor.finish(id, 'failed');
+    await triesOnceMore(trial, id);
+  },
+};
+
 /** In place of `ENDING`, for a vendor that cannot cancel. */
 const GOING_ON: Case[] = [
   {
@@ -320,16 +333,7 @@ const GOING_ON: Case[] = [
       await endsWithOneJob(trial, 'succeeded', 'reconnected');
     },
   },
-  {
-    name: 'has a retry wait for a job that has timed out, and start another only when that one has failed',
-    async steps(trial) {
-      const id = await started(trial, 'retrying');
-      await trial.pass(TIMEOUT_SECONDS + POLL_SECONDS);
-      await follows(trial, id);
-      trial.vendor.finish(id, 'failed');
-      await triesOnceMore(trial, id);
-    },
-  },
+  WAITS_AFTER_TIMEOUT,
   {
     name: 'fails when the job outlasts every retry, and has the next start wait for it',
     async steps(trial) {
@@ -345,14 +349,32 @@ const GOING_ON: Case[] = [
   },
 ];
 
+/** In place of `ENDING`, for a vendor that cannot cancel and whose jobs are short. */
+const WAITED_OUT: Case[] = [
+  {
+    name: 'waits for the job when the run is stopped, and keeps its success',
+    async steps(trial) {
+      trial.onSubmit = withoutId(trial, reset);
+      const id = await started(trial, 'retrying');
+      await trial.stop();
+      await trial.pass(POLL_SECONDS);
+      await follows(trial, id);
+      trial.vendor.finish(id, 'succeeded');
+      await endsWithOneJob(trial, 'succeeded', 'adopted');
+    },
+  },
+  WAITS_AFTER_TIMEOUT,
+];
+
 export function casesFor(lacks: readonly Ability[]): Case[] {
+  const uncancelled = lacks.includes('long jobs') ? WAITED_OUT : GOING_ON;
   const all: Case[] = [
     { name: 'submits one job when nothing is stored, and follows it to its end', steps: plainRun },
     ...NO_ID,
     ...WITH_ID,
     ...NO_ANSWER,
     ...ENDING,
-    ...(lacks.includes('cancel') ? GOING_ON : []),
+    ...(lacks.includes('cancel') ? uncancelled : []),
   ];
   return all.filter(({ needs }) => !needs || !lacks.includes(needs));
 }

@@ -18,8 +18,9 @@ export interface ConformanceOptions extends Pick<RelatchProps, 'connectors'> {
    */
   startVendor(options: { now(): number; plan(): { seconds: number } }): FakeVendor | Promise<FakeVendor>;
   /**
-   * What the vendor never does. Without `cancel`, a stop or a timeout must leave the job running and say so.
-   * @default it can cancel a job, and forget one
+   * What the vendor never does. Without `cancel`, a stop or a timeout must leave the job running and say so,
+   * or wait for it if the vendor also lacks `long jobs`.
+   * @default it lacks nothing
    */
   lacks?: readonly Ability[];
 }

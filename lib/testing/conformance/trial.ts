@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import type { VirtualClock } from '../../local/clock.js';
+import type { Call } from '../../local/engine.js';
 import type { TaskDefaults } from '../../model/dag/task.js';
 import { errorInfo } from '../../model/errors.js';
 import type { TaskDocument } from '../../model/run/documents.js';
@@ -7,10 +8,12 @@ import { formatInstant, HOUR, SECOND } from '../../model/time/time.js';
 import { AwsStandIn } from '../kit/aws.js';
 import type { TestStack } from '../stack.js';
 import { StepFunctionsStandIn } from '../step-functions/stand-in.js';
-import { isFromJobFunction, type VendorCall, vendorCalls } from '../vendor-calls.js';
+import { awsAnswer, isFromJobFunction, type VendorCall, vendorCalls } from '../vendor-calls.js';
+import { asRunnerCall, isFromRunner } from './runner-calls.js';
 import type { FakeVendor } from './vendor.js';
 
-export const POLL_SECONDS = 300;
+export const POLL_SECONDS = 200;
+/** Within Lambda's 15 minutes, so that it also applies to the user's own code. */
 export const TIMEOUT_SECONDS = 3 * POLL_SECONDS;
 
 /** With a retry to spend, a connector that takes trouble for failure shows in the ledger as a second job. */
@@ -48,6 +51,8 @@ export class Trial {
   #execution = '';
   #intentStored = false;
   #overlapped = false;
+  /** By the attempt's key, which is a task's job id when the runner starts the job. The vendor never sees that key. */
+  readonly #ledgerIds = new Map<unknown, string>();
 
   constructor(private readonly rig: Rig) {
     const { engine, clock, vendor } = rig;
@@ -57,12 +62,15 @@ export class Trial {
     const stepFunctions = vendor instanceof StepFunctionsStandIn ? vendor : undefined;
     const aws = vendor instanceof AwsStandIn ? [vendor] : [];
     const route = vendorCalls(engine, { clock, stepFunctions, aws, disturb: (call) => this.#carry(call) });
+    const undisturbed = vendorCalls(engine, { clock, aws });
     engine.intercept = (call, forward) => {
       // Without status events a crashed run stays down until the case starts it again.
       if (call.kind === 'event') return undefined;
       const writes = call.kind === 'aws' && ['PutItem', 'TransactWriteItems'].includes(call.action);
       this.#intentStored ||= writes && isFromJobFunction(engine, call);
-      return route(call, forward);
+      if (isFromRunner(engine, call)) return this.#noteKey(call, () => undisturbed(call, forward));
+      const toRunner = asRunnerCall(engine, call, forward);
+      return toRunner ? awsAnswer(this.#carry(toRunner)) : route(call, forward);
     };
   }
 
@@ -107,13 +115,18 @@ export class Trial {
   /** Waits for the vendor to be running a job, and gives its id. */
   async runningJob(): Promise<string> {
     await this.until(() => this.running[0], 'The vendor should be running a job, and is not.');
+    await this.pass(0);
     return this.running[0]?.id ?? '';
   }
 
   async task(): Promise<TaskDocument> {
     const { work } = (await this.rig.client.run(this.#dag, this.#date)).tasks;
     assert(work);
-    return work;
+    const withLedgerId = <T extends { jobId: string | null }>(each: T) => ({
+      ...each,
+      jobId: this.#ledgerIds.get(each.jobId) ?? each.jobId,
+    });
+    return { ...withLedgerId(work), attempts: work.attempts.map(withLedgerId) };
   }
 
   hasStarted(jobs: number): void {
@@ -156,6 +169,14 @@ export class Trial {
       (error) => errorInfo(error).message,
     );
     return `The vendor's ledger: ${ledger}\nThe task: ${task}`;
+  }
+
+  #noteKey({ invokedWith }: Call, send: () => unknown): unknown {
+    const before = this.vendor.jobs.length;
+    const reply = send();
+    const job = this.vendor.jobs[before];
+    if (job) this.#ledgerIds.set(Object(invokedWith).key, job.id);
+    return reply;
   }
 
   #carry(given: VendorCall): Promise<Response> {

@@ -18,5 +18,8 @@ export interface FakeVendor {
   close(): unknown;
 }
 
-/** What most vendors do: `cancel` a job when asked, and `forget` one in the end. */
-export type Ability = 'cancel' | 'forget';
+/**
+ * What most vendors do: `cancel` a job when asked, `forget` one in the end, report other `statuses` than running,
+ * succeeded and failed, and run `long jobs`, which a stop cannot wait out.
+ */
+export type Ability = 'cancel' | 'forget' | 'statuses' | 'long jobs';
