@@ -282,6 +282,9 @@ export const SCENARIOS = {
       await rig.cancel('d', FIRST);
     },
   }),
+  'A stop that leaves its job running': stopped(TASKS.runNow({ cancelOnStop: false }), {
+    jobs: { [`${FIRST} a`]: ['running'] },
+  }),
   'A task that times out and is retried': scenario(
     'run',
     { a: TASKS.runNow({ timeoutSeconds: 300, pollSeconds: 300, retries: 1 }) },
