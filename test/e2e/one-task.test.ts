@@ -1,3 +1,4 @@
+import { RedriveExecutionCommand } from '@aws-sdk/client-sfn';
 import { describe, expect, test } from 'vitest';
 import { dag } from '../../lib/index.js';
 import { assembly, startWorld } from '../support/world.js';
@@ -92,6 +93,26 @@ describe('retry', () => {
     await world.client.cancelRun('wide', date);
     await world.over('wide', date);
     await refusal('flaky').toThrow('The whole run was cancelled');
+  });
+
+  test('takes effect although the execution that it stopped is redriven before a new one has started', async () => {
+    const world = await afterFailures();
+    const { execution } = await world.client.run('wide', date);
+    let redriven = null;
+    world.engine.intercept = async (call, forward) => {
+      if (call.kind === 'event') return undefined;
+      const reply = await forward();
+      if (call.action === 'StopExecution' && call.input.executionArn === execution) {
+        redriven ??= await call.park(world.sfn.send(new RedriveExecutionCommand({ executionArn: execution })));
+      }
+      return reply;
+    };
+    await world.client.retryTask('wide', date, 'flaky');
+    await world.seconds(300);
+
+    expect(redriven).not.toBeNull();
+    expect(states(await world.client.run('wide', date))).toMatchObject({ last: 'succeeded', slow: 'running' });
+    expect(['flaky', 'broken', 'slow'].map((task) => ledger(world, { task }).length)).toEqual([2, 1, 1]);
   });
 
   test('does not hide a stop from the console that DescribeExecution has yet to show', async () => {

@@ -195,6 +195,8 @@ const execution = part({
   since: z.number(),
   /** Relatch chose this name and wrote it before calling StartExecution, so it may not exist yet. */
   launched: z.boolean().optional(),
+  /** A `retry` or a `cancel` of one task has stopped it for a takeover. Redriven, it would not enter that task again. */
+  outdated: z.boolean().optional(),
 });
 export type Execution = z.output<typeof execution>;
 

@@ -18,6 +18,7 @@ export function healthOf(execution: Execution, described: Described | undefined,
     if (execution.launched) return 'unstarted';
     return now - execution.since < MINUTE ? 'alive' : 'dead';
   }
+  if (execution.outdated && described.status === 'RUNNING' && described.redrive > execution.redrive) return 'replaced';
   if (described.status === 'RUNNING' || described.redrive < execution.redrive) return 'alive';
   if (described.status !== 'ABORTED') return 'dead';
   return described.error === TAKEOVER ? 'replaced' : 'stopped';

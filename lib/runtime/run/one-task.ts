@@ -75,8 +75,9 @@ function once(
  * one is stopped first and the rest is recovery: a person's stop that came just before is still read as one, and the
  * sweeper finishes what a crash here leaves undone. A queued run has no execution to replace.
  */
-async function handOver(context: ControlContext, run: RunRecord, before: StoredRun, changes: Change[]) {
+async function handOver(context: ControlContext, changed: RunRecord, before: StoredRun, changes: Change[]) {
   const replaced = before.state === 'running' ? before.execution : undefined;
+  const run = replaced ? { ...changed, execution: { ...replaced, outdated: true } } : changed;
   // One that has yet to start cannot be stopped, and could then pass the task before the write.
   if (replaced?.launched) await launchRun(context, before);
   if (replaced) await stopForTakeover(context, replaced);
