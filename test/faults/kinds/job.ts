@@ -33,7 +33,9 @@ export const job = {
     const since = newest(task.lastRerun(end), task.lastMark(end));
     const last = task.jobsBetween(since, end).at(-1);
     const said = last ? statesOf(last, end.at) : [];
-    const isSure = last === lastJob(task, end) && said.length === 1 && !task.may('cancelOnStop', false);
+    // A stop asks once about a job that it cannot cancel, and that job may end before the answer is stored.
+    const wentOn = task.may('cancelOnStop', false) || (last?.cannotCancel && last.endedAt >= end.by.at);
+    const isSure = last === lastJob(task, end) && said.length === 1 && !wentOn;
     // An invocation that began before the stop ends a task with `wait: false` as it would have.
     const missedStop = task.run.recordsDuring(end.by.at, end.at).some((run) => !run?.stop);
     if (last && task.may('wait', false) && missedStop && end.state === 'succeeded') return ['succeeded'];

@@ -85,7 +85,12 @@ export const MUTANTS = [
       'A rerun',
     ],
     ['a restart counts as a new start', 'if (stored.startId === startId && ', 'if (stored.owner === owner && '],
-    ['a stop ignores `cancelOnStop`', '(task.settings.cancelOnStop || ', '(true || ', 'A stop that leaves its job running'],
+    [
+      'a stop ignores `cancelOnStop`',
+      '(task.settings.cancelOnStop || ',
+      '(true || ',
+      'A stop that leaves its job running',
+    ],
   ]),
   ...inFile('lib/model/job/gate.ts', [
     ['a failed upstream task holds nothing back', 'failed + skipped === 0', 'skipped === 0'],

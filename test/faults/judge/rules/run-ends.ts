@@ -1,3 +1,4 @@
+import { kindOf } from '../../kinds/index.js';
 import { dagIn, graphOf } from '../dags.js';
 import { RUN_REASONS } from '../giving-up.js';
 import { between, isGood, isOver, requestBehind } from '../history.js';
@@ -44,7 +45,9 @@ function* wrongEnd(run, write) {
       yield `run: ${run.name} ended before ${id}`;
   }
   for (const task of run.tasks) {
-    const worked = task.jobsBetween(lastReset(task, write), write).length > 0;
+    // A sensor's look that found nothing is no work.
+    const { isFree } = kindOf(task.specs[0].kind);
+    const worked = task.jobsBetween(lastReset(task, write), write).some((job) => !isFree?.(job));
     if (worked && !shown.some(([, each]) => each === task)) yield `graph: ${task.name} did work, and is not shown`;
   }
 

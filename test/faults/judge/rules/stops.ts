@@ -8,6 +8,10 @@ const stopOf = ({ asked }, execution, time) =>
       what === 'stop' && arn === execution?.arn && redrive === execution.redrive && at <= time,
   );
 
+/** A redrive takes back a stop that nothing had acted on. */
+const isTakenBack = ({ asked }, stop, time) =>
+  asked.some(({ arn, redrive, refused, at }) => arn === stop.arn && redrive > stop.redrive && !refused && at <= time);
+
 /** A run stops only because a person stopped it, its execution or its backfill, or for its trigger; and then it does stop. */
 export function* stops(history) {
   for (const run of history.runs) {
@@ -18,7 +22,8 @@ export function* stops(history) {
         before?.state === 'running' &&
         record.start.id === before.start.id &&
         record.execution?.arn !== before.execution?.arn;
-      if (isRestart && stopOf(history, before.execution, at)) yield `lost: ${run.name} was restarted after a stop`;
+      const stop = isRestart && stopOf(history, before.execution, at);
+      if (stop && !isTakenBack(history, stop, at)) yield `lost: ${run.name} was restarted after a stop`;
     }
   }
   for (const { what, dag, date, at, answeredAt, error } of history.asked) {
