@@ -9,5 +9,7 @@ export default defineConfig({
     // Loading the CDK takes seconds, so each worker does it once.
     isolate: false,
     maxWorkers: 2,
+    // The engine makes many short-lived objects, and a larger nursery collects them less often.
+    execArgv: ['--max-semi-space-size=128', '--min-semi-space-size=64'],
   },
 });
