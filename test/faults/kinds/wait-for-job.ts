@@ -1,9 +1,21 @@
 import { waitForJob as make } from '../../../lib/index.js';
 import { statesOf } from '../judge/jobs.js';
 
+/** A deployment may point it at another task. It watches the one that its run had when it chose a job. */
+function starterOf(task, moment) {
+  const { run } = task;
+  const jobOf = (write) => write?.record.attempt?.jobId;
+  const chose = task.writes.findLast(
+    (write, place) => write.index <= moment.index && jobOf(write) && jobOf(write) !== jobOf(task.writes[place - 1]),
+  );
+  const named = task.specs.map((spec) => run.task(spec.task));
+  const when = chose?.index > task.startAt(moment).index ? chose : moment;
+  return named.find((each) => run.nodeOf(each, when)) ?? named[0];
+}
+
 /** The jobs that it may be watching: its starter's last, or after a mark any that the mark left behind. */
 function watched(task, moment) {
-  const starter = task.run.task(task.specs[0].task);
+  const starter = starterOf(task, moment);
   const jobs = starter.jobsBetween(starter.lastRerun(moment), moment);
   return starter.lastMark(moment) ? [undefined, ...jobs] : [jobs.at(-1)];
 }

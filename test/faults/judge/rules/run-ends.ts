@@ -45,9 +45,10 @@ function* wrongEnd(run, write) {
       yield `run: ${run.name} ended before ${id}`;
   }
   for (const task of run.tasks) {
-    // A sensor's look that found nothing is no work.
+    // A sensor whose last look found nothing has no work to show.
     const { isFree } = kindOf(task.specs[0].kind);
-    const worked = task.jobsBetween(lastReset(task, write), write).some((job) => !isFree?.(job));
+    const last = task.jobsBetween(lastReset(task, write), write).at(-1);
+    const worked = last !== undefined && !isFree?.(last);
     if (worked && !shown.some(([, each]) => each === task)) yield `graph: ${task.name} did work, and is not shown`;
   }
 
