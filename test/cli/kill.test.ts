@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { scratchFolder, spawnCli, until } from './support/command.js';
+import { until } from './support/command.js';
 import { endless, localProjects } from './support/local.js';
 
 const project = localProjects();
@@ -139,15 +139,6 @@ test('commands that start one run at once share an engine and make one job', asy
   const results = await Promise.all(Array.from({ length: 4 }, () => relatch(RUN)));
   expect(results.map(({ json }) => json.state)).toEqual(Array(4).fill('succeeded'));
   expect(airbyte.jobs).toHaveLength(1);
-});
-
-test("an unhandled rejection in the user's code ends that code, and not the engine", async () => {
-  const flags = ['--local', '--app', 'node test/cli/support/stray-app.mjs', '--state', scratchFolder()];
-  const dev = spawnCli([...flags, 'dev', '--json']);
-  await until(() => dev.seen.stdout.endsWith('\n'));
-  await spawnCli([...flags, 'run', 'stray', '--detach']).ended;
-  await until(() => /\[work\].*Uncaught exception: stray/.test(dev.seen.stdout + dev.seen.stderr));
-  expect((await spawnCli([...flags, 'dags']).ended).stderr).toContain('already serves');
 });
 
 test('a detached start with no other engine finishes the submit that it has begun', async () => {

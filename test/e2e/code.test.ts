@@ -46,6 +46,13 @@ describe('runCode', () => {
     }
   });
 
+  test('a success does not abort the signal', async () => {
+    const world = await startWorld(folder);
+
+    expect((await taskOf(world, 'once', 'listen')).state).toBe('succeeded');
+    expect(printed(world)).toEqual(['began']);
+  });
+
   test('a throw keeps its name, message and place in the sources, and spends a retry', async () => {
     const world = await startWorld(folder);
     const { state, attempts } = await taskOf(world, 'retried', 'throwOnce');

@@ -42,6 +42,11 @@ export interface LocalEngine extends Pick<Connection, 'client' | 'recovers' | 'e
 
 const LOOK_PAUSE = 200;
 const FINISHING_TIME = 5000;
+const CODE_ENDS_NOTE =
+  'The code of a runCode task ends with this command, which fails its attempt. Starting the run again begins it anew.';
+const CODE_DIED_NOTE =
+  "The code's process has ended. Unless it was being stopped, its task fails only after Lambda's 15 minutes, as on AWS. " +
+  'To go on sooner, end this command and start the run again.';
 const STAND_INS_NOTE =
   'Stand-ins: no vendor or AWS account is called. Each job pretends to succeed, and its output is made up. Only runCode really runs.';
 
@@ -141,6 +146,7 @@ async function start(folder: StateFolder, options: GlobalOptions, output: Output
         )),
     onLog({ time, source, ofTask, line }) {
       if (ofTask) output.print(`[${ofTask}] ${line}`);
+      if (ofTask && line.startsWith('Invoke Error ')) output.note(CODE_DIED_NOTE);
       if (folder.log(`${formatInstant(time)} ${source} ${line}`)) return;
       output.note(`Lines are missing from engine.log, because ${folder.path} did not take them.`);
     },
@@ -163,16 +169,18 @@ function serve(
   const { name, endpoint, region, notRun } = engine;
   const notice = { name, endpoint, region, aws, recovers: serving !== undefined };
   folder.announce(notice);
+  const noteRunningCode = () => {
+    if (engine.busyFunctions().includes(functionName(name, 'code'))) output.note(CODE_ENDS_NOTE);
+  };
+  // Ctrl-C ends the process without closing the engine.
+  process.once('exit', noteRunningCode);
   const connection = connect(notice, true, async () => {
     if (!serving) await folder.waitForGuests();
     // A submit that is cut off holds its task up for minutes. An alert that is not posted by then is left for `dev`.
     for (const until = Date.now() + FINISHING_TIME; engine.busyFunctions().length > 0 && Date.now() < until; )
       await pause(10);
-    if (engine.busyFunctions().includes(functionName(name, 'code'))) {
-      output.note(
-        'The code of a runCode task ends with this command, which fails its attempt. Under `dev` it would go on.',
-      );
-    }
+    process.off('exit', noteRunningCode);
+    noteRunningCode();
     await engine.close();
     await unlock();
   });

@@ -131,6 +131,7 @@ export class Container {
       assertRunning: () => {
         if (!this.#current) throw new ConnectionReset();
       },
+      atEnd: (cleanup) => (this.#current ? this.#current.scope.defer(cleanup) : cleanup()),
       write: (text) => this.#write(text),
       exit: (reason) => this.#current?.crash('Runtime.ExitError', `Runtime exited with error: ${reason}`),
     };

@@ -4,7 +4,7 @@ import { USER_CODE_KEY } from '../account.js';
 import type { Context } from '../context.js';
 import type { FunctionSpec } from '../template/specs.js';
 
-/** Nothing is inherited from the engine's process, so a user's own AWS profile and keys stay out of reach unless they say `--aws`. */
+/** Only `PATH` is inherited from the engine's process, so a user's own AWS profile and keys stay out of reach unless they say `--aws`. */
 export function environmentOf(spec: FunctionSpec, context: Context, endpoint: string): Record<string, string> {
   const engineAccess = {
     AWS_ACCESS_KEY_ID: spec.isRunner ? USER_CODE_KEY : 'local',
@@ -16,6 +16,7 @@ export function environmentOf(spec: FunctionSpec, context: Context, endpoint: st
   };
   return {
     TZ: ':UTC',
+    PATH: process.env.PATH ?? '',
     ...spec.variables,
     ...((spec.isRunner && context.aws?.variables) || engineAccess),
     [ENGINE_VARIABLE]: endpoint,

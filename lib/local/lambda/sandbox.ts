@@ -6,6 +6,7 @@ import type { Cancel } from '../clock.js';
 import type { WireReply, WireRequest } from '../wire-messages.js';
 import { DirectRequest } from './direct-request.js';
 import { createLoader } from './modules.js';
+import { programsOf } from './programs.js';
 
 /** What a function's code is given in place of the outside world. */
 export interface Host {
@@ -19,6 +20,7 @@ export interface Host {
   fetch: typeof fetch;
   /** Throws unless an invocation is under way. */
   assertRunning(): void;
+  atEnd(cleanup: () => void): void;
   write(text: string): void;
   exit(reason: string): void;
 }
@@ -112,6 +114,11 @@ export function createSandbox(host: Host, entryFile: string): (id: string) => un
   };
   globals.globalThis = overlay(globalThis, globals);
   globals.global = globals.globalThis;
-  const builtins = { process: globals.process, http: guarded(http, host), https: guarded(https, host) };
+  const builtins = {
+    process: globals.process,
+    http: guarded(http, host),
+    https: guarded(https, host),
+    child_process: programsOf(host),
+  };
   return createLoader(globals, builtins)(entryFile);
 }

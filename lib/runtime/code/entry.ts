@@ -32,12 +32,12 @@ async function supervise(context: RunnerContext, run: EntryRun, file: string): R
     const message = `${run.entry} is not deployed. A deployment that moves or removes it may be under way.`;
     return { end: { state: 'failed', neverBegan: true, error: { name: 'CodeNotStarted', message } } };
   }
-  const controller = new AbortController();
-  const { signal } = controller;
-  const running = call(run, file, signal);
-  const end = await Promise.race([running, interruption(context, run.key, signal)]);
-  // Also after a return or a throw, for whatever the code has left running.
-  controller.abort(end.state === 'succeeded' ? undefined : Object.assign(new Error(), end.error));
+  const [code, watch] = [new AbortController(), new AbortController()];
+  const running = call(run, file, code.signal);
+  const end = await Promise.race([running, interruption(context, run.key, watch.signal)]);
+  watch.abort();
+  // Also after a throw, for whatever the code has left running. Not after a success, which a listener might undo.
+  if (end.state !== 'succeeded') code.abort(Object.assign(new Error(), end.error));
   // What the code returns once it has been told to stop may be half of its work, so it is no success.
   const hasEnded = await Promise.race([running.then(() => true), elapsed(GRACE).then(() => false)]);
   return { end, runsUntil: hasEnded ? undefined : Math.min(context.now() + STORING, context.deadline) };

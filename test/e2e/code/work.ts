@@ -13,6 +13,7 @@ export default async function work({ does }, { signal, ...context }) {
     while (!signal.aborted) await pause(1);
     console.log(`aborted by ${signal.reason.name}`);
   }
+  if (what === 'listen') signal.addEventListener('abort', () => console.log('aborted'));
   if (what === 'callAws') {
     const { GetSecretValueCommand, SecretsManagerClient } = await import('@aws-sdk/client-secrets-manager');
     return new SecretsManagerClient().send(new GetSecretValueCommand({ SecretId: 'relatch/credentials/airbyte' }));

@@ -1,0 +1,14 @@
+import { App, Stack } from 'aws-cdk-lib';
+import { dag, Relatch, runCode } from 'relatch';
+
+const stray = dag('stray', { tasks: { work: runCode({ entry: new URL('./stray.mjs', import.meta.url) }) } });
+const program = dag('program', {
+  params: { port: '', waits: '' },
+  tasks: {
+    work: runCode({
+      entry: new URL('./program.mjs', import.meta.url),
+      input: { port: '{{ params.port }}', waits: '{{ params.waits }}' },
+    }),
+  },
+});
+new Relatch(new Stack(new App(), 'Pipelines'), 'Relatch', { dags: [stray, program] });

@@ -1,0 +1,12 @@
+import { exec } from 'node:child_process';
+import { once } from 'node:events';
+import { promisify } from 'node:util';
+
+/** Has a shell start a program that holds a connection to the test for as long as it lives. */
+export default async ({ port, waits }) => {
+  const { stdout: secret } = await promisify(exec)('printf %s "$SHELL_SECRET"');
+  const script = `require('net').connect(${port}, '127.0.0.1', () => console.log('connected'))`;
+  await once(exec(`"${process.execPath}" -e "${script}"; true`).stdout, 'data');
+  if (waits) await new Promise((resolve) => setTimeout(resolve, 600_000));
+  return { secret };
+};
