@@ -183,6 +183,22 @@ test('after an outage PagerDuty gets the trigger before its resolve, and a long 
   expect(field(pager.alerts, 'state')).toEqual(['resolved']);
 });
 
+test('a trigger that reaches PagerDuty after its sender gave up does not reopen a resolved page', async () => {
+  const { world, pager } = await start();
+  world.engine.intercept = (call, forward) => {
+    if (!call.url?.startsWith(pager.url)) return forward();
+    world.engine.intercept = undefined;
+    return call.sleep(45_000).then(forward);
+  };
+  await world.run('plain', { date });
+  await world.seconds(25);
+  planJobs(world, succeeding);
+  await world.run('plain', { date });
+  await world.seconds(600);
+
+  expect([pager.count(), field(pager.alerts, 'state')]).toEqual([3, ['resolved']]);
+});
+
 test('twelve failures at once each reach Slack once, in fewer messages, past a short throttle', async () => {
   const { world, channel, pager } = await start();
   channel.fault('post', { kind: 'status', status: 429, retryAfterSeconds: 2 });

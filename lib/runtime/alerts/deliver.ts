@@ -17,6 +17,8 @@ const LEASE = 4 * MINUTE;
 const WORKING_TIME = 2 * MINUTE;
 /** A `Retry-After` up to this long is waited out on the spot. */
 const SHORT_PAUSE = 30 * SECOND;
+/** For a post that got no reply to arrive all the same. A late trigger would reopen a page that has been resolved. */
+const IN_TRANSIT = MINUTE;
 const NOTICES_PER_POST = 10;
 const ALERTS_PER_SUMMARY = 5000;
 
@@ -74,7 +76,9 @@ async function postAll(context: DeliveryContext, to: Destination, lease: Deliver
     }
     return { busyUntil: 0, summaries };
   } catch (error) {
-    return { busyUntil: context.now() + (pauseAskedFor(error) ?? 0), summaries, error: errorInfo(error) };
+    const mayStillArrive = isPager(to) && error instanceof ConnectorError && !error.noEffect;
+    const pause = pauseAskedFor(error) ?? (mayStillArrive ? IN_TRANSIT : 0);
+    return { busyUntil: context.now() + pause, summaries, error: errorInfo(error) };
   }
 }
 
