@@ -173,7 +173,7 @@ export const taskSchema = z.object({
   trouble: part({ since: z.number(), doubtfulSince: z.number().optional(), error: errorInfo }).optional(),
   /** With `ofTask`, a person has stopped this task alone, and the run goes on. */
   cancel: part({ reason: z.enum(['stop', 'timeout']), since: z.number(), ofTask: z.boolean().optional() }).optional(),
-  /** Cancels that were sent and never answered. Until `landsBy` one may still arrive, and stop a newer job. */
+  /** Unanswered cancels, and submits that were left behind. Until `landsBy` one may stop a newer job, or pass for it. */
   looseCancels: z.array(part({ token: z.string(), turn: z.string().optional(), landsBy: z.number() })).optional(),
   intent: intent.optional(),
   attempt: attempt.optional(),

@@ -4,6 +4,7 @@ import { type Json, type JsonObject, jsonBytes } from '../json.js';
 import { LIMITS } from '../limits.js';
 import { SECOND } from '../time/time.js';
 import type { JobRef } from './answers.js';
+import { withLooseSubmit } from './cancels.js';
 
 // The edits that the job rule makes to a task's record.
 
@@ -103,7 +104,7 @@ export function withJob(task: TaskRecord, address: Address, job: JobRef, decisio
 export function abandoned(task: TaskRecord, now: number): TaskRecord {
   const job = liveJob(task);
   return {
-    ...task,
+    ...withLooseSubmit(task, now),
     intent: undefined,
     attempt: job ? { ...job, outcome: 'abandoned', endedAt: now } : task.attempt,
     unanswered: undefined,

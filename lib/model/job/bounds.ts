@@ -14,6 +14,8 @@ export const BOUNDS = {
   doubt: 20 * SECOND,
   /** For a cancel that got no reply to reach the vendor all the same. */
   cancelInTransit: MINUTE,
+  /** For a job to show after its submit, at the slowest vendor whose tasks take turns. */
+  longestLag: 3 * MINUTE,
   /** For a cancel to be confirmed. */
   cancel: 15 * MINUTE,
 } as const;

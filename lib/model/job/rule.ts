@@ -70,7 +70,7 @@ function delayOf({ notBefore, retriesUsed, settings }: TaskRecord, until: number
       retriesUsed > 0 ? `retry ${retriesUsed} of ${settings.retries}` : 'its job, which never began, is sent again';
     return { reason: 'retry_delay', message: `The delay before ${next}.`, until };
   }
-  return { reason: 'old_job', message: 'A cancel of its last job got no reply, and could stop a new one.', until };
+  return { reason: 'old_job', message: 'An earlier cancel or submit may still take effect.', until };
 }
 
 export function onGate(task: TaskRecord, gate: Passage, leftOut: boolean, waitingSince: number, now: number): Move {

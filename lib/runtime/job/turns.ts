@@ -39,7 +39,7 @@ export async function awaitTurn(
   }
   if (error && claim && (await isFollowed(table, claim))) return behindTasks(task, address, error, true, context.now());
   if (!error && lastLanding(await listLooseCancels(table, turn, context.now())) > 0) {
-    error = busy(`A cancel on ${turn} got no reply, and could stop a new job.`);
+    error = busy(`An earlier cancel or submit on ${turn} may still take effect.`);
   }
   return error && onBusy(task, address, { action: 'wait', error }, context.now());
 }
