@@ -20,6 +20,13 @@ export function requestBehind({ asked }, { event: { caller } }, ...whats) {
   return caller && asked.find(isIts);
 }
 
+/** Whether the step that made a write had read its run before this change, as the start and round that it stored show. */
+function missed({ by, record }, change) {
+  const { start, retried } = change.record;
+  const shows = record.startId === start.id && (record.round ?? 0) >= (retried?.[record.task] ?? 0);
+  return change.at > by.at && !shows;
+}
+
 class Task {
   writes = [];
   /** The writes that ended it, once for each start and each mark. Each has its `state`, and a mark its `mark`. */
@@ -50,10 +57,10 @@ class Task {
   least = (setting) => Math.min(...this.specs.map((spec) => spec[setting]));
   most = (setting) => Math.max(...this.specs.map((spec) => spec[setting]));
 
-  /** Those of these changes to its run that count at this moment. A step of its own knows of none since it began. */
+  /** Those of these changes to its run that count at this moment. A step of its own may know of none since it began. */
   #known(changes, moment) {
     const isOwnStep = moment.by?.event.op === 'step' && this.writes.some(({ record }) => record === moment.record);
-    return changes.filter(({ index, at }) => index <= moment.index && !(isOwnStep && at > moment.by.at));
+    return changes.filter((change) => change.index <= moment.index && !(isOwnStep && missed(moment, change)));
   }
 
   /** Its run's start or, if later, the `retry` that reset it. */
@@ -89,9 +96,8 @@ class Task {
     const { record, by } = write;
     const before = this.writes.at(-1)?.record;
     // A step that was under way when a `retry` was stored begins the task as if it had come first.
-    const overtook = ({ at, index }) =>
-      record.state === 'running' && at > by.at && !(this.writes.at(-1)?.index > index);
-    if (by.event.op === 'step' && this.resets.length > 0 && overtook(this.resets.at(-1))) this.resets.pop();
+    const reset = by.event.op === 'step' && record.state === 'running' && this.resets.at(-1);
+    if (reset && missed(write, reset) && !(this.writes.at(-1)?.index > reset.index)) this.resets.pop();
     this.writes.push(write);
     const mark = requestBehind(this.run.history, by, 'mark');
     const isNews = before?.state !== record.state || before.startId !== record.startId || before.round !== record.round;

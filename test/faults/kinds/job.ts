@@ -2,6 +2,8 @@ import { between } from '../judge/history.js';
 import { lastReset, newest, statesOf } from '../judge/jobs.js';
 
 const lastJob = (task, moment) => task.jobsBetween(lastReset(task, moment), moment).at(-1);
+const lastKeptJob = (task, moment) =>
+  task.jobsBetween(newest(task.lastRerun(moment), task.lastMark(moment)), moment).at(-1);
 const wentWrong = (job, time) =>
   job && statesOf(job, time).some((state) => state !== 'running' && state !== 'succeeded');
 
@@ -9,7 +11,8 @@ const wentWrong = (job, time) =>
 export const job = {
   ends(task, end, { isOpen, isRetired }) {
     const start = task.startAt(end);
-    const last = lastJob(task, end);
+    // A retired task is followed to its job's end, even if it is not durable.
+    const last = lastJob(task, end) ?? (isRetired ? lastKeptJob(task, end) : undefined);
     const own = task.jobsBetween(start, end).filter(({ begun }) => begun.index > (task.lastMark(end)?.index ?? 0));
     const misses = between(task.misses, start, end);
     const said = last ? statesOf(last, end.at) : [];
@@ -24,14 +27,14 @@ export const job = {
     if (failedLast && (isVerdict || (isRetired ? spent > 0 : spent > task.least('retries')))) states.push('failed');
     const isDone = said.includes('succeeded') && !said.includes('lost');
     const isOpenEnded = said.includes('running') && !task.may('wait', false);
-    if (isRetired && !isDone && !isOpenEnded && own.length === 0) states.push('skipped');
-    return { states, isBound: isDone || isOpenEnded || (isOpen && own.length > 0) };
+    const isOwed = (isDone || isOpenEnded) && last === lastJob(task, end);
+    if (isRetired && !isOwed && own.every(({ neverBegan }) => neverBegan)) states.push('skipped');
+    return { states, isBound: isOwed || (isOpen && own.length > 0) };
   },
 
   endsWhenStopped(task, end) {
     // A start that is stopped before it reaches a task has not yet left that task's job behind.
-    const since = newest(task.lastRerun(end), task.lastMark(end));
-    const last = task.jobsBetween(since, end).at(-1);
+    const last = lastKeptJob(task, end);
     const said = last ? statesOf(last, end.at) : [];
     // A stop asks once about a job that it cannot cancel, and that job may end before the answer is stored.
     const wentOn = task.may('cancelOnStop', false) || (last?.cannotCancel && last.endedAt >= end.by.at);

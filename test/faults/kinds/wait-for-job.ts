@@ -34,7 +34,7 @@ export const waitForJob = {
     return { states: [...states, ...(isRetired ? ['skipped'] : [])] };
   },
   addTo(tasks, { chance }) {
-    if (Object.keys(tasks).length > 1 || !chance(0.25)) return tasks;
+    if (Object.keys(tasks).length > 1 || !chance(0.25) || tasks.a.kind === 'check') return tasks;
     const w = { kind: 'waitForJob', task: 'a', after: ['a'], pollSeconds: 60, durable: tasks.a.durable ?? true };
     return { a: { ...tasks.a, wait: false }, w };
   },

@@ -51,7 +51,11 @@ export const CHANGES = {
   'rename a task': renaming(false),
   'rename a task, with renamedFrom': renaming(true),
   'change the retries': changing((task) => ({ ...task, retries: 2 })),
-  'change the connector': changing((task, random) => withRandomKind(random, { ...task, account: 0 })),
+  'change the connector': changing((task, random) => {
+    const changed = withRandomKind(random, { ...task, account: 0 });
+    // A check cannot have `wait: false`.
+    return changed.kind === 'check' && task.wait === false ? task : changed;
+  }),
   'change the credentials': changing((task) => (runsJob(task).serves ? task : { ...task, account: 1 })),
   'change the schedule': (dag, { pick }) => ({ ...dag, schedule: pick(['0 0,12 * * *', '0 13 * * *']) }),
   'change the zone': (dag) => ({ ...dag, timeZone: 'Pacific/Tarawa', schedule: '0 0 * * *' }),
