@@ -96,7 +96,7 @@ class Task {
     const { record, by } = write;
     const before = this.writes.at(-1)?.record;
     // A step that was under way when a `retry` was stored begins the task as if it had come first.
-    const reset = by.event.op === 'step' && record.state === 'running' && this.resets.at(-1);
+    const reset = by.event.op === 'step' && ['running', 'succeeded'].includes(record.state) && this.resets.at(-1);
     if (reset && missed(write, reset) && !(this.writes.at(-1)?.index > reset.index)) this.resets.pop();
     this.writes.push(write);
     const mark = requestBehind(this.run.history, by, 'mark');
