@@ -34,6 +34,12 @@ describe('a function', () => {
     expect(await invoke(steps, 'listener')).toEqual(['listener', 1, null, 'local']);
   });
 
+  test('starts in a process that has promisified execFile', async () => {
+    promisify(execFile);
+    const { invoke } = await boot();
+    expect(await invoke([['env', 'WHO']])).toEqual(['worker']);
+  });
+
   test("reads the engine's clock, also in a file that it loads itself", async () => {
     const { invoke } = await boot();
     expect(await invoke([['now'], ['plugin'], ['sleep', 5]])).toEqual([

@@ -20,8 +20,9 @@ const STARTERS = ['spawn', 'spawnSync', 'exec', 'execSync', 'execFile', 'execFil
 /** `node:child_process` for a function's code. */
 export function programsOf(parent: Parent): object {
   const adopt = (message: unknown) => endWithInvocation((message as { process: Unstarted }).process, parent);
-  const wrap = (start: Starter): Starter => {
-    const wrapped: Starter = (...args) => {
+  const wrap =
+    (start: Starter): Starter =>
+    (...args) => {
       subscribe('child_process', adopt);
       try {
         return start(...withDefaults(args, { env: parent.env, cwd: parent.env.LAMBDA_TASK_ROOT }));
@@ -29,13 +30,12 @@ export function programsOf(parent: Parent): object {
         unsubscribe('child_process', adopt);
       }
     };
+  const starterFor = (name: (typeof STARTERS)[number]): Starter => {
+    const start = childProcess[name] as Starter;
     const promised = start[promisify.custom];
-    return promised ? Object.assign(wrapped, { [promisify.custom]: wrap(promised) }) : wrapped;
+    return Object.assign(wrap(start), promised && { [promisify.custom]: wrap(promised) });
   };
-  return {
-    ...childProcess,
-    ...Object.fromEntries(STARTERS.map((name) => [name, wrap(childProcess[name] as Starter)])),
-  };
+  return { ...childProcess, ...Object.fromEntries(STARTERS.map((name) => [name, starterFor(name)])) };
 }
 
 /** The arguments are a command, and then any of a list of words, options and a callback. */
