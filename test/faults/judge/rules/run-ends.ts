@@ -76,5 +76,11 @@ function otherwise(run, write) {
  */
 function isUnseen(run, end, close) {
   const stop = close.before.stop && run.writes.find(({ record }) => record.stop?.id === close.before.stop.id);
-  return Boolean(stop && end) && !end.record.settings.cancelOnStop && end.by.at < stop.at && end.at > close.by.at;
+  return Boolean(stop && end) && leavesItsJob(end.record) && end.by.at < stop.at && end.at > close.by.at;
+}
+
+/** A task that only watches a job, which another task or a person started, never cancels it. */
+function leavesItsJob({ settings, attempt }) {
+  const { attached, startedBy } = attempt ?? {};
+  return !settings.cancelOnStop || Boolean(attached || startedBy);
 }

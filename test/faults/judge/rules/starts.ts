@@ -42,11 +42,13 @@ function isLost(history, request) {
     run
       .recordsDuring(request.at, request.at)
       .some((each) => each?.state === 'running' && each.execution?.arn === request.arn);
+  const wasOwner = ({ record }) => record.execution?.arn === request.arn;
   const reasons = {
     // It joined the run as it was.
     undefined: wasRunning && (request.what === 'redrive' || !(rerun || rerunFrom)),
     RunFailed: wentOn,
-    'Relatch.Takeover': wentOn,
+    // Whoever takes a run over stops the execution that it last saw as the owner, which may have been redriven since.
+    'Relatch.Takeover': wasRunning && request.what === 'redrive' && run.writes.some(wasOwner),
     RunInProgress: wasRunning && (rerun || rerunFrom),
     UnknownRun: rerunFrom && found.includes(undefined),
     UnknownTask: rerunFrom && lacks((dag) => dag?.tasks[rerunFrom]),
