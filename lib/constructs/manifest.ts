@@ -33,12 +33,13 @@ const OPTIONS = Object.keys({
 } satisfies Record<keyof RelatchProps, true>);
 
 const MEMORY = "give megabytes, from Lambda's 128 to its 10240";
+const VARIABLE_NAME =
+  'a name must be two or more letters, digits and "_", start with a letter, and not start with RELATCH_';
 const codeSchema = strictKeys({
   memoryMb: z.int(MEMORY).min(128, MEMORY).max(10_240, MEMORY).optional(),
   environment: z
-    .record(z.string(), z.string('give text'))
-    .refine((given) => Object.keys(given).every((name) => /^(?!RELATCH_)[A-Za-z]\w+$/.test(name)), {
-      error: 'a name must be two or more letters, digits and "_", start with a letter, and not start with RELATCH_',
+    .record(z.string().regex(/^(?!RELATCH_)[A-Za-z]\w+$/), z.string('give text'), {
+      error: ({ code }) => (code === 'invalid_key' ? VARIABLE_NAME : undefined),
     })
     .optional(),
 });

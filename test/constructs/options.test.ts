@@ -210,3 +210,8 @@ test.each([
   const stack = newStack();
   expect(() => new Relatch(stack, 'Relatch', { dags, ...props(stack) })).toThrow(message);
 });
+
+test.for(['MY-BUCKET', 'RELATCH_TABLE', '1ST'])('the variable %s of the code is refused by name', (name) => {
+  const code = { environment: { STAGE: 'test', [name]: 'x' } };
+  expect(() => new Relatch(newStack(), 'Relatch', { dags, code })).toThrow(`code.environment.${name}: a name must be`);
+});
