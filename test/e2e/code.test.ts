@@ -39,6 +39,7 @@ describe('runCode', () => {
     expect(output).toEqual({ dag: 'once', task: 'work', logicalDate: date, attempt: 1, key: jobId, stage: 'test' });
     for (const [does, expected] of [
       ['list', { result: [1, '1152921504606846976'] }],
+      ['map', { ids: [1, 2] }],
       ['nothing', {}],
       ['huge', { fits: 1, truncated: true }],
     ]) {

@@ -64,12 +64,18 @@ async function call(
 /** The code has done its work, so a result that JSON cannot hold must not lead to a retry. */
 function succeededWith(result: unknown): CodeEnd {
   try {
-    const text = JSON.stringify(result, (_, value) => (typeof value === 'bigint' ? `${value}` : value));
-    return { state: 'succeeded', output: outputOf(text) };
+    return { state: 'succeeded', output: outputOf(JSON.stringify(result, (_, value) => asJson(value))) };
   } catch (error) {
     console.error(`The result is left out, because it is not JSON: ${errorInfo(error).message}`);
     return { state: 'succeeded', output: { truncated: true } };
   }
+}
+
+/** `JSON.stringify` would throw at a bigint, and would empty a map or a set without a word. */
+function asJson(value: unknown): unknown {
+  if (value instanceof Map) return Object.fromEntries(value);
+  if (value instanceof Set) return [...value];
+  return typeof value === 'bigint' ? `${value}` : value;
 }
 
 /** Resolves when the code must stop, unless `ended` aborts first. */

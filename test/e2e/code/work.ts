@@ -18,6 +18,11 @@ export default async function work({ does }, { signal, ...context }) {
     const { GetSecretValueCommand, SecretsManagerClient } = await import('@aws-sdk/client-secrets-manager');
     return new SecretsManagerClient().send(new GetSecretValueCommand({ SecretId: 'relatch/credentials/airbyte' }));
   }
-  const results = { list: [1, 2n ** 60n], nothing: undefined, huge: { fits: 1, rest: 'x'.repeat(500_000) } };
+  const results = {
+    list: [1, 2n ** 60n],
+    map: new Map([['ids', new Set([1, 2])]]),
+    nothing: undefined,
+    huge: { fits: 1, rest: 'x'.repeat(500_000) },
+  };
   return what in results ? results[what] : { ...context, stage: process.env.STAGE };
 }
