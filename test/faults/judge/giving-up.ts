@@ -59,6 +59,10 @@ export const MISS_REASONS = {
     triggeredBy(task)
       ?.recordsDuring(miss.by.at, miss.at)
       .some((run) => run && !isOver(run.state)),
+  UnknownDag(task, { by }) {
+    const other = triggeredBy(task);
+    return other !== undefined && !dagIn(by.version, other.dag);
+  },
   ConnectionBusy(task, miss) {
     const { run } = task;
     const waited = miss.at - run.startAt(miss).at >= task.least('timeoutSeconds') * SECOND;
