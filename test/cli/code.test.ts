@@ -15,26 +15,29 @@ afterAll(() => rmSync(app, { recursive: true }));
 
 const newFlags = () => ['--local', '--app', app, '--state', scratchFolder()];
 
-async function startProgram(waits) {
+async function startProgram(given) {
   const server = createServer().listen(0, '127.0.0.1');
   onTestFinished(() => void server.close());
   await once(server, 'listening');
-  const params = JSON.stringify({ port: `${server.address().port}`, waits });
+  const params = JSON.stringify({ port: `${server.address().port}`, ...given });
   const args = [...newFlags(), 'run', 'program', '--json', '--params', params];
   const command = spawnCli(args, { env: { SHELL_SECRET: 'leaked' } });
   const [connection] = await once(server, 'connection');
   return { command, programEnded: once(connection.resume(), 'close') };
 }
 
-test("a program that the code starts gets none of the shell's variables, and ends with the attempt", async () => {
-  const { command, programEnded } = await startProgram('');
+test.for([{}, { lazy: 'yes' }])(
+  "a program that the code starts gets none of the shell's variables, and ends with the attempt: %j",
+  async (params) => {
+    const { command, programEnded } = await startProgram(params);
 
-  expect((await command.ended).json.tasks.work.output).toEqual({ secret: '' });
-  await programEnded;
-});
+    expect((await command.ended).json.tasks.work.output).toEqual({ secret: '' });
+    await programEnded;
+  },
+);
 
 test.each(['SIGKILL', 'SIGINT'])('%s ends the code and its programs', async (signal) => {
-  const { command, programEnded } = await startProgram('yes');
+  const { command, programEnded } = await startProgram({ waits: 'yes' });
   const { stderr } = await command.kill(signal);
 
   await programEnded;

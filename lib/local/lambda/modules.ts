@@ -19,12 +19,17 @@ function sourceOf(file: string): string {
   return source;
 }
 
+/** A bundle keeps an `import()` of one of Node's modules, which would bypass the sandbox's `require`. */
+function throughRequire(call: string, id: string): string {
+  if (!isBuiltin(id)) return call;
+  return `Promise.resolve(require${call.slice('import'.length)}).then((all) => ({ ...all, default: all }))`;
+}
+
 function compile(file: string, globalNames: string[]): Factory {
   const source = sourceOf(file);
   let factory = factories.get(source);
   if (!factory) {
-    // A bundle may keep the SDK's `import("node:http")`, which would bypass the sandbox's `require`.
-    const body = source.replace(/\bimport\((["']node:[\w/]+["'])\)/g, 'Promise.resolve(require($1))');
+    const body = source.replace(/\bimport\(["']([\w:/]+)["']\)/g, throughRequire);
     const wrapped = `(${globalNames}) => function (exports, require, module, __filename, __dirname) {${body}\n}`;
     const importModuleDynamically = constants.USE_MAIN_CONTEXT_DEFAULT_LOADER;
     factory = new Script(wrapped, { filename: file, importModuleDynamically }).runInThisContext() as Factory;
