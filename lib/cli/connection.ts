@@ -16,6 +16,8 @@ export interface Connection {
   client: RelatchClient;
   /** Whether work goes on, and dead executions are restarted, with no command following them. */
   recovers: boolean;
+  /** Whether it uses a local engine that another command serves. */
+  isGuest: boolean;
   /** Whether this command has lost an engine before this one. */
   isTakeover: boolean;
   waiting: PollOptions;

@@ -2,11 +2,11 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { RelatchClient } from '../client/client.js';
 import { isNetworkError } from '../client/errors.js';
 import { errorInfo, Refusal } from '../model/errors.js';
+import { commandLine, withLocalFlags } from './command-line.js';
 import type { Connection, GlobalOptions } from './connection.js';
 import { CommandError, EXIT } from './errors.js';
 import type { LocalEngine, Use } from './local/engine.js';
 import type { Output } from './output.js';
-import { shellWord } from './text.js';
 
 const RETRY_PAUSE = 100;
 
@@ -25,31 +25,16 @@ export class Session {
 
   /** A command to paste, which reaches the same Relatch as this one. */
   command(...words: string[]): string {
-    const { local, aws, standIns, app, state, name } = this.options;
-    const flags = Object.entries({ app, state, name }).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []));
-    return [
-      'relatch',
-      ...(local && words[0] !== 'dev' ? ['--local'] : []),
-      ...(aws ? ['--aws'] : []),
-      ...(standIns ? ['--stand-ins'] : []),
-      ...flags,
-      ...words,
-    ]
-      .map(shellWord)
-      .join(' ');
+    return commandLine(this.options, ...words);
   }
 
-  /** The functions word their advice for a deployed stack. Pasted as it is, it would miss the local engine. */
   withFlags(message: string): string {
-    if (!this.options.local) return message;
-    return message.replaceAll(
-      /\brelatch (?=(?:run|runs|show|retry|cancel|mark|resume|backfill) )/g,
-      () => `${this.command()} `,
-    );
+    return this.options.local ? withLocalFlags(this.options, message) : message;
   }
 
-  noteDetached({ recovers }: Connection, reconnect: string): void {
-    const stalls = `Nothing goes on from here without an engine: run "${this.command('dev')}", or follow it`;
+  noteDetached({ recovers, isGuest }: Connection, reconnect: string): void {
+    const until = isGuest ? 'once the command that serves the engine has ended' : 'from here without an engine';
+    const stalls = `Nothing goes on ${until}: run "${this.command('dev')}", or follow it`;
     this.output.note(`${recovers ? 'To follow it' : stalls}: ${reconnect}`);
   }
 
@@ -64,7 +49,7 @@ export class Session {
       try {
         return await Promise.race([engine.failed, work({ ...engine, isTakeover, waiting: { onTrouble } })]);
       } catch (error) {
-        if (engine.isOwn || !isNetworkError(error)) throw error;
+        if (!engine.isGuest || !isNetworkError(error)) throw error;
         this.output.note('The command that served the engine has ended; carrying on without it.');
       } finally {
         await engine.close();
@@ -99,7 +84,7 @@ export class Session {
     try {
       const [, , , region, account] = (await client.deployment()).machineArnPrefix.split(':');
       this.output.note(`Using the deployed Relatch "${client.name}" in ${region}, account ${account}.`);
-      return await work({ client, recovers: true, isTakeover: false, waiting: { onTrouble } });
+      return await work({ client, recovers: true, isGuest: false, isTakeover: false, waiting: { onTrouble } });
     } catch (error) {
       if (!isNetworkError(error)) throw error;
       const { code } = error as NodeJS.ErrnoException;

@@ -107,12 +107,13 @@ test('dev serves the page and the AWS protocols, to which the commands for a dep
   expect(missing.stderr).toMatch(/NotDeployed: .*"other".* us-east-1 .*cdk deploy/);
 });
 
-test('dev prints an alert', async () => {
-  const { dev, relatch, databricks } = await servedByDev(project);
+test('dev prints an alert, with a command that reaches its engine', async () => {
+  const { dev, relatch, databricks, flags } = await servedByDev(project);
   databricks.plan = () => ({ outcome: 'failed' });
   await relatch('run minutely --date 2026-03-01T06:00:00Z --detach');
   await until(() => dev.seen.stderr.includes('To continue the run'));
   expect(dev.seen.stderr).toMatch(/Relatch: minutely failed for 2026-03-01T06:00:00Z\s+Task only .*JobFailed/);
+  expect(dev.seen.stderr).toContain(`relatch ${flags.join(' ')} run minutely --date 2026-03-01T06:00:00Z`);
 });
 
 test('fifty concurrent starts of one run make one job', async () => {

@@ -11,6 +11,7 @@ import { Refusal } from '../../model/errors.js';
 import { functionName } from '../../model/format/api.js';
 import type { RunDocument } from '../../model/run/documents.js';
 import { formatInstant } from '../../model/time/time.js';
+import { withLocalFlags } from '../command-line.js';
 import type { Connection, GlobalOptions } from '../connection.js';
 import { CommandError, EXIT } from '../errors.js';
 import type { Output } from '../output.js';
@@ -31,10 +32,8 @@ export interface Use {
   onlyReads?: boolean;
 }
 
-export interface LocalEngine extends Pick<Connection, 'client' | 'recovers' | 'explainFailure'> {
+export interface LocalEngine extends Pick<Connection, 'client' | 'recovers' | 'isGuest' | 'explainFailure'> {
   endpoint: string;
-  /** False if another command serves it. */
-  isOwn: boolean;
   /** Rejects if this command's own engine stops because it cannot write. */
   failed: Promise<never>;
   close(): Promise<void>;
@@ -103,7 +102,7 @@ async function startOrAttach(folder: StateFolder, options: GlobalOptions, output
     output.note(
       `Using the local engine that already serves ${folder.path}${guest.notice.aws ? ', which reaches your AWS account' : ''}. It has the dags as they were when it started.`,
     );
-    return { ...connect(guest.notice, false, async () => guest.leave()), failed: new Promise<never>(() => {}) };
+    return { ...connect(guest.notice, async () => guest.leave()), isGuest: true, failed: new Promise<never>(() => {}) };
   }
 }
 
@@ -138,12 +137,7 @@ async function start(folder: StateFolder, options: GlobalOptions, output: Output
     secrets: (id) => (options.standIns ? undefined : secretValue(id, process.env)),
     environment: (variable) => variableOverride(variable, process.env),
     schedules: (schedule) => serving !== undefined && (serving.ticks || isSweep(schedule)),
-    onPublish:
-      serving &&
-      (({ email }) =>
-        output.print(
-          `\n${email.replaceAll('relatch --name ', `relatch --local ${options.standIns ? '--stand-ins ' : ''}--name `)}\n`,
-        )),
+    onPublish: serving && (({ email }) => output.print(`\n${withLocalFlags(options, email)}\n`)),
     onLog({ time, source, ofTask, line }) {
       if (ofTask) output.print(`[${ofTask}] ${line}`);
       if (ofTask && line.startsWith('Invoke Error ')) output.note(CODE_DIED_NOTE);
@@ -174,7 +168,7 @@ function serve(
   };
   // Ctrl-C ends the process without closing the engine.
   process.once('exit', noteRunningCode);
-  const connection = connect(notice, true, async () => {
+  const connection = connect(notice, async () => {
     if (!serving) await folder.waitForGuests();
     // A submit that is cut off holds its task up for minutes. An alert that is not posted by then is left for `dev`.
     for (const until = Date.now() + FINISHING_TIME; engine.busyFunctions().length > 0 && Date.now() < until; )
@@ -197,14 +191,14 @@ function serve(
     if (tasks.some(({ id, connector }) => connector === 'step-function' && run.tasks[id]?.error)) noteMachines();
   };
   const failed = engine.failed.then((failure) => Promise.reject(asCommandError(failure)));
-  return { ...connection, explainFailure, failed };
+  return { ...connection, isGuest: false, explainFailure, failed };
 }
 
-function connect({ name, endpoint, region, recovers }: Notice, isOwn: boolean, release: () => Promise<void>) {
+function connect({ name, endpoint, region, recovers }: Notice, release: () => Promise<void>) {
   const client = new RelatchClient(name, clientConfigFor(endpoint, region));
   const close = () => {
     client.close();
     return release();
   };
-  return { client, endpoint, recovers, isOwn, close };
+  return { client, endpoint, recovers, close };
 }
