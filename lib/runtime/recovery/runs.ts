@@ -21,7 +21,10 @@ const MAX_RESTARTS = 5;
 /** How long a function may lack a dag that another already has, because CloudFormation updates them in turn. */
 const DEPLOYING = 5 * MINUTE;
 
-const DAG_REMOVED = { name: 'DagRemoved', message: 'A deployment removed the dag during this run.' };
+const DAG_REMOVED = {
+  name: 'DagRemoved',
+  message: 'A deployment removed the dag during this run. To continue the run, first deploy the dag again.',
+};
 
 export interface RecoveryOptions {
   /** A person has asked for the run to go on, so however often it has died, it is given another execution. */
