@@ -296,6 +296,20 @@ export const SCENARIOS = {
       jobs: { [`${FIRST} a`]: ['cancelled', 'succeeded'] },
     },
   ),
+  'A job that the vendor has forgotten': scenario(
+    'run',
+    { a: TASKS.runNow({ ifLost: 'fail', retries: 1 }) },
+    {
+      only: ofJob,
+      plan: endlessFirst,
+      before: startAndWait,
+      play(rig) {
+        finishJobs(rig);
+        rig.ledger.forget(rig.ledger.jobs[0]);
+      },
+      runs: { [FIRST]: 'failed' },
+    },
+  ),
   'Two tasks that share a connection': scenario(
     'run',
     { a: TASKS.airbyte(), b: TASKS.airbyte() },

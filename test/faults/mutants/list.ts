@@ -58,7 +58,12 @@ export const MUTANTS = [
       'task.decision',
       'Databricks run-now',
     ],
-    ['`ifLost: fail` submits again', "before.settings.ifLost === 'fail' && !isStale(before, job)", 'false'],
+    [
+      '`ifLost: fail` submits again',
+      "before.settings.ifLost === 'fail' && !isStale(before, job)",
+      'false',
+      'A job that the vendor has forgotten',
+    ],
   ]),
   ...inFile('lib/model/job/attempts.ts', [
     [
