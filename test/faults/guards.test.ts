@@ -1,9 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
+import * as z from 'zod';
 import { startEngine } from '../../lib/local/engine.js';
 import { ownerOf } from '../../lib/model/run/ownership.js';
-import { listAlerts, putAlert } from '../../lib/store/alerts.js';
+import { MINUTE } from '../../lib/model/time/time.js';
+import { storeAddress } from '../../lib/store/addresses.js';
+import {
+  getDelivery,
+  listAlerts,
+  listQueuedAlerts,
+  putAlert,
+  putCopies,
+  removeQueuedAlerts,
+  saveDelivery,
+} from '../../lib/store/alerts.js';
 import {
   createBackfill,
   getBackfill,
@@ -11,11 +22,17 @@ import {
   listDateOutcomes,
   putBackfill,
 } from '../../lib/store/backfills.js';
+import { askCodeToStop, endCodeClaim, getCodeClaim, winCodeClaim } from '../../lib/store/code-claims.js';
 import { getDagState, putDagState, queueChanges } from '../../lib/store/dags.js';
-import { getRun, putRun } from '../../lib/store/runs.js';
+import { graphItem } from '../../lib/store/graphs.js';
+import { listHolders, placeChanges } from '../../lib/store/pools.js';
+import { getIndexProgress, putIndexProgress } from '../../lib/store/run-index.js';
+import { getRun, indexingChanges, putRun } from '../../lib/store/runs.js';
 import { Table } from '../../lib/store/table.js';
-import { getLearned, getTask, saveTask, updateLearned } from '../../lib/store/tasks.js';
+import { getLearned, getTask, moveTask, saveTask, updateLearned } from '../../lib/store/tasks.js';
 import { turnChanges } from '../../lib/store/turns.js';
+import { getWaiter, removeWaiter, saveWaiter } from '../../lib/store/waiters.js';
+import { listHeard, noteHeard } from '../../lib/store/webhooks.js';
 import { aBackfill, aRun, aTask, withIntent, withJob } from '../store/records.js';
 import { assembly } from '../support/world.js';
 
@@ -38,6 +55,15 @@ async function storedRun() {
 async function storedBackfill(dag = randomUUID(), id = 'one') {
   await table.commit(createBackfill(aBackfill(dag, id), await getBackfillLock(table, dag)));
   return getBackfill(table, { dag, id });
+}
+
+/** The table as a writer sees it whom `other` overtakes between its read and its write. */
+const overtakenBy = (other) =>
+  Object.assign(Object.create(table), { get: (...query) => table.get(...query).finally(other) });
+
+/** Whether each of two equal writes, one after the other, took effect. */
+async function twice(changes) {
+  return [await table.commit(changes), await table.commit(changes)].map((rev) => rev !== undefined);
 }
 
 test('a close that read the run before a stop does not undo the stop', async () => {
@@ -63,15 +89,110 @@ test("two runs cannot both take a dag's last slot", async () => {
 
 test('a run cannot join the queue twice', async () => {
   const run = { ...aRun(randomUUID()), state: 'pending' };
-  const join = () => table.commit(queueChanges(run, undefined));
-  expect([await join(), await join()]).toEqual([expect.any(String), undefined]);
+  expect(await twice(queueChanges(run, undefined))).toEqual([true, false]);
 });
 
 test('a turn cannot be freed twice', async () => {
   const run = await storedRun();
   const holder = await saveTask(table, withIntent(aTask(run, 'a', ownerOf(run)), run.dag), undefined);
-  const free = () => table.commit(turnChanges({ ...holder, intent: undefined }, holder));
-  expect([await free(), await free()]).toEqual([expect.any(String), undefined]);
+  expect(await twice(turnChanges({ ...holder, intent: undefined }, holder))).toEqual([true, false]);
+});
+
+test('an unanswered cancel is noted on its turn once, and struck off once', async () => {
+  const settled = aTask(aRun(randomUUID()), 'a', 'owner');
+  const loose = { ...settled, looseCancels: [{ token: 'token', turn: settled.dag, landsBy: 1 }] };
+  expect(await twice(turnChanges(loose, settled))).toEqual([true, false]);
+  expect(await twice(turnChanges(settled, loose))).toEqual([true, false]);
+});
+
+test('two tasks cannot take the same place in a pool, and it cannot be freed twice', async () => {
+  const run = aRun(randomUUID());
+  const [first, second] = ['a', 'b'].map((id) => {
+    const task = withIntent(aTask(run, id, 'owner'));
+    return { ...task, intent: { ...task.intent, place: { pool: run.dag, index: 0 } } };
+  });
+  await table.commit(placeChanges(first, undefined));
+  expect(await table.commit(placeChanges(second, undefined))).toBeUndefined();
+  expect(await listHolders(table, run.dag)).toMatchObject([{ task: 'a' }]);
+  expect(await twice(placeChanges({ ...first, intent: undefined }, first))).toEqual([true, false]);
+});
+
+describe('a rename does not lose a submit that was stored after it read', () => {
+  test.for(['old', 'new'])('under the %s id', async (id) => {
+    const run = await storedRun();
+    const stored = (task) => saveTask(table, aTask(run, task, ownerOf(run)), undefined);
+    const read = { old: await stored('old'), new: await stored('new') };
+    const { intent } = await saveTask(table, withIntent(read[id]), read[id]);
+    expect(
+      await table.commit(moveTask({ ...read.old, task: 'new' }, read.old, read.new, ownerOf(run))),
+    ).toBeUndefined();
+    expect(await getTask(table, read[id])).toMatchObject({ intent: { key: intent.key } });
+  });
+});
+
+test("putting an earlier release's run into the index does not undo its stop", async () => {
+  const run = aRun(randomUUID());
+  await table.commit([{ ...putRun(run, undefined), marks: undefined }]);
+  const { changes } = await indexingChanges(table, run.dag, { limit: 1 });
+  const before = await getRun(table, run);
+  await table.commit([putRun({ ...before, stop: { id: 'stop', at: 1 } }, before)]);
+  expect(await table.commit(changes)).toBeUndefined();
+  expect(await getRun(table, run)).toMatchObject({ stop: { id: 'stop' } });
+});
+
+test('a slow sweep does not set the progress of indexing back', async () => {
+  const reached = (after) => putIndexProgress({ dags: [{ dag: 'd', passes: [], after }] }, undefined);
+  for (const date of ['2026-03-02', '2026-03-01']) await table.commit([reached(date)]);
+  expect(await getIndexProgress(table)).toMatchObject({ dags: [{ after: '2026-03-02' }] });
+});
+
+test('a graph that two runs store at once is written once', async () => {
+  const graph = Array.from({ length: 20 }, () => ({ id: randomUUID(), after: [] }));
+  const itemNow = () => table.get(z.object({}), graphItem(graph).key);
+  const aNewRun = () => [putRun({ ...aRun(randomUUID()), graph }, undefined)];
+  const firstWrite = {};
+  const slow = overtakenBy(async () => {
+    await table.commit(aNewRun());
+    firstWrite.rev = (await itemNow()).rev;
+  });
+  expect(await slow.commit(aNewRun())).toEqual(expect.any(String));
+  expect((await itemNow()).rev).toBe(firstWrite.rev);
+});
+
+test('of two deliveries of the same code only the first may begin, and its end is written once', async () => {
+  const key = randomUUID();
+  const won = await winCodeClaim(table, key, { claimedAt: 1 });
+  expect(await winCodeClaim(table, key, { claimedAt: 2 })).toBeUndefined();
+  for (const endedAt of [3, 4]) await endCodeClaim(table, key, won, { claimedAt: 1, endedAt });
+  expect(await getCodeClaim(table, key)).toMatchObject({ claimedAt: 1, endedAt: 3 });
+});
+
+test.for([
+  { item: 'a request that code stop', store: askCodeToStop, keyOf: (id) => ({ pk: `code#${id}`, sk: 'stop' }) },
+  { item: 'a known address', store: storeAddress, keyOf: (id) => ({ pk: 'addresses', sk: id }) },
+])('$item keeps its first time', async ({ store, keyOf }) => {
+  const id = randomUUID();
+  for (const at of [1, 2]) await store(table, id, at);
+  expect(await table.get(z.object({ at: z.number() }), keyOf(id))).toMatchObject({ at: 1 });
+});
+
+test("a waiter's new park is neither replaced nor removed from an old reading", async () => {
+  const waiter = { line: { kind: 'pool', name: randomUUID() }, dag: 'd', logicalDate: '2026-03-01', task: 'a' };
+  await saveWaiter(table, waiter, undefined);
+  const read = await getWaiter(table, waiter);
+  await saveWaiter(table, { ...waiter, token: 'parked' }, read);
+  expect(await saveWaiter(table, { ...waiter, woken: true }, read)).toBe(false);
+  expect(await removeWaiter(table, read)).toBe(false);
+  expect(await getWaiter(table, waiter)).toMatchObject({ token: 'parked' });
+});
+
+test('a slow webhook does not set back when its vendor was last heard', async () => {
+  await noteHeard(
+    overtakenBy(() => noteHeard(table, 'dbt', 2 * MINUTE)),
+    'dbt',
+    MINUTE,
+  );
+  expect(await listHeard(table)).toMatchObject([{ at: 2 * MINUTE }]);
 });
 
 test('a dispatch that read a backfill before its cancel does not move the cursor', async () => {
@@ -105,12 +226,43 @@ test('an alert that waits to be sent is not replaced', async () => {
   expect(await listAlerts(table)).toMatchObject([{ subject: 'first' }]);
 });
 
+describe('a destination', () => {
+  const aDestination = () => ({ kind: 'slack', credentials: randomUUID() });
+  const about = { name: 'relatch', dag: 'd', logicalDate: '2026-03-01', state: 'failed', error: null, execution: null };
+  const alert = (id) => ({
+    version: 1,
+    id,
+    event: 'run_failed',
+    ...about,
+    failedTasks: 0,
+    tasks: [],
+    continueWith: '',
+  });
+
+  test('has an alert queued once', async () => {
+    const queued = [{ to: aDestination(), at: 1, alert: alert('one') }];
+    expect(await twice(putCopies({ queued }))).toEqual([true, false]);
+  });
+
+  test('loses no alert to a poster that another has overtaken', async () => {
+    const to = aDestination();
+    const [first, second] = ['one', 'two'].map((id) => ({ to, at: 1, alert: alert(id) }));
+    await table.commit(putCopies({ queued: [first, second] }));
+    await removeQueuedAlerts(table, [first]);
+    await removeQueuedAlerts(table, [first, second]);
+    expect(await listQueuedAlerts(table, to, 2)).toMatchObject([{ alert: { id: 'two' } }]);
+  });
+
+  test('has one poster at a time', async () => {
+    const to = aDestination();
+    for (const busyUntil of [1, 2]) await saveDelivery(table, to, { busyUntil, summaries: [] });
+    expect(await getDelivery(table, to)).toMatchObject({ busyUntil: 1 });
+  });
+});
+
 test("a task's durations are not replaced from an old reading", async () => {
   const key = { dag: randomUUID(), task: 'a' };
-  const overtaken = {
-    get: (...query) => table.get(...query).finally(() => updateLearned(table, key, () => ({ seconds: [1, 2] }))),
-    commit: (changes) => table.commit(changes),
-  };
+  const overtaken = overtakenBy(() => updateLearned(table, key, () => ({ seconds: [1, 2] })));
   await updateLearned(overtaken, key, () => ({ seconds: [3] }));
   expect((await getLearned(table, key)).seconds).toEqual([1, 2]);
 });
