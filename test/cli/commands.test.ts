@@ -90,6 +90,17 @@ test('a detached run says that it needs an engine, and dev then finishes it', as
   expect((await dev.kill('SIGINT')).code).toBe(0);
 });
 
+test("a run that is detached on another command's engine says that it goes on only while that command does", async () => {
+  const { start, relatch, databricks } = await project();
+  databricks.plan = endless;
+  start('run daily --date 2026-03-01');
+  await until(() => databricks.count('status') > 0);
+
+  const { code, stderr } = await relatch('run daily --date 2026-03-02 --detach');
+  expect(code, stderr).toBe(0);
+  expect(stderr).toContain('Nothing goes on once the command that serves the engine has ended');
+});
+
 test('dev serves the page and the AWS protocols, to which the commands for a deployed stack can be pointed', async () => {
   const { relatch, endpoint, url } = await servedByDev(project);
   expect((await fetch(url)).status).toBe(200);

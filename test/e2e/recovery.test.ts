@@ -196,6 +196,7 @@ test('removing a dag in flight cancels nothing, and the alert names its jobs', a
 
   expect(field(ledger(world), 'state')).toEqual(['running', 'running']);
   expect(world.alerts()).toMatchObject([{ dag: 'pair', error: { name: 'DagRemoved' } }]);
+  expect(world.alerts()[0].error.message).toContain('first deploy the dag again');
   expect(field(world.alerts()[0].tasks, 'jobId').sort()).toEqual(field(ledger(world), 'id').sort());
 });
 
