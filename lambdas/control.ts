@@ -1,26 +1,29 @@
 import * as z from 'zod';
-import { controlRequests, readRequests } from '../lib/model/format/api.js';
-import { parseAction, parseBackfillInput } from '../lib/model/format/console-inputs.js';
+import { clientRequests } from '../lib/model/format/api.js';
+import { toLambdaError } from '../lib/model/format/lambda-errors.js';
 import { checkProtocol, machineCalls } from '../lib/model/format/payloads.js';
+import { beginExecution } from '../lib/operations/console-door.js';
+import { answerClient } from '../lib/operations/function-door.js';
 import { controlContext } from '../lib/runtime/aws/control.js';
-import { answerRead } from '../lib/runtime/aws/reads.js';
-import { backfillCommand } from '../lib/runtime/backfill/commands.js';
 import { commandBackfill, followBackfill } from '../lib/runtime/backfill/machine.js';
-import { act } from '../lib/runtime/run/actions.js';
-import { awaitTasks, beginRun, finishRun } from '../lib/runtime/run/machine.js';
-import { cancelRun } from '../lib/runtime/run/stop.js';
-import { endTaskExecution, wakeForTask } from '../lib/runtime/waiting/errands.js';
+import { awaitTasks, finishRun } from '../lib/runtime/run/machine.js';
+import { endTaskExecution } from '../lib/runtime/run/task-ended.js';
+import { wakeForTask } from '../lib/runtime/waiting/control-requests.js';
 import { park } from '../lib/runtime/waiting/wake.js';
 
-const eventSchema = z.discriminatedUnion('op', [...machineCalls, ...readRequests, ...controlRequests]);
+const eventSchema = z.discriminatedUnion('op', [...machineCalls, ...clientRequests]);
 const context = controlContext();
 
-export async function handler(given: unknown): Promise<object> {
+export function handler(given: unknown): Promise<object> {
+  return handle(given).catch((error: unknown) => Promise.reject(toLambdaError(context.program, error)));
+}
+
+async function handle(given: unknown): Promise<object> {
   checkProtocol(given);
   const event = eventSchema.parse(given);
   switch (event.op) {
     case 'begin':
-      return beginRun(context, event, event.input, event.startedAt);
+      return beginExecution(context, event, event.input, event.startedAt);
     case 'finish':
       return finishRun(context, event, event.run);
     case 'await':
@@ -30,20 +33,13 @@ export async function handler(given: unknown): Promise<object> {
     case 'park':
       return park(context, event.waiter, event.token).then(() => ({}));
     case 'wake':
-      return wakeForTask(context, event.lines).then(() => ({}));
+      return wakeForTask(context, event.queues).then(() => ({}));
     case 'command':
       return commandBackfill(context, event.input, event.caller);
     case 'follow':
       return followBackfill(context, event.backfill, event.caller);
     case 'describe':
-    case 'plan':
-    case 'planBackfill':
-      return answerRead(context, event);
-    case 'act':
-      return act(context, event.dag, parseAction(event.input), event.requestId ?? context.uuid());
-    case 'cancel':
-      return cancelRun(context, event).then(() => ({}));
-    case 'backfill':
-      return backfillCommand(context, parseBackfillInput(event.input), event.requestId);
+    case 'operate':
+      return answerClient(context, event, 'operate');
   }
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { renderRequest } from '../lib/model/format/api.js';
 import { checkProtocol, checkRequest, stepCall } from '../lib/model/format/payloads.js';
-import { BOUNDS } from '../lib/model/job/bounds.js';
+import { TIME_LIMITS } from '../lib/model/job/time-limits.js';
 import { jobContext } from '../lib/runtime/aws/job.js';
 import { checkCredentials } from '../lib/runtime/job/check.js';
 import { runStep } from '../lib/runtime/job/machine.js';
@@ -14,7 +14,7 @@ export async function handler(given: unknown): Promise<object> {
   checkProtocol(given);
   const event = eventSchema.parse(given);
   const wiring = wired.standIns ? (await import('../lib/runtime/job/stand-ins.js')).withStandIns(wired) : wired;
-  const context = { ...wiring, signal: AbortSignal.timeout(BOUNDS.vendorCalls) };
+  const context = { ...wiring, signal: AbortSignal.timeout(TIME_LIMITS.vendorCalls) };
   if (event.op === 'render') return renderTasks(context, event);
   return event.op === 'check' ? checkCredentials(context) : runStep(context, event);
 }

@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import { checkParamValues } from '../model/dag/params.js';
 import { errorInfo, Refusal } from '../model/errors.js';
-import { jsonObject } from '../model/format/records.js';
+import { jsonObject } from '../model/format/common.js';
 import type { JsonObject } from '../model/json.js';
 
 export function paramsArgument(text: string, earlier?: JsonObject): JsonObject {

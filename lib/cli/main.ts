@@ -1,5 +1,6 @@
 import { type Command, CommanderError } from 'commander';
 import { errorInfo, Refusal } from '../model/errors.js';
+import { withCommands } from '../model/remedies.js';
 import { EXIT, exitCodeOf } from './errors.js';
 import { Output } from './output.js';
 import { buildProgram } from './program.js';
@@ -32,7 +33,7 @@ async function execute(session: Session, args: string[]): Promise<number> {
     return session.exitCode;
   } catch (error) {
     if (error instanceof CommanderError) return reportUsage(session.output, program, error);
-    const { name, message } = errorInfo(error);
+    const { name, message } = withCommands(session.command(), errorInfo(error));
     session.output.error(name, message);
     if (session.wayBack && !(error instanceof Refusal)) session.output.note(session.wayBack);
     if (process.env.RELATCH_DEBUG && error instanceof Error) session.output.note(error.stack ?? '');

@@ -1,6 +1,5 @@
 import { clearScreenDown, moveCursor } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
-import { adviceFor, rewordDocument } from '../model/advice.js';
 
 /** What the output needs of `process.stdout` and `process.stderr`. */
 export type Stream = NodeJS.WritableStream & { isTTY?: boolean; columns?: number; rows?: number };
@@ -28,8 +27,6 @@ function printableJson(document: unknown): string {
 
 /** A command's result goes to standard output; all else goes to standard error. */
 export class Output {
-  /** How each command that a result or a note advises is to begin, once it is known which Relatch they are about. */
-  program?: string;
   private drawn = 0;
   private answered = false;
   private logged: string[] = [];
@@ -46,8 +43,7 @@ export class Output {
     if (this.answered) return;
     this.answered = true;
     this.erase();
-    const advised = this.advised(document, text);
-    this.stdout.write(`${this.json ? printableJson(advised.document) : printable(advised.text)}\n`);
+    this.stdout.write(`${this.json ? printableJson(document) : printable(text)}\n`);
   }
 
   error(name: string, message: string): void {
@@ -59,7 +55,7 @@ export class Output {
   note(text: string): void {
     if (this.said.has(text)) return;
     this.said.add(text);
-    this.print(this.advice(text));
+    this.print(text);
   }
 
   print(text: string): void {
@@ -69,7 +65,7 @@ export class Output {
 
   /** Redraws the lines on a terminal; anywhere else, writes those that changed. */
   progress(lines: ProgressLine[]): void {
-    const texts = lines.map(({ text }) => printable(this.advice(text)).replaceAll('\n', ' '));
+    const texts = lines.map(({ text }) => printable(text).replaceAll('\n', ' '));
     if (this.stderr.isTTY) {
       this.draw(texts);
       return;
@@ -78,21 +74,6 @@ export class Output {
     const changed = texts.filter((_, index) => changes[index] !== this.logged[index]);
     this.logged = changes;
     for (const text of changed) this.stderr.write(`${text}\n`);
-  }
-
-  private advice(text: string): string {
-    return this.program ? adviceFor(this.program, text) : text;
-  }
-
-  /** The text also shows the user's own data, so only the lines that it has from the document's advice are changed. */
-  private advised(document: unknown, text: string): { document: unknown; text: string } {
-    const lines = new Set<string>();
-    const reworded = rewordDocument(document, (message) => {
-      for (const line of message.split('\n')) if (this.advice(line) !== line) lines.add(line);
-      return this.advice(message);
-    });
-    const reword = (all: string, line: string) => all.replaceAll(line, () => this.advice(line));
-    return { document: reworded, text: [...lines].reduce(reword, text) };
   }
 
   /** A line that wraps or scrolls away could not be erased, so the block is cut to the window. */

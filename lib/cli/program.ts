@@ -1,5 +1,6 @@
 import { Argument, Command, Option } from 'commander';
-import { REPROCESS, RUN_STATES } from '../model/format/records.js';
+import { REPROCESS } from '../model/format/backfill-record.js';
+import { RUN_STATES } from '../model/format/common.js';
 import { LIMITS } from '../model/limits.js';
 import { collectIds, nonBlank, paramsArgument, wholeNumber } from './arguments.js';
 import * as backfills from './commands/backfills.js';
@@ -70,7 +71,7 @@ export function buildProgram(session: Session): Command {
     .action((dag, options) => dags.resume(session, dag, options));
   program
     .command('pools')
-    .description("show who holds each pool's places, and who waits")
+    .description("show who holds each pool's slots, and who waits")
     .action(() => pools(session));
   program
     .command('webhooks')

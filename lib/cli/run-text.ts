@@ -1,11 +1,11 @@
-import type { DagSummary, FoundRuns, RunsPage } from '../client/client.js';
-import type { RunSummary } from '../client/listings.js';
 import type { ErrorInfo } from '../model/errors.js';
 import { fieldsText } from '../model/fields-text.js';
 import type { RunDocument, TaskDocument } from '../model/run/documents.js';
 import type { WaitingDocument } from '../model/run/waiting.js';
 import { countEach, duration } from '../model/summaries.js';
 import { SECOND } from '../model/time/time.js';
+import type { FoundRuns } from '../operations/queries/find-runs.js';
+import type { DagSummary, RunSummary, RunsPage } from '../operations/queries/listings.js';
 import type { ProgressLine } from './output.js';
 import { columns, indented, tally } from './text.js';
 
@@ -13,7 +13,7 @@ const OUTPUT_SHOWN = 200;
 
 const errorText = ({ name, message }: ErrorInfo) => `${name}: ${message}`;
 
-function took({ seconds }: { seconds: number | null }): string {
+function durationText({ seconds }: { seconds: number | null }): string {
   return seconds === null ? '' : duration(seconds * SECOND);
 }
 
@@ -60,7 +60,7 @@ export function runText(run: RunDocument): string {
   const tasks = Object.entries(run.tasks);
   const rows = columns(tasks.map(([id, task]) => taskRow(id, task)));
   return [
-    `${run.dag} ${runTitle(run)}: ${runState(run)}${run.endedAt ? ` after ${took(run)}` : ''}`,
+    `${run.dag} ${runTitle(run)}: ${runState(run)}${run.endedAt ? ` after ${durationText(run)}` : ''}`,
     ...(Object.keys(run.params).length > 0 ? [`  params ${JSON.stringify(run.params)}`] : []),
     ...(run.error ? [indented(errorText(run.error), 2)] : []),
     ...(run.waiting ? [indented(waitingText(run.waiting), 2)] : []),
@@ -86,7 +86,7 @@ export function runsText(found: RunsPage | FoundRuns): string {
     runTitle(run),
     run.state,
     run.startedBy,
-    took(run),
+    durationText(run),
     tally(countEach(Object.values(run.taskStates))),
   ];
   const head = ['RUN', 'STATE', 'STARTED BY', 'TOOK', 'TASKS'];
@@ -104,7 +104,7 @@ export function dagsText(dags: DagSummary[]): string {
     schedule && paused ? 'paused' : (nextTick ?? ''),
     String(tasks.length),
     latest ? `${runTitle(latest)} ${latest.state}` : 'none',
-    open ? took(open) + (open.runId === latest?.runId ? '' : ` (${open.runId})`) : '',
+    open ? durationText(open) + (open.runId === latest?.runId ? '' : ` (${open.runId})`) : '',
     tags.join(', '),
   ]);
   const [head, ...lines] = columns([

@@ -1,12 +1,18 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { RelatchClient } from '../client/client.js';
 import { isNetworkError } from '../client/errors.js';
+import type { BackfillDocument, DateDocument } from '../model/backfill/documents.js';
+import { backfillWithCommands } from '../model/backfill/documents.js';
 import { errorInfo, Refusal } from '../model/errors.js';
+import type { RunDocument } from '../model/run/documents.js';
+import { runWithCommands } from '../model/run/documents.js';
+import { backfillText } from './backfill-text.js';
 import { commandLine } from './command-line.js';
 import type { Connection, GlobalOptions } from './connection.js';
 import { CommandError, EXIT } from './errors.js';
 import type { LocalEngine, Use } from './local/engine.js';
 import type { Output } from './output.js';
+import { runText } from './run-text.js';
 
 const RETRY_PAUSE = 100;
 
@@ -30,6 +36,18 @@ export class Session {
     return commandLine(this.options, ...words);
   }
 
+  /** Gives a run as the command's result. */
+  showRun(run: RunDocument): void {
+    const worded = runWithCommands(this.command(), run);
+    this.output.result(worded, runText(worded));
+  }
+
+  /** Gives a backfill as the command's result. The text has only the dates that `shows` picks. */
+  showBackfill(backfill: BackfillDocument, shows?: (date: DateDocument) => boolean): void {
+    const worded = backfillWithCommands(this.command(), backfill);
+    this.output.result(worded, backfillText(worded, shows));
+  }
+
   noteDetached({ recovers, isGuest }: Connection, reconnect: string): void {
     const until = isGuest ? 'once the command that serves the engine has ended' : 'from here without an engine';
     const stalls = `Nothing goes on ${until}: run "${this.command('dev')}", or follow it`;
@@ -42,11 +60,11 @@ export class Session {
     for (let isTakeover = false; ; isTakeover = true) {
       // Work that has begun is followed on whichever engine serves next.
       const engine = await this.localEngine({ ...use, usesApp: this.usesApp && !isTakeover });
-      const onTrouble = (error: unknown) => {
+      const onPassingError = (error: unknown) => {
         if (isNetworkError(error)) throw error;
       };
       try {
-        return await Promise.race([engine.failed, work({ ...engine, isTakeover, waiting: { onTrouble } })]);
+        return await Promise.race([engine.failed, work({ ...engine, isTakeover, waiting: { onPassingError } })]);
       } catch (error) {
         if (!engine.isGuest || !isNetworkError(error)) throw error;
         this.output.note('The command that served the engine has ended; carrying on without it.');
@@ -64,7 +82,6 @@ export class Session {
 
   async localEngine(use: Use): Promise<LocalEngine> {
     this.options.local = true;
-    this.output.program = this.command();
     const { openEngine } = await import('./local/engine.js');
     return openEngine(this.options, this.output, use);
   }
@@ -78,14 +95,13 @@ export class Session {
       throw new Refusal('InvalidInput', message);
     }
     this.options.name ??= process.env.RELATCH_NAME?.trim() || undefined;
-    this.output.program = this.command();
     const client = new RelatchClient(this.options.name ?? 'relatch');
-    const onTrouble = (error: unknown) =>
+    const onPassingError = (error: unknown) =>
       this.output.note(`AWS did not answer (${errorInfo(error).name}); trying again.`);
     try {
-      const [, , , region, account] = (await client.deployment()).machineArnPrefix.split(':');
-      this.output.note(`Using the deployed Relatch "${client.name}" in ${region}, account ${account}.`);
-      return await work({ client, recovers: true, isGuest: false, isTakeover: false, waiting: { onTrouble } });
+      const [, , , region, account] = (await client.call('deployment', {})).machineArnPrefix.split(':');
+      this.output.note(`Using the deployed Relatch "${client.stack.name}" in ${region}, account ${account}.`);
+      return await work({ client, recovers: true, isGuest: false, isTakeover: false, waiting: { onPassingError } });
     } catch (error) {
       if (!isNetworkError(error)) throw error;
       const { code } = error as NodeJS.ErrnoException;

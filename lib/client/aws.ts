@@ -2,10 +2,11 @@ import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { InvokeCommand, LambdaClient, type LambdaClientConfig } from '@aws-sdk/client-lambda';
 import { DescribeExecutionCommand, SFNClient, StartExecutionCommand } from '@aws-sdk/client-sfn';
 import { errorInfo, Refusal } from '../model/errors.js';
+import type { Right } from '../model/format/api.js';
 import { type FunctionRole, functionName } from '../model/format/api.js';
 import { SECOND } from '../model/time/time.js';
 import { Table } from '../store/table.js';
-import { explained, functionError, type Grant } from './errors.js';
+import { explained, functionError } from './errors.js';
 
 /** Where AWS is and who calls it. Whatever is left out comes from the SDK's usual sources. */
 export interface AwsConfig {
@@ -67,7 +68,7 @@ export class Aws {
     }
   }
 
-  async invoke(role: FunctionRole, request: object, needs: Grant = 'operate'): Promise<unknown> {
+  async invoke(role: FunctionRole, request: object, needs: Right = 'operate'): Promise<unknown> {
     const FunctionName = functionName(this.name, role);
     const command = new InvokeCommand({ FunctionName, Payload: JSON.stringify(request) });
     const reply = await this.explaining(needs, () => this.lambda.send(command));
@@ -97,7 +98,7 @@ export class Aws {
     for (const client of [this.lambda, this.states, this.dynamo]) client.destroy();
   }
 
-  private async explaining<T>(needs: Grant, call: () => Promise<T>): Promise<T> {
+  private async explaining<T>(needs: Right, call: () => Promise<T>): Promise<T> {
     try {
       return await call();
     } catch (error) {

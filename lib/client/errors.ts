@@ -1,5 +1,6 @@
-import * as z from 'zod';
 import { errorInfo, isRefusalName, Refusal } from '../model/errors.js';
+import type { Right } from '../model/format/api.js';
+import { fromLambdaError } from '../model/format/lambda-errors.js';
 
 /** The user's AWS set-up keeps Relatch from the deployment. Trying again unchanged does not help. */
 export class AccessError extends Error {
@@ -25,14 +26,13 @@ export class DeploymentFault extends Error {
 const BAD_CREDENTIALS = /^(ExpiredToken|UnrecognizedClient|InvalidClientTokenId|InvalidSignature)/;
 const SIGN_IN = 'Sign in (such as with "aws sso login") or set AWS_PROFILE.';
 
-const GRANTS = {
+const GRANTS: Record<Right, string> = {
   read: 'a role that was given relatch.grantRead(role) or relatch.grantOperate(role)',
   operate: 'a role that was given relatch.grantOperate(role)',
 };
-export type Grant = keyof typeof GRANTS;
 
 /** An SDK error in the user's terms, where it is theirs to fix. */
-export function explained(error: unknown, needs: Grant = 'operate'): unknown {
+export function explained(error: unknown, needs: Right = 'operate'): unknown {
   const { name, message } = errorInfo(error);
   const options = { cause: error };
   if (message === 'Region is missing') {
@@ -51,13 +51,11 @@ export function explained(error: unknown, needs: Grant = 'operate'): unknown {
   return error;
 }
 
-const lambdaErrorSchema = z.object({ errorType: z.string().default('Error'), errorMessage: z.string() });
-
-/** Lambda's account of a function's error: an invocation's payload, or the cause of the execution that it failed. */
-export function functionError(functionName: string, payload: string): Refusal | DeploymentFault {
-  const { errorType, errorMessage } = lambdaErrorSchema.parse(JSON.parse(payload));
-  if (isRefusalName(errorType)) return new Refusal(errorType, errorMessage);
-  return new DeploymentFault('FunctionFailed', `${functionName} failed with ${errorType}: ${errorMessage}`);
+/** `report` is Lambda's: an invocation's payload, or the cause of the execution that the function failed. */
+export function functionError(functionName: string, report: string): Refusal | DeploymentFault {
+  const { name, message, remedies } = fromLambdaError(report);
+  if (isRefusalName(name)) return new Refusal(name, message, { remedies });
+  return new DeploymentFault('FunctionFailed', `${functionName} failed with ${name}: ${message}`);
 }
 
 const NETWORK_CODES = /^(ECONN(REFUSED|RESET|ABORTED)|EPIPE|ETIMEDOUT|E(HOST|NET)UNREACH|ENOTFOUND|EAI_AGAIN)$/;

@@ -6,7 +6,7 @@ export interface PollOptions {
   /** Ends the wait, which leaves the work as it is. Default: none. */
   signal?: AbortSignal;
   /** Told of each passing AWS error before it is ridden out; it may throw to give up. Default: none. */
-  onTrouble?: (error: unknown) => void;
+  onPassingError?: (error: unknown) => void;
 }
 
 export interface FollowOptions<Progress> extends PollOptions {
@@ -22,18 +22,18 @@ export function pollDelay(waited: number): number {
 }
 
 /** Looks until `look` gives a value. */
-export async function poll<T>(look: () => Promise<T | undefined>, { signal, onTrouble }: PollOptions): Promise<T> {
+export async function poll<T>(look: () => Promise<T | undefined>, { signal, onPassingError }: PollOptions): Promise<T> {
   const began = Date.now();
-  let troubleSince: number | undefined;
+  let failingSince: number | undefined;
   for (;;) {
     try {
       const found = await look();
       if (found !== undefined) return found;
-      troubleSince = undefined;
+      failingSince = undefined;
     } catch (error) {
-      troubleSince ??= Date.now();
-      if (!isPassing(error) || Date.now() - troubleSince > PATIENCE) throw error;
-      onTrouble?.(error);
+      failingSince ??= Date.now();
+      if (!isPassing(error) || Date.now() - failingSince > PATIENCE) throw error;
+      onPassingError?.(error);
     }
     await pause(pollDelay(Date.now() - began), undefined, { signal });
   }

@@ -103,7 +103,7 @@ export interface ConnectorDefinition<Options, Request, Credentials> extends Temp
   sampleOutput?: JsonObject;
   /** The AWS rights that a task needs. Asked at synthesis, with templates unfilled. */
   grants?(options: Options, scope: GrantScope): readonly Grant[];
-  /** For a vendor with no key or tag: the resource on which tasks take turns to submit, and within which ids are claimed. */
+  /** For a vendor with no key or tag: names a resource lock. One task at a time submits there, and each claims its job's id. */
   turn?(options: Options): string;
   /** Builds the exact request. It is stored as JSON before the first send, so it must hold no secret. */
   prepare(options: Options, call: AttemptCall<Credentials> & { for?: AttemptOf }): Promise<Prepared<Request>>;

@@ -1,5 +1,5 @@
 import type { SqlDialect, TemplateRules } from '../model/template/dialect.js';
-import { snowflakeDialect } from './snowflake/sql/dialect.js';
+import { snowflakeDialect } from './snowflake/dialect/places.js';
 
 /** The part of a connector's definition that says how its options are templated. */
 export interface Templated {

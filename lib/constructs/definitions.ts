@@ -1,6 +1,6 @@
 import { REFUSALS, WORK_FAILURES } from '../model/errors.js';
 import { PROTOCOL, RUN_GOES_ON, RUN_IS_STOPPING } from '../model/format/payloads.js';
-import { BOUNDS } from '../model/job/bounds.js';
+import { TIME_LIMITS } from '../model/job/time-limits.js';
 import { CALL_NOT_UNDERSTOOD } from '../model/run/restarts.js';
 
 // The state machines, in the States Language.
@@ -12,7 +12,7 @@ export interface Definition {
 }
 
 /** The job and control functions both have this timeout. */
-export const STEP_SECONDS = BOUNDS.invocation / 1000;
+export const STEP_SECONDS = TIME_LIMITS.invocation / 1000;
 
 /** Filled in by CloudFormation, which keeps each definition one plain string. */
 export type Substitution = 'JobFunction' | 'ControlFunction' | 'InvokeAndWait' | 'Dag';
@@ -91,7 +91,7 @@ export function jobDefinition(): Definition {
         TimeoutSecondsPath: '$.waitSeconds',
         ...bestEffort('Step'),
       },
-      'Wake others': invoke('ControlFunction', { op: 'wake', 'lines.$': '$.lines' }, bestEffort('And then?')),
+      'Wake others': invoke('ControlFunction', { op: 'wake', 'queues.$': '$.queues' }, bestEffort('And then?')),
       'And then?': choose({ park: 'Park' }, 'Wait', '$.afterWake'),
       'Advance the run': invoke('ControlFunction', { op: 'advance', 'ended.$': '$' }, { End: true }),
     },

@@ -3,14 +3,14 @@ import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { FunctionUrlAuthType, type IFunction } from 'aws-cdk-lib/aws-lambda';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { WEBHOOK_KEY_VARIABLE, WEBHOOK_URL_VARIABLE } from '../model/format/webhooks.js';
-import { JOB_LINES } from '../store/waiters.js';
+import { JOB_QUEUES } from '../store/waiters.js';
 import { WEBHOOKS_PARTITION } from '../store/webhooks.js';
 import { acknowledge } from './findings.js';
 import type { Functions } from './functions.js';
 
 /** Adds the public function at which vendors tell of a job's end. Secrets Manager makes its key at deployment, so no token is in the template. */
 export function addWebhooks(functions: Functions): IFunction {
-  const { webhook, role } = functions.addWebhook([JOB_LINES, WEBHOOKS_PARTITION]);
+  const { webhook, role } = functions.addWebhook([JOB_QUEUES, WEBHOOKS_PARTITION]);
   const key = new Secret(functions, 'WebhookKey', {
     description: "The key from which the tokens in Relatch's webhook addresses are made.",
     generateSecretString: { passwordLength: 64, excludePunctuation: true },

@@ -1,7 +1,8 @@
+import type { Explanation, Remedy } from './remedies.js';
+
 /** How an error appears in a task, a reply or an alert. */
-export interface ErrorInfo {
+export interface ErrorInfo extends Explanation {
   name: string;
-  message: string;
 }
 
 /** Every reason for which a request is refused, and whether it was bad input or met other work. */
@@ -30,13 +31,21 @@ export type RefusalName = keyof typeof REFUSALS;
 
 /** A request that Relatch will not carry out. Trying it again unchanged does not help. */
 export class Refusal extends Error {
+  readonly remedies: Remedy[] | undefined;
+
   constructor(
     override readonly name: RefusalName,
     message: string,
-    options?: ErrorOptions,
+    options: ErrorOptions & { remedies?: Remedy[] } = {},
   ) {
     super(message, options);
+    this.remedies = options.remedies;
   }
+}
+
+/** A refusal with one thing that the user can do about it. */
+export function refusal(name: RefusalName, message: string, remedy: Remedy): Refusal {
+  return new Refusal(name, message, { remedies: [remedy] });
 }
 
 /** Puts `subject` before the message of any refusal that `work` throws. */
@@ -44,11 +53,16 @@ export function within<T>(subject: string, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    throw error instanceof Refusal ? new Refusal(error.name, `${subject}: ${error.message}`) : error;
+    throw error instanceof Refusal
+      ? new Refusal(error.name, `${subject}: ${error.message}`, { remedies: error.remedies })
+      : error;
   }
 }
 
-/** Ends an execution whose work failed. Redrive re-enters the state that threw it, which a Fail state would not allow. */
+/**
+ * Fails an execution whose work has failed. It is thrown because a redrive enters the state that threw again, which it
+ * does not do for a Fail state.
+ */
 export class WorkFailed extends Error {
   constructor(
     override readonly name: (typeof WORK_FAILURES)[number],
@@ -67,6 +81,9 @@ export function isRefusalName(name: string): name is RefusalName {
 }
 
 export function errorInfo(error: unknown): ErrorInfo {
+  if (error instanceof Refusal && error.remedies) {
+    return { name: error.name, message: error.message, remedies: error.remedies };
+  }
   return error instanceof Error
     ? { name: error.name, message: error.message }
     : { name: 'Error', message: String(error) };

@@ -1,6 +1,6 @@
 import type { Dag, DeploymentSettings } from '../model/dag/manifest.js';
 import type { Destination, TopicAlert } from '../model/format/alerts.js';
-import type { Line } from '../model/format/records.js';
+import type { WaitQueue } from '../model/format/waiting.js';
 import type { Described } from '../model/run/restarts.js';
 import type { Table } from '../store/table.js';
 
@@ -29,8 +29,8 @@ export interface Context {
   report: Reporter;
   /** Under `--stand-ins`, no secret is read, and no vendor or AWS account is called. */
   standIns?: boolean;
-  /** Under `--local`: how the commands in a posted alert must begin, or they would reach the deployed stack. */
-  program?: string;
+  /** How a command that reaches this Relatch begins, such as `relatch --name prod` or `relatch --local`. */
+  program: string;
   now(): number;
   random(): number;
   uuid(): string;
@@ -38,8 +38,8 @@ export interface Context {
 
 /** For whoever changes tasks. */
 export interface WakingContext extends Context {
-  /** Has those who wait in these lines look again. It never fails, since a lost wake only costs time. */
-  wake(lines: readonly Line[]): Promise<void>;
+  /** Has the tasks in these queues take a step. It never fails, since a lost wake only costs time. */
+  wake(queues: readonly WaitQueue[]): Promise<void>;
 }
 
 export interface Executions {

@@ -1,6 +1,10 @@
-import { knownAddressSchema } from '../model/format/records.js';
+import * as z from 'zod';
 import { put } from './changes.js';
+import { ignoreConflict } from './conflicts.js';
 import type { Table } from './table.js';
+
+/** Says that a vendor has answered properly at the URL in a secret. */
+export const knownAddressSchema = z.object({ at: z.number() });
 
 const keyOf = (fingerprint: string) => ({ pk: 'addresses', sk: fingerprint });
 
@@ -8,7 +12,7 @@ export async function isAddressStored(table: Table, fingerprint: string): Promis
   return (await table.get(knownAddressSchema, keyOf(fingerprint))) !== undefined;
 }
 
-/** Losing the race means that it is stored. */
+/** A conflict means that it is stored already. */
 export async function storeAddress(table: Table, fingerprint: string, at: number): Promise<void> {
-  await table.commit([put(keyOf(fingerprint), { at }, undefined)]);
+  await table.commit([put(keyOf(fingerprint), { at }, undefined)]).catch(ignoreConflict);
 }

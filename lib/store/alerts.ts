@@ -11,6 +11,7 @@ import {
   topicAlertSchema,
 } from '../model/format/alerts.js';
 import { type Change, type Key, put } from './changes.js';
+import { ignoreConflict } from './conflicts.js';
 import type { Stored, Table } from './table.js';
 
 // An alert is stored by the write that causes it, once for each place that it goes to, and removed once it is there.
@@ -74,7 +75,7 @@ const ITEMS_PER_WRITE = 100;
 export async function removeQueuedAlerts(table: Table, alerts: readonly QueuedAlert[]): Promise<void> {
   for (let from = 0; from < alerts.length; from += ITEMS_PER_WRITE) {
     const some = alerts.slice(from, from + ITEMS_PER_WRITE);
-    await table.commit(some.map((each) => ({ kind: 'remove', key: queuedKey(each) })));
+    await table.commit(some.map((each) => ({ kind: 'remove', key: queuedKey(each) }))).catch(ignoreConflict);
   }
 }
 
@@ -86,8 +87,6 @@ export function getDelivery(table: Table, to: Destination): Promise<StoredDelive
   return table.get(deliverySchema, deliveryKey(to));
 }
 
-/** Undefined if another writer came first. */
 export async function saveDelivery(table: Table, to: Destination, delivery: Delivery, before?: StoredDelivery) {
-  const rev = await table.commit([put(deliveryKey(to), delivery, before)]);
-  return rev === undefined ? undefined : { ...delivery, rev };
+  return { ...delivery, rev: await table.commit([put(deliveryKey(to), delivery, before)]) };
 }

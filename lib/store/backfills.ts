@@ -1,10 +1,5 @@
-import {
-  type BackfillRecord,
-  backfillLockSchema,
-  backfillSchema,
-  type DateOutcome,
-  dateOutcomeSchema,
-} from '../model/format/records.js';
+import type { BackfillRecord, DateOutcome } from '../model/format/backfill-record.js';
+import { backfillLockSchema, backfillSchema, dateOutcomeSchema } from '../model/format/backfill-record.js';
 import { isActive } from '../model/run/states.js';
 import { type Change, put, type Revision } from './changes.js';
 import type { Stored, Table } from './table.js';

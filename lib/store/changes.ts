@@ -31,7 +31,9 @@ export interface Put {
 /** One item's part in a write. There is no unconditional one. */
 export type Change =
   | Put
-  /** For an item that is derived from another in the same write, whose revision guards both. */
+  /**
+   * For a derived item. The record that it is derived from is in the same write, and that one's revision guards both.
+   */
   | { kind: 'replace'; key: Key; record: object; marks?: Marks }
   | { kind: 'remove'; key: Key; expected?: string }
   | { kind: 'check'; key: Key; expected: string };
@@ -44,7 +46,9 @@ export function put(key: Key, record: object, before: Revision | undefined, mark
 const ABSENT = 'attribute_not_exists(pk)';
 const PRESENT = 'attribute_exists(pk)';
 const UNCHANGED = 'rev = :expected';
-/** The SDK resends a write whose reply was lost, and the resend then meets the first. */
+/**
+ * The SDK resends a write whose reply was lost. The resend finds its own revision, and must not count as a conflict.
+ */
 const ALREADY_MINE = 'rev = :mine';
 
 interface Condition {

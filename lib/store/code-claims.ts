@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { type CodeClaim, codeClaimSchema } from '../model/format/code.js';
 import { put } from './changes.js';
+import { ignoreConflict } from './conflicts.js';
 import type { Stored, Table } from './table.js';
 
 /** Starts the partition keys of the only items that the user's code may reach. */
@@ -20,17 +21,17 @@ export async function winCodeClaim(
   key: string,
   claim: CodeClaim,
 ): Promise<Stored<CodeClaim> | undefined> {
-  const rev = await table.commit([put(claimKey(key), claim, undefined)]);
+  const rev = await table.commit([put(claimKey(key), claim, undefined)]).catch(ignoreConflict);
   return rev === undefined ? undefined : { ...claim, rev };
 }
 
-/** Only the winner writes, so a lost race means that an earlier try of this write took effect. */
+/** Only the claim's winner writes this, so a conflict means that an earlier try of this write took effect. */
 export async function endCodeClaim(table: Table, key: string, won: Stored<CodeClaim>, ended: CodeClaim): Promise<void> {
-  await table.commit([put(claimKey(key), ended, won)]);
+  await table.commit([put(claimKey(key), ended, won)]).catch(ignoreConflict);
 }
 
 export async function askCodeToStop(table: Table, key: string, at: number): Promise<void> {
-  await table.commit([put(stopKey(key), { at }, undefined)]);
+  await table.commit([put(stopKey(key), { at }, undefined)]).catch(ignoreConflict);
 }
 
 export async function isCodeAskedToStop(table: Table, key: string): Promise<boolean> {

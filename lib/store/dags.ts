@@ -1,14 +1,12 @@
-import {
-  type DagState,
-  dagStateSchema,
-  type QueueEntry,
-  queueEntrySchema,
-  type RunKey,
-  type RunRecord,
-} from '../model/format/records.js';
+import type { RunKey } from '../model/format/common.js';
+import type { DagState, QueueEntry } from '../model/format/dag-state.js';
+import { dagStateSchema, queueEntrySchema } from '../model/format/dag-state.js';
+import type { RunRecord } from '../model/format/run-record.js';
 import { isKeyedRunId } from '../model/run/ids.js';
 import { type Lane, laneOf } from '../model/run/lanes.js';
 import { type Change, put } from './changes.js';
+import type { DerivedItem } from './derived-items.js';
+import { derivedChanges } from './derived-items.js';
 import type { Stored, Table } from './table.js';
 
 export type StoredDagState = Stored<DagState>;
@@ -38,7 +36,9 @@ export async function firstQueued(table: Table, dag: string, lane: Lane): Promis
   return (await listQueued(table, dag, lane, 1))[0];
 }
 
-/** The ids of the open runs with a key whose past is this run. `next` is the next date's own run. */
+/**
+ * The ids of the open runs with a key that `dependsOnPast` makes wait for this run. `next` is the next date's own run.
+ */
 export async function listKeyedFollowers(table: Table, { dag, runId }: RunKey, next?: RunKey): Promise<string[]> {
   const state = isKeyedRunId(runId) ? undefined : await getDagState(table, dag);
   const [from, to] = [`${runId}~`, `${next?.runId ?? ''}~`];
@@ -47,15 +47,12 @@ export async function listKeyedFollowers(table: Table, { dag, runId }: RunKey, n
   return open.filter((id) => isKeyedRunId(id) && id > from && id < to);
 }
 
-/** Keeps a run's place in the queue in step with its record: it has one exactly while it is pending. */
+/** A run has an entry in its dag's queue exactly while it is pending. */
+function queueItems(run: RunRecord): DerivedItem[] {
+  const { dag, runId, state } = run;
+  return state === 'pending' ? [{ key: { pk: queueOf(dag, laneOf(run)), sk: runId }, record: { dag, runId } }] : [];
+}
+
 export function queueChanges(run: RunRecord, before: RunRecord | undefined): Change[] {
-  const { dag, runId } = run;
-  const key = (lane: Lane) => ({ pk: queueOf(dag, lane), sk: runId });
-  const [was, is] = [before, run].map((of) => (of?.state === 'pending' ? laneOf(of) : undefined));
-  const changes: Change[] = [];
-  if (was !== undefined && was !== is) changes.push({ kind: 'remove', key: key(was) });
-  if (is !== undefined && was !== is) {
-    changes.push(put(key(is), { dag, runId }, undefined));
-  }
-  return changes;
+  return derivedChanges(queueItems, run, before);
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
-import { graphSchema, type RunRecord } from '../model/format/records.js';
+import type { RunRecord } from '../model/format/run-record.js';
+import { graphSchema } from '../model/format/run-record.js';
 import type { Key } from './changes.js';
 import type { Table } from './table.js';
 

@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import type { RunKey, TaskRecord } from '../model/format/records.js';
-import { type Change, put } from './changes.js';
+import type { RunKey } from '../model/format/common.js';
+import type { TaskRecord } from '../model/format/task-record.js';
+import type { DerivedItem } from './derived-items.js';
 import type { Table } from './table.js';
 
 // A small item for each task that has an execution, so that one read tells whether any task of a run is still running.
@@ -12,9 +13,6 @@ export async function listLaunched(table: Table, run: RunKey, limit: number): Pr
   return (await table.list(launchSchema, partitionOf(run), { limit })).map(({ task }) => task);
 }
 
-/** The item is derived from its task's record and written with it. */
-export function launchChanges(task: TaskRecord, before: TaskRecord | undefined): Change[] {
-  const key = { pk: partitionOf(task), sk: task.task };
-  if (task.launch) return before?.launch ? [] : [put(key, { task: task.task }, undefined)];
-  return before?.launch ? [{ kind: 'remove', key }] : [];
+export function launchItems(task: TaskRecord): DerivedItem[] {
+  return task.launch ? [{ key: { pk: partitionOf(task), sk: task.task }, record: { task: task.task } }] : [];
 }

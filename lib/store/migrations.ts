@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { alertWithoutData } from '../model/cells.js';
 import { alertSchema } from '../model/format/alerts.js';
+import { alertWithoutData } from '../model/redaction.js';
 
 // How a record of an earlier format is read. Nothing is rewritten for its own sake: an item gets the present format
 // with its next write.
@@ -38,6 +38,26 @@ const withRunId = (fields: Fields): Fields => ({ ...fields, runId: fields.logica
 const byRunId = ({ logicalDate, ...fields }: Fields): Fields =>
   logicalDate === undefined ? fields : { ...fields, runId: logicalDate };
 
+const NAMES_IN_FORMAT_3: Record<string, string> = {
+  blocked: 'resourceBusy',
+  freedPlace: 'poolSlotFreed',
+  holdsTurn: 'holdsLock',
+  line: 'queue',
+  looseCancels: 'requestsInFlight',
+  notBefore: 'retryAt',
+  place: 'poolSlot',
+  rerunAt: 'rerunGeneration',
+  taskRerunAt: 'taskRerunGenerations',
+  trouble: 'outage',
+  turn: 'resourceLock',
+  watch: 'sensor',
+};
+
+/** It renames no nested field, because those may be a user's. */
+function withFormat3Names(fields: Fields): Fields {
+  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [NAMES_IN_FORMAT_3[name] ?? name, value]));
+}
+
 function toFormat3(record: Fields, kind: string): Fields {
   switch (kind) {
     case 'runs':
@@ -52,7 +72,7 @@ function toFormat3(record: Fields, kind: string): Fields {
     case 'turn':
     case 'pool':
     case 'waiters':
-      return byRunId(record);
+      return withFormat3Names(byRunId(record));
     default:
       return record;
   }
@@ -61,7 +81,7 @@ function toFormat3(record: Fields, kind: string): Fields {
 /** The counts of restarts and takeovers belonged to executions that held the graph. */
 function runInFormat3({ restarts, takeovers, ...run }: Fields): Fields {
   return {
-    ...withRunId(run),
+    ...withFormat3Names(withRunId(run)),
     start: within(run.start, (start) => ({ ...start, origin: within(start.origin, byRunId) })),
     execution: within(run.execution, ({ outdated, ...execution }) => execution),
   };
@@ -75,29 +95,30 @@ function alertInFormat3(alert: Fields): Fields {
 const fieldsOf = (value: unknown): Fields => Object(value);
 
 /** It has no `launch`, so the next advance gives an open task an execution, which rejoins its job. */
-function taskInFormat3({ pastGate, ...task }: Fields): Fields {
+function taskInFormat3({ pastGate, generation, startId, round, owner, ...task }: Fields): Fields {
   const isOpen = task.state === 'pending' || task.state === 'running';
   const { noticedAt, endedAt } = fieldsOf(task.attempt);
   const { reason, until } = fieldsOf(task.waiting);
   // An added task waited for a removed task's job after passing its gate. Now it is not ready until that job has ended.
   const isBehindRetired = reason === 'old_job' && until === undefined;
   return {
-    ...byRunId(task),
-    // The owner was the execution that held the graph, and is now the start.
-    owner: String(task.owner).startsWith('stop#') ? task.owner : task.startId,
+    ...withFormat3Names(byRunId(task)),
+    // Any other owner was the execution that held the graph.
+    tryId: { generation, startId, retryNumber: round, stopId: /^stop#(.+)/.exec(String(owner))?.[1] },
     ready: isBehindRetired ? undefined : pastGate,
     conditionMet: pastGate,
     // A wait for upstream tasks is now read from the graph.
-    waiting: reason === 'upstream' ? undefined : task.waiting,
+    waiting: reason === 'upstream' ? undefined : within(task.waiting, withFormat3Names),
+    requestsInFlight: z.array(z.looseObject({})).optional().parse(task.looseCancels)?.map(withFormat3Names),
     // Without a time, a task that ended long ago would be given that of its next write.
     endedAt: isOpen ? undefined : (noticedAt ?? endedAt ?? 0),
-    intent: within(task.intent, addressInFormat3),
-    attempt: within(task.attempt, addressInFormat3),
+    intent: within(task.intent, handleInFormat3),
+    attempt: within(task.attempt, handleInFormat3),
   };
 }
 
-function addressInFormat3(address: Fields): Fields {
-  if (address.connector !== 'trigger-dag') return address;
-  const request = within(address.request, (old) => ({ ...withRunId(old), origin: within(old.origin, byRunId) }));
-  return { ...address, request };
+function handleInFormat3(handle: Fields): Fields {
+  if (handle.connector !== 'trigger-dag') return withFormat3Names(handle);
+  const request = within(handle.request, (old) => ({ ...withRunId(old), origin: within(old.origin, byRunId) }));
+  return { ...withFormat3Names(handle), request };
 }

@@ -1,4 +1,4 @@
-import type { ScheduleMove } from '../model/format/records.js';
+import type { ScheduleMove } from '../model/format/dag-state.js';
 import { dayOf, isDailySchedule, type Period, periodAt, periodOfRun, type Scheduled } from '../model/run/calendar.js';
 import { RunsByPeriod, type SoughtPeriod, spanAround } from '../model/run/periods.js';
 import { formatInstant, LAST_INSTANT, SECOND } from '../model/time/time.js';

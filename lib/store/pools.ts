@@ -1,34 +1,31 @@
-import { type PoolCensus, poolCensusSchema } from '../model/format/pools.js';
-import { type Place, type PlaceHolder, placeHolderSchema, type TaskRecord } from '../model/format/records.js';
-import { holderOfPlace } from '../model/job/pools.js';
-import { type Change, type Key, type Marks, put } from './changes.js';
+import type { PoolHolder, PoolSlot } from '../model/format/pools.js';
+import { type PoolCensus, poolCensusSchema, poolHolderSchema } from '../model/format/pools.js';
+import type { TaskRecord } from '../model/format/task-record.js';
+import { poolHolderOf } from '../model/job/pools.js';
+import { type Change, type Key, put } from './changes.js';
+import type { DerivedItem } from './derived-items.js';
 import type { Stored, Table } from './table.js';
 
-// Each place that is taken is an item, so tasks that take or free different places never meet in a write.
+// Each slot that is taken is an item, so tasks that take or free different slots never conflict.
 
 const partitionOf = (pool: string) => `pool#${pool}`;
-const keyOf = ({ pool, index }: Place): Key => ({ pk: partitionOf(pool), sk: String(index).padStart(4, '0') });
+const keyOf = ({ pool, index }: PoolSlot): Key => ({ pk: partitionOf(pool), sk: String(index).padStart(4, '0') });
 
-export function listHolders(table: Table, pool: string): Promise<PlaceHolder[]> {
-  return table.list(placeHolderSchema, partitionOf(pool));
+export function listHolders(table: Table, pool: string): Promise<PoolHolder[]> {
+  return table.list(poolHolderSchema, partitionOf(pool));
 }
 
-export async function listUnfollowedHolders(table: Table): Promise<PlaceHolder[]> {
+export async function listUnfollowedHolders(table: Table): Promise<PoolHolder[]> {
   const keys = await table.listOpen('place');
-  const holders = await Promise.all(keys.map(({ pk, sk }) => table.get(placeHolderSchema, { pk, sk })));
+  const holders = await Promise.all(keys.map(({ pk, sk }) => table.get(poolHolderSchema, { pk, sk })));
   return holders.flatMap((holder) => (holder && !holder.followed ? holder : []));
 }
 
-/** A place is derived from its task's record and written with it, so it can neither outlive nor miss the job. */
-export function placeChanges(task: TaskRecord, before: TaskRecord | undefined): Change[] {
-  const [had, has] = [holderOfPlace(before), holderOfPlace(task)];
-  const marks: Marks = has?.followed ? {} : { open: 'place', owner: 'none' };
-  if (had && has && had.pool === has.pool && had.index === has.index) {
-    const isSame = (['followed', 'unanswered', 'task', 'since'] as const).every((field) => had[field] === has[field]);
-    return isSame ? [] : [{ kind: 'replace', key: keyOf(has), record: has, marks }];
-  }
-  const freed: Change[] = had ? [{ kind: 'remove', key: keyOf(had) }] : [];
-  return has ? [...freed, put(keyOf(has), has, undefined, marks)] : freed;
+/** The slot that the task holds, if any. One that no task follows is marked as open work, so the sweeper checks its job. */
+export function poolSlotItems(task: TaskRecord): DerivedItem[] {
+  const holder = poolHolderOf(task);
+  if (!holder) return [];
+  return [{ key: keyOf(holder), record: holder, marks: holder.followed ? {} : { open: 'place', owner: 'none' } }];
 }
 
 const CENSUS: Key = { pk: 'pools', sk: 'census' };

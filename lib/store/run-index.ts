@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import type { RunKey, RunRecord, RunState } from '../model/format/records.js';
-import { startedAtOf } from '../model/run/took.js';
+import type { RunKey, RunState } from '../model/format/common.js';
+import type { RunRecord } from '../model/format/run-record.js';
+import { startedAtOf } from '../model/run/duration.js';
 import { formatInstant } from '../model/time/time.js';
 import { type Change, type Marks, put } from './changes.js';
 import type { Range, Stored, Table } from './table.js';

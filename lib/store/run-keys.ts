@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { digestOf } from '../model/digest.js';
-import type { RunRecord } from '../model/format/records.js';
+import type { RunRecord } from '../model/format/run-record.js';
 import { type Change, put } from './changes.js';
 import type { Range, Table } from './table.js';
 
@@ -14,7 +14,10 @@ export async function getRunIdOfKey(table: Table, dag: string, key: string, rang
   return (await table.list(schema, partitionOf(dag, key), { ...range, backwards: true, limit: 1 }))[0]?.runId;
 }
 
-/** For the write that makes a run. That also replaces the dag's state, which fails a rival who has missed this item. */
+/**
+ * For the write that makes a run. Two starts of one key may both find no such item, and pick different dates. Both also
+ * write the dag's state, so the second is a conflict, reads again and finds the first one's run.
+ */
 export function keyChanges({ dag, runId, key }: RunRecord): Change[] {
   return key === undefined ? [] : [put({ pk: partitionOf(dag, key), sk: runId }, { runId }, undefined)];
 }

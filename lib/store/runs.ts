@@ -1,5 +1,7 @@
 import * as z from 'zod';
-import { graphSchema, type RunKey, type RunRecord, runSchema } from '../model/format/records.js';
+import type { RunKey } from '../model/format/common.js';
+import type { RunRecord } from '../model/format/run-record.js';
+import { graphSchema, runSchema } from '../model/format/run-record.js';
 import { isKeyedRunId } from '../model/run/ids.js';
 import { formatInstant, SECOND } from '../model/time/time.js';
 import { type Change, type Marks, put } from './changes.js';

@@ -1,5 +1,6 @@
 import { Refusal } from '../model/errors.js';
-import type { RunRecord, ScheduleMove } from '../model/format/records.js';
+import type { ScheduleMove } from '../model/format/dag-state.js';
+import type { RunRecord } from '../model/format/run-record.js';
 import { calendarOf, periodOfRun } from '../model/run/calendar.js';
 import { dateOfRun, isKeyedRunId, keyedRunId, typedRunId } from '../model/run/ids.js';
 import { type NewRun, runOfPeriod } from '../model/run/run.js';

@@ -12,6 +12,7 @@ import {
 import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
 import * as z from 'zod';
 import { type Change, conditionOf, type Key, type Marks, put } from './changes.js';
+import { ignoreConflict, WriteConflict } from './conflicts.js';
 import { OPEN_INDEX, RUNS_INDEX } from './indexes.js';
 import { decode, encode, type Stored } from './items.js';
 
@@ -103,12 +104,15 @@ export class Table {
     };
   }
 
-  /** Makes all the changes or none. Gives the new revision, or undefined if any item is no longer as it was read. */
-  async commit(changes: Change[]): Promise<string | undefined> {
+  /**
+   * Makes all the changes or none, and gives the new revision. Throws a `WriteConflict` if any item is not as it was
+   * read.
+   */
+  async commit(changes: Change[]): Promise<string> {
     for (const change of changes) {
       const referred = change.kind === 'put' ? change.refersTo : undefined;
       if (referred && !(await this.get(z.object({}), referred.key))) {
-        await this.commit([put(referred.key, referred.record, undefined)]);
+        await this.commit([put(referred.key, referred.record, undefined)]).catch(ignoreConflict);
       }
     }
     const rev = randomUUID();
@@ -118,7 +122,7 @@ export class Table {
         return rev;
       } catch (error) {
         const verdict = verdictOn(error);
-        if (verdict === 'stale') return undefined;
+        if (verdict === 'stale') throw new WriteConflict('An item has changed since it was read.');
         if (verdict === 'fault' || tries === CONFLICT_TRIES) throw error;
         // The SDK retries neither a conflict between transactions nor throttling inside one.
         await pause(Math.random() * 5 * 2 ** tries);
@@ -168,15 +172,4 @@ function verdictOn(error: unknown): 'stale' | 'passing' | 'fault' {
   const name = error instanceof Error ? error.name : '';
   if (name === 'ConditionalCheckFailedException') return 'stale';
   return name === 'TransactionConflictException' ? 'passing' : 'fault';
-}
-
-const CONTENTION_TRIES = 100;
-
-/** Reads, decides and commits again for as long as `round` gives undefined, which means that another writer came first. */
-export async function untilCommitted<T>(round: () => Promise<T | undefined>): Promise<T> {
-  for (let tries = 0; tries < CONTENTION_TRIES; tries++) {
-    const result = await round();
-    if (result !== undefined) return result;
-  }
-  throw new Error(`Lost ${CONTENTION_TRIES} races in a row for the same items.`);
 }

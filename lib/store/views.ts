@@ -2,14 +2,18 @@ import { ticksOf } from '../model/backfill/backfill.js';
 import { chooseForDate } from '../model/backfill/dates.js';
 import { type BackfillDocument, backfillDocument } from '../model/backfill/documents.js';
 import { checkReplacementsAreAsked, type DatePlan, dryRunDocument, planDate } from '../model/backfill/dry-run.js';
-import { Refusal } from '../model/errors.js';
-import type { BackfillRecord, RunKey, RunRecord } from '../model/format/records.js';
+import { Refusal, refusal } from '../model/errors.js';
+import type { BackfillRecord } from '../model/format/backfill-record.js';
+import type { RunKey } from '../model/format/common.js';
+import type { RunRecord } from '../model/format/run-record.js';
 import type { JsonObject } from '../model/json.js';
-import { executionDocument, type RunDocument, runDocument, withRequests } from '../model/run/documents.js';
-import { getLatestBackfill, listDateOutcomes, type StoredBackfill } from './backfills.js';
+import { remedy } from '../model/remedies.js';
+import { type RunDocument, runDocument, withRequests } from '../model/run/documents.js';
+import { executionDocument } from '../model/run/execution-output.js';
+import { getBackfill, getLatestBackfill, listDateOutcomes, type StoredBackfill } from './backfills.js';
 import { getDagState } from './dags.js';
 import { amongRuns } from './periods.js';
-import { getRun, type StoredRun } from './runs.js';
+import { getRun, listRunsBefore, type StoredRun } from './runs.js';
 import type { Table } from './table.js';
 import { listTasks } from './tasks.js';
 
@@ -18,16 +22,21 @@ import { listTasks } from './tasks.js';
 export async function requireRun(table: Table, key: RunKey): Promise<StoredRun> {
   const run = await getRun(table, key);
   if (run) return run;
-  throw new Refusal(
-    'UnknownRun',
-    `Dag "${key.dag}" has no run for ${key.runId}. To list its runs: relatch runs ${key.dag}`,
-  );
+  const listing = remedy('To list its runs', 'listRuns', { dag: key.dag });
+  throw refusal('UnknownRun', `Dag "${key.dag}" has no run for ${key.runId}.`, listing);
 }
 
-export async function requireBackfill(table: Table, dag: string): Promise<StoredBackfill> {
-  const backfill = await getLatestBackfill(table, dag);
+/** Without an id: the active backfill, else the latest. */
+export async function requireBackfill(table: Table, dag: string, id?: string | null): Promise<StoredBackfill> {
+  const backfill = await (id ? getBackfill(table, { dag, id }) : getLatestBackfill(table, dag));
   if (backfill) return backfill;
-  throw new Refusal('UnknownBackfill', `Dag "${dag}" has never had a backfill.`);
+  throw new Refusal('UnknownBackfill', `Dag "${dag}" has ${id ? `no backfill ${id}` : 'never had a backfill'}.`);
+}
+
+/** A dag that a deployment has removed keeps its runs, which can still be shown, cancelled and marked. */
+export async function findRemovedDag(table: Table, id: string): Promise<{ id: string; timeZone: string } | undefined> {
+  const [latest] = /^[\w-]{1,48}$/.test(id) ? await listRunsBefore(table, id, 1) : [];
+  return latest && { id, timeZone: latest.calendar?.timeZone ?? 'UTC' };
 }
 
 export async function viewRun(table: Table, run: RunRecord, { requests = false } = {}): Promise<RunDocument> {

@@ -11,7 +11,7 @@ import type { RunDocument } from '../model/run/documents.js';
 import { formatInstant } from '../model/time/time.js';
 import type { AwsStandIn } from './kit/aws.js';
 import type { OtherRun, RunChoice } from './runs.js';
-import { apartFromItsApp, openStack, secretsFrom, synthesize, type TestStack } from './stack.js';
+import { apartFromItsApp, openStack, readRun, secretsFrom, synthesize, type TestStack } from './stack.js';
 import type { StepFunctionsStandIn } from './step-functions/stand-in.js';
 import { runsAtRest, startTogether } from './together.js';
 import { vendorCalls } from './vendor-calls.js';
@@ -85,7 +85,7 @@ export async function runDag(dag: Dag, options: RunDagOptions = {}): Promise<Run
     const date = options.date ?? formatInstant(time.now());
     const start = await startTogether(stack, { dag, date, params }, others, clock);
     const runs = await runsAtRest(stack, dags, clock);
-    const run = await stack.client.run(dag.id, start.runId);
+    const run = await readRun(stack, dag.id, start.runId);
     const otherRuns = runs.filter((other) => other.dag !== run.dag || other.runId !== run.runId);
     await postsDone(stack.engine, clock);
     const alerts = stack.engine.messages.map(({ message }) => alertSchema.parse(JSON.parse(message)));

@@ -3,12 +3,16 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { SFNClient, StartExecutionCommand } from '@aws-sdk/client-sfn';
 import { App, Stack } from 'aws-cdk-lib';
-import { RelatchClient, type RunRequest, type RunStart } from '../client/client.js';
+import { RelatchClient } from '../client/client.js';
 import type { RelatchProps } from '../constructs/props.js';
 import { Relatch } from '../constructs/relatch.js';
 import { type Engine, type EngineOptions, startEngine } from '../local/engine.js';
 import type { Dag } from '../model/dag/manifest.js';
+import type { RunRequest } from '../model/format/inputs.js';
 import { own } from '../model/json.js';
+import type { RunDocument } from '../model/run/documents.js';
+import { runWithCommands } from '../model/run/documents.js';
+import type { RunStart } from '../operations/start.js';
 
 /** Synthesizes a Relatch, and whatever `more` adds to its stack, into a new folder that the caller removes. */
 export function synthesize(props: RelatchProps, more?: (stack: Stack) => void): string {
@@ -67,7 +71,7 @@ export async function openStack(options: EngineOptions): Promise<TestStack> {
     engine,
     client,
     async start(dag, request) {
-      const start = await client.planStart(dag, request);
+      const start = await client.call('planStart', { dag, ...request });
       const { machineArn: stateMachineArn, executionName: name } = start;
       await states.send(new StartExecutionCommand({ stateMachineArn, name, input: JSON.stringify(start.input) }));
       return start;
@@ -90,4 +94,9 @@ function withVariable<T>(name: string, value: string, work: () => T): T {
   } finally {
     delete process.env[name];
   }
+}
+
+/** A run as `relatch show --json` gives it. */
+export async function readRun({ client }: Pick<TestStack, 'client'>, dag: string, date: string): Promise<RunDocument> {
+  return runWithCommands('relatch', await client.call('run', { dag, date }));
 }

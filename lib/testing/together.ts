@@ -1,5 +1,4 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import type { RunStart } from '../client/client.js';
 import type { VirtualClock } from '../local/clock.js';
 import type { Dag } from '../model/dag/manifest.js';
 import { awaitedDate } from '../model/run/awaited.js';
@@ -8,8 +7,11 @@ import type { RunDocument } from '../model/run/documents.js';
 import { isOver } from '../model/run/states.js';
 import { triggeredPeriod } from '../model/run/triggered.js';
 import { DAY } from '../model/time/time.js';
+import type { RunStart } from '../operations/start.js';
+import { startRun } from '../operations/start.js';
 import type { OtherRun } from './runs.js';
 import type { TestStack } from './stack.js';
+import { readRun } from './stack.js';
 
 // No schedule fires under `runDag`, so it starts the runs that a dag waits for itself.
 
@@ -44,12 +46,12 @@ export async function startTogether(
   }
 
   async function start({ dag, date, params }: OtherRun): Promise<RunStart> {
-    const { logicalDate } = await stack.client.planStart(dag.id, { date, params });
+    const { logicalDate } = await stack.client.call('planStart', { dag: dag.id, date, params });
     await startAwaited(dag, logicalDate);
     const started = await stack.start(dag.id, { date: logicalDate, params });
     await clock?.advance(0);
     // A repeat starts nothing. It throws if the execution refused the run.
-    await stack.client.startRun(started);
+    await startRun(stack.client.stack, started, {});
     return started;
   }
 
@@ -80,8 +82,8 @@ export async function runsAtRest(stack: TestStack, dags: readonly Dag[], clock: 
 async function allRuns({ client }: TestStack, dag: string): Promise<RunDocument[]> {
   const documents: RunDocument[] = [];
   for (let before: string | null | undefined; before !== null; ) {
-    const { runs, next } = await client.runs(dag, { before });
-    for (const { runId } of runs) documents.push(await client.run(dag, runId));
+    const { runs, next } = await client.call('runs', { dag, before });
+    for (const { runId } of runs) documents.push(await readRun({ client }, dag, runId));
     before = next;
   }
   return documents;

@@ -7,10 +7,10 @@ import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import type { RelatchClient } from '../client/client.js';
-import { adviceFor, rewordDocument } from '../model/advice.js';
 import { errorInfo, REFUSALS, Refusal } from '../model/errors.js';
 import { own } from '../model/json.js';
-import { CALLS, type CallContext } from './calls.js';
+import { isOperationName } from '../operations/table.js';
+import type { Serving } from './calls.js';
 import { checkCaller, HttpRefusal, SAFETY_HEADERS } from './guard.js';
 
 export interface WebOptions {
@@ -21,8 +21,6 @@ export interface WebOptions {
   schedules?: boolean;
   /** Whether the jobs are only pretended, which every page then says. Default: false. */
   standIns?: boolean;
-  /** How the commands that the page advises begin. Default: `relatch`. */
-  program?: string;
 }
 
 export interface WebPage {
@@ -42,8 +40,7 @@ const API = '/api/';
 
 /** Serves the web page on loopback. */
 export async function serveWeb(options: WebOptions): Promise<WebPage> {
-  const { client, port = 0, schedules = true, standIns = false, program = 'relatch' } = options;
-  const reword = (text: string) => adviceFor(program, text);
+  const { client, port = 0, schedules = true, standIns = false } = options;
   const token = randomBytes(24).toString('hex');
   const files = await readPage(token);
 
@@ -51,8 +48,11 @@ export async function serveWeb(options: WebOptions): Promise<WebPage> {
     const [path = '', query] = (request.url ?? '').split('?');
     checkCaller(request.headers, new URLSearchParams(query).get('token'), token);
     if (path.startsWith(API)) {
-      const document = await answerCall(path.slice(API.length), request, { client, schedules, standIns, signal });
-      return { status: 200, type: 'application/json', body: JSON.stringify(rewordDocument(document ?? null, reword)) };
+      const name = path.slice(API.length);
+      if (!isOperationName(name)) throw new HttpRefusal(404, 'NotFound', 'There is no such call.');
+      const reply = await client.callUnchecked(name, await readBody(request), { signal });
+      const document = name === 'site' ? { ...Object(reply), ...({ schedules, standIns } satisfies Serving) } : reply;
+      return { status: 200, type: 'application/json', body: JSON.stringify(document ?? null) };
     }
     const file = own(files, path);
     if (!file) throw new HttpRefusal(404, 'NotFound', 'There is no such page.');
@@ -62,7 +62,7 @@ export async function serveWeb(options: WebOptions): Promise<WebPage> {
   const server = createServer(async (request, response) => {
     const gone = new AbortController();
     response.on('close', () => gone.abort());
-    const { status, type, body } = await answer(request, gone.signal).catch((error) => failure(request, error, reword));
+    const { status, type, body } = await answer(request, gone.signal).catch((error) => failure(request, error));
     response.writeHead(status, { ...SAFETY_HEADERS, 'content-type': `${type}; charset=utf-8` }).end(body);
   });
   await once(server.listen(port, '127.0.0.1'), 'listening');
@@ -86,24 +86,21 @@ async function readPage(token: string): Promise<Record<string, Reply>> {
   };
 }
 
-async function answerCall(name: string, request: IncomingMessage, context: CallContext): Promise<unknown> {
-  const call = own<{ answer(body: unknown, context: CallContext): Promise<unknown> }>(CALLS, name);
-  if (!call) throw new HttpRefusal(404, 'NotFound', 'There is no such call.');
+async function readBody(request: IncomingMessage): Promise<unknown> {
   if (request.method !== 'POST') throw new HttpRefusal(405, 'WrongMethod', 'A call is a POST.');
   if (!(Number(request.headers['content-length']) <= BODY_BYTES)) {
     throw new HttpRefusal(413, 'LimitExceeded', `A call must state its length, of at most ${BODY_BYTES} bytes.`);
   }
-  const body = await json(request).catch(() => {
+  return json(request).catch(() => {
     throw new Refusal('InvalidInput', 'Bad input: the body is not JSON.');
   });
-  return call.answer(body, context);
 }
 
-/** A person who opened a wrong address reads plain text; the page reads the same document as `--json` prints. */
-function failure(request: IncomingMessage, error: unknown, reword: (text: string) => string): Reply {
+/** A person who opened a wrong address reads plain text. The page gets the error with its remedies. */
+function failure(request: IncomingMessage, error: unknown): Reply {
   const status = statusOf(error);
   return request.url?.startsWith(API)
-    ? { status, type: 'application/json', body: JSON.stringify({ error: rewordDocument(errorInfo(error), reword) }) }
+    ? { status, type: 'application/json', body: JSON.stringify({ error: errorInfo(error) }) }
     : { status, type: 'text/plain', body: errorInfo(error).message };
 }
 

@@ -19,7 +19,7 @@ function race(seed: number, dates: number, maxActiveRuns: number) {
     let calls = 0;
     rig.engine.intercept = async (call, forward) => {
       // The clock stands still until the request that creates the backfill has been answered.
-      if (call.service !== 'dynamodb' || call.invokedWith?.op === 'backfill') return forward();
+      if (call.service !== 'dynamodb' || call.invokedWith?.name === 'createBackfill') return forward();
       calls++;
       const latency = Math.round(LATENCY_MS.least + random() * (LATENCY_MS.most - LATENCY_MS.least));
       await call.sleep(Math.floor(latency / 2));

@@ -1,7 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { commandLine } from '../../lib/cli/command-line.js';
 import { buildProgram } from '../../lib/cli/program.js';
-import { adviceFor } from '../../lib/model/advice.js';
+import { commandFor, remedySchema } from '../../lib/model/remedies.js';
 import { SlackStandIn } from '../../lib/testing/index.js';
 import { spawnCli, until } from './support/command.js';
 import { localProjects } from './support/local.js';
@@ -10,7 +9,7 @@ const project = localProjects('waiting-app.mjs');
 const ADVICE = 'run daily --date 2026-03-01T06:00:00Z';
 const NOTE = 'relatch run daily';
 
-test('advice in errors, documents, alerts and the page has the flags of the command that shows it', async () => {
+test('a remedy is a command with the given flags in errors, documents and alerts, and data for the page', async () => {
   const { relatch, flags, env } = await project();
   const slack = await SlackStandIn.start();
   onTestFinished(() => slack.close());
@@ -30,11 +29,18 @@ test('advice in errors, documents, alerts and the page has the flags of the comm
   await until(() => slack.messages.length > 0);
 
   const posted = JSON.stringify(slack.messages);
-  const texts = [run.stdout, json.tasks.wait.error.message, shown.tasks.wait.error.message, dev.seen.stderr, posted];
+  const texts = [run.stdout, json.tasks.wait.error.message, dev.seen.stderr, posted];
   expect(texts).toEqual(texts.map(() => expect.stringContaining(`${command} ${ADVICE}`)));
   expect(posted).toContain(`${command} run waiter`);
   expect(run.stderr).toContain(`To continue it: ${command} run waiter`);
-  expect((await askPage('run', { dag: 'daily', date: '2026-01-01' })).error.message).toContain(`${command} runs daily`);
+  expect(shown.tasks.wait.error.remedies).toMatchObject([{ action: 'startRun', dag: 'daily' }]);
+  const missing = { dag: 'daily', date: '2026-01-01', task: 'any', state: 'failed' };
+  expect((await askPage('mark', missing)).error, 'a refusal from the control function').toEqual({
+    name: 'UnknownRun',
+    message: expect.not.stringContaining('relatch'),
+    remedies: [{ label: 'To list its runs', action: 'listRuns', dag: 'daily' }],
+  });
+  expect((await relatch('--name etl mark daily 2026-01-01 any failed')).stderr).toContain(`${command} runs daily`);
   expect([json.params.note, shown.params.note], "the user's own text").toEqual([NOTE, NOTE]);
   expect(run.stdout).toContain(`{"note":"${NOTE}"}`);
 
@@ -48,18 +54,14 @@ test('advice in errors, documents, alerts and the page has the flags of the comm
   }
 });
 
-test('every command that talks to a Relatch gets the flags, and gets them once', () => {
-  const names = buildProgram(undefined).commands.map((command) => command.name());
-  const program = commandLine({
-    local: true,
-    standIns: true,
-    app: "node 'my app.js'",
-    state: '.relatch',
-    name: 'relatch',
+test.for(remedySchema.shape.action.options)('the remedy %s is a command line that the CLI accepts', async (action) => {
+  const subject = { dag: 'orders', runId: '2026-03-01T00:00:00Z', task: 'load', from: '2026-03-01', to: '2026-03-02' };
+  const [, ...words] = commandFor('relatch --local', action, subject).replace(/\|\S+/, '').split(' ');
+  const reached = new Error('The command was reached.');
+  const program = buildProgram({ options: {} }).hook('preSubcommand', (_, command) => {
+    for (const each of [command, ...command.commands])
+      if (each.commands.length === 0) each.action(() => Promise.reject(reached));
   });
 
-  for (const name of names.filter((each) => !['init', 'dev'].includes(each))) {
-    const advice = adviceFor(program, `To go on: relatch ${name} orders`);
-    expect([advice, adviceFor(program, advice)]).toEqual(Array(2).fill(`To go on: ${program} ${name} orders`));
-  }
+  await expect(program.parseAsync(words, { from: 'user' })).rejects.toBe(reached);
 });

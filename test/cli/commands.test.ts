@@ -1,6 +1,6 @@
 import { ListStateMachinesCommand, SFNClient } from '@aws-sdk/client-sfn';
 import { expect, test } from 'vitest';
-import { RelatchClient } from '../../lib/client/client.js';
+import { TestClient } from '../support/client.js';
 import { spawnCli, until } from './support/command.js';
 import { endless, localProjects, servedByDev } from './support/local.js';
 
@@ -129,7 +129,7 @@ test('dev prints an alert, with a command that reaches its engine', async () => 
 
 test('fifty concurrent starts of one run make one job', async () => {
   const { endpoint, airbyte } = await servedByDev(project);
-  const client = new RelatchClient('relatch', { endpoint });
+  const client = new TestClient('relatch', { endpoint });
   await client.deployment();
   const startAndFollow = async () => {
     const start = await client.planStart('sync', { date: '2026-03-01' });

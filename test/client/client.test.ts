@@ -1,15 +1,16 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { expect, onTestFinished, test } from 'vitest';
-import { RelatchClient } from '../../lib/client/client.js';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { poll } from '../../lib/client/poll.js';
-import { isAccepted, planStart } from '../../lib/client/start.js';
+import { findDag } from '../../lib/model/dag/manifest.js';
+import { isAccepted, planStart } from '../../lib/operations/start.js';
+import { TestClient } from '../support/client.js';
 
 /** A client whose every call AWS answers in one way. */
 async function clientAnswered(status, headers, body) {
   const server = createServer((_, response) => response.writeHead(status, headers).end(JSON.stringify(body)));
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const client = new RelatchClient('relatch', { endpoint: `http://127.0.0.1:${server.address().port}` });
+  const client = new TestClient('relatch', { endpoint: `http://127.0.0.1:${server.address().port}` });
   onTestFinished(() => {
     client.close();
     server.close();
@@ -52,8 +53,16 @@ const deployment = {
 };
 const NOW = Date.parse('2026-03-01T12:00:00.500Z');
 const emptyTable = { get: async () => undefined, list: async () => [] };
-const plan = (dag, request) =>
-  planStart(emptyTable, deployment, dag, request, { now: NOW, requestId: 'id', use: 'start' });
+const stack = {
+  describe: async () => deployment,
+  findDag: async (id) => findDag(deployment.dags, id),
+  read: (reads) => reads(emptyTable),
+};
+
+function plan(dag, request) {
+  const now = vi.spyOn(Date, 'now').mockReturnValue(NOW);
+  return planStart(stack, { dag, ...request, requestId: 'id' }).finally(() => now.mockRestore());
+}
 
 test.each([
   ['order', {}, 'UnknownDag'],

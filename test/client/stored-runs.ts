@@ -33,8 +33,8 @@ export async function storeAsReleased(engine, runs) {
       graph: [{ id: 'only', after: [] }],
       skip: [],
       generation: 0,
-      rerunAt: 0,
-      taskRerunAt: {},
+      rerunGeneration: 0,
+      taskRerunGenerations: {},
     };
     const times = { start: { id: 's', by: 'person', at }, restarts: 0, endedAt: at + 1000 };
     const data = JSON.stringify({ ...run, ...rest, ...times, taskStates: { only: run.state } });

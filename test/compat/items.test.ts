@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { taskSchema } from '../../lib/model/format/records.js';
+import { taskSchema } from '../../lib/model/format/task-record.js';
 import { phaseOf } from '../../lib/model/job/phase.js';
 import { decode } from '../../lib/store/items.js';
 import { kindOf, READERS, recordsOf } from './kinds.js';
@@ -16,7 +16,33 @@ function leavesOf(value, path = '') {
   return entries.flatMap(([key, part]) => leavesOf(part, `${path}.${key}`));
 }
 
-const renamed = (path) => path.replace(/logicalDate$/, 'runId').replace('pastGate', 'conditionMet');
+const NEW_PATHS = [
+  [/logicalDate$/, 'runId'],
+  ['pastGate', 'conditionMet'],
+  [/^\.(generation|startId)$/, '.tryId.$1'],
+  [/^\.round$/, '.tryId.retryNumber'],
+  ...Object.entries({
+    blocked: 'resourceBusy',
+    freedPlace: 'poolSlotFreed',
+    holdsTurn: 'holdsLock',
+    line: 'queue',
+    looseCancels: 'requestsInFlight',
+    notBefore: 'retryAt',
+    place: 'poolSlot',
+    rerunAt: 'rerunGeneration',
+    taskRerunAt: 'taskRerunGenerations',
+    trouble: 'outage',
+    turn: 'resourceLock',
+    watch: 'sensor',
+  }).map(([old, name]) => [new RegExp(`\\.${old}\\b`), `.${name}`]),
+];
+
+/** Whether the value is there under its old path or a new one. A stop's id was part of the task's `owner`. */
+function isKept(path, value, read) {
+  const renamed = (rules) => rules.reduce((each, [old, name]) => each.replace(old, name), path);
+  if (path === '.owner') return read.get('.tryId.stopId') === value.replace('stop#', '');
+  return [path, renamed(NEW_PATHS), renamed(NEW_PATHS.slice(1))].some((each) => read.get(each) === value);
+}
 
 /** What told only of executions that held the graph, or of a queue's lane, which its key tells too. */
 function isObsolete(kind, path, written) {
@@ -42,7 +68,7 @@ test.each(['format-1', 'format-1-connectors', 'format-2'])(
       const [kind, written] = [kindOf(item), JSON.parse(item.data)];
       const read = new Map(leavesOf(await READERS[kind](item, items)));
       const lost = leavesOf(written)
-        .filter(([path, value]) => read.get(path) !== value && read.get(renamed(path)) !== value)
+        .filter(([path, value]) => !isKept(path, value, read))
         .filter(([path, value]) => !isObsolete(kind, path, written) && !isCutShort(path, value, read));
       expect(lost, `${item.pk} ${item.sk}`).toEqual([]);
     }

@@ -4,9 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { SFNClient, StartExecutionCommand, StopExecutionCommand } from '@aws-sdk/client-sfn';
 import { onTestFinished } from 'vitest';
-import { RelatchClient } from '../../lib/client/client.js';
 import { AirbyteStandIn, DatabricksStandIn, SnowflakeStandIn } from '../../lib/testing/index.js';
 import { secretsFrom } from '../../lib/testing/stack.js';
+import { TestClient } from '../support/client.js';
 import { importFromRelease } from '../support/releases.js';
 import { functionIn, templateIn } from './restore.js';
 import { isSlowSubmit, JOB_SECONDS, START } from './upgrade-scene.js';
@@ -35,7 +35,7 @@ export async function startRelease(assemblyDir: string) {
     if (isSlowSubmit(call)) await call.sleep(8000);
     return reply;
   };
-  const client = new RelatchClient(engine.name, engine.clientConfig);
+  const client = new TestClient(engine.name, engine.clientConfig);
   const sfn = new SFNClient(engine.clientConfig);
   onTestFinished(async () => {
     client.close();

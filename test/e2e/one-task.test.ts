@@ -85,7 +85,7 @@ describe('retry', () => {
   test('says what to do instead where there is nothing to retry', async () => {
     const world = await afterFailures(['flaky']);
     const refusal = (task) => expect(world.client.retryTask('wide', date, task)).rejects;
-    await refusal('last').toThrow(/kept back by "flaky": relatch retry wide \S+ flaky/);
+    await refusal('last').toThrow(/kept back by "flaky". To retry that task: relatch retry wide \S+ flaky/);
     await refusal('broken').toThrow('--rerun-from broken');
     await refusal('slow').toMatchObject({ name: 'RunInProgress' });
     await refusal('flakey').toMatchObject({ name: 'UnknownTask' });

@@ -99,7 +99,7 @@ test('a start, a mark and a cancel are refused once what was shown no longer hol
 
   planJobs(world, forever);
   await world.start('daily', { date });
-  await expect(client.cancelRun('daily', date, cancel.startId)).rejects.toMatchObject(planChanged);
+  await expect(client.cancelRun('daily', date, cancel.digest)).rejects.toMatchObject(planChanged);
   expect(await client.previewCancel('daily', date)).toMatchObject({ stops: ['load'], leaves: ['copy'] });
 });
 

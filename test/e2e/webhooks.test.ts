@@ -16,7 +16,7 @@ const date = '2026-03-01';
 const post = (url, body) =>
   fetch(url, { method: 'POST', body: typeof body === 'string' ? body : JSON.stringify(body) });
 const stateOf = async (world, id = 'train') => (await world.client.run(id, date)).state;
-const addressOf = async (world, vendor, options?) =>
+const handleOf = async (world, vendor, options?) =>
   (await world.client.webhooks(options)).find((each) => each.vendor === vendor);
 
 /** A job that has run for an hour, and goes on until the test ends it. */
@@ -26,7 +26,7 @@ async function withJob(vendor = 'databricks', id = 'train') {
   await world.start(id, { date });
   await world.seconds(3600);
   const [running] = world[vendor].jobs;
-  const { url } = await addressOf(world, vendor);
+  const { url } = await handleOf(world, vendor);
   return { world, running, url, tell: () => post(url, DELIVERIES[vendor](running)) };
 }
 
@@ -35,19 +35,19 @@ test.each([
   ['airbyte', 'sync'],
 ])("%s's webhook has the end noticed within a second, and is noted", async (vendor, id) => {
   const { world, running, tell } = await withJob(vendor, id);
-  expect((await addressOf(world, vendor)).lastHeardAt).toBeNull();
+  expect((await handleOf(world, vendor)).lastHeardAt).toBeNull();
   running.end('succeeded');
   expect((await tell()).status).toBe(200);
   await world.seconds(1);
   expect(await stateOf(world, id)).toBe('succeeded');
-  expect(Date.parse((await addressOf(world, vendor)).lastHeardAt)).toBe(running.endedAt);
+  expect(Date.parse((await handleOf(world, vendor)).lastHeardAt)).toBe(running.endedAt);
 });
 
 test('polls grow sparse once a webhook has come, and return when webhooks stop', async () => {
   const world = await startWorld(app);
   let isLost = false;
   planJobs(world, () => ({ seconds: 600 }));
-  announceEnds(world, world.databricks, await addressOf(world, 'databricks'), () => isLost);
+  announceEnds(world, world.databricks, await handleOf(world, 'databricks'), () => isLost);
   const run = async (day) => {
     const before = world.databricks.count('status');
     const { endedAt, state } = await world.run('train', { date: `2026-03-0${day}` });
@@ -132,7 +132,7 @@ describe('the address', () => {
 
   test('can be rotated, and is in no template or log', async () => {
     const { world, url } = await withJob();
-    const rotated = await addressOf(world, 'databricks', { rotate: true });
+    const rotated = await handleOf(world, 'databricks', { rotate: true });
     await world.seconds(61);
     expect([(await post(url, {})).status, (await post(`${rotated.url}/?from=vendor`, {})).status]).toEqual([404, 200]);
     const written = JSON.stringify([world.engine.logs, world.engine.resources, await world.client.deployment()]);

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { templateRules } from '../../lib/connectors/template-rules.js';
 import { liveJob, withJob, withOutcome } from '../../lib/model/job/attempts.js';
-import { BOUNDS } from '../../lib/model/job/bounds.js';
+import { TIME_LIMITS } from '../../lib/model/job/time-limits.js';
 import { isOver } from '../../lib/model/run/states.js';
 import { renderOptions } from '../../lib/model/template/template.js';
 import { jobContext } from '../../lib/runtime/aws/job.js';
 import { askVendor } from '../../lib/runtime/job/vendors.js';
+import { ignoreConflict } from '../../lib/store/conflicts.js';
 import { getRun } from '../../lib/store/runs.js';
 import { getTask, saveTask } from '../../lib/store/tasks.js';
 
@@ -15,14 +16,17 @@ import { getTask, saveTask } from '../../lib/store/tasks.js';
 const wired = jobContext();
 
 export async function handler({ state, caller }) {
-  const context = { ...wired, signal: AbortSignal.timeout(BOUNDS.vendorCalls) };
+  const context = { ...wired, signal: AbortSignal.timeout(TIME_LIMITS.vendorCalls) };
   const [run, task] = [await getRun(context.table, state), await getTask(context.table, state)];
   if (!task.launch || task.execution !== caller.arn)
-    return { ...state, next: 'advance', lines: [], result: {}, hasFailed: false };
+    return { ...state, next: 'advance', queues: [], result: {}, hasFailed: false };
 
   const spec = context.deployment.dag(run.dag).tasks.find(({ id }) => id === state.task);
   const { answer } = liveJob(task) ? await poll(context, task) : await submit(context, run, task, spec);
-  if (answer) await saveTask(context.table, isOver(answer.state) ? { ...answer, launch: undefined } : answer, task);
+  if (answer)
+    await saveTask(context.table, isOver(answer.state) ? { ...answer, launch: undefined } : answer, task).catch(
+      ignoreConflict,
+    );
   return { ...state, next: 'wait', waitSeconds: answer ? 0 : spec.settings.pollSeconds };
 }
 

@@ -3,7 +3,6 @@ import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { afterAll, describe, expect, test } from 'vitest';
 import * as z from 'zod';
 import { startEngine } from '../../lib/local/engine.js';
-import { ownerOf } from '../../lib/model/run/ownership.js';
 import { MINUTE } from '../../lib/model/time/time.js';
 import { storeAddress } from '../../lib/store/addresses.js';
 import {
@@ -23,16 +22,19 @@ import {
   putBackfill,
 } from '../../lib/store/backfills.js';
 import { askCodeToStop, endCodeClaim, getCodeClaim, winCodeClaim } from '../../lib/store/code-claims.js';
+import { ignoreConflict, WriteConflict, wonRace } from '../../lib/store/conflicts.js';
 import { getDagState, putDagState, queueChanges } from '../../lib/store/dags.js';
+import { derivedChanges } from '../../lib/store/derived-items.js';
 import { graphItem } from '../../lib/store/graphs.js';
-import { launchChanges } from '../../lib/store/launches.js';
-import { getCensus, listHolders, placeChanges, putCensus, removeCensus } from '../../lib/store/pools.js';
+import { launchItems } from '../../lib/store/launches.js';
+import { getCensus, listHolders, poolSlotItems, putCensus, removeCensus } from '../../lib/store/pools.js';
+import { lockItems } from '../../lib/store/resource-locks.js';
 import { getIndexProgress, putIndexProgress } from '../../lib/store/run-index.js';
 import { keyChanges } from '../../lib/store/run-keys.js';
 import { checkRun, getRun, indexingChanges, putRun } from '../../lib/store/runs.js';
 import { Table } from '../../lib/store/table.js';
-import { getLearned, getTask, moveTask, saveTask, updateLearned } from '../../lib/store/tasks.js';
-import { turnChanges } from '../../lib/store/turns.js';
+import { getTaskHistory, updateTaskHistory } from '../../lib/store/task-history.js';
+import { getTask, moveTask, saveTask } from '../../lib/store/tasks.js';
 import { getWaiter, removeWaiter, saveWaiter } from '../../lib/store/waiters.js';
 import { listHeard, noteHeard } from '../../lib/store/webhooks.js';
 import { aBackfill, aRun, aTask, withIntent, withJob } from '../store/records.js';
@@ -65,34 +67,34 @@ const overtakenBy = (other) =>
 
 /** Whether each of two equal writes, one after the other, took effect. */
 async function twice(changes) {
-  return [await table.commit(changes), await table.commit(changes)].map((rev) => rev !== undefined);
+  return [await wonRace(table.commit(changes)), await wonRace(table.commit(changes))];
 }
 
 test('a close that read the run before a stop does not undo the stop', async () => {
   const run = await storedRun();
   await table.commit([putRun({ ...run, stop: { id: 'stop', at: 1 } }, run)]);
-  expect(await table.commit([putRun({ ...run, state: 'succeeded' }, run)])).toBeUndefined();
+  await expect(table.commit([putRun({ ...run, state: 'succeeded' }, run)])).rejects.toThrow(WriteConflict);
 });
 
 test("a late write of a task does not erase its job's id", async () => {
   const run = await storedRun();
-  const sending = await saveTask(table, withIntent(aTask(run, 'a', ownerOf(run))), undefined);
+  const sending = await saveTask(table, withIntent(aTask(run, 'a')), undefined);
   await saveTask(table, withJob(sending, '7'), sending);
-  expect(await saveTask(table, { ...sending, intent: undefined }, sending)).toBeUndefined();
+  await expect(saveTask(table, { ...sending, intent: undefined }, sending)).rejects.toThrow(WriteConflict);
   expect(await getTask(table, sending)).toMatchObject({ attempt: { jobId: '7' } });
 });
 
 test('a task is not launched from a reading of its run before a stop', async () => {
   const run = await storedRun();
   await table.commit([putRun({ ...run, stop: { id: 'stop', at: 1 } }, run)]);
-  expect(await saveTask(table, aTask(run, 'a', ownerOf(run)), undefined, 0, [checkRun(run)])).toBeUndefined();
+  await expect(saveTask(table, aTask(run, 'a'), undefined, 0, [checkRun(run)])).rejects.toThrow(WriteConflict);
 });
 
 test("a task's launch is noted once, and struck off once", async () => {
-  const idle = aTask(aRun(randomUUID()), 'a', 'owner');
+  const idle = aTask(aRun(randomUUID()), 'a');
   const launched = { ...idle, launch: { since: 0, deaths: 0 } };
-  expect(await twice(launchChanges(launched, idle))).toEqual([true, false]);
-  expect(await twice(launchChanges(idle, launched))).toEqual([true, false]);
+  expect(await twice(derivedChanges(launchItems, launched, idle))).toEqual([true, false]);
+  expect(await twice(derivedChanges(launchItems, idle, launched))).toEqual([true, false]);
 });
 
 test("a key's run is noted once", async () => {
@@ -102,8 +104,8 @@ test("a key's run is noted once", async () => {
 
 test("two runs cannot both take a dag's last slot", async () => {
   const state = { dag: randomUUID(), paused: false, active: [], queued: 0, highWater: 0, schedule: '' };
-  const take = (date) => table.commit([putDagState({ ...state, active: [date] }, undefined)]);
-  expect([await take('first'), await take('second')]).toEqual([expect.any(String), undefined]);
+  const take = (date) => wonRace(table.commit([putDagState({ ...state, active: [date] }, undefined)]));
+  expect([await take('first'), await take('second')]).toEqual([true, false]);
   expect(await getDagState(table, state.dag)).toMatchObject({ active: ['first'] });
 });
 
@@ -112,29 +114,29 @@ test('a run cannot join the queue twice', async () => {
   expect(await twice(queueChanges(run, undefined))).toEqual([true, false]);
 });
 
-test('a turn cannot be freed twice', async () => {
+test('a resource lock cannot be freed twice', async () => {
   const run = await storedRun();
-  const holder = await saveTask(table, withIntent(aTask(run, 'a', ownerOf(run)), run.dag), undefined);
-  expect(await twice(turnChanges({ ...holder, intent: undefined }, holder))).toEqual([true, false]);
+  const holder = await saveTask(table, withIntent(aTask(run, 'a'), run.dag), undefined);
+  expect(await twice(derivedChanges(lockItems, { ...holder, intent: undefined }, holder))).toEqual([true, false]);
 });
 
-test('an unanswered cancel is noted on its turn once, and struck off once', async () => {
-  const settled = aTask(aRun(randomUUID()), 'a', 'owner');
-  const loose = { ...settled, looseCancels: [{ token: 'token', turn: settled.dag, landsBy: 1 }] };
-  expect(await twice(turnChanges(loose, settled))).toEqual([true, false]);
-  expect(await twice(turnChanges(settled, loose))).toEqual([true, false]);
+test('an unanswered cancel is noted on its resource once, and struck off once', async () => {
+  const settled = aTask(aRun(randomUUID()), 'a');
+  const loose = { ...settled, requestsInFlight: [{ token: 'token', resourceLock: settled.dag, landsBy: 1 }] };
+  expect(await twice(derivedChanges(lockItems, loose, settled))).toEqual([true, false]);
+  expect(await twice(derivedChanges(lockItems, settled, loose))).toEqual([true, false]);
 });
 
-test('two tasks cannot take the same place in a pool, and it cannot be freed twice', async () => {
+test('two tasks cannot take the same pool slot, and it cannot be freed twice', async () => {
   const run = aRun(randomUUID());
   const [first, second] = ['a', 'b'].map((id) => {
-    const task = withIntent(aTask(run, id, 'owner'));
-    return { ...task, intent: { ...task.intent, place: { pool: run.dag, index: 0 } } };
+    const task = withIntent(aTask(run, id));
+    return { ...task, intent: { ...task.intent, poolSlot: { pool: run.dag, index: 0 } } };
   });
-  await table.commit(placeChanges(first, undefined));
-  expect(await table.commit(placeChanges(second, undefined))).toBeUndefined();
+  await table.commit(derivedChanges(poolSlotItems, first, undefined));
+  await expect(table.commit(derivedChanges(poolSlotItems, second, undefined))).rejects.toThrow(WriteConflict);
   expect(await listHolders(table, run.dag)).toMatchObject([{ task: 'a' }]);
-  expect(await twice(placeChanges({ ...first, intent: undefined }, first))).toEqual([true, false]);
+  expect(await twice(derivedChanges(poolSlotItems, { ...first, intent: undefined }, first))).toEqual([true, false]);
 });
 
 test("a later layout's census of the pools is neither replaced nor removed from an old reading", async () => {
@@ -142,17 +144,20 @@ test("a later layout's census of the pools is neither replaced nor removed from 
   await table.commit([putCensus(census('first'), undefined)]);
   const read = await getCensus(table);
   await table.commit([putCensus(census('second'), read)]);
-  for (const late of [putCensus(census('first'), read), removeCensus(read)]) await table.commit([late]);
+  for (const late of [putCensus(census('first'), read), removeCensus(read)])
+    await table.commit([late]).catch(ignoreConflict);
   expect(await getCensus(table)).toMatchObject({ layout: 'second' });
 });
 
 describe('a rename does not lose a submit that was stored after it read', () => {
   test.for(['old', 'new'])('under the %s id', async (id) => {
     const run = await storedRun();
-    const stored = (task) => saveTask(table, aTask(run, task, ownerOf(run)), undefined);
+    const stored = (task) => saveTask(table, aTask(run, task), undefined);
     const read = { old: await stored('old'), new: await stored('new') };
     const { intent } = await saveTask(table, withIntent(read[id]), read[id]);
-    expect(await table.commit(moveTask({ ...read.old, task: 'new' }, read.old, read.new))).toBeUndefined();
+    await expect(table.commit(moveTask({ ...read.old, task: 'new' }, read.old, read.new))).rejects.toThrow(
+      WriteConflict,
+    );
     expect(await getTask(table, read[id])).toMatchObject({ intent: { key: intent.key } });
   });
 });
@@ -163,13 +168,13 @@ test("putting an earlier release's run into the index does not undo its stop", a
   const { changes } = await indexingChanges(table, run.dag, { limit: 1 });
   const before = await getRun(table, run);
   await table.commit([putRun({ ...before, stop: { id: 'stop', at: 1 } }, before)]);
-  expect(await table.commit(changes)).toBeUndefined();
+  await expect(table.commit(changes)).rejects.toThrow(WriteConflict);
   expect(await getRun(table, run)).toMatchObject({ stop: { id: 'stop' } });
 });
 
 test('a slow sweep does not set the progress of indexing back', async () => {
   const reached = (after) => putIndexProgress({ dags: [{ dag: 'd', passes: [], after }] }, undefined);
-  for (const date of ['2026-03-02', '2026-03-01']) await table.commit([reached(date)]);
+  for (const date of ['2026-03-02', '2026-03-01']) await table.commit([reached(date)]).catch(ignoreConflict);
   expect(await getIndexProgress(table)).toMatchObject({ dags: [{ after: '2026-03-02' }] });
 });
 
@@ -204,12 +209,12 @@ test.for([
 });
 
 test("a waiter's new park is neither replaced nor removed from an old reading", async () => {
-  const waiter = { line: { kind: 'pool', name: randomUUID() }, dag: 'd', runId: '2026-03-01', task: 'a' };
+  const waiter = { queue: { kind: 'pool', name: randomUUID() }, dag: 'd', runId: '2026-03-01', task: 'a' };
   await saveWaiter(table, waiter, undefined);
   const read = await getWaiter(table, waiter);
   await saveWaiter(table, { ...waiter, token: 'parked' }, read);
-  expect(await saveWaiter(table, { ...waiter, woken: true }, read)).toBe(false);
-  expect(await removeWaiter(table, read)).toBe(false);
+  await expect(saveWaiter(table, { ...waiter, woken: true }, read)).rejects.toThrow(WriteConflict);
+  await expect(removeWaiter(table, read)).rejects.toThrow(WriteConflict);
   expect(await getWaiter(table, waiter)).toMatchObject({ token: 'parked' });
 });
 
@@ -225,14 +230,18 @@ test('a slow webhook does not set back when its vendor was last heard', async ()
 test('a dispatch that read a backfill before its cancel does not move the cursor', async () => {
   const before = await storedBackfill();
   await table.commit(await putBackfill(table, { ...before, cancelling: true }, before));
-  expect(await table.commit(await putBackfill(table, { ...before, cursor: { position: 1 } }, before))).toBeUndefined();
+  await expect(table.commit(await putBackfill(table, { ...before, cursor: { position: 1 } }, before))).rejects.toThrow(
+    WriteConflict,
+  );
 });
 
 test("a date's outcome is written once", async () => {
   const { dag, id } = await storedBackfill();
   for (const state of ['succeeded', 'failed']) {
     const before = await getBackfill(table, { dag, id });
-    await table.commit(await putBackfill(table, before, before, [{ dag, id, position: 0, state }]));
+    await table
+      .commit(await putBackfill(table, before, before, [{ dag, id, position: 0, state }]))
+      .catch(ignoreConflict);
   }
   expect(await listDateOutcomes(table, { dag, id }, 1)).toMatchObject([{ state: 'succeeded' }]);
 });
@@ -243,13 +252,14 @@ test("the late end of a backfill does not free the next one's lock", async () =>
   await table.commit(ending);
   await storedBackfill(first.dag, 'two');
   // The backfill's own revision would also refuse the whole write, so the lock's part is sent alone.
-  expect(await table.commit(ending.slice(-1))).toBeUndefined();
+  await expect(table.commit(ending.slice(-1))).rejects.toThrow(WriteConflict);
   expect(await getBackfillLock(table, first.dag)).toMatchObject({ id: 'two', held: true });
 });
 
 test('an alert that waits to be sent is not replaced', async () => {
   const id = randomUUID();
-  for (const subject of ['first', 'second']) await table.commit([putAlert({ id, at: 1, subject, message: '' })]);
+  for (const subject of ['first', 'second'])
+    await table.commit([putAlert({ id, at: 1, subject, message: '' })]).catch(ignoreConflict);
   expect(await listAlerts(table)).toMatchObject([{ subject: 'first' }]);
 });
 
@@ -290,14 +300,14 @@ describe('a destination', () => {
 
   test('has one poster at a time', async () => {
     const to = aDestination();
-    for (const busyUntil of [1, 2]) await saveDelivery(table, to, { busyUntil, summaries: [] });
+    for (const busyUntil of [1, 2]) await saveDelivery(table, to, { busyUntil, summaries: [] }).catch(ignoreConflict);
     expect(await getDelivery(table, to)).toMatchObject({ busyUntil: 1 });
   });
 });
 
 test("a task's durations are not replaced from an old reading", async () => {
   const key = { dag: randomUUID(), task: 'a' };
-  const overtaken = overtakenBy(() => updateLearned(table, key, () => ({ seconds: [1, 2] })));
-  await updateLearned(overtaken, key, () => ({ seconds: [3] }));
-  expect((await getLearned(table, key)).seconds).toEqual([1, 2]);
+  const overtaken = overtakenBy(() => updateTaskHistory(table, key, () => ({ seconds: [1, 2] })));
+  await updateTaskHistory(overtaken, key, () => ({ seconds: [3] }));
+  expect((await getTaskHistory(table, key)).seconds).toEqual([1, 2]);
 });

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { backOff } from '../../lib/model/job/bounds.js';
+import { backOffSeconds } from '../../lib/model/job/time-limits.js';
 
 export const JOB_SECONDS = 1800;
 
@@ -12,7 +12,7 @@ export async function until(time, seconds, ask) {
       if (isLast || error.persistence !== 'passing') throw error;
     });
     if (answer || isLast) return answer;
-    await time.sleep(backOff(since, time.now()));
+    await time.sleep(backOffSeconds(since, time.now()));
   }
 }
 

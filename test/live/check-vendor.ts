@@ -1,4 +1,4 @@
-import { BOUNDS } from '../../lib/model/job/bounds.js';
+import { TIME_LIMITS } from '../../lib/model/job/time-limits.js';
 import { prepareAttempt, until } from './attempt.js';
 import { losingReply } from './proxy.js';
 
@@ -71,7 +71,7 @@ async function* interruptAnother(setting, first) {
     yield verdict('No other job follows from that trigger', !queued, `watched for ${setting.quietSeconds} s`);
   } else {
     await attempt.cancel(job.id);
-    const end = await attempt.end(job.id, BOUNDS.cancel / 1000);
+    const end = await attempt.end(job.id, TIME_LIMITS.cancel / 1000);
     const held = end?.state === 'succeeded' ? undefined : end?.state === 'cancelled';
     yield verdict('A cancel ends a running job as cancelled', held, `the job is ${end?.state ?? 'still running'}`);
   }

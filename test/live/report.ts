@@ -1,5 +1,4 @@
 import { withoutSecrets } from '../../lib/connectors/kit/redact.js';
-import { describeIssues } from '../../lib/model/parsing.js';
 import { checkVendor } from './check-vendor.js';
 import { VENDORS } from './vendors.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { settingsSchema } from '../../lib/model/dag/task.js';
-import { nextStep, onNoAnswer, onStatus } from '../../lib/model/job/rule.js';
+import { nextAction, onNoAnswer, onStatus } from '../../lib/model/job/rule.js';
 import { onNotFound, onSubmitted, resend } from '../../lib/model/job/sending.js';
 import { DAY, HOUR } from '../../lib/model/time/time.js';
 
@@ -10,13 +10,13 @@ const intent = { ...address, decision: 'submitted', token: 'mine', sendBy: 10, s
 const job = { ...address, number: 1, decision: 'submitted', jobId: '7', startedAt: 0 };
 
 function task(fields, settings = {}) {
-  const base = { generation: 0, state: 'running', ready: true, retriesUsed: 0, earlier: [] };
+  const base = { tryId: { generation: 0 }, state: 'running', ready: true, retriesUsed: 0, earlier: [] };
   return { ...base, settings: settingsSchema.parse({ retryDelaySeconds: 0, ...settings }), ...fields };
 }
 
 /** What follows a move: a send, the task's end, or the next step. */
 const after = (move, now = 1) =>
-  move.call ?? (move.task.state === 'running' ? nextStep(move.task, now).do : move.task.state);
+  move.call ?? (move.task.state === 'running' ? nextAction(move.task, now).do : move.task.state);
 
 test.each([
   ['active', { state: 'active' }, {}, {}, 'ask'],
@@ -27,17 +27,23 @@ test.each([
   ['failed after part of its work', { state: 'failed', error, unrepeatable: 'Rows.' }, {}, { retries: 1 }, 'failed'],
   ['lost', { state: 'lost', message: '' }, { inherited: true }, { retries: 1 }, 'failed'],
   ['lost under ifLost: resubmit', { state: 'lost', message: '' }, { inherited: true }, { ifLost: 'resubmit' }, 'begin'],
-  ['lost before a rerun', { state: 'lost', message: '', unrepeatable: 'Rows.' }, { generation: 1 }, {}, 'begin'],
-  ['succeeded before a rerun', { state: 'succeeded' }, { generation: 1 }, {}, 'begin'],
+  [
+    'lost before a rerun',
+    { state: 'lost', message: '', unrepeatable: 'Rows.' },
+    { tryId: { generation: 1 } },
+    {},
+    'begin',
+  ],
+  ['succeeded before a rerun', { state: 'succeeded' }, { tryId: { generation: 1 } }, {}, 'begin'],
 ])('a job that is %s leads to the right step', (_, status, fields, settings, expected) => {
   expect(after(onStatus(task({ attempt: job, ...fields }, settings), job, status, 1))).toBe(expected);
 });
 
 test('a task that the scheduler has not let run begins no job, and is handed back to it', () => {
   const unready = task({ ready: undefined, launch: { since: 0, deaths: 0 } });
-  expect(nextStep(unready, 1)).toEqual({
+  expect(nextAction(unready, 1)).toEqual({
     do: 'store',
-    move: { task: { ...unready, state: 'pending', launch: undefined } },
+    transition: { task: { ...unready, state: 'pending', launch: undefined } },
   });
 });
 
@@ -46,7 +52,7 @@ test.each(['passing', 'doubtful', 'lasting', 'final'])(
   (persistence) => {
     for (const open of [{ attempt: job }, { intent }]) {
       for (const now of [1, HOUR, 2 * DAY]) {
-        const troubled = task({ ...open, trouble: { since: 0, doubtfulSince: 0, error } }, { retries: 5 });
+        const troubled = task({ ...open, outage: { since: 0, doubtfulSince: 0, error } }, { retries: 5 });
         const move = onNoAnswer(troubled, { error, persistence, noEffect: true }, now);
         expect(after(move, now)).not.toMatch(/begin|send/);
         expect(move.task).toMatchObject(open.attempt ? open : { intent: { key: 'key' } });
@@ -72,11 +78,11 @@ test.each([
   expect(after(onSubmitted(task({ intent: stored }), intent, refused, 1))).toBe(expected);
 });
 
-test('a stop that leaves an unanswered submit alone still frees its turn', () => {
-  const holding = { ...intent, turn: 'shared', holdsTurn: true };
+test('a stop that leaves an unanswered submit alone still frees its lock', () => {
+  const holding = { ...intent, resourceLock: 'shared', holdsLock: true };
   const stopping = task({ intent: holding, cancel: { reason: 'stop', since: 0 } }, { cancelOnStop: false });
 
   expect(resend(stopping, holding, 'next', 1)).toEqual({
-    task: expect.objectContaining({ state: 'cancelled', intent: { ...holding, holdsTurn: false } }),
+    task: expect.objectContaining({ state: 'cancelled', intent: { ...holding, holdsLock: false } }),
   });
 });

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { settingsSchema, TRIGGER_RULES } from '../../lib/model/dag/task.js';
-import { isSettled } from '../../lib/model/run/ownership.js';
-import { followersOf, nextFor, prerequisitesOf, specFor, standingOf } from '../../lib/model/run/ready.js';
+import { followersOf, nextFor, prerequisitesOf, progressOf, specFor } from '../../lib/model/run/ready.js';
+import { isSettled } from '../../lib/model/run/tries.js';
 import { aRun } from '../store/records.js';
 import { seededRandom } from '../support/random.js';
 import { dependsOn, graphs } from './random-graph.js';
@@ -104,9 +104,9 @@ function carryOut(dag, start, records, random) {
     const [name, step] = [...due][Math.floor(random() * due.size)];
     due.delete(name);
     step();
-    expect(standingOf(run, records).is).toBe(run.graph.every(({ id }) => hasEnded(id)) ? 'finished' : 'going');
+    expect(progressOf(run, records).is).toBe(run.graph.every(({ id }) => hasEnded(id)) ? 'finished' : 'going');
   }
-  expect(standingOf(run, records).is).toBe('finished');
+  expect(progressOf(run, records).is).toBe('finished');
   return { states: Object.fromEntries([...records].map(([id, { state }]) => [id, state])), ran: ran.sort() };
 }
 

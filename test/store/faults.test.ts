@@ -13,7 +13,8 @@ import { mockClient } from 'aws-sdk-client-mock';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import * as z from 'zod';
 import { put } from '../../lib/store/changes.js';
-import { Table, untilCommitted } from '../../lib/store/table.js';
+import { retryOnConflict, WriteConflict } from '../../lib/store/conflicts.js';
+import { Table } from '../../lib/store/table.js';
 
 // What DynamoDB does under load, and an engine that serves one request at a time never does.
 
@@ -56,7 +57,7 @@ test('a single write that meets a transaction is sent again', async () => {
 test('a failed condition beside a conflict is a lost race', async () => {
   const { dynamo, table } = mocked();
   dynamo.on(TransactWriteItemsCommand).rejects(cancelled('TransactionConflict', 'ConditionalCheckFailed'));
-  expect(await table.commit(changes('a', 'b'))).toBeUndefined();
+  await expect(table.commit(changes('a', 'b'))).rejects.toThrow(WriteConflict);
   expect(dynamo.calls()).toHaveLength(1);
 });
 
@@ -100,5 +101,5 @@ test.each([
 });
 
 test('a writer that always loses gives up', async () => {
-  await expect(untilCommitted(async () => undefined)).rejects.toThrow(/Lost 100 races/);
+  await expect(retryOnConflict(() => Promise.reject(new WriteConflict()))).rejects.toThrow(/Lost 100 races/);
 });

@@ -3,7 +3,6 @@ import { PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { keyedRunId } from '../../lib/model/run/ids.js';
-import { ownerOf } from '../../lib/model/run/ownership.js';
 import { listAlerts, putAlert, removeAlert } from '../../lib/store/alerts.js';
 import {
   createBackfill,
@@ -14,8 +13,10 @@ import {
   putBackfill,
 } from '../../lib/store/backfills.js';
 import { put } from '../../lib/store/changes.js';
+import { WriteConflict, wonRace } from '../../lib/store/conflicts.js';
 import { firstQueued, queueChanges } from '../../lib/store/dags.js';
 import { listLaunched } from '../../lib/store/launches.js';
+import { getClaim, getLockHolder } from '../../lib/store/resource-locks.js';
 import {
   checkRun,
   getNextRun,
@@ -27,7 +28,6 @@ import {
 } from '../../lib/store/runs.js';
 import { Table } from '../../lib/store/table.js';
 import { getTask, saveTask } from '../../lib/store/tasks.js';
-import { getClaim, getTurn } from '../../lib/store/turns.js';
 import { aBackfill, aRun, aTask, withIntent, withJob } from './records.js';
 
 const anything = z.looseObject({});
@@ -46,7 +46,7 @@ export function storePromises(connect) {
     const opened = open();
     const run = aRun(opened.id);
     await opened.table.commit([putRun(run, undefined)]);
-    return { ...opened, run: await getRun(opened.table, run), task: (id) => aTask(run, id, ownerOf(run)) };
+    return { ...opened, run: await getRun(opened.table, run), task: (id) => aTask(run, id) };
   }
 
   test('a record comes back as it was written, whatever numbers and keys a user put in it', async () => {
@@ -60,9 +60,9 @@ export function storePromises(connect) {
     const { table, id } = open();
     const write = (by, before) => table.commit([put({ pk: id, sk: 'a' }, { by }, before)]);
     const rev = await write('first', undefined);
-    expect(await write('second', undefined)).toBeUndefined();
+    await expect(write('second', undefined)).rejects.toThrow(WriteConflict);
     expect(await write('third', { rev })).toBeDefined();
-    expect(await write('fourth', { rev })).toBeUndefined();
+    await expect(write('fourth', { rev })).rejects.toThrow(WriteConflict);
     expect(await table.get(anything, { pk: id, sk: 'a' })).toMatchObject({ by: 'third' });
   });
 
@@ -77,7 +77,9 @@ export function storePromises(connect) {
   test('a transaction with one stale item writes nothing', async () => {
     const { table, id } = open();
     await table.commit([put({ pk: id, sk: 'b' }, {}, undefined)]);
-    expect(await table.commit(['a', 'b', 'c'].map((sk) => put({ pk: id, sk }, {}, undefined)))).toBeUndefined();
+    await expect(table.commit(['a', 'b', 'c'].map((sk) => put({ pk: id, sk }, {}, undefined)))).rejects.toThrow(
+      WriteConflict,
+    );
     expect(await table.list(anything, id)).toHaveLength(1);
   });
 
@@ -99,7 +101,7 @@ export function storePromises(connect) {
     const refusal = { name: 'NewerFormat', message: expect.stringMatching(/version 99.*Upgrade Relatch/) };
     await expect(table.get(anything, { pk: id, sk: 'a' })).rejects.toMatchObject(refusal);
     await expect(table.list(anything, id)).rejects.toMatchObject(refusal);
-    expect(await table.commit([put({ pk: id, sk: 'a' }, {}, undefined)])).toBeUndefined();
+    await expect(table.commit([put({ pk: id, sk: 'a' }, {}, undefined)])).rejects.toThrow(WriteConflict);
   });
 
   test('a run is in the index of open work, with its execution, until it is over', async () => {
@@ -144,8 +146,8 @@ export function storePromises(connect) {
     for (const run of [late, early]) await table.commit(queueChanges(run, undefined));
     expect(await firstQueued(table, id, 'schedule')).toBeUndefined();
     expect(await firstQueued(table, id, 'hand')).toMatchObject({ runId: early.runId });
-    const start = () => table.commit(queueChanges({ ...early, state: 'running' }, early));
-    expect([await start(), await start()]).toEqual([expect.any(String), undefined]);
+    const start = () => wonRace(table.commit(queueChanges({ ...early, state: 'running' }, early)));
+    expect([await start(), await start()]).toEqual([true, false]);
     expect(await firstQueued(table, id, 'hand')).toMatchObject({ runId: late.runId });
   });
 
@@ -155,32 +157,34 @@ export function storePromises(connect) {
     const taken = await saveAsRead(task('a'), undefined);
     expect(taken).toBeDefined();
     await table.commit([putRun({ ...run, stop: { id: 'stop', at: 1 } }, run)]);
-    expect(await saveAsRead({ ...task('b'), launch: { since: 0, deaths: 0 } }, undefined)).toBeUndefined();
-    expect(await saveAsRead(withIntent(taken), taken)).toBeUndefined();
+    await expect(saveAsRead({ ...task('b'), launch: { since: 0, deaths: 0 } }, undefined)).rejects.toThrow(
+      WriteConflict,
+    );
+    await expect(saveAsRead(withIntent(taken), taken)).rejects.toThrow(WriteConflict);
     expect(await listLaunched(table, run, 10)).toEqual([]);
     expect(await getTask(table, taken)).toEqual(taken);
   });
 
-  test('one task at a time has a turn, storing the id frees it, and no other task can claim that job', async () => {
+  test('one task at a time has a resource lock, storing the id frees it, and no other task can claim that job', async () => {
     const { table, id, task } = await withRun();
     const first = await saveTask(table, withIntent(task('a'), id), undefined);
-    expect(await saveTask(table, withIntent(task('b'), id), undefined)).toBeUndefined();
-    expect(await getTurn(table, id)).toMatchObject({ task: 'a' });
+    await expect(saveTask(table, withIntent(task('b'), id), undefined)).rejects.toThrow(WriteConflict);
+    expect(await getLockHolder(table, id)).toMatchObject({ task: 'a' });
 
     await saveTask(table, withJob(first, '7'), first);
-    expect(await getTurn(table, id)).toBeUndefined();
+    expect(await getLockHolder(table, id)).toBeUndefined();
 
     const second = await saveTask(table, withIntent(task('b'), id), undefined);
-    expect(await saveTask(table, withJob(second, '7'), second)).toBeUndefined();
+    await expect(saveTask(table, withJob(second, '7'), second)).rejects.toThrow(WriteConflict);
     expect(await getClaim(table, id, '7')).toMatchObject({ task: 'a' });
-    expect(await getTurn(table, id)).toMatchObject({ task: 'b' });
+    expect(await getLockHolder(table, id)).toMatchObject({ task: 'b' });
   });
 
   test("a backfill that loses the dag's lock leaves nothing, and the write that ends the winner frees the lock", async () => {
     const { table, id } = open();
     const [winner, loser] = [aBackfill(id, 'one'), aBackfill(id, 'two')];
     expect(await table.commit(createBackfill(winner, undefined))).toBeDefined();
-    expect(await table.commit(createBackfill(loser, undefined))).toBeUndefined();
+    await expect(table.commit(createBackfill(loser, undefined))).rejects.toThrow(WriteConflict);
     expect(await getBackfill(table, loser)).toBeUndefined();
     expect(await listOpenBackfills(table)).toContainEqual(expect.objectContaining({ dag: id, id: 'one' }));
 
@@ -201,6 +205,6 @@ export function storePromises(connect) {
     await table.commit([putAlert(alert)]);
     expect(await listAlerts(table)).toMatchObject([alert]);
     expect(await table.commit([removeAlert(alert)])).toBeDefined();
-    expect(await table.commit([removeAlert(alert)])).toBeUndefined();
+    await expect(table.commit([removeAlert(alert)])).rejects.toThrow(WriteConflict);
   });
 }

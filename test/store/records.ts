@@ -4,23 +4,23 @@ import { settingsSchema } from '../../lib/model/dag/task.js';
 const execution = { arn: 'arn:aws:states:us-east-1:123456789012:execution:relatch-dag-d:one', redrive: 0, since: 0 };
 
 export function aRun(dag: string, date = '2026-03-01T00:00:00Z') {
-  const generations = { generation: 0, rerunAt: 0, taskRerunAt: {} };
+  const generations = { generation: 0, rerunGeneration: 0, taskRerunGenerations: {} };
   const start = { id: 'start', by: 'person', at: 0 };
   const plan = { params: {}, graph: [], skip: [] };
   return { dag, runId: date, logicalDate: date, state: 'running', ...plan, ...generations, start, execution };
 }
 
-export function aTask({ dag, runId }, task: string, owner: string) {
-  const fresh = { generation: 0, startId: 'start', retriesUsed: 0, earlier: [], durations: [] };
-  return { dag, runId, task, owner, settings: settingsSchema.parse({}), state: 'running', ...fresh };
+export function aTask({ dag, runId }, task: string) {
+  const fresh = { tryId: { generation: 0, startId: 'start' }, retriesUsed: 0, earlier: [], durations: [] };
+  return { dag, runId, task, settings: settingsSchema.parse({}), state: 'running', ...fresh };
 }
 
-export function withIntent(task, turn?: string) {
+export function withIntent(task, resourceLock?: string) {
   const address = {
     key: randomUUID(),
     generation: 0,
     connector: 'airbyte',
-    turn,
+    resourceLock,
     request: {},
     since: 0,
     timeoutSeconds: 60,
@@ -31,7 +31,7 @@ export function withIntent(task, turn?: string) {
     sentAt: 0,
     inDoubt: false,
     resent: false,
-    holdsTurn: turn !== undefined,
+    holdsLock: resourceLock !== undefined,
   };
   return { ...task, intent: { ...address, ...send, decision: 'submitted' } };
 }

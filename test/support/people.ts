@@ -1,10 +1,10 @@
 import { Stack } from 'aws-cdk-lib';
 import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
 import { onTestFinished } from 'vitest';
-import { RelatchClient } from '../../lib/client/client.js';
 import { markResources } from '../../lib/constructs/neighbours.js';
 import { Relatch } from '../../lib/index.js';
 import { fileApp } from './apps.js';
+import { TestClient } from './client.js';
 import { simulate } from './iam.js';
 import { permissionsFor, policiesOf } from './permissions.js';
 
@@ -30,7 +30,7 @@ export function verdictFor(engine, identity, use): Promise<string> {
 
 /** A client each of whose calls is put to the IAM simulator, and refused as AWS would refuse it. */
 export function clientUnder(engine, identity) {
-  const client = new RelatchClient(engine.name, engine.clientConfig);
+  const client = new TestClient(engine.name, engine.clientConfig);
   onTestFinished(() => client.close());
   for (const [field, service] of Object.entries({ lambda: 'lambda', states: 'states', dynamo: 'dynamodb' })) {
     const enforce =
@@ -45,7 +45,7 @@ export function clientUnder(engine, identity) {
         }
         return next(args);
       };
-    client.aws[field].middlewareStack.add(enforce, { step: 'initialize' });
+    client.stack.aws[field].middlewareStack.add(enforce, { step: 'initialize' });
   }
   return client;
 }

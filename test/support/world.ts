@@ -8,7 +8,6 @@ import {
   StopExecutionCommand,
 } from '@aws-sdk/client-sfn';
 import { afterAll, expect, onTestFinished } from 'vitest';
-import { RelatchClient } from '../../lib/client/client.js';
 import { VirtualClock } from '../../lib/local/clock.js';
 import { startEngine } from '../../lib/local/engine.js';
 import { isOver } from '../../lib/model/run/states.js';
@@ -16,6 +15,7 @@ import { AirbyteStandIn } from '../../lib/testing/airbyte/stand-in.js';
 import { DatabricksStandIn } from '../../lib/testing/databricks/stand-in.js';
 import { SnowflakeStandIn } from '../../lib/testing/snowflake/stand-in.js';
 import { secretsFrom, synthesize } from '../../lib/testing/stack.js';
+import { TestClient } from './client.js';
 import { watchIam } from './iam.js';
 
 export const CONNECTION = '7c1d6c2e-5b1a-4f0e-9d55-2f6f0c1b9a10';
@@ -50,7 +50,7 @@ export async function openWorld(
     ...more,
   });
   const iam = watchIam(engine);
-  const client = new RelatchClient(engine.name, engine.clientConfig);
+  const client = new TestClient(engine.name, engine.clientConfig);
   const sfn = new SFNClient(engine.clientConfig);
   const machineArn = (name) => `arn:aws:states:${engine.region}:${engine.account}:stateMachine:${engine.name}-${name}`;
 

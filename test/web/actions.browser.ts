@@ -103,7 +103,7 @@ test('a double click pauses once, and trying again after a lost reply still paus
   await button('Resume').click();
   await button('Pause').click({ trial: true });
 
-  await loseReply(page, 'setPaused');
+  await loseReply(page, 'pause');
   await button('Pause').click();
   await button('Resume').waitFor();
   await confirm('Try again');

@@ -61,7 +61,7 @@ test('a failed task among 40 with long ids is in view and whole, in the grid, th
   await page.setViewportSize({ width: 800, height: 700 });
   await link('Grid').click();
   await cell.click();
-  await page.route('**/api/run?*', (route) => cell.waitFor().then(() => route.continue()), { times: 1 });
+  await page.route('**/api/runWithGraph?*', (route) => cell.waitFor().then(() => route.continue()), { times: 1 });
   await page.reload();
   await inView(details.locator('.problem').first());
   await inView(cell);
@@ -133,7 +133,7 @@ test("a slow read shows a sign and locks the last run's buttons; a date with no 
   await shows(details, at(1));
   const slow = new EventEmitter();
   const answered = once(slow, 'answer');
-  await page.route('**/api/run?*', (route) => answered.then(() => route.continue()));
+  await page.route('**/api/runWithGraph?*', (route) => answered.then(() => route.continue()));
 
   await link(`Run, ${at(0)}: succeeded`).click();
   await shows(details, 'Loading…');

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { RelatchClient } from '../../lib/client/client.js';
 import { dag, noop, waitForDag } from '../../lib/index.js';
 import { field, forever, job, ledger, planJobs } from '../e2e/jobs.js';
+import { TestClient } from '../support/client.js';
 import { assembly, startWorld } from '../support/world.js';
 import { browser, loseReply, shows } from './browser.js';
 
@@ -141,7 +141,7 @@ test('a run says which past it waits for, and a mark names every task that it le
 test('the run of a dag that was removed is shown, with nothing that would start it', async () => {
   const world = await afterFailure('files');
   await world.engine.deploy(withoutFiles);
-  const client = new RelatchClient(world.engine.name, world.engine.clientConfig);
+  const client = new TestClient(world.engine.name, world.engine.clientConfig);
   const { page, link, details } = await open(client, `${FILES}&run=${date}`);
 
   await shows(details, 'load failed');

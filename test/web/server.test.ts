@@ -30,7 +30,7 @@ async function send(path, { body, headers, method = body === undefined ? 'GET' :
   return { status: reply.statusCode, headers: reply.headers, text: await text(reply) };
 }
 
-const PAUSE = { dag: 'orders', paused: true };
+const PAUSE = { dag: 'orders' };
 
 test('the printed address serves the page, with a strict policy and no Referer', async () => {
   const page = await send('/');
@@ -56,7 +56,7 @@ test.each([
   ['the Origin of another local port', { headers: { origin: 'http://127.0.0.1:1' } }, 'WrongOrigin'],
   ['a hidden Origin', { headers: { origin: 'null' } }, 'WrongOrigin'],
 ])('a request with %s reads nothing and changes nothing', async (_, options, name) => {
-  const [page, call] = [await send('/', options), await send('/api/setPaused', { ...options, body: PAUSE })];
+  const [page, call] = [await send('/', options), await send('/api/pause', { ...options, body: PAUSE })];
 
   expect([page.status, call.status, JSON.parse(call.text).error.name]).toEqual([403, 403, name]);
   expect(page.text + call.text).not.toContain(new URL(server.url).searchParams.get('token'));
@@ -93,11 +93,11 @@ test('a port that is in use is reported as that', async () => {
 });
 
 test.each([
-  ['/api/setPaused', '{"dag":', 400, 'not JSON'],
-  ['/api/setPaused', 'null', 400, 'expected object'],
-  ['/api/setPaused', { dag: 'orders', paused: 'yes' }, 400, 'paused'],
-  ['/api/setPaused', { ...PAUSE, pasued: true }, 400, 'the keys are dag, paused'],
-  ['/api/setPaused', undefined, 405, 'POST'],
+  ['/api/pause', '{"dag":', 400, 'not JSON'],
+  ['/api/pause', 'null', 400, 'expected object'],
+  ['/api/resume', { dag: 'orders', dryRun: 'yes' }, 400, 'dryRun'],
+  ['/api/pause', { ...PAUSE, pasued: true }, 400, 'the keys are dag'],
+  ['/api/pause', undefined, 405, 'POST'],
   ['/api/runs', { dag: 'orders', limit: 1e6 }, 400, 'limit'],
   ['/api/dag', { dag: 'ordres' }, 400, 'The dags are orders'],
   ['/api/findDate', { dag: 'orders', date: '2026-02-30' }, 400, '2026-02-30'],

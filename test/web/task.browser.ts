@@ -39,7 +39,7 @@ test('Retry names its jobs, starts them once after a lost reply, and leaves the 
   await button('Retry task').click();
   await shows(dialog, 'These tasks start a new job:');
   expect(await dialog.getByRole('listitem').allInnerTexts()).toEqual(['quick', 'next']);
-  await loseReply(page, 'retryTask');
+  await loseReply(page, 'retry');
   await button('Retry task', dialog).click();
   await shows(dialog, 'NoConnection');
   await world.seconds(60);

@@ -1,32 +1,38 @@
 import { randomUUID } from 'node:crypto';
-import type { NewBackfill, RelatchClient } from '../../client/client.js';
+import type { RelatchClient } from '../../client/client.js';
+import { followBackfill } from '../../client/follow.js';
 import type { BackfillDocument, BackfillSummary } from '../../model/backfill/documents.js';
+import { backfillWithCommands } from '../../model/backfill/documents.js';
 import { errorInfo, Refusal } from '../../model/errors.js';
-import { backfillProgress, backfillText, type Reading } from '../backfill-text.js';
+import { withCommands } from '../../model/remedies.js';
+import type { Input } from '../../operations/table.js';
+import { backfillProgress, type Reading } from '../backfill-text.js';
 import type { Connection } from '../connection.js';
 import { EXIT } from '../errors.js';
 import type { Session } from '../session.js';
 import { followRestarted, noteStalled, restartInterrupted } from './interrupted-dates.js';
 
-type CreateOptions = Omit<NewBackfill, 'dag'> & { dryRun?: boolean; detach?: boolean };
+type CreateOptions = Omit<Input<'previewBackfill'>, 'dag'> & { dryRun?: boolean; detach?: boolean };
 
 export async function create(session: Session, dag: string, options: CreateOptions): Promise<void> {
   const { dryRun, detach, ...rest } = options;
   const request = { dag, ...rest };
   if (dryRun) {
     return session.reading(async (connection) => {
-      const preview = await connection.client.previewBackfill(request);
-      session.output.result(preview, backfillText(preview));
+      const preview = await connection.client.call('previewBackfill', request);
+      session.showBackfill(preview);
       await noteStalled(session, connection, preview);
     });
   }
   const requestId = randomUUID();
   await session.connected(async (connection) => {
-    const warning = !connection.isTakeover && (await connection.client.previewBackfill(request)).warning;
+    const warning = !connection.isTakeover && (await connection.client.call('previewBackfill', request)).warning;
     if (warning) session.output.note(`Warning: ${warning}`);
-    const created = await connection.client.createBackfill(request, requestId).catch(async (error: unknown) => {
-      throw await withResumeHint(session, connection, dag, error);
-    });
+    const created = await connection.client
+      .call('createBackfill', { ...request, requestId })
+      .catch(async (error: unknown) => {
+        throw await withResumeHint(session, connection, dag, error);
+      });
     await carryOn(session, connection, created, detach);
   });
 }
@@ -34,15 +40,15 @@ export async function create(session: Session, dag: string, options: CreateOptio
 export async function resume(session: Session, dag: string, { detach }: { detach?: boolean }): Promise<void> {
   let resumed: BackfillSummary | undefined;
   await session.connected(async (connection) => {
-    resumed ??= await connection.client.changeBackfill(dag, 'resume');
+    resumed ??= await connection.client.call('changeBackfill', { dag, action: 'resume' });
     await carryOn(session, connection, resumed, detach);
   });
 }
 
 export async function pause(session: Session, dag: string): Promise<void> {
   const document = await session.connected(async ({ client }) => {
-    const { id } = await client.changeBackfill(dag, 'pause');
-    return client.backfill(dag, id);
+    const { id } = await client.call('changeBackfill', { dag, action: 'pause' });
+    return client.call('backfill', { dag, id });
   });
   report(session, document);
 }
@@ -51,7 +57,7 @@ export async function cancel(session: Session, dag: string): Promise<void> {
   let requested: BackfillSummary | undefined;
   const document = await session.connected(async (connection) => {
     // After a change of engine this runs again, and must not cancel a backfill that was made meanwhile.
-    requested = await connection.client.changeBackfill(dag, 'cancel', requested?.id);
+    requested = await connection.client.call('changeBackfill', { dag, action: 'cancel', id: requested?.id });
     session.wayBack = `The cancel request is stored. To wait for it: ${session.command('backfill', 'cancel', dag)}`;
     return follow(session, connection, requested);
   });
@@ -61,9 +67,9 @@ export async function cancel(session: Session, dag: string): Promise<void> {
 export async function show(session: Session, dag: string): Promise<void> {
   await session.reading(async (connection) => {
     const { client, recovers } = connection;
-    const document = await client.backfill(dag);
+    const document = await client.call('backfill', { dag });
     const interrupted = !recovers && (await isInterrupted(client, document));
-    session.output.result(document, backfillText(document));
+    session.showBackfill(document);
     if (interrupted) session.output.note(interruptedHint(session, dag));
     await noteStalled(session, connection, document);
   });
@@ -76,12 +82,13 @@ async function carryOn(session: Session, connection: Connection, backfill: Backf
   const cancelling = session.command('backfill', 'cancel', dag);
   session.wayBack = `Any jobs that were started are still running.\n  To reconnect: ${resuming}\n  To cancel:    ${cancelling}`;
   if (detach) {
-    const document = await client.backfill(dag, id);
+    const document = await client.call('backfill', { dag, id });
     report(session, document);
     if (document.state === 'running') session.noteDetached(connection, resuming);
     return noteStalled(session, connection, document);
   }
-  if (backfill.note) session.output.note(backfill.note);
+  const { note } = backfillWithCommands(session.command(), backfill);
+  if (note) session.output.note(note);
   if (connection.isTakeover) await takeOver(client, backfill);
   const restarted = await restartInterrupted(session, connection, backfill);
   const document = await follow(session, connection, backfill);
@@ -94,10 +101,10 @@ async function carryOn(session: Session, connection: Connection, backfill: Backf
 
 /** The backfill's execution died with the engine before this one. A pause made meanwhile stands. */
 async function takeOver(client: RelatchClient, { dag, id }: BackfillSummary): Promise<void> {
-  const latest = await client.backfillSummary(dag);
+  const latest = await client.call('backfillSummary', { dag });
   if (latest?.id !== id) return;
-  if (latest.cancelling) await client.changeBackfill(dag, 'cancel', id);
-  else if (latest.state === 'running') await client.changeBackfill(dag, 'resume', id);
+  if (latest.cancelling) await client.call('changeBackfill', { dag, action: 'cancel', id });
+  else if (latest.state === 'running') await client.call('changeBackfill', { dag, action: 'resume', id });
 }
 
 function follow(session: Session, { client, waiting }: Connection, followed: BackfillSummary) {
@@ -107,16 +114,13 @@ function follow(session: Session, { client, waiting }: Connection, followed: Bac
     first ??= latest;
     session.output.progress([backfillProgress(first, latest)]);
   };
-  return client.followBackfill(followed, { ...waiting, onProgress });
+  return followBackfill(client, followed, { ...waiting, onProgress });
 }
 
 function report(session: Session, document: BackfillDocument): void {
   const { dag, state, dates } = document;
   const { output } = session;
-  output.result(
-    document,
-    backfillText(document, (date) => date.state === 'failed' || date.leftFailed === true),
-  );
+  session.showBackfill(document, (date) => date.state === 'failed' || date.leftFailed === true);
   const failed = dates.find((date) => date.state === 'failed');
   if (failed) output.note(`To see why a date failed: ${session.command('show', dag, failed.logicalDate)}`);
   if (document.reprocess === 'none' && dates.some(({ reason }) => reason === 'already_exists')) {
@@ -126,15 +130,15 @@ function report(session: Session, document: BackfillDocument): void {
 }
 
 async function withResumeHint(session: Session, { client, recovers }: Connection, dag: string, error: unknown) {
-  const { name, message } = errorInfo(error);
+  const { name, message } = withCommands(session.command(), errorInfo(error));
   if (name !== 'AlreadyRunningBackfill' || recovers) return error;
-  const active = await client.backfillSummary(dag);
+  const active = await client.call('backfillSummary', { dag });
   if (!active || !(await isInterrupted(client, active))) return error;
   return new Refusal(name, `${message} ${interruptedHint(session, dag)}`);
 }
 
 async function isInterrupted(client: RelatchClient, { state, execution }: BackfillSummary): Promise<boolean> {
-  return state === 'running' && client.isDead(execution);
+  return state === 'running' && client.call('isDead', { execution });
 }
 
 function interruptedHint(session: Session, dag: string): string {

@@ -1,5 +1,5 @@
 import type { BackfillDocument, BackfillSummary } from '../../model/backfill/documents.js';
-import type { RunKey } from '../../model/format/records.js';
+import type { RunKey } from '../../model/format/common.js';
 import { isOver } from '../../model/run/states.js';
 import type { Connection } from '../connection.js';
 import { EXIT } from '../errors.js';
@@ -16,12 +16,13 @@ export async function restartInterrupted(
   backfill: BackfillSummary,
 ) {
   if (recovers || backfill.state !== 'running') return [];
+  const { dag, from, to } = backfill;
   const restarted: RunKey[] = [];
-  for (const run of await client.unfinishedRuns(backfill.dag, backfill)) {
+  for (const run of await client.call('unfinishedRuns', { dag, from, to })) {
     const isQueued = run.state === 'pending';
-    if (run.backfill || !(isQueued || (await client.isDead(run.execution?.arn)))) continue;
+    if (run.backfill || !(isQueued || (await client.call('isDead', { execution: run.execution?.arn })))) continue;
     if (!isQueued) session.output.note(`The run for ${run.runId} was interrupted, and is restarted.`);
-    await client.reviveRun(run);
+    await client.call('reviveRun', { dag, runId: run.runId });
     // A paused dag holds its queued runs for as long as it is paused.
     if (!isQueued) restarted.push({ dag: run.dag, runId: run.runId });
   }
@@ -43,8 +44,9 @@ export async function followRestarted(session: Session, connection: Connection, 
 export async function noteStalled(session: Session, { client, recovers }: Connection, backfill: BackfillDocument) {
   if (recovers) return;
   for (const { logicalDate } of backfill.dates.filter(({ reason }) => reason === 'in_flight')) {
-    const run = await client.run(backfill.dag, logicalDate);
-    if (isOver(run.state) || (run.state === 'running' && !(await client.isDead(run.execution)))) continue;
+    const run = await client.call('run', { dag: backfill.dag, date: logicalDate });
+    if (isOver(run.state) || (run.state === 'running' && !(await client.call('isDead', { execution: run.execution }))))
+      continue;
     const continuing = session.command('run', backfill.dag, '--date', logicalDate);
     const stalled = run.state === 'pending' ? 'is queued' : 'was interrupted';
     session.output.note(`The run for ${logicalDate} ${stalled}. To go on with it: ${continuing}`);

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { followTask } from '../../client/follow.js';
 import { EXIT } from '../errors.js';
-import { runText } from '../run-text.js';
 import type { Session } from '../session.js';
 import { follow, noteRepeatedTime } from './runs.js';
 
@@ -16,11 +16,11 @@ export async function retry(
   const requestId = randomUUID();
   await session.connected(async (connection) => {
     await noteRepeatedTime(session, connection.client, dag, date);
-    const accepted = await connection.client.retryTask(dag, date, task, { requestId });
+    const accepted = await connection.client.call('retry', { dag, date, task, requestId });
     const showing = session.command('show', dag, accepted.runId);
     session.wayBack = `The retry is stored, and any jobs that were started are still running. To see them: ${showing}`;
     const document = detach ? accepted : await follow(session, connection, accepted);
-    session.output.result(document, runText(document));
+    session.showRun(document);
     if (detach) return session.noteDetached(connection, session.command('run', dag, '--date', accepted.runId));
     if (document.state === 'succeeded') return;
     session.exitCode = EXIT.failed;
@@ -33,10 +33,10 @@ export async function cancelTask(session: Session, dag: string, date: string, ta
   await session.connected(async (connection) => {
     const { client, waiting } = connection;
     await noteRepeatedTime(session, client, dag, date);
-    const accepted = await client.cancelTask(dag, date, task, { requestId });
+    const accepted = await client.call('cancel', { dag, date, task, requestId });
     session.wayBack = `The cancel request is stored. To see it: ${session.command('show', dag, accepted.runId)}`;
-    const document = await client.followTask(accepted, task, waiting);
-    session.output.result(document, runText(document));
+    const document = await followTask(client, accepted, task, waiting);
+    session.showRun(document);
     if (document.state === 'running' && !connection.recovers) {
       session.noteDetached(connection, session.command('run', dag, '--date', accepted.runId));
     }

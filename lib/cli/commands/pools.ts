@@ -1,9 +1,9 @@
-import type { PoolDocument } from '../../client/pools.js';
+import type { PoolDocument } from '../../operations/queries/pools.js';
 import type { Session } from '../session.js';
 import { columns } from '../text.js';
 
 export async function pools(session: Session): Promise<void> {
-  const found = await session.connected(({ client }) => client.pools());
+  const found = await session.connected(({ client }) => client.call('pools', {}));
   session.output.result(
     { pools: found },
     found.map((pool) => poolText(pool, session)).join('\n\n') || 'There are no pools.',
@@ -11,7 +11,7 @@ export async function pools(session: Session): Promise<void> {
 }
 
 function poolText({ name, size, holders, waiters, moreWaiters }: PoolDocument, session: Session): string {
-  const unfollowed = `the task has ended, and its job is not known to have; \`${session.command('mark')}\` frees the place`;
+  const unfollowed = `the task has ended, and its job is not known to have; \`${session.command('mark')}\` frees the slot`;
   const rows = [
     ...holders.map(({ dag, runId, task, since, followed }) => [
       '  holds',

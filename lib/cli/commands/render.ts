@@ -1,6 +1,6 @@
-import type { RunRequest } from '../../client/client.js';
-import type { RenderDocument } from '../../client/render.js';
+import type { RunRequest } from '../../model/format/inputs.js';
 import type { Json } from '../../model/json.js';
+import type { RenderDocument } from '../../operations/queries/render.js';
 import type { Session } from '../session.js';
 import { indented } from '../text.js';
 import { noteRepeatedTime } from './runs.js';
@@ -8,7 +8,7 @@ import { noteRepeatedTime } from './runs.js';
 export async function render(session: Session, dag: string, request: RunRequest): Promise<void> {
   const document = await session.reading(async ({ client }) => {
     await noteRepeatedTime(session, client, dag, request.date);
-    return client.render(dag, request);
+    return client.call('render', { dag, ...request });
   });
   session.output.result(document, renderedText(document));
 }

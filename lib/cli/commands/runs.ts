@@ -1,13 +1,19 @@
-import type { FoundRuns, RelatchClient, RunFilter, RunRequest, RunStart, RunsPage } from '../../client/client.js';
+import type { RelatchClient } from '../../client/client.js';
+import { followRun } from '../../client/follow.js';
 import { errorInfo } from '../../model/errors.js';
-import type { RunKey } from '../../model/format/records.js';
+import type { RunKey } from '../../model/format/common.js';
+import type { RunRequest } from '../../model/format/inputs.js';
 import type { RunDocument } from '../../model/run/documents.js';
+import { runWithCommands } from '../../model/run/documents.js';
 import { typedRunId } from '../../model/run/ids.js';
 import { isOver } from '../../model/run/states.js';
 import { repeatedTimeNote } from '../../model/time/dates.js';
+import type { FoundRuns, RunFilter } from '../../operations/queries/find-runs.js';
+import type { RunsPage } from '../../operations/queries/listings.js';
+import type { RunStart } from '../../operations/start.js';
 import type { Connection } from '../connection.js';
 import { EXIT } from '../errors.js';
-import { runProgress, runsText, runText } from '../run-text.js';
+import { runProgress, runsText } from '../run-text.js';
 import type { Session } from '../session.js';
 
 export async function run(session: Session, dag: string, options: RunRequest & { detach?: boolean }): Promise<void> {
@@ -18,7 +24,7 @@ export async function run(session: Session, dag: string, options: RunRequest & {
 
   await session.connected(async (connection) => {
     const { client, waiting, isTakeover } = connection;
-    start ??= await client.planStart(dag, request);
+    start ??= await client.call('planStart', { dag, ...request });
     await noteRepeatedTime(session, client, dag, request.date);
     const continuing = ({ runId }: RunKey) => session.command('run', dag, '--date', runId);
     const noteWayBack = (run: RunKey) => {
@@ -29,14 +35,15 @@ export async function run(session: Session, dag: string, options: RunRequest & {
     if (accepted || request.date !== undefined) noteWayBack(accepted ?? start);
     else session.wayBack = `The run may have started. To find it: ${session.command('runs', dag)}`;
 
-    if (!accepted && isTakeover && (await wasLost(client, start))) start = await client.planStart(dag, start.input);
-    accepted ??= await client.startRun(start, waiting);
+    if (!accepted && isTakeover && (await wasLost(client, start)))
+      start = await client.call('planStart', { dag, ...start.input });
+    accepted ??= await client.call('startRun', requestOf(start), waiting);
     noteWayBack(accepted);
     // Another start would give each task that has failed another try, which nobody asked for.
-    if (isTakeover) await client.reviveRun(accepted);
+    if (isTakeover) await client.call('reviveRun', { dag, runId: accepted.runId });
     if (accepted.warning && !detach) output.note(`Warning: ${accepted.warning}`);
     const document = detach ? accepted : await follow(session, connection, { ...start, runId: accepted.runId });
-    output.result(document, runText(document));
+    session.showRun(document);
     if (detach && !isOver(document.state)) return session.noteDetached(connection, continuing(document));
     if (document.state === 'succeeded') return;
     session.exitCode = EXIT.failed;
@@ -45,13 +52,17 @@ export async function run(session: Session, dag: string, options: RunRequest & {
   });
 }
 
+/** The same request starts the same execution, however often it is sent. */
+const requestOf = ({ dag, input, requestId }: RunStart) => ({ dag, ...input, requestId });
+
+/** Says which one is meant, if the user has typed a local time that a change of the clocks repeats. */
 export async function noteRepeatedTime(
   session: Session,
   client: RelatchClient,
   dag: string,
   date?: string,
 ): Promise<void> {
-  const found = (await client.deployment()).dags.find(({ id }) => id === dag);
+  const found = (await client.call('deployment', {})).dags.find(({ id }) => id === dag);
   const note = found && date !== undefined && !typedRunId(date) && repeatedTimeNote(date, found.timeZone);
   if (note) session.output.note(note);
 }
@@ -59,7 +70,7 @@ export async function noteRepeatedTime(
 /** Whether a start died with the engine to which it was sent, before it had any effect. */
 async function wasLost(client: RelatchClient, start: RunStart): Promise<boolean> {
   try {
-    await client.startRun(start);
+    await client.call('startRun', requestOf(start));
     return false;
   } catch (error) {
     if (errorInfo(error).name === 'StartFailed') return true;
@@ -67,15 +78,15 @@ async function wasLost(client: RelatchClient, start: RunStart): Promise<boolean>
   }
 }
 
-export function follow(session: Session, connection: Connection, run: Parameters<RelatchClient['followRun']>[0]) {
+export function follow(session: Session, connection: Connection, run: RunKey & { executionArn?: string }) {
   let explained: string | undefined;
   const onProgress = async (document: RunDocument) => {
     const wait = waitForPastIn(document);
     if (wait !== undefined && wait !== explained) await notePast(session, connection, document);
     explained = wait;
-    session.output.progress(runProgress(document));
+    session.output.progress(runProgress(runWithCommands(session.command(), document)));
   };
-  return connection.client.followRun(run, { ...connection.waiting, onProgress });
+  return followRun(connection.client, run, { ...connection.waiting, onProgress });
 }
 
 function waitForPastIn({ tasks }: RunDocument): string | undefined {
@@ -84,11 +95,12 @@ function waitForPastIn({ tasks }: RunDocument): string | undefined {
 
 /** Names the run at the head of the chain, if that needs a person: without one, the command would wait for ever. */
 async function notePast(session: Session, { client, recovers }: Connection, waiting: RunDocument): Promise<void> {
-  let head = await client.previousRun(waiting);
-  while (head && waitForPastIn(head) !== undefined) head = await client.previousRun(head);
+  const previous = ({ dag, runId }: RunKey) => client.call('previousRun', { dag, date: runId });
+  let head = await previous(waiting);
+  while (head && waitForPastIn(head) !== undefined) head = await previous(head);
   if (!head || head.state === 'succeeded') return;
   const hasEnded = isOver(head.state);
-  if (!hasEnded && (recovers || !(await client.isDead(head.execution)))) return;
+  if (!hasEnded && (recovers || !(await client.call('isDead', { execution: head.execution })))) return;
   session.output.note(
     `Because of dependsOnPast this waits for the run of ${head.runId}, which ` +
       `${hasEnded ? `has ended as ${head.state}` : 'was interrupted'}. It goes on by itself once that is mended.\n` +
@@ -100,7 +112,7 @@ export async function runs(session: Session, dag: string | undefined, options: O
   const { limit, before, ...filter } = options;
   const isWholeDag = dag !== undefined && Object.keys(filter).length === 0;
   const found = await session.reading<RunsPage | FoundRuns>(({ client }) =>
-    isWholeDag ? client.runs(dag, { limit, before }) : client.findRuns({ dag, ...options }),
+    isWholeDag ? client.call('runs', { dag, limit, before }) : client.call('findRuns', { dag, ...options }),
   );
   session.output.result(found, runsText(found));
   if ('warning' in found && found.warning) session.output.note(`Warning: ${found.warning}`);
@@ -117,9 +129,10 @@ export async function show(
 ): Promise<void> {
   await session.reading(async ({ client, recovers }) => {
     await noteRepeatedTime(session, client, dag, date);
-    const document = await client.run(dag, date, options);
-    const interrupted = !recovers && !isOver(document.state) && (await client.isDead(document.execution));
-    session.output.result(document, runText(document));
+    const document = await client.call('run', { dag, date, ...options });
+    const interrupted =
+      !recovers && !isOver(document.state) && (await client.call('isDead', { execution: document.execution }));
+    session.showRun(document);
     const continuing = session.command('run', dag, '--date', document.runId);
     if (interrupted) session.output.note(`The run was interrupted. To reconnect: ${continuing}`);
   });
@@ -128,19 +141,19 @@ export async function show(
 export async function cancel(session: Session, dag: string, date: string): Promise<void> {
   const document = await session.connected(async (connection) => {
     await noteRepeatedTime(session, connection.client, dag, date);
-    const requested = await connection.client.cancelRun(dag, date);
+    const requested = await connection.client.call('cancel', { dag, date });
     session.wayBack = `The cancel request is stored. To wait for it: ${session.command('cancel', dag, date)}`;
     return follow(session, connection, requested);
   });
-  session.output.result(document, runText(document));
+  session.showRun(document);
 }
 
 export async function mark(session: Session, dag: string, date: string, task: string, state: 'succeeded' | 'failed') {
   const document = await session.connected(async ({ client }) => {
     await noteRepeatedTime(session, client, dag, date);
-    return client.mark(dag, date, task, state);
+    return client.call('mark', { dag, date, task, state });
   });
-  session.output.result(document, runText(document));
+  session.showRun(document);
   if (document.state === 'failed' || document.state === 'cancelled') {
     session.output.note(`To continue the run: ${session.command('run', dag, '--date', document.runId)}`);
   }

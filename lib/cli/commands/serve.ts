@@ -6,7 +6,7 @@ export async function dev(session: Session, { port, schedules = false }: { port?
   const { client, endpoint, failed, close } = await session.localEngine({ serving: { ticks: schedules } });
   try {
     const served = servePage(session, { client, port, schedules }, async (url) => {
-      await client.sweep();
+      await client.call('sweep', {});
       const ticks = schedules ? 'Schedules fire.' : 'Schedules do not fire; --schedules turns them on.';
       session.output.result({ endpoint, url }, `Web page: ${url}\nEngine:   ${endpoint}\n${ticks}`);
     });
@@ -27,7 +27,7 @@ export function ui(session: Session, { port }: { port?: number }): Promise<void>
 /** Serves until Ctrl-C. */
 async function servePage(session: Session, options: WebOptions, ready: (url: string) => Promise<void>) {
   const { serveWeb } = await import('../../web/server.js');
-  const page = await serveWeb({ ...options, standIns: session.options.standIns, program: session.command() }).catch(
+  const page = await serveWeb({ ...options, standIns: session.options.standIns }).catch(
     (error: NodeJS.ErrnoException) => {
       if (error.code !== 'EADDRINUSE') throw error;
       throw new CommandError('PortInUse', `Port ${options.port} is in use. Choose another with --port.`, EXIT.conflict);

@@ -4,7 +4,7 @@ import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import * as z from 'zod';
-import { jsonObject } from '../../model/format/records.js';
+import { jsonObject } from '../../model/format/common.js';
 import { CommandError } from '../errors.js';
 import type { Output } from '../output.js';
 import { readSettings } from '../settings-file.js';

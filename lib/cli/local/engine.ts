@@ -6,7 +6,6 @@ import type { Engine } from '../../local/engine.js';
 import { EngineError, StateDirInUse, StateWriteFailed } from '../../local/errors.js';
 import { containStrayErrors } from '../../local/lambda/stray-errors.js';
 import { chooseRelatch } from '../../local/template/choice.js';
-import { adviceFor } from '../../model/advice.js';
 import { functionName } from '../../model/format/api.js';
 import type { RunDocument } from '../../model/run/documents.js';
 import { formatInstant } from '../../model/time/time.js';
@@ -136,7 +135,7 @@ async function start(folder: StateFolder, options: GlobalOptions, output: Output
     secrets: (id) => (options.standIns ? undefined : secretValue(id, process.env)),
     environment: (variable) => variableOverride(variable, process.env),
     schedules: (schedule) => serving !== undefined && (serving.ticks || isSweep(schedule)),
-    onPublish: serving && (({ email }) => output.print(`\n${adviceFor(program, email)}\n`)),
+    onPublish: serving && (({ email }) => output.print(`\n${email}\n`)),
     onLog({ time, source, ofTask, line }) {
       if (ofTask) output.print(`[${ofTask}] ${line}`);
       if (ofTask && line.startsWith('Invoke Error ')) output.note(CODE_DIED_NOTE);
@@ -187,7 +186,7 @@ function serve(
   };
   if (serving) noteMachines();
   const explainFailure = async (run: RunDocument) => {
-    const { tasks } = await connection.client.dag(run.dag);
+    const { tasks } = await connection.client.call('dag', { dag: run.dag });
     if (tasks.some(({ id, connector }) => connector === 'step-function' && run.tasks[id]?.error)) noteMachines();
   };
   const failed = engine.failed.then((failure) => Promise.reject(asCommandError(failure)));

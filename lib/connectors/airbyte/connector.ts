@@ -19,7 +19,7 @@ import {
 } from './api.js';
 import { type AirbyteCredentials, credentialsSchema } from './credentials.js';
 import { type AirbyteSyncOptions, CONNECTION_ID_HELP, isConnectionId, optionsSchema } from './options.js';
-import { isKnownActive, isOver, statusOf } from './status.js';
+import { isJobOver, isKnownActive, statusOf } from './status.js';
 import { airbyteWebhook } from './webhook.js';
 
 export type { AirbyteSyncOptions };
@@ -45,7 +45,7 @@ export const airbyteConnector = defineConnector<AirbyteSyncOptions, AirbyteReque
     const { workspaceId } = await readUsableConnection(call, filledId(options));
     const newest = await newestJob(call, options.connectionId);
     const request = { ...options, ...(workspaceId && { workspaceId }), afterJobId: newest?.jobId ?? '0' };
-    return newest && !isOver(newest) ? { ...busy(request, call, newest), request } : { kind: 'ready', request };
+    return newest && !isJobOver(newest) ? { ...busy(request, call, newest), request } : { kind: 'ready', request };
   },
 
   async submit(request, call) {
@@ -69,7 +69,7 @@ export const airbyteConnector = defineConnector<AirbyteSyncOptions, AirbyteReque
       const read = await send('GET', `/jobs/${id}`);
       if (!read.ok) return read;
       const job = read.parse(jobSchema);
-      if (isOver(job) || job.connectionId !== request.connectionId) return read;
+      if (isJobOver(job) || job.connectionId !== request.connectionId) return read;
       // A status that we do not know may be a final one.
       if (!isKnownActive(job) && (await newestJob(call, job.connectionId))?.jobId !== id) return read;
       return send('DELETE', `/jobs/${id}`);
@@ -148,7 +148,7 @@ async function settleConflict(
   const newest = await newestJob(call, request.connectionId).catch(call.resend ? rethrowInDoubt : () => undefined);
   // The job in the way may come from our earlier send. Waiting it out would then run the sync twice, so `find` decides.
   if (call.resend && newest && mayBeOurs(newest, request)) throw errorOf(reply);
-  const running = newest && !isOver(newest) ? newest : undefined;
+  const running = newest && !isJobOver(newest) ? newest : undefined;
   const said = problem.data?.message ?? problem.title;
   if (running || /already running/i.test(said)) return busy(request, call, running);
   throw new ConnectorError('VendorUnavailable', `Airbyte cannot start a sync of ${request.connectionId} now: ${said}`, {

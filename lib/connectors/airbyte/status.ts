@@ -6,12 +6,12 @@ export function isKnownActive(job: AirbyteJob): boolean {
   return ['pending', 'queued', 'running', 'incomplete'].includes(job.status);
 }
 
-export function isOver(job: AirbyteJob): boolean {
+export function isJobOver(job: AirbyteJob): boolean {
   return ['succeeded', 'failed', 'cancelled'].includes(job.status);
 }
 
 export function statusOf(job: AirbyteJob, minRows = 0): JobStatus {
-  if (!isOver(job)) return { state: 'active' };
+  if (!isJobOver(job)) return { state: 'active' };
   const output = { rowsSynced: count(job.rowsSynced), bytesSynced: count(job.bytesSynced) };
   const endedAt = Date.parse(job.lastUpdatedAt ?? '') || undefined;
   const subject = `Airbyte job ${job.jobId}`;

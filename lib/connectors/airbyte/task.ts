@@ -1,3 +1,4 @@
+import { declareVendor } from '../../model/dag/defaults.js';
 import type { TaskFactory } from '../connector.js';
 import { airbyteConnector } from './connector.js';
 import type { AirbyteSyncOptions } from './options.js';
@@ -12,3 +13,4 @@ declare module '../../model/dag/defaults.js' {
     airbyte: AirbyteSyncOptions;
   }
 }
+declareVendor('airbyte');

@@ -1,3 +1,4 @@
+import { declareVendor } from '../../model/dag/defaults.js';
 import type { TaskFactory } from '../connector.js';
 import { databricksRunNowConnector, databricksSubmitRunConnector } from './connector.js';
 import type { DatabricksRunNowOptions, DatabricksSubmitRunOptions } from './options.js';
@@ -15,3 +16,4 @@ declare module '../../model/dag/defaults.js' {
     databricks: DatabricksRunNowOptions;
   }
 }
+declareVendor('databricks');

@@ -1,3 +1,4 @@
+import { declareVendor } from '../../model/dag/defaults.js';
 import type { TaskFactory } from '../connector.js';
 import { fivetranConnector } from './connector.js';
 import type { FivetranSyncOptions } from './options.js';
@@ -12,3 +13,4 @@ declare module '../../model/dag/defaults.js' {
     fivetran: FivetranSyncOptions;
   }
 }
+declareVendor('fivetran');

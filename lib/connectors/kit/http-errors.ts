@@ -11,7 +11,7 @@ export interface Addressee {
   addressKeys?: string;
 }
 
-function addressOf({ vendor, addressKeys = 'the url' }: Addressee): string {
+function handleOf({ vendor, addressKeys = 'the url' }: Addressee): string {
   return `${addressKeys} in the ${vendor} secret`;
 }
 
@@ -31,7 +31,7 @@ export function statusError(addressee: Addressee, reply: FailedReply): Connector
   const { vendor } = addressee;
   const { target, status, isJson, retryAfterSeconds, detail } = reply;
   const said = `${target} answered ${status}${detail ? ` (${detail.slice(0, 500)})` : ''}`;
-  const checkUrl = `Check ${addressOf(addressee)}, and any proxy in between.`;
+  const checkUrl = `Check ${handleOf(addressee)}, and any proxy in between.`;
   if (status === 429) {
     return new ConnectorError('RateLimited', `${vendor} is limiting requests: ${said}.`, {
       noEffect: true,
@@ -94,11 +94,11 @@ export function transportError(
     return new ConnectorError('WrongUrl', `Node.js refuses the port of ${target}. Use another port.`, unsent);
   }
   if (FAILED_HANDSHAKE.test(code)) {
-    const fix = `Check the scheme and host of ${addressOf(addressee)}, and the server's certificate.`;
+    const fix = `Check the scheme and host of ${handleOf(addressee)}, and the server's certificate.`;
     return new ConnectorError('WrongUrl', `No secure connection for ${target} (${code}). ${fix}`, unsent);
   }
   if (NEVER_CONNECTED.has(code) || syscall === 'connect') {
-    const fix = `Check ${addressOf(addressee)}; a private host needs Relatch's vpc option.`;
+    const fix = `Check ${handleOf(addressee)}; a private host needs Relatch's vpc option.`;
     return new ConnectorError('VendorUnreachable', `Could not connect for ${target} (${code}). ${fix}`, unsent);
   }
   return new ConnectorError('VendorUnavailable', `The connection to ${vendor} broke during ${target} (${code}).`);

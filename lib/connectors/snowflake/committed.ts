@@ -1,4 +1,6 @@
-import { type Statement, statementsOf, statementsWritten } from './statements.js';
+import type { Statement } from '../sql/statements.js';
+import { splitWrittenStatements } from '../sql/statements.js';
+import { STATEMENT_RULES, statementsOf } from './dialect/statements.js';
 
 // A batch is not atomic. This works out, from its text, which changes of rows a second run would make again.
 
@@ -40,7 +42,7 @@ export function unrepeatableAfterAll({ statement, repeatable }: Batch): string |
 
 /** Snowflake reports such a batch as a success, and then rolls its transaction back. */
 export function endsUncommitted(sql: string): boolean {
-  return changesUpTo(statementsWritten(sql), Infinity).uncommitted.length > 0;
+  return changesUpTo(splitWrittenStatements(STATEMENT_RULES, sql), Infinity).uncommitted.length > 0;
 }
 
 /** Where the message places the failed statement. It counts only if the text there is what the message quotes. */
@@ -66,6 +68,7 @@ function changesUpTo(statements: Statement[], failedAt: number): Record<'committ
   for (const [index, statement] of statements.slice(0, failedAt + 1).entries()) {
     const { kind } = statement;
     const isFinished = index < failedAt;
+    // In Snowflake, DDL commits an open transaction before it runs, and a script may hold some.
     if (kind === 'ddl' || kind === 'script' || (kind === 'commit' && isFinished)) commit();
     else if (kind === 'rollback') open = undefined;
     else if (kind === 'begin') open ??= [];

@@ -5,11 +5,11 @@ import { checkEach } from '../kit/check.js';
 import { answerSchema, describeAnswer, noAnswer, statements } from './api.js';
 import { unrepeatableAfterAll } from './committed.js';
 import { credentialsSchema, type SnowflakeCredentials } from './credentials.js';
+import { snowflakeDialect } from './dialect/places.js';
 import { NOT_FOUND, RESULT_EXPIRED } from './handle.js';
 import { findBatches, LAG_SECONDS, searchHistory } from './history.js';
 import { optionsSchema, type SnowflakeSqlOptions } from './options.js';
 import { buildRequest, type StatementRequest, sessionContext } from './request.js';
-import { snowflakeDialect } from './sql/dialect.js';
 import { batchStatus } from './status.js';
 
 export type { SnowflakeBinding, SnowflakeSqlOptions } from './options.js';
@@ -73,7 +73,7 @@ export const snowflakeConnector = defineConnector<SnowflakeSqlOptions, Statement
   },
 });
 
-export async function findJobs(request: StatementRequest, call: AttemptCall<SnowflakeCredentials>): Promise<JobRef[]> {
+async function findJobs(request: StatementRequest, call: AttemptCall<SnowflakeCredentials>): Promise<JobRef[]> {
   const handles = await findBatches(request, call.since, call);
   return handles.map((handle) => jobRef(handle, call.credentials));
 }

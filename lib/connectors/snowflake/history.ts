@@ -4,11 +4,11 @@ import { ConnectorError } from '../connector-error.js';
 import { listOf, type Reply } from '../kit/http.js';
 import { answerSchema, describeAnswer, handleSchema, noAnswer, type SnowflakeCall, statements } from './api.js';
 import type { SessionContext } from './credentials.js';
+import { sqlTokens } from './dialect/lexer.js';
+import { sqlLiteral } from './dialect/literals.js';
+import { statementsOf } from './dialect/statements.js';
 import { NOT_FOUND } from './handle.js';
 import type { StatementRequest } from './request.js';
-import { sqlLiteral } from './sql/literals.js';
-import { sqlTokens } from './sql/tokens.js';
-import { statementsOf } from './statements.js';
 
 export const LAG_SECONDS = 60;
 const PAGE_SIZE = 10_000;

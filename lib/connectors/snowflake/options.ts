@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { strictKeys } from '../../model/parsing.js';
 import { endsUncommitted } from './committed.js';
-import { sqlTokens } from './sql/tokens.js';
+import { sqlTokens } from './dialect/lexer.js';
 
 const BINDING_TYPES = [
   'FIXED',

@@ -1,5 +1,7 @@
+import { declareVendor } from '../../model/dag/defaults.js';
 import type { SensorFactory } from '../../model/dag/sensors.js';
 import type { TaskFactory } from '../connector.js';
+import { checkTask, sensorTask } from '../sql/task.js';
 import {
   type SnowflakeCheckOptions,
   snowflakeCheckConnector,
@@ -15,24 +17,14 @@ export type { SnowflakeCheckOptions, SnowflakeSqlOptions, WaitForSqlOptions };
 export const snowflakeSql: TaskFactory<SnowflakeSqlOptions> = snowflakeConnector.task;
 
 /** Runs a query, and fails as `CheckFailed` unless its rows are as `expect` says. */
-export const snowflakeCheck: TaskFactory<SnowflakeCheckOptions> = (options) => {
-  const task = snowflakeCheckConnector.task(options);
-  const unwaited =
-    task.settings.wait === false
-      ? 'A check cannot have wait: false, since it would pass whatever it finds.'
-      : undefined;
-  // Set here, so that the dag's `defaults` do not reach it.
-  return { ...task, settings: { ...task.settings, wait: true }, problem: task.problem ?? unwaited };
-};
+export const snowflakeCheck: TaskFactory<SnowflakeCheckOptions> = checkTask(snowflakeCheckConnector.task);
 
 /** Runs a query again and again, until it gives at least one row and every cell is true. */
-export const waitForSql: SensorFactory<WaitForSqlOptions> = (options) => ({
-  ...waitForSqlConnector.task(options),
-  kind: { is: 'sensor', looksAt: 'query' },
-});
+export const waitForSql: SensorFactory<WaitForSqlOptions> = sensorTask(waitForSqlConnector.task);
 
 declare module '../../model/dag/defaults.js' {
   interface VendorOptions {
     snowflake: SnowflakeSqlOptions;
   }
 }
+declareVendor('snowflake');

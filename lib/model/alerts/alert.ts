@@ -1,9 +1,13 @@
-import { taskWithoutData } from '../cells.js';
 import type { Alert, AlertEvent } from '../format/alerts.js';
-import type { RunKey, RunRecord, TaskRecord } from '../format/records.js';
-import { type RunDocument, runDocument } from '../run/documents.js';
+import type { RunKey } from '../format/common.js';
+import type { RunRecord } from '../format/run-record.js';
+import type { TaskRecord } from '../format/task-record.js';
+import { isFromBeforeRerun } from '../job/attempts.js';
+import { taskWithoutData } from '../redaction.js';
+import { commandFor, withCommands } from '../remedies.js';
+import { type RunDocument, runDocument, runWithCommands } from '../run/documents.js';
 import { runName } from '../run/ids.js';
-import { backfillBehind, isStop } from '../run/ownership.js';
+import { backfillBehind } from '../run/ownership.js';
 import { isOver } from '../run/states.js';
 import { formatInstant } from '../time/time.js';
 
@@ -11,11 +15,10 @@ import { formatInstant } from '../time/time.js';
 
 const TASKS_SHOWN = 10;
 
-/** The Relatch that sends an alert, and the alert's own id. */
-export type Stamp = Pick<Alert, 'name' | 'id'>;
+/** The Relatch that sends an alert, the alert's own id, and how the commands in it begin. */
+export type Stamp = Pick<Alert, 'name' | 'id'> & { program: string };
 
-function bareAlert({ name, id }: Stamp, event: AlertEvent, key: RunKey, run: RunRecord | undefined): Alert {
-  const { dag, runId } = key;
+function bareAlert({ name, id, program }: Stamp, event: AlertEvent, key: RunKey, run: RunRecord | undefined): Alert {
   return {
     version: 1,
     id,
@@ -24,17 +27,18 @@ function bareAlert({ name, id }: Stamp, event: AlertEvent, key: RunKey, run: Run
     ...runName(key),
     key: run?.key,
     state: run?.state ?? null,
-    error: run?.error ?? null,
+    error: run?.error ? withCommands(program, run.error) : null,
     failedTasks: 0,
     tasks: [],
     execution: run?.execution?.arn ?? null,
-    continueWith: `relatch --name ${name} show ${dag} ${runId}`,
+    continueWith: commandFor(program, 'showRun', key),
     backfill: run && backfillBehind(run),
   };
 }
 
-function runCommand({ name }: Stamp, { dag, runId }: RunKey): string {
-  return `relatch --name ${name} run ${dag} --date ${runId}`;
+/** The run's tasks as an alert may show them: without users' data, and with their remedies as commands. */
+function tasksIn({ program }: Stamp, run: RunRecord, tasks: readonly TaskRecord[]) {
+  return Object.entries(runWithCommands(program, runDocument(run, tasks.map(taskWithoutData))).tasks);
 }
 
 function shown(tasks: [string, RunDocument['tasks'][string]][]): Alert['tasks'] {
@@ -43,12 +47,16 @@ function shown(tasks: [string, RunDocument['tasks'][string]][]): Alert['tasks'] 
 
 /** For a run that has just closed: if it failed, or was stopped with a job still unaccounted for. */
 export function failureAlert(stamp: Stamp, run: RunRecord, before: RunRecord, tasks: readonly TaskRecord[]) {
-  const all = Object.entries(runDocument(run, tasks.map(taskWithoutData)).tasks);
+  const all = tasksIn(stamp, run, tasks);
   const failed = all.filter(([, { state, error }]) => error && (state === 'failed' || error.name === 'TaskCancelled'));
   const hasUnknownOutcome = failed.some(([, { error }]) => error?.name === 'OutcomeUnknown');
   // A run that was stopped after it had failed has told of that failure already.
   if (!hasUnknownOutcome && (run.state !== 'failed' || before.stop?.after)) return undefined;
-  const about = { failedTasks: failed.length, tasks: shown(failed), continueWith: runCommand(stamp, run) };
+  const about = {
+    failedTasks: failed.length,
+    tasks: shown(failed),
+    continueWith: commandFor(stamp.program, 'startRun', run),
+  };
   return { ...bareAlert(stamp, 'run_failed', run, run), ...about };
 }
 
@@ -60,21 +68,21 @@ export function recoveryAlert(stamp: Stamp, run: RunRecord): Alert {
 /** For a run that is not over when it should be, with the tasks that are running; or for a tick that has no run. */
 export function lateAlert(stamp: Stamp, key: RunKey, dueAt: number, run?: RunRecord, tasks: TaskRecord[] = []): Alert {
   const alert = { ...bareAlert(stamp, 'late', key, run), dueAt: formatInstant(dueAt) };
-  if (!run) return { ...alert, continueWith: runCommand(stamp, key) };
-  const running = Object.entries(runDocument(run, tasks.map(taskWithoutData)).tasks).filter(
-    ([, { state }]) => state === 'running',
-  );
+  if (!run) return { ...alert, continueWith: commandFor(stamp.program, 'startRun', key) };
+  const running = tasksIn(stamp, run, tasks).filter(([, { state }]) => state === 'running');
   return { ...alert, tasks: shown(running.map(([id, task]) => [id, { ...task, error: task.waitingOn }])) };
 }
 
 export type TaskEvent = Extract<AlertEvent, 'task_failed' | 'retry'>;
 
-/** What a change to a task's record is news of. Whatever a cancel does to a task is none. */
+/** The alert that a change to a task's record is due, if any. What a cancel does to a task is due none. */
 export function taskEvent(task: TaskRecord, before: TaskRecord | undefined): TaskEvent | undefined {
-  if (isStop(task.owner) || task.cancel?.ofTask) return undefined;
+  if (task.tryId.stopId !== undefined || task.cancel?.ofTask) return undefined;
   // A new start has only carried its end over.
   if (task.endedAt !== undefined && task.endedAt === before?.endedAt && task.state === before.state) return undefined;
-  const isReset = before?.startId !== task.startId || (isOver(before.state) && before.round !== task.round);
+  const { startId, retryNumber } = task.tryId;
+  const isReset =
+    before?.tryId.startId !== startId || (isOver(before.state) && before.tryId.retryNumber !== retryNumber);
   const earlier = isReset ? undefined : before;
   if (task.state === 'failed') return earlier?.state === 'failed' ? undefined : 'task_failed';
   return task.retriesUsed > (earlier?.retriesUsed ?? 0) ? 'retry' : undefined;
@@ -82,14 +90,14 @@ export function taskEvent(task: TaskRecord, before: TaskRecord | undefined): Tas
 
 export function taskAlert(stamp: Stamp, event: TaskEvent, run: RunRecord, stored: TaskRecord, now: number): Alert {
   const task = taskWithoutData(stored);
-  const { attempt, generation, retriesUsed, settings, notBefore = now } = task;
-  const job = attempt && attempt.generation >= generation ? attempt : undefined;
-  const error = task.error ?? job?.error ?? null;
+  const { attempt, retriesUsed, settings, retryAt = now } = task;
+  const job = attempt && !isFromBeforeRerun(task, attempt) ? attempt : undefined;
+  const cause = task.error ?? job?.error;
+  const error = cause ? withCommands(stamp.program, cause) : null;
   const tasks = [{ task: task.task, jobId: job?.jobId ?? null, url: job?.url ?? null, error }];
   const alert = { ...bareAlert(stamp, event, run, run), tasks };
   if (event === 'retry') {
-    return { ...alert, retry: { number: retriesUsed, of: settings.retries, at: formatInstant(notBefore) } };
+    return { ...alert, retry: { number: retriesUsed, of: settings.retries, at: formatInstant(retryAt) } };
   }
-  const continueWith = `relatch --name ${stamp.name} retry ${run.dag} ${run.runId} ${task.task}`;
-  return { ...alert, failedTasks: 1, continueWith };
+  return { ...alert, failedTasks: 1, continueWith: commandFor(stamp.program, 'retryTask', task) };
 }

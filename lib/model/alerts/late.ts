@@ -1,5 +1,6 @@
 import type { Dag } from '../dag/manifest.js';
-import type { DagState, RunRecord } from '../format/records.js';
+import type { DagState } from '../format/dag-state.js';
+import type { RunRecord } from '../format/run-record.js';
 import { backfillBehind } from '../run/ownership.js';
 import { isWithinDates } from '../run/schedule.js';
 import { isOver } from '../run/states.js';

@@ -1,5 +1,6 @@
 import type { ErrorInfo } from '../errors.js';
 import type { Alert } from '../format/alerts.js';
+import { commandFor } from '../remedies.js';
 
 // An alert in words, which each destination puts into its own format.
 
@@ -96,10 +97,10 @@ export function noticeOf(alert: Alert): Notice {
  * What to post in place of a notice that a destination refuses: first without the vendors' words, then with nothing of
  * its own. A destination that refuses that too is at fault itself.
  */
-export function plainerForms(notice: Notice): Notice[] {
+export function plainerForms(notice: Notice, program: string): Notice[] {
   const { source } = notice;
   const bare = { ...notice, details: ['The details were refused here. The topic has them.'], links: [] };
-  const advice = { label: 'To see the dags', command: `relatch --name ${source} dags` };
+  const advice = { label: 'To see the dags', command: commandFor(program, 'listDags') };
   const subject = 'Relatch: an alert was refused here';
   return [bare, { ...bare, key: `${source}/refused`, resolves: false, subject, advice }];
 }

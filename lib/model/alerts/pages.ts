@@ -1,5 +1,5 @@
 import type { Destination } from '../format/alerts.js';
-import type { RunRecord } from '../format/records.js';
+import type { RunRecord } from '../format/run-record.js';
 import { type Copies, isPager } from './routing.js';
 
 // A page is an open alert in PagerDuty. The run or task that opens one notes it, for the run's end to resolve.

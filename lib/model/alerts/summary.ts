@@ -1,7 +1,9 @@
 import type { Alert, AlertEvent, Summaries } from '../format/alerts.js';
-import type { BackfillRecord } from '../format/records.js';
+import type { BackfillRecord } from '../format/backfill-record.js';
+import { commandFor } from '../remedies.js';
 import { countEach } from '../summaries.js';
 import { DAY, formatInstant, HOUR, MINUTE } from '../time/time.js';
+import type { Stamp } from './alert.js';
 import { errorText, jobLinks, type Notice, taskText } from './notice.js';
 
 // A backfill's alerts are held, and told together: the first at once, later ones ever more rarely, the rest at its end.
@@ -74,17 +76,21 @@ function exampleText({ dag, runId, error, tasks }: Alert): string {
   return `${dag} for ${runId}: ${error ? errorText(error) : tasks.map(taskText).join()}`;
 }
 
-function adviceFor(name: string, { dag, plan, counts, endedAt }: BackfillRecord): Notice['advice'] {
-  const relatch = `relatch --name ${name} backfill`;
-  const show = `${relatch} show ${dag}`;
-  if (endedAt === undefined || counts.failed === 0) return { label: 'To see its dates', command: show };
+function adviceFor(program: string, { dag, plan, counts, endedAt }: BackfillRecord): Notice['advice'] {
+  if (endedAt === undefined || counts.failed === 0) {
+    return { label: 'To see its dates', command: commandFor(program, 'showBackfill', { dag }) };
+  }
   const [from, to] = [plan.first, plan.last].map(formatInstant);
-  const command = `${relatch} create ${dag} --from ${from} --to ${to} --reprocess failed`;
+  const command = commandFor(program, 'backfillFailedDates', { dag, from, to });
   return { label: 'To run the failed dates again, with any --params and --skip that it had', command };
 }
 
 /** `held` are the alerts since the last summary. */
-export function summaryNotice(name: string, backfill: BackfillRecord, held: readonly Alert[]): Notice {
+export function summaryNotice(
+  { name, program }: Pick<Stamp, 'name' | 'program'>,
+  backfill: BackfillRecord,
+  held: readonly Alert[],
+): Notice {
   const { dag, id, state, counts, plan } = backfill;
   const tally = Object.entries(countEach(held.map(({ event }) => COUNTED[event])));
   const news = tally.map(([what, count]) => `${what}: ${count}`).join(', ');
@@ -102,6 +108,6 @@ export function summaryNotice(name: string, backfill: BackfillRecord, held: read
       ...examples.map(exampleText),
     ],
     links: jobLinks(examples.flatMap(({ tasks }) => tasks)),
-    advice: adviceFor(name, backfill),
+    advice: adviceFor(program, backfill),
   };
 }

@@ -1,10 +1,12 @@
 import { checkTaskId, type Dag, type TaskSpec } from '../dag/manifest.js';
 import { resolveParams } from '../dag/params.js';
-import { Refusal } from '../errors.js';
-import type { BackfillRequest } from '../format/console-inputs.js';
-import type { BackfillPlan, BackfillRecord, DateOutcome, RunRecord } from '../format/records.js';
+import { Refusal, refusal } from '../errors.js';
+import type { BackfillPlan, BackfillRecord, DateOutcome } from '../format/backfill-record.js';
+import type { BackfillRequest } from '../format/inputs.js';
+import type { RunRecord } from '../format/run-record.js';
 import { own } from '../json.js';
 import { LIMITS } from '../limits.js';
+import { remedy } from '../remedies.js';
 import { formatInZone, resolveRange } from '../time/dates.js';
 import { timetable } from '../time/timetable.js';
 
@@ -13,10 +15,10 @@ export function planBackfill(dag: Dag, request: BackfillRequest, id: string, now
   const skip = [...new Set(request.skip)];
   for (const task of skip) checkTaskId(dag.id, dag.tasks, task);
   if (skip.length === dag.tasks.length) {
-    throw new Refusal(
+    throw refusal(
       'InvalidInput',
-      `Every task of dag "${dag.id}" is left out, so its dates would count as succeeded with nothing run. ` +
-        `To keep the schedule from running past dates, use: relatch resume ${dag.id} --from DATE`,
+      `Every task of dag "${dag.id}" is left out, so its dates would count as succeeded with nothing run.`,
+      remedy('To keep the schedule from running past dates, use', 'resumeDagFromDate', { dag: dag.id }),
     );
   }
   const ordered = dag.tasks.find((task) => task.settings.dependsOnPast && !skip.includes(task.id));
@@ -103,7 +105,7 @@ export function stoppedIfPastIsBroken(backfill: BackfillRecord, dag: Dag | undef
     : backfill;
 }
 
-/** Whether the dates that have not had their turn will never get it. */
+/** Whether the dates that have not been started never will be. */
 export function dropsTheRest({ cancelling, stoppedAt }: BackfillRecord): boolean {
   return cancelling || stoppedAt !== undefined;
 }

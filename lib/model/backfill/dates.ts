@@ -1,5 +1,6 @@
 import { differingParams } from '../dag/params.js';
-import type { BackfillRecord, DateOutcome, RunRecord } from '../format/records.js';
+import type { BackfillRecord, DateOutcome } from '../format/backfill-record.js';
+import type { RunRecord } from '../format/run-record.js';
 import type { JsonObject } from '../json.js';
 import { calendarOf, type Period, periodOfRun } from '../run/calendar.js';
 import type { RunsByPeriod, SoughtPeriod } from '../run/periods.js';
@@ -16,7 +17,7 @@ export interface DateChoice<Run extends RunRecord = RunRecord> {
   run?: Run;
 }
 
-/** `tickBefore` is the date that had its turn before this one. */
+/** `tickBefore` is the date before this one in running order. */
 export function chooseForDate<Run extends RunRecord>(
   defaults: JsonObject,
   backfill: BackfillRecord,

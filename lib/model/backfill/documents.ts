@@ -1,5 +1,8 @@
-import type { BackfillRecord, DateOutcome, Reprocess, RunState } from '../format/records.js';
+import type { BackfillRecord, DateOutcome, Reprocess } from '../format/backfill-record.js';
+import type { RunState } from '../format/common.js';
 import { type JsonObject, jsonBytes } from '../json.js';
+import type { Remedy } from '../remedies.js';
+import { remedy, textWithCommands } from '../remedies.js';
 import { formatInZone } from '../time/dates.js';
 import { formatInstant, instantOrNull } from '../time/time.js';
 import { dropsTheRest, ticksOf } from './backfill.js';
@@ -31,7 +34,7 @@ export interface BackfillSummary {
   state: BackfillRecord['state'] | 'pending';
   total: number;
   counts: Record<DateState, number>;
-  /** How many of the cancelled dates were dropped before their turn. */
+  /** How many of the cancelled dates were never started. */
   neverStarted: number;
   from: string;
   to: string;
@@ -46,6 +49,8 @@ export interface BackfillSummary {
   endedAt: string | null;
   execution: string | null;
   note: string | null;
+  /** What can be done about the note. */
+  remedies?: Remedy[];
 }
 
 export interface BackfillDocument extends BackfillSummary {
@@ -85,23 +90,29 @@ export function backfillSummary(backfill: BackfillRecord): BackfillSummary {
     createdAt: formatInstant(backfill.createdAt),
     endedAt: instantOrNull(backfill.endedAt),
     execution: backfill.execution?.arn ?? null,
-    note: notesOn(backfill).join(' ') || null,
+    ...noteOn(backfill),
   };
 }
 
-function notesOn({ dag, plan, cursor, counts, stoppedAt, leftFailed }: BackfillRecord): string[] {
-  const [first, last] = [plan.first, plan.last].map(formatInstant);
-  const again = `relatch backfill create ${dag} --from ${first} --to ${last} --reprocess failed`;
+function noteOn({ dag, plan, cursor, counts, stoppedAt, leftFailed }: BackfillRecord) {
   const hasHeldBack = stoppedAt && (cursor.position < plan.total || counts.cancelled > 0);
-  return [
+  const notes = [
     plan.trimmed &&
       `The range reached into the future, so it was trimmed to ${formatInZone(plan.last, plan.timeZone)}.`,
     hasHeldBack &&
       `It stopped at ${stoppedAt.logicalDate}, where "${stoppedAt.task}" has not succeeded, because of dependsOnPast.`,
     leftFailed &&
       `It leaves ${leftFailed === 1 ? '1 date' : `${leftFailed} dates`} whose run had failed or been cancelled.`,
-    (hasHeldBack || leftFailed) && `To go on, with any --params and --skip that it had: ${again}`,
-  ].filter((note) => typeof note === 'string');
+  ];
+  const range = { dag, from: formatInstant(plan.first), to: formatInstant(plan.last) };
+  const again = remedy('To go on, with any --params and --skip that it had', 'backfillFailedDates', range);
+  return { note: notes.filter(Boolean).join(' ') || null, remedies: hasHeldBack || leftFailed ? [again] : undefined };
+}
+
+/** The backfill with its remedies worded in its note, as commands that begin with `program`. */
+export function backfillWithCommands<Shown extends BackfillSummary>(program: string, backfill: Shown): Shown {
+  const { note, remedies } = backfill;
+  return { ...backfill, note: note && textWithCommands(program, { message: note, remedies }), remedies: undefined };
 }
 
 /** `outcomes` must be read after `backfill`: then every date that the record counts as over has its row. */
@@ -129,7 +140,8 @@ export function backfillDocument(backfill: BackfillRecord, outcomes: readonly Da
 const DATE_BYTES = 100;
 
 /** The document with as many dates as fit an execution's output or failure cause. */
-export function fitBackfillDocument({ dates, ...summary }: BackfillDocument, bytes: number): object {
+export function fitBackfillDocument(program: string, backfill: BackfillDocument, bytes: number): object {
+  const { dates, ...summary } = backfillWithCommands(program, backfill);
   const room = Math.max(0, Math.floor((bytes - jsonBytes(summary)) / DATE_BYTES) - 1);
   if (dates.length <= room) return { ...summary, dates };
   const truncated = `These are the first ${room} dates. The relatch command lists them all.`;

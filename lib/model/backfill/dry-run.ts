@@ -1,7 +1,8 @@
 import { digestOf } from '../digest.js';
-import { Refusal } from '../errors.js';
-import type { BackfillRecord } from '../format/records.js';
+import { refusal } from '../errors.js';
+import type { BackfillRecord } from '../format/backfill-record.js';
 import type { JsonObject } from '../json.js';
+import { remedy } from '../remedies.js';
 import { type DateChoice, isLeftFailed, isSkip, replacedParams, tasksToSkip } from './dates.js';
 import { type BackfillDocument, backfillSummary, type DateDocument } from './documents.js';
 
@@ -44,11 +45,11 @@ export function checkReplacementsAreAsked(
     const name = Object.keys(replaced).find((each) => !Object.hasOwn(given, each));
     if (name === undefined) continue;
     const [own, fallback] = [replaced[name], backfill.params[name]].map((value) => JSON.stringify(value));
-    throw new Refusal(
+    throw refusal(
       'ParamsDiffer',
       `The run of "${backfill.dag}" for ${logicalDate} has ${own} for the param ${name}, whose default is ${fallback}. ` +
-        `Give ${name} in params (--params) to say which value these dates are to run with. ` +
-        `To keep a run's own params, start it alone: relatch run ${backfill.dag} --date ${logicalDate}`,
+        `Give ${name} in params (--params) to say which value these dates are to run with.`,
+      remedy("To keep a run's own params, start it alone", 'startRun', { dag: backfill.dag, runId: logicalDate }),
     );
   }
 }

@@ -14,17 +14,24 @@ export type DagDefaults = TaskDefaults & {
 };
 
 /**
- * The built-in vendors that have a secret. No secret fits two of them. Dags often share their `defaults`, so these
- * keys are also taken in a dag that has no such task.
+ * The built-in vendors that have a secret. Dags often share their `defaults`, so these keys are also taken in a dag
+ * that has no such task.
  */
-const BUILT_IN = ['airbyte', 'databricks', 'dbt', 'fivetran', 'snowflake'];
+const builtInVendors = new Set<string>();
+
+/** For a built-in vendor's task file, beside its addition to `VendorOptions`. No secret fits two of these vendors. */
+export function declareVendor(name: keyof VendorOptions): void {
+  builtInVendors.add(name);
+}
 
 type Tasks = Record<string, Task>;
 type Options = Record<string, unknown>;
 
 /** The tasks with their vendor's defaults under their own options, and the defaults that are left for every task. */
 export function applyVendorDefaults(subject: string, tasks: Tasks, given: unknown): [Tasks, TaskDefaults] {
-  const vendors = [...new Set([...BUILT_IN, ...Object.values(tasks).flatMap((task) => task?.vendor ?? [])])];
+  const vendors = [
+    ...new Set([...[...builtInVendors].sort(), ...Object.values(tasks).flatMap((task) => task?.vendor ?? [])]),
+  ];
   const ofVendor = z.record(z.string(), z.unknown(), "give an object of that vendor's options").optional();
   const shape = { ...Object.fromEntries(vendors.map((vendor) => [vendor, ofVendor])), ...settingsShape };
   parseOrRefuse(z.object({ defaults: strictKeys(shape).optional() }), { defaults: given }, 'InvalidDag', subject);
@@ -41,7 +48,7 @@ export function applyVendorDefaults(subject: string, tasks: Tasks, given: unknow
     if (typeof task?.connector !== 'string') return [id, task];
     const [settings, options] = vendorDefaults(task.vendor);
     const chosen = { ...settings, ...task.settings };
-    if (task.vendor && BUILT_IN.includes(task.vendor) && !chosen.credentials) sharers.add(task.vendor);
+    if (task.vendor && builtInVendors.has(task.vendor) && !chosen.credentials) sharers.add(task.vendor);
     const changed = Object.keys(options).length > 0 ? task.vendorDefaults?.apply(options) : {};
     return [id, { ...task, ...changed, settings: chosen }];
   });

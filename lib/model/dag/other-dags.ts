@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { runKeySchema } from '../format/console-inputs.js';
+import { runKeySchema } from '../format/inputs.js';
 import type { JsonObject } from '../json.js';
 import { strictKeys } from '../parsing.js';
 import { TRIGGER_DAG, WAIT_FOR_DAG } from './kinds.js';

@@ -5,7 +5,7 @@ import type { Task, TaskOptions } from './task.js';
 
 export interface SensorOptions {
   /**
-   * The pause between one look and the next.
+   * The pause between one check and the next.
    * @default 60
    */
   everySeconds?: number;
@@ -23,7 +23,7 @@ export const sensorShape = {
   ifTimedOut: z.enum(['fail', 'skip']).optional(),
 };
 
-/** Makes a task that looks again and again. It always waits, and takes no place in a pool. */
+/** Makes a task that checks again and again. It always waits, and takes no pool slot. */
 export type SensorFactory<Options> = <const After extends string = never>(
   options: Options & Omit<TaskOptions<After>, 'wait' | 'pool'>,
 ) => Task<NoInfer<After>>;

@@ -76,7 +76,7 @@ export interface TaskDefaults {
    */
   ifLost?: 'resubmit' | 'fail';
   /**
-   * One of the construct's `pools`, in which the task's job takes a place.
+   * One of the construct's `pools`, in which the task's job takes a slot.
    * @default none
    */
   pool?: string;
@@ -109,8 +109,8 @@ export interface TaskOptions<After extends string = never> extends TaskDefaults 
 export type WithTaskOptions<Options, After extends string> = Options & TaskOptions<After>;
 
 /**
- * What a task does once its gate is open. Only one that runs a job takes a place in a pool.
- * A `watch` ends as the job of another task does. A `sensor` looks until it finds what it waits for.
+ * What a task does once it is ready. Only one that runs a job takes a pool slot.
+ * A `watch` ends as the job of another task does. A `sensor` checks until it finds what it waits for.
  */
 export type TaskKind =
   | { is: 'job' }

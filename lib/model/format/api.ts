@@ -1,9 +1,13 @@
 import * as z from 'zod';
-import { graphSchema, jsonObject } from './records.js';
+import { jsonObject } from './common.js';
+import { graphSchema } from './run-record.js';
 
 // What the client asks of the deployed functions, which it finds by these names.
 
 export type FunctionRole = 'control' | 'job' | 'recovery' | 'code' | 'read' | 'webhook';
+
+/** What a caller needs: the construct's `grantRead`, or its `grantOperate`, which includes that. */
+export type Right = 'read' | 'operate';
 
 export function functionName(name: string, role: FunctionRole): string {
   return `${name}-${role}`;
@@ -13,30 +17,14 @@ export function dagMachineName(name: string, dag: string): string {
   return `${name}-dag-${dag}`;
 }
 
-/** Requests that change nothing. The control function answers them for operators, and the read function for readers. */
-export const readRequests = [
+/** Requests to the control function. The read function takes the same ones from readers, if they change nothing. */
+export const clientRequests = [
   /** Answered with a `Deployment`. */
   z.object({ op: z.literal('describe') }),
-  /** Answered with the `StartPlan` of a dag machine's input. It writes nothing. */
-  z.object({ op: z.literal('plan'), dag: z.string(), input: z.unknown() }),
-  /** Answered with the record that the backfill machine's input would make. */
-  z.object({ op: z.literal('planBackfill'), input: z.unknown() }),
+  /** Runs an operation of lib/operations/table.ts. A refusal comes back as the function's error. */
+  z.object({ op: z.literal('operate'), name: z.string(), input: z.unknown() }),
 ] as const;
-export type ReadRequest = z.output<(typeof readRequests)[number]>;
-
-/** Requests to the control function. A refusal comes back as the function's error. */
-export const controlRequests = [
-  /** A dag machine's input with an `action`, carried out without an execution. A repeat of `requestId` does nothing more. */
-  z.object({ op: z.literal('act'), dag: z.string(), input: z.unknown(), requestId: z.string().optional() }),
-  /** Stores a cancel request, if `startId` is still the run's latest start. The run closes once its jobs are over. */
-  z.object({ op: z.literal('cancel'), dag: z.string(), runId: z.string(), startId: z.string().optional() }),
-  /**
-   * The backfill machine's input, carried out without an execution; a repeat of `requestId` creates nothing more.
-   * Answered with the backfill's record, which for a dry run is planned and not stored.
-   */
-  z.object({ op: z.literal('backfill'), requestId: z.string(), input: z.unknown() }),
-] as const;
-export type ControlRequest = z.input<(typeof controlRequests)[number]>;
+export type ClientRequest = z.output<(typeof clientRequests)[number]>;
 
 export const deploymentSchema = z.object({
   name: z.string(),

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { MINUTE } from '../time/time.js';
-import { jsonObject } from './records.js';
+import { jsonObject } from './common.js';
 
 // What the job function and the runner tell each other. The runner is the function that runs the user's code.
 

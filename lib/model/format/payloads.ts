@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { Refusal } from '../errors.js';
 import { destinationSchema } from './alerts.js';
-import { controlRequests, readRequests, renderRequest } from './api.js';
-import { jsonObject, lineSchema, waiterSchema } from './records.js';
+import { jsonObject } from './common.js';
+import { waiterSchema, waitQueueSchema } from './waiting.js';
 
 // What the state machines and the functions tell each other.
 
@@ -15,13 +15,15 @@ export const PROTOCOL = 3;
 /** Earlier releases' definitions retry any error but those that they know as refusals, so this is one of those. */
 export const WRONG_PROTOCOL = 'NewerFormat';
 
+const envelopeSchema = z.object({ op: z.string(), protocol: z.number().optional() });
+
+/** The calls that come from the client and not from a state machine. They carry no protocol number. */
+const CLIENT_REQUESTS = ['describe', 'operate', 'render', 'check'];
+
 /** For any event of a function that state machines call. */
 export function checkProtocol(event: unknown): void {
-  const { op, protocol } = z.object({ op: z.string(), protocol: z.number().optional() }).parse(event);
-  const isRequest = [checkRequest, renderRequest, ...readRequests, ...controlRequests].some(
-    ({ shape }) => shape.op.value === op,
-  );
-  if (isRequest || protocol === PROTOCOL) return;
+  const { op, protocol } = envelopeSchema.parse(event);
+  if (protocol === PROTOCOL || CLIENT_REQUESTS.includes(op)) return;
   throw new Refusal(
     WRONG_PROTOCOL,
     'This execution is of another release of Relatch than the functions are. Its run or backfill goes on under a new ' +
@@ -38,7 +40,7 @@ const taskKey = { dag: z.string(), runId: z.string(), task: z.string() };
 /** The job machine's state. */
 const jobStateSchema = z.object({
   ...taskKey,
-  /** Set by the sweeper: only ask whether the task's job is over, so that its place in a pool can be freed. */
+  /** Set by the sweeper: only ask whether the task's job is over, so that its pool slot can be freed. */
   askOnly: z.boolean().optional(),
   steps: z.number().default(0),
   /** When the job was last seen active. */
@@ -51,7 +53,12 @@ const jobStateSchema = z.object({
 export type JobState = z.output<typeof jobStateSchema>;
 
 /** What an execution of the job machine has to tell after its last step. `result` is its output or its failure's cause. */
-const jobEndSchema = z.object({ ...taskKey, lines: z.array(lineSchema), result: jsonObject, hasFailed: z.boolean() });
+const jobEndSchema = z.object({
+  ...taskKey,
+  queues: z.array(waitQueueSchema),
+  result: jsonObject,
+  hasFailed: z.boolean(),
+});
 export type JobEnd = z.output<typeof jobEndSchema>;
 
 /** An execution's input, in a status event of the job machine. */
@@ -79,7 +86,7 @@ export const machineCalls = [
   dagCall.extend({ op: z.literal('finish'), run: runRefSchema }),
   z.object({ op: z.literal('advance'), ended: jobEndSchema }),
   z.object({ op: z.literal('park'), waiter: waiterSchema, token: z.string() }),
-  z.object({ op: z.literal('wake'), lines: z.array(lineSchema) }),
+  z.object({ op: z.literal('wake'), queues: z.array(waitQueueSchema) }),
   z.object({ op: z.literal('command'), input: z.unknown(), caller: callerSchema }),
   z.object({ op: z.literal('follow'), backfill: backfillStateSchema, caller: callerSchema }),
 ] as const;

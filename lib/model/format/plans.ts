@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { jsonObject, runSchema } from './records.js';
+import { jsonObject } from './common.js';
+import { runSchema } from './run-record.js';
 
 // What the control function says that an action would do. The action then carries the plan's `digest`.
 

@@ -42,7 +42,7 @@ export interface Lost extends Effects {
 export type Submitted =
   /** `existing` says whether a resend met a job that was already there, where the vendor shows that. */
   | { kind: 'started'; job: JobRef; existing?: boolean }
-  /** The vendor took the request and names no job. The task keeps its turn until `find` shows one. */
+  /** The vendor took the request and names no job. The task keeps its resource lock until `find` shows one. */
   | { kind: 'accepted' }
   /** The vendor refused the request, and no job exists under this key. It counts as a failed attempt. */
   | { kind: 'rejected'; error: ErrorInfo }
@@ -67,7 +67,7 @@ export type JobStatus =
   | ({ state: 'failed' | 'cancelled'; url?: string; output?: JsonObject; endedAt?: number; error: ErrorInfo } & Effects)
   /** The vendor gave the job an id, and then turned it away at a limit. The task waits and tries again, and spends no retry. */
   | { state: 'failed'; neverBegan: true; url?: string; output?: JsonObject; endedAt?: number; error: ErrorInfo }
-  /** The job worked, and judged the data. It spends no retry: `final` fails the task, and after `not_yet` a sensor looks again. */
+  /** The job worked, and judged the data. It spends no retry: `final` fails the task, and after `not_yet` a sensor checks again. */
   | {
       state: 'failed';
       verdict: 'final' | 'not_yet';

@@ -1,27 +1,35 @@
 import type { TaskSettings } from '../dag/task.js';
-import type { RunRecord, TaskRecord } from '../format/records.js';
-import { generationOf, isByPerson, isCurrent, isSettled, ownerOf, roundOf } from '../run/ownership.js';
+import type { RunRecord } from '../format/run-record.js';
+import type { TaskRecord } from '../format/task-record.js';
+import { isByPerson } from '../run/ownership.js';
 import { isOver } from '../run/states.js';
+import {
+  carriedOver,
+  currentTry,
+  isActiveIn,
+  isCurrent,
+  isOfPresentStart,
+  isSettled,
+  isSuperseded,
+} from '../run/tries.js';
 import { abandoned, liveJob, mayHaveJob } from './attempts.js';
-import { type Consent, withConsent } from './holds.js';
+import { type Consent, withConsent } from './repeat-guard.js';
 
-// How a task's record passes to a new owner: another start, a stop or a person's mark.
+// How a task's record *enters* a new try, after a start, a rerun, a `retry`, a stop or a mark: what it keeps of the old
+// one.
 
 function fresh(run: RunRecord, task: string, settings: TaskSettings, stored?: TaskRecord): TaskRecord {
   return {
     dag: run.dag,
     runId: run.runId,
     task,
-    generation: generationOf(run, task),
-    startId: run.start.id,
-    round: roundOf(run, stored ?? { task }) || undefined,
-    owner: ownerOf(run) ?? 'nobody',
+    tryId: currentTry(run, stored ?? { task }),
     settings,
     state: 'pending',
     retriesUsed: 0,
     execution: stored?.execution,
     formerIds: stored?.formerIds,
-    looseCancels: stored?.looseCancels,
+    requestsInFlight: stored?.requestsInFlight,
     intent: stored?.intent,
     attempt: stored?.attempt,
     earlier: stored?.earlier ?? [],
@@ -39,13 +47,19 @@ function staysSucceeded(stored: TaskRecord, settings: TaskSettings): boolean {
   return settings.durable && (stored.attempt?.outcome ?? 'succeeded') === 'succeeded';
 }
 
-/** Within one start, only a person resets a task. */
+/**
+ * Whether a person has agreed to repeat a job that was unsafe to repeat. Within one start, only their `retry` gets
+ * here.
+ */
 function consentIn(run: RunRecord, stored: TaskRecord, settings: TaskSettings): Consent | undefined {
   if (stored.decision === 'marked' || !settings.durable) return 'settled';
-  return isByPerson(run.start) || stored.startId === run.start.id ? 'started' : undefined;
+  return isByPerson(run.start) || isOfPresentStart(run, stored) ? 'started' : undefined;
 }
 
-/** The task as the run's present owner finds it. What applies once for each start is applied here. */
+/**
+ * The task's record under the run's present try. What is done once for each try, such as restoring its retries, is done
+ * here.
+ */
 export function enteredTask(
   run: RunRecord,
   taskId: string,
@@ -54,29 +68,23 @@ export function enteredTask(
   now: number,
 ): TaskRecord {
   const entered = fresh(run, taskId, settings, stored);
-  const { owner, startId, round } = entered;
   if (stored && isSettled(run, stored)) return stored;
-  if (run.leftAlone?.includes(taskId) && !round) {
-    return stored && isOver(stored.state) ? { ...stored, owner, startId, round } : { ...entered, state: 'cancelled' };
+  if (run.leftAlone?.includes(taskId) && !entered.tryId.retryNumber) {
+    return stored && isOver(stored.state) ? carriedOver(run, stored) : { ...entered, state: 'cancelled' };
   }
   if (!stored) return entered;
 
-  if (stored.startId === startId && !isOver(stored.state)) {
+  if (isOfPresentStart(run, stored) && !isOver(stored.state)) {
     // The first releases stored `resubmit` as the default, so only the deployed dag says whether it was chosen.
-    const going = { ...stored, owner, settings: { ...stored.settings, ifLost: settings.ifLost } };
-    // It began just as a `retry` reset a task before it. It keeps any job, and otherwise waits for that task again.
-    return isCurrent(run, stored) ? going : { ...going, round, ready: undefined, conditionMet: undefined };
+    const going = { ...carriedOver(run, stored), settings: { ...stored.settings, ifLost: settings.ifLost } };
+    // If it is not current, it began just as a `retry` reset a task upstream. It keeps any job that it has by now, and
+    // otherwise waits for that task again.
+    return isCurrent(run, stored) ? going : { ...going, ready: undefined, conditionMet: undefined };
   }
 
-  const rerun = stored.generation < entered.generation;
+  const rerun = isSuperseded(run, stored);
   if (!rerun && staysSucceeded(stored, settings)) {
-    return {
-      ...stored,
-      owner,
-      startId,
-      round,
-      decision: stored.decision === 'marked' ? 'marked' : 'already_succeeded',
-    };
+    return { ...carriedOver(run, stored), decision: stored.decision === 'marked' ? 'marked' : 'already_succeeded' };
   }
   const consent = consentIn(run, stored, settings);
   const freed = consent && stored.attempt ? { ...entered, attempt: withConsent(stored.attempt, consent) } : entered;
@@ -87,8 +95,9 @@ export function enteredTask(
 }
 
 /**
- * A task that is no longer in the dag is entered only so that its job is seen to end, even one that it never meant
- * to wait for. No dag is left to say that its job may be repeated, as an added task might do under a new id.
+ * A task that is no longer in the dag is entered only to see its job end, even one that it never meant to wait for: an
+ * added task may be the same work under a new id, and must not run beside it. A lost job fails it, because no dag is
+ * left to say that the job may be repeated.
  */
 export function enteredRetiredTask(run: RunRecord, stored: TaskRecord, now: number): TaskRecord {
   const settings = { ...stored.settings, durable: true, wait: true, ifLost: 'fail' as const };
@@ -111,9 +120,8 @@ export function needsCancel(task: TaskRecord): boolean {
 
 /** What a stop makes of a task that has no execution, or undefined if nothing. A record that is `running` needs one. */
 export function stoppedTask(run: RunRecord, stored: TaskRecord, now: number): TaskRecord | undefined {
-  const { owner, startId, round, generation } = fresh(run, stored.task, stored.settings, stored);
-  if (stored.owner === owner) return isOver(stored.state) ? undefined : stored;
-  const task = { ...stored, owner, startId, round, generation, waiting: undefined, trouble: undefined };
+  if (isActiveIn(run, stored)) return isOver(stored.state) ? undefined : stored;
+  const task = { ...stored, tryId: currentTry(run, stored), waiting: undefined, outage: undefined };
   if (!needsCancel(stored)) return isOver(stored.state) ? undefined : { ...task, state: 'cancelled' };
   return { ...task, state: 'running', cancel: { ...stored.cancel, reason: 'stop', since: now }, error: undefined };
 }
@@ -132,7 +140,7 @@ export function markedTask(
     state,
     decision: 'marked',
     endedAt: now,
-    output: stored?.generation === base.generation ? stored.output : undefined,
+    output: stored?.tryId.generation === base.tryId.generation ? stored.output : undefined,
     error: state === 'failed' ? { name: 'MarkedFailed', message: 'A person marked this task as failed.' } : undefined,
   };
 }

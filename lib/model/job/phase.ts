@@ -1,7 +1,8 @@
-import type { Intent, TaskRecord } from '../format/records.js';
+import type { Intent } from '../format/attempt.js';
+import type { TaskRecord } from '../format/task-record.js';
 import { isOver } from '../run/states.js';
 import { type LiveAttempt, liveJob } from './attempts.js';
-import { lastLanding } from './cancels.js';
+import { lastLanding } from './in-flight.js';
 
 /** Where a task stands. The architecture page draws how it gets from one phase to the next. */
 export type Phase =
@@ -9,7 +10,7 @@ export type Phase =
   | { is: 'unready' }
   /** It may start no job before `until`: a retry's delay, or a cancel that could still land. */
   | { is: 'delayed'; until: number }
-  /** It starts a job as soon as it has its place in a pool and its turn. */
+  /** It starts a job as soon as it has any pool slot and resource lock that it needs. */
   | { is: 'ready' }
   /** A submit may have been sent, and no job's id is stored. */
   | { is: 'submitting'; intent: Intent }
@@ -24,6 +25,6 @@ export function phaseOf(task: TaskRecord, now: number): Phase {
   const job = liveJob(task);
   if (job) return { is: task.cancel ? 'cancelling' : 'following', job };
   if (!task.ready) return { is: 'unready' };
-  const until = Math.max(task.notBefore ?? 0, lastLanding(task.looseCancels));
+  const until = Math.max(task.retryAt ?? 0, lastLanding(task.requestsInFlight));
   return now < until ? { is: 'delayed', until } : { is: 'ready' };
 }

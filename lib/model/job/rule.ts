@@ -1,60 +1,70 @@
-import type { Intent, TaskRecord, Waiting } from '../format/records.js';
+import type { Intent } from '../format/attempt.js';
+import type { TaskRecord } from '../format/task-record.js';
+import type { Waiting } from '../format/waiting.js';
 import { SECOND } from '../time/time.js';
 import type { JobStatus, NoAnswer } from './answers.js';
 import {
   abandoned,
   capError,
   deadlineOf,
-  isStale,
+  failedWithUnknownOutcome,
+  isFromBeforeRerun,
   type LiveAttempt,
-  leftUnanswered,
   liveJob,
+  withJobDetails,
   withLostJob,
   withMemo,
-  withNews,
   withOutcome,
   withUnknownOutcome,
 } from './attempts.js';
-import { BOUNDS, backOff } from './bounds.js';
 import { stopCancels } from './entry.js';
-import { heldBack } from './holds.js';
-import { afterEmptyLook } from './looks.js';
-import type { Move } from './move.js';
 import { phaseOf } from './phase.js';
-import { turnedAway } from './turned-away.js';
+import { failIfUnsafeToRepeat } from './repeat-guard.js';
+import { afterEmptyCheck } from './sensors.js';
+import { retryAfterThrottling } from './throttled.js';
+import { backOffSeconds, TIME_LIMITS } from './time-limits.js';
+import type { Transition } from './transition.js';
 import { leftRunning } from './uncancellable.js';
 
 // The job rule: a task starts a new job only if it never started one, or the last one is known to be over without
-// success. `nextStep` says what to ask, given what is stored; the `on…` functions say what each answer leads to.
+// success. `nextAction` says what to ask, given what is stored; the `on…` functions say what each answer leads to.
 
-export type { Move };
-
-export type Step =
-  { do: 'store'; move: Move } | { do: 'settle'; intent: Intent } | { do: 'ask'; job: LiveAttempt } | { do: 'begin' };
+export type NextAction =
+  | { do: 'store'; transition: Transition }
+  | { do: 'settle'; intent: Intent }
+  | { do: 'ask'; job: LiveAttempt }
+  | { do: 'begin' };
 
 /** For a task that is not over. */
-export function nextStep(task: TaskRecord, now: number): Step {
-  const store = (change: Partial<TaskRecord>): Step => ({ do: 'store', move: { task: { ...task, ...change } } });
+export function nextAction(task: TaskRecord, now: number): NextAction {
+  const store = (change: Partial<TaskRecord>): NextAction => ({
+    do: 'store',
+    transition: { task: { ...task, ...change } },
+  });
   const phase = phaseOf(task, now);
   if (phase.is === 'submitting') return { do: 'settle', intent: phase.intent };
   if (task.cancel?.reason === 'stop' && !(phase.is === 'cancelling' && stopCancels(task))) {
     return store({ state: 'cancelled' });
   }
-  const held = (phase.is === 'delayed' || phase.is === 'ready') && heldBack(task);
+  const held = (phase.is === 'delayed' || phase.is === 'ready') && failIfUnsafeToRepeat(task);
   if (held) return store(held);
 
   switch (phase.is) {
     case 'over':
       return store({});
     case 'unready':
-      return { do: 'store', move: handedBack({ ...task, state: 'pending' }) };
+      return { do: 'store', transition: handedBack({ ...task, state: 'pending' }) };
     case 'delayed':
-      return { do: 'store', move: { task, wait: (phase.until - now) / SECOND, waiting: delayOf(task, phase.until) } };
+      return {
+        do: 'store',
+        transition: { task, wait: (phase.until - now) / SECOND, waiting: delayOf(task, phase.until) },
+      };
     case 'ready':
-      if (!task.trouble || now - task.trouble.since < BOUNDS.outage) return { do: 'begin' };
-      return store({ state: 'failed', error: task.trouble.error, trouble: undefined });
+      if (!task.outage || now - task.outage.since < TIME_LIMITS.outage) return { do: 'begin' };
+      return store({ state: 'failed', error: task.outage.error, outage: undefined });
     case 'following':
-      if (!task.settings.wait && task.decision && !isStale(task, phase.job)) return store({ state: 'succeeded' });
+      if (!task.settings.wait && task.decision && !isFromBeforeRerun(task, phase.job))
+        return store({ state: 'succeeded' });
       if (now < deadlineOf(phase.job)) return { do: 'ask', job: phase.job };
       return store({ cancel: { reason: 'timeout', since: now } });
     case 'cancelling':
@@ -62,8 +72,8 @@ export function nextStep(task: TaskRecord, now: number): Step {
   }
 }
 
-function delayOf({ notBefore, retriesUsed, settings }: TaskRecord, until: number): Waiting {
-  if (until === notBefore) {
+function delayOf({ retryAt, retriesUsed, settings }: TaskRecord, until: number): Waiting {
+  if (until === retryAt) {
     const next =
       retriesUsed > 0 ? `retry ${retriesUsed} of ${settings.retries}` : 'its job, which never began, is sent again';
     return { reason: 'retry_delay', message: `The delay before ${next}.`, until };
@@ -72,38 +82,38 @@ function delayOf({ notBefore, retriesUsed, settings }: TaskRecord, until: number
 }
 
 /** Ends the task's execution, and leaves what comes next to the scheduler. */
-export function handedBack(task: TaskRecord): Move {
+export function handedBack(task: TaskRecord): Transition {
   return { task: { ...task, launch: undefined } };
 }
 
 const SECONDS_BETWEEN_HAND_BACKS = 30;
 
 /**
- * For a task that this function's dag lacks. During a deployment the scheduler may have it and launch it again at once,
- * so the execution first waits a little.
+ * For a task that the job function's copy of the dag lacks. During a deployment the control function may already have
+ * it, and would launch it again at once, in a tight loop. So the execution first waits a little.
  */
-export function withoutDefinition(task: TaskRecord, launchedAt: number, now: number): Move {
+export function withoutDefinition(task: TaskRecord, launchedAt: number, now: number): Transition {
   const wait = SECONDS_BETWEEN_HAND_BACKS - (now - launchedAt) / SECOND;
   return wait > 0 ? { task, wait } : handedBack(task);
 }
 
-export function onStatus(before: TaskRecord, job: LiveAttempt, status: JobStatus, now: number): Move {
+export function onStatus(before: TaskRecord, job: LiveAttempt, status: JobStatus, now: number): Transition {
   if (status.state === 'lost') {
-    const giveUp = before.settings.ifLost === 'fail' && !isStale(before, job);
+    const giveUp = before.settings.ifLost === 'fail' && !isFromBeforeRerun(before, job);
     const error = { name: 'JobLost', message: status.message, unrepeatable: status.unrepeatable };
     return { task: giveUp ? withLostJob(before, status.message) : withOutcome(before, 'lost', error, now) };
   }
-  const task = withNews(before, status);
+  const task = withJobDetails(before, status);
   const timedOut = {
     name: 'TaskTimedOut',
     message: `Job ${job.jobId} was not over after timeoutSeconds (${job.timeoutSeconds}).`,
   };
   if (status.state === 'succeeded') return { task: withOutcome(task, 'succeeded', undefined, now, status.endedAt) };
-  if ('verdict' in status && status.verdict === 'not_yet') return afterEmptyLook(task, job, status.error.message, now);
-  if (task.watch && status.state === 'cancelled' && task.cancel?.reason === 'timeout') {
-    return afterEmptyLook(task, job, `The answer of query ${job.jobId}, which was then cancelled.`, now);
+  if ('verdict' in status && status.verdict === 'not_yet') return afterEmptyCheck(task, job, status.error.message, now);
+  if (task.sensor && status.state === 'cancelled' && task.cancel?.reason === 'timeout') {
+    return afterEmptyCheck(task, job, `The answer of query ${job.jobId}, which was then cancelled.`, now);
   }
-  const again = 'neverBegan' in status && turnedAway(task, status.error, now);
+  const again = 'neverBegan' in status && retryAfterThrottling(task, status.error, now);
   if (again) return { task: again };
   if (status.state !== 'active') {
     const error = status.state === 'cancelled' && task.cancel?.reason === 'timeout' ? timedOut : status.error;
@@ -111,21 +121,21 @@ export function onStatus(before: TaskRecord, job: LiveAttempt, status: JobStatus
     const ended = withOutcome(task, status.state, { ...error, unrepeatable }, now, status.endedAt);
     if (!('verdict' in status) || ended.retriesUsed === task.retriesUsed) return { task: ended };
     // A retry would only find the same data.
-    const { retriesUsed, notBefore } = task;
-    return { task: { ...ended, retriesUsed, notBefore, state: 'failed', error: capError(error) } };
+    const { retriesUsed, retryAt } = task;
+    return { task: { ...ended, retriesUsed, retryAt, state: 'failed', error: capError(error) } };
   }
 
   const active: TaskRecord = {
     ...withMemo(task, status.memo),
-    decision: task.decision ?? (isStale(task, job) ? undefined : 'reconnected'),
+    decision: task.decision ?? (isFromBeforeRerun(task, job) ? undefined : 'reconnected'),
     inherited: undefined,
     unanswered: undefined,
   };
-  if (!task.cancel && status.stalled) return { task: { ...active, trouble: undefined }, call: 'resume' };
+  if (!task.cancel && status.stalled) return { task: { ...active, outage: undefined }, call: 'resume' };
   if (!task.cancel)
     return {
-      task: { ...active, trouble: undefined },
-      wait: task.settings.wait || isStale(task, job) ? 'poll' : undefined,
+      task: { ...active, outage: undefined },
+      wait: task.settings.wait || isFromBeforeRerun(task, job) ? 'poll' : undefined,
     };
   if (job.attached) return { task: withOutcome(active, 'abandoned', timedOut, now) };
   if (status.uncancellable) return leftRunning(active, job, before.inherited === true, now);
@@ -133,10 +143,10 @@ export function onStatus(before: TaskRecord, job: LiveAttempt, status: JobStatus
 }
 
 /** The vendor took the cancel. Only a status can say that the job is over. */
-export function onCancelSent(before: TaskRecord, now: number, cancelSeconds = BOUNDS.cancel / SECOND): Move {
-  const task = { ...before, trouble: undefined };
+export function onCancelSent(before: TaskRecord, now: number, cancelSeconds = TIME_LIMITS.cancel / SECOND): Transition {
+  const task = { ...before, outage: undefined };
   const since = task.cancel?.since ?? now;
-  if (now - since < cancelSeconds * SECOND) return { task, wait: backOff(since, now) };
+  if (now - since < cancelSeconds * SECOND) return { task, wait: backOffSeconds(since, now) };
   return {
     task: withUnknownOutcome(
       task,
@@ -146,33 +156,34 @@ export function onCancelSent(before: TaskRecord, now: number, cancelSeconds = BO
 }
 
 /** No answer never leads to a submit. It leads to a wait, and every wait is bounded. */
-export function onNoAnswer(before: TaskRecord, failure: NoAnswer, now: number): Move {
+export function onNoAnswer(before: TaskRecord, failure: NoAnswer, now: number): Transition {
   const { persistence } = failure;
   const error = capError(failure.error);
-  const since = before.trouble?.since ?? now;
-  const doubtfulSince = persistence === 'doubtful' ? (before.trouble?.doubtfulSince ?? now) : undefined;
+  const since = before.outage?.since ?? now;
+  const doubtfulSince = persistence === 'doubtful' ? (before.outage?.doubtfulSince ?? now) : undefined;
   // Messages often differ by a request id. Keeping the first of a kind spares a write for each poll of an outage.
-  const shown = before.trouble?.error.name === error.name ? before.trouble.error : error;
+  const shown = before.outage?.error.name === error.name ? before.outage.error : error;
   const intent = persistence === 'doubtful' ? before.intent : withRightAddress(before.intent);
-  const task = { ...before, intent, trouble: { since, doubtfulSince, error: shown } };
-  const waiting = { task, wait: Math.max(backOff(since, now), Math.min(failure.retryAfterSeconds ?? 0, 900)) };
+  const task = { ...before, intent, outage: { since, doubtfulSince, error: shown } };
+  const waiting = { task, wait: Math.max(backOffSeconds(since, now), Math.min(failure.retryAfterSeconds ?? 0, 900)) };
   const waited = now - since;
 
   const open = task.intent ?? liveJob(task);
   if (!open) {
-    const hopeless = doubtfulSince === undefined ? persistence !== 'passing' : now - doubtfulSince >= BOUNDS.doubt;
-    return hopeless ? { task: { ...task, state: 'failed', error, trouble: undefined } } : waiting;
+    const hopeless = doubtfulSince === undefined ? persistence !== 'passing' : now - doubtfulSince >= TIME_LIMITS.doubt;
+    return hopeless ? { task: { ...task, state: 'failed', error, outage: undefined } } : waiting;
   }
   // A person has been told that this job's end is unknown, and has asked for a rerun. Waiting could never tell more.
-  if (task.unanswered && isStale(task, open) && persistence === 'final') return { task: abandoned(task, now) };
-  if (intent?.misaddressed && !task.cancel && now - (doubtfulSince ?? now) >= BOUNDS.doubt) {
+  if (task.unanswered && isFromBeforeRerun(task, open) && persistence === 'final')
+    return { task: abandoned(task, now) };
+  if (intent?.misaddressed && !task.cancel && now - (doubtfulSince ?? now) >= TIME_LIMITS.doubt) {
     const next = 'Then start the run again: Relatch first asks whether this submit started a job.';
-    return { task: leftUnanswered(task, { name: error.name, message: `${error.message} ${next}` }) };
+    return { task: failedWithUnknownOutcome(task, { name: error.name, message: `${error.message} ${next}` }) };
   }
   const expired =
     persistence === 'final' ||
-    (task.cancel !== undefined && now - task.cancel.since >= BOUNDS.cancel) ||
-    ((task.intent !== undefined || persistence === 'lasting') && waited >= BOUNDS.outage);
+    (task.cancel !== undefined && now - task.cancel.since >= TIME_LIMITS.cancel) ||
+    ((task.intent !== undefined || persistence === 'lasting') && waited >= TIME_LIMITS.outage);
   return expired ? { task: withUnknownOutcome(task, `${error.name}: ${error.message}`) } : waiting;
 }
 

@@ -1,41 +1,50 @@
 import type { ErrorInfo } from '../errors.js';
-import type { Address, Decision, Intent, TaskRecord, Waiting } from '../format/records.js';
+import type { Decision, Intent, JobHandle } from '../format/attempt.js';
+import type { TaskRecord } from '../format/task-record.js';
+import type { Waiting } from '../format/waiting.js';
 import { SECOND } from '../time/time.js';
 import type { Busy, JobRef, NoAnswer, Submitted } from './answers.js';
 import {
-  addressOf,
   capError,
   type Failure,
-  isStale,
+  handleOf,
+  isFromBeforeRerun,
   withAttempt,
   withJob,
   withLostJob,
   withOutcome,
 } from './attempts.js';
-import { BOUNDS, backOff } from './bounds.js';
 import { stopCancels } from './entry.js';
-import { firstInLineParks, PARK_SECONDS, turnLine } from './lines.js';
-import { type Move, onNoAnswer, withRightAddress } from './rule.js';
+import { onNoAnswer, withRightAddress } from './rule.js';
+import { backOffSeconds, TIME_LIMITS } from './time-limits.js';
+import type { Transition } from './transition.js';
+import { lockQueue, PARK_SECONDS, parkSecondsOfFirst } from './wait-queues.js';
 
 // The part of the job rule between "no job" and "a job with an id".
 
 /** Whether a new attempt follows one that failed, as opposed to none, a rerun or `durable: false`. */
 export function followsFailure(task: TaskRecord): boolean {
   const { attempt } = task;
-  if (!attempt || isStale(task, attempt)) return false;
+  if (!attempt || isFromBeforeRerun(task, attempt)) return false;
   return task.retriesUsed > 0 || (task.settings.durable && attempt.outcome !== 'succeeded');
 }
 
-export function firstSend(task: TaskRecord, address: Address, repair: boolean, token: string, now: number): Move {
+export function firstSend(
+  task: TaskRecord,
+  handle: JobHandle,
+  repair: boolean,
+  token: string,
+  now: number,
+): Transition {
   const intent: Intent = {
-    ...address,
+    ...handle,
     decision: repair ? 'repaired' : decisionFor(task),
     token,
-    sendBy: now + BOUNDS.send,
+    sendBy: now + TIME_LIMITS.send,
     sentAt: now,
     inDoubt: false,
     resent: false,
-    holdsTurn: address.turn !== undefined,
+    holdsLock: handle.resourceLock !== undefined,
   };
   return { task: { ...task, intent }, call: 'send' };
 }
@@ -45,20 +54,21 @@ function decisionFor(task: TaskRecord): Decision {
 }
 
 /** For a vendor whose key is a guarantee, sending again is the look-up. */
-export function resend(task: TaskRecord, intent: Intent, token: string, now: number): Move {
-  // Without the job's id, nobody could ever tell when its place in a pool is free.
-  if (task.cancel && !stopCancels(task) && !intent.place) {
-    return { task: { ...task, state: 'cancelled', intent: { ...intent, holdsTurn: false } } };
+export function resend(task: TaskRecord, intent: Intent, token: string, now: number): Transition {
+  // A stop that leaves jobs running need not learn this one's id, unless it has a pool slot that must be freed at its
+  // end.
+  if (task.cancel && !stopCancels(task) && !intent.poolSlot) {
+    return { task: { ...task, state: 'cancelled', intent: { ...intent, holdsLock: false } } };
   }
   return {
-    task: { ...task, intent: { ...intent, token, sendBy: now + BOUNDS.send, inDoubt: true, resent: true } },
+    task: { ...task, intent: { ...intent, token, sendBy: now + TIME_LIMITS.send, inDoubt: true, resent: true } },
     call: 'send',
   };
 }
 
 /** No send of this intent can start a job that shows after this time. */
 export function tooLateAt(intent: Intent, lagSeconds = 60): number {
-  return intent.sendBy + BOUNDS.invocation + lagSeconds * SECOND;
+  return intent.sendBy + TIME_LIMITS.invocation + lagSeconds * SECOND;
 }
 
 /** Any of the intent's sends may have started the job. Timing it from the first could cancel one that has just begun. */
@@ -73,32 +83,36 @@ export function withdrawn(task: TaskRecord): TaskRecord {
   return { ...task, intent: undefined, inherited: undefined, unanswered: undefined };
 }
 
-/** The vendor showed no such job. `tooLate` must hold for the time when it was asked, not when it answered. */
-export function onNotFound(task: TaskRecord, asked: Intent, tooLate: boolean, token: string, now: number): Move {
+/**
+ * The vendor showed no such job. `tooLate` says that the submit could no longer have shown up. It must hold for the
+ * time when the vendor was asked, since the job may have appeared while the answer was on its way.
+ */
+export function onNotFound(task: TaskRecord, asked: Intent, tooLate: boolean, token: string, now: number): Transition {
   const intent = withRightAddress(asked);
-  if (!tooLate) return { task: { ...task, intent }, wait: backOff(intent.sentAt, now) };
-  const lostTurn = intent.turn !== undefined && !intent.holdsTurn;
-  const outlasted = task.trouble !== undefined && now - task.trouble.since >= BOUNDS.outage;
-  if (task.cancel || isStale(task, intent) || lostTurn || outlasted) return { task: withdrawn(task) };
-  const again = { ...intent, token, sendBy: now + BOUNDS.send, sentAt: now, resent: true, accepted: undefined };
+  if (!tooLate) return { task: { ...task, intent }, wait: backOffSeconds(intent.sentAt, now) };
+  const lostLock = intent.resourceLock !== undefined && !intent.holdsLock;
+  const outlasted = task.outage !== undefined && now - task.outage.since >= TIME_LIMITS.outage;
+  if (task.cancel || isFromBeforeRerun(task, intent) || lostLock || outlasted) return { task: withdrawn(task) };
+  const again = { ...intent, token, sendBy: now + TIME_LIMITS.send, sentAt: now, resent: true, accepted: undefined };
   // A vendor that keeps accepting and starts nothing has as long as one that is down.
-  const trouble = task.trouble ?? (intent.accepted ? { since: intent.sentAt, error: NEVER_STARTED } : undefined);
-  return { task: { ...withdrawn(task), intent: again, trouble }, call: 'send' };
+  const outage = task.outage ?? (intent.accepted ? { since: intent.sentAt, error: NEVER_STARTED } : undefined);
+  return { task: { ...withdrawn(task), intent: again, outage }, call: 'send' };
 }
 
 const NEVER_STARTED = { name: 'JobNeverStarted', message: 'The vendor accepts the request, but starts no job.' };
 
 /** An attempt that ended before it had a job. */
-function withoutJob(task: TaskRecord, address: Address, outcome: 'failed' | 'lost', error: Failure, now: number) {
-  const attempt = { ...addressOf(address), decision: task.intent?.decision ?? decisionFor(task), startedAt: now };
+function withoutJob(task: TaskRecord, handle: JobHandle, outcome: 'failed' | 'lost', error: Failure, now: number) {
+  const attempt = { ...handleOf(handle), decision: task.intent?.decision ?? decisionFor(task), startedAt: now };
   return withOutcome(withAttempt(task, attempt), outcome, error, now);
 }
 
 /**
- * The reply to the send that `sent` won. The record may have moved on since. A job's id is worth storing whoever owns
- * the task now; any other reply speaks for this send alone, so it counts only if no later one has been won.
+ * Applies the reply to the send of `sent`. The record may have changed meanwhile. A job's id is worth storing whatever
+ * has happened. Any other reply speaks for this send alone, so it is ignored if another invocation has sent again
+ * since.
  */
-export function onSubmitted(task: TaskRecord, sent: Intent, reply: Submitted | NoAnswer, now: number): Move {
+export function onSubmitted(task: TaskRecord, sent: Intent, reply: Submitted | NoAnswer, now: number): Transition {
   const { intent } = task;
   if (intent?.key !== sent.key) return { task };
   if ('kind' in reply && reply.kind === 'started') {
@@ -121,61 +135,68 @@ export function onSubmitted(task: TaskRecord, sent: Intent, reply: Submitted | N
   }
   if (reply.kind === 'lost') {
     const { message, unrepeatable } = reply;
-    if (task.settings.ifLost === 'fail' && !isStale(task, intent)) return { task: withLostJob(task, message) };
+    if (task.settings.ifLost === 'fail' && !isFromBeforeRerun(task, intent))
+      return { task: withLostJob(task, message) };
     return { task: withoutJob(task, intent, 'lost', { name: 'JobLost', message, unrepeatable }, now) };
   }
   if (intent.inDoubt && !reply.keyIsSpent)
     return onNoAnswer(task, { error: reply.error, persistence: 'passing', noEffect: true }, now);
-  // The job in the way may be another task's, which only the next look at the claims can tell.
-  const action = reply.action === 'fail' && !reply.job && task.blocked ? 'fail' : 'wait';
+  // The job in the way may be another task's, which is no reason to fail. The claims tell that at the next try.
+  const action = reply.action === 'fail' && !reply.job && task.resourceBusy ? 'fail' : 'wait';
   return onBusy(withdrawn(task), intent, { ...reply, action }, now);
 }
 
-function onUnansweredSend(task: TaskRecord, intent: Intent, failure: NoAnswer, now: number): Move {
+function onUnansweredSend(task: TaskRecord, intent: Intent, failure: NoAnswer, now: number): Transition {
   if (failure.noEffect && !intent.inDoubt) return onNoAnswer(withdrawn(task), failure, now);
   const suspect = failure.persistence === 'doubtful' && !intent.resent;
-  const move = onNoAnswer(suspect ? { ...task, intent: { ...intent, misaddressed: true } } : task, failure, now);
-  // However long the trouble has lasted, this send is new, and gets its look-up before the task gives up.
-  return move.task.state === 'failed' && !intent.inDoubt ? { task, wait: 1 } : move;
+  const transition = onNoAnswer(suspect ? { ...task, intent: { ...intent, misaddressed: true } } : task, failure, now);
+  // However long the outage has lasted, this send is new, and gets its look-up before the task gives up.
+  return transition.task.state === 'failed' && !intent.inDoubt ? { task, wait: 1 } : transition;
 }
 
 /** Other work holds the resource. A wait for it is bounded by the task's timeout. */
-export function onBusy(task: TaskRecord, address: Address, busy: Omit<Busy, 'kind'>, now: number): Move {
+export function onBusy(task: TaskRecord, handle: JobHandle, busy: Omit<Busy, 'kind'>, now: number): Transition {
   if (busy.action === 'attach' && busy.job) {
-    return { task: withJob(task, address, { ...busy.job, attached: true }, 'attached', now) };
+    return { task: withJob(task, handle, { ...busy.job, attached: true }, 'attached', now) };
   }
-  const blocked = task.blocked ?? { since: now, error: capError(busy.error) };
-  const left = (blocked.since - now) / SECOND + task.settings.timeoutSeconds;
-  if (busy.action === 'fail' || left <= 0) return { task: withoutJob(task, address, 'failed', busy.error, now) };
+  const resourceBusy = task.resourceBusy ?? { since: now, error: capError(busy.error) };
+  const left = (resourceBusy.since - now) / SECOND + task.settings.timeoutSeconds;
+  if (busy.action === 'fail' || left <= 0) return { task: withoutJob(task, handle, 'failed', busy.error, now) };
   const waiting: Waiting = {
     reason: 'turn',
     message: capError(busy.error).message,
-    until: blocked.since + task.settings.timeoutSeconds * SECOND,
-    line: address.turn === undefined ? undefined : turnLine(address.turn),
+    until: resourceBusy.since + task.settings.timeoutSeconds * SECOND,
+    queue: handle.resourceLock === undefined ? undefined : lockQueue(handle.resourceLock),
   };
-  const wait = Math.min(left, backOff(blocked.since, now));
-  return { task: { ...task, blocked, trouble: undefined }, wait, waiting };
+  const wait = Math.min(left, backOffSeconds(resourceBusy.since, now));
+  return { task: { ...task, resourceBusy, outage: undefined }, wait, waiting };
 }
 
-/** `onBusy` behind other tasks, which wake this one. */
-export function behindTasks(task: TaskRecord, address: Address, error: ErrorInfo, isFirst: boolean, now: number): Move {
-  const move = onBusy(task, address, { action: 'wait', error }, now);
-  if (move.waiting?.until === undefined) return move;
-  const waited = (now - (task.blocked?.since ?? now)) / SECOND;
-  const left = (move.waiting.until - now) / SECOND;
-  return { ...move, parkSeconds: Math.min(isFirst ? firstInLineParks(waited) : PARK_SECONDS, left) };
+/** `onBusy` where other tasks are in the way. They wake this one, so it parks. */
+export function waitBehindTasks(
+  task: TaskRecord,
+  handle: JobHandle,
+  error: ErrorInfo,
+  isFirst: boolean,
+  now: number,
+): Transition {
+  const transition = onBusy(task, handle, { action: 'wait', error }, now);
+  if (transition.waiting?.until === undefined) return transition;
+  const waited = (now - (task.resourceBusy?.since ?? now)) / SECOND;
+  const left = (transition.waiting.until - now) / SECOND;
+  return { ...transition, parkSeconds: Math.min(isFirst ? parkSecondsOfFirst(waited) : PARK_SECONDS, left) };
 }
 
 /** `waitForJob` takes up the job of an earlier task, under its own timeout. */
-export function watching(task: TaskRecord, starter: TaskRecord | undefined, now: number): Move {
+export function watching(task: TaskRecord, starter: TaskRecord | undefined, now: number): Transition {
   const job = starter?.attempt;
-  if (!starter || job?.jobId === undefined || isStale(starter, job)) {
+  if (!starter || job?.jobId === undefined || isFromBeforeRerun(starter, job)) {
     const message = 'The task that it waits for has started no job in this run.';
     return { task: { ...task, state: 'failed', error: { name: 'NoJobToWaitFor', message } } };
   }
   const { timeoutSeconds } = task.settings;
-  const own = { generation: task.generation, turn: undefined, place: undefined, timeoutSeconds };
+  const own = { generation: task.tryId.generation, resourceLock: undefined, poolSlot: undefined, timeoutSeconds };
   const { jobId, url, attached } = job;
-  const attempt = { ...addressOf(job), ...own, jobId, url, attached, startedBy: starter.task, startedAt: now };
+  const attempt = { ...handleOf(job), ...own, jobId, url, attached, startedBy: starter.task, startedAt: now };
   return { task: { ...withAttempt(task, { ...attempt, decision: 'attached' }), output: starter.output } };
 }

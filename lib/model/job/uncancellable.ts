@@ -1,7 +1,7 @@
-import type { TaskRecord } from '../format/records.js';
+import type { TaskRecord } from '../format/task-record.js';
 import { SECOND } from '../time/time.js';
 import type { LiveAttempt } from './attempts.js';
-import type { Move } from './move.js';
+import type { Transition } from './transition.js';
 
 /**
  * A stop or a timeout has met a running job that its vendor cannot cancel. The task keeps the job's id, so whatever
@@ -9,9 +9,9 @@ import type { Move } from './move.js';
  *
  * `isNewStart` says that the job's time ran out under an earlier start, so waiting for it spends no retry of this one.
  */
-export function leftRunning(task: TaskRecord, job: LiveAttempt, isNewStart: boolean, now: number): Move {
+export function leftRunning(task: TaskRecord, job: LiveAttempt, isNewStart: boolean, now: number): Transition {
   const goesOn = 'It cannot be cancelled, so it goes on. A retry or a later start waits for it.';
-  const left = { ...task, cancel: undefined, trouble: undefined };
+  const left = { ...task, cancel: undefined, outage: undefined };
   if (task.cancel?.reason === 'stop') {
     const error = { name: 'JobGoesOn', message: `The task was stopped while job ${job.jobId} ran. ${goesOn}` };
     return { task: { ...left, state: 'cancelled', error } };
@@ -26,7 +26,7 @@ export function leftRunning(task: TaskRecord, job: LiveAttempt, isNewStart: bool
       ...left,
       attempt: task.attempt && { ...task.attempt, overtimeUntil },
       retriesUsed: task.retriesUsed + (isNewStart ? 0 : 1),
-      blocked: { since: now, error },
+      resourceBusy: { since: now, error },
     },
   };
 }

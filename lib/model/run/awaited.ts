@@ -1,19 +1,30 @@
 import { dropsTheRest } from '../backfill/backfill.js';
 import type { Dag } from '../dag/manifest.js';
 import type { ErrorInfo } from '../errors.js';
-import type { BackfillRecord, DagState, RunRecord, TaskRecord } from '../format/records.js';
+import type { BackfillRecord } from '../format/backfill-record.js';
+import type { DagState } from '../format/dag-state.js';
+import type { RunRecord } from '../format/run-record.js';
+import type { TaskRecord } from '../format/task-record.js';
+import type { Explanation, Remedy } from '../remedies.js';
+import { remedy } from '../remedies.js';
 import { formatInstant } from '../time/time.js';
 import { timetable } from '../time/timetable.js';
 import { dayOf, type Period, periodAt, type Scheduled, tickOfDay } from './calendar.js';
-import { hasTask } from './ownership.js';
+import { toMend } from './past.js';
 import { taskStateIn } from './run.js';
 import { isPassedOver, isWithinDates, TICK_GRACE } from './schedule.js';
 import { isActive, isOver } from './states.js';
+import { hasTask } from './tries.js';
 
 // What `waitForDag` makes of the run that it waits for.
 
 /** `why` says what is awaited, and what a person can do about it. */
-export type Sighting = { is: 'there' } | { is: 'not_yet'; why: string } | { is: 'never'; error: ErrorInfo };
+export type AwaitedStatus = { is: 'there' } | { is: 'not_yet'; why: Explanation } | { is: 'never'; error: ErrorInfo };
+
+const notYetBecause = (message: string, ...remedies: Remedy[]): AwaitedStatus => ({
+  is: 'not_yet',
+  why: { message, remedies: remedies.length > 0 ? remedies : undefined },
+});
 
 /** The date of the run that a task of the run for `logicalDate` waits for, unless it names one. */
 export function awaitedDate({ schedule, timeZone }: Dag, logicalDate: string): string {
@@ -30,44 +41,46 @@ export function underSchedule(dag: Scheduled, period: Period): Period {
   return tick === undefined ? period : periodAt(dag, tick);
 }
 
-export function sightRun(run: RunRecord, task?: { id: string; record: TaskRecord | undefined }): Sighting {
+export function statusOfAwaitedRun(
+  run: RunRecord,
+  task?: { id: string; record: TaskRecord | undefined },
+): AwaitedStatus {
   const state = task ? taskStateIn(run, task.record) : run.state;
   if (state === 'succeeded' || state === 'skipped') return { is: 'there' };
   const subject = `${task ? `Task "${task.id}" in the` : 'The'} run of "${run.dag}" for ${run.logicalDate}`;
-  if (!isOver(state))
-    return {
-      is: 'not_yet',
-      why: `${subject}, which ${run.waitsForPast ? 'waits for an earlier run' : `is ${run.state === 'pending' ? 'queued' : state}`}.`,
-    };
-  const mend = isOver(run.state) ? `run ${run.dag} --date ${run.logicalDate}` : `show ${run.dag} ${run.logicalDate}`;
+  if (!isOver(state)) {
+    if (run.waitsForPast) return notYetBecause(`${subject}, which waits for an earlier run.`);
+    return notYetBecause(`${subject}, which is ${run.state === 'pending' ? 'queued' : state}.`);
+  }
   const end = task && !hasTask(run, task.id) ? 'was added after that run' : `has ended as ${state}`;
-  return { is: 'not_yet', why: `${subject}, which ${end}. To mend it: relatch ${mend}` };
+  return notYetBecause(`${subject}, which ${end}.`, toMend(run));
 }
 
 /** For a period that has no run. */
-export function sightMissingRun(
+export function statusOfMissingRun(
   dag: Dag,
   state: DagState,
   backfill: BackfillRecord | undefined,
   period: Period,
   now: number,
-): Sighting {
+): AwaitedStatus {
   const { logicalDate } = period;
   const subject = `The run of "${dag.id}" for ${logicalDate}`;
-  const start = `relatch run ${dag.id} --date ${logicalDate}`;
+  const missing = { dag: dag.id, runId: logicalDate };
   const tick = Date.parse(logicalDate);
   if (backfill && isStillToCome(backfill, period)) {
-    return { is: 'not_yet', why: `${subject}, which a ${backfill.state} backfill has yet to reach.` };
+    return notYetBecause(`${subject}, which a ${backfill.state} backfill has yet to reach.`);
   }
   if (dag.schedule === undefined || !period.calendar.isTick) {
-    return { is: 'not_yet', why: `${subject}, which nobody has started. To start it: ${start}` };
+    return notYetBecause(`${subject}, which nobody has started.`, remedy('To start it', 'startRun', missing));
   }
   if (!isWithinDates(dag, tick) || (isPassedOver(dag, state, tick, now) && now - tick > TICK_GRACE)) {
-    const message = `${subject} does not exist, and its schedule will not start it. Start it, then continue this run: ${start}`;
-    return { is: 'never', error: { name: 'RunNotScheduled', message } };
+    const message = `${subject} does not exist, and its schedule will not start it.`;
+    const remedies = [remedy('Start it, then continue this run', 'startRun', missing)];
+    return { is: 'never', error: { name: 'RunNotScheduled', message, remedies } };
   }
-  const why = state.paused ? `whose dag is paused. To go on: relatch resume ${dag.id}` : 'which has not started yet.';
-  return { is: 'not_yet', why: `${subject}, ${why}` };
+  if (!state.paused) return notYetBecause(`${subject}, which has not started yet.`);
+  return notYetBecause(`${subject}, whose dag is paused.`, remedy('To go on', 'resumeDag', state));
 }
 
 function isStillToCome(backfill: BackfillRecord, period: Period): boolean {

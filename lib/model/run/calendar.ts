@@ -1,4 +1,4 @@
-import type { Calendar, RunRecord } from '../format/records.js';
+import type { Calendar, RunRecord } from '../format/run-record.js';
 import { parseCron } from '../time/cron.js';
 import { DAY, formatInstant, HOUR, localDate } from '../time/time.js';
 import { instantOf, wallTime } from '../time/time-zone.js';

@@ -1,8 +1,10 @@
 import type { ErrorInfo } from '../errors.js';
-import type { RunRecord, RunState, TaskRecord } from '../format/records.js';
+import type { RunState } from '../format/common.js';
+import type { RunRecord } from '../format/run-record.js';
+import type { TaskRecord } from '../format/task-record.js';
 import { formatInstant, HOUR, MINUTE, SECOND } from '../time/time.js';
 import { runDocument } from './documents.js';
-import { runSeconds, secondsOpen, startedAtOf } from './took.js';
+import { runSeconds, secondsOpen, startedAtOf } from './duration.js';
 
 // What in a dag needs a person. Runs with the same trouble are one concern, so a bad backfill hides no other dag.
 

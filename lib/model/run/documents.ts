@@ -1,23 +1,19 @@
-import { taskWithoutData } from '../cells.js';
 import type { ErrorInfo } from '../errors.js';
-import type {
-  DagState,
-  Decision,
-  PastAttempt,
-  RunRecord,
-  RunState,
-  TaskKey,
-  TaskRecord,
-  TaskState,
-} from '../format/records.js';
-import { type Json, type JsonObject, jsonBytes } from '../json.js';
+import type { Decision, PastAttempt } from '../format/attempt.js';
+import type { RunState, TaskKey, TaskState } from '../format/common.js';
+import type { DagState } from '../format/dag-state.js';
+import type { RunRecord } from '../format/run-record.js';
+import type { TaskRecord } from '../format/task-record.js';
+import type { Json, JsonObject } from '../json.js';
+import type { Explanation } from '../remedies.js';
+import { withCommands } from '../remedies.js';
 import { formatInstant, instantOrNull } from '../time/time.js';
+import { runSeconds, startedAtOf } from './duration.js';
 import { renameWarning } from './graph-changes.js';
 import { runName } from './ids.js';
-import { generationOf, isRetired } from './ownership.js';
 import { taskStateIn } from './run.js';
 import { isOver } from './states.js';
-import { runSeconds, startedAtOf } from './took.js';
+import { generationOf, isRetired } from './tries.js';
 import { runWaiting, taskWaiting, type WaitingDocument } from './waiting.js';
 
 // A run as the console, the CLI and the web page show it. A field with nothing to say is null.
@@ -109,7 +105,7 @@ export function taskDocument(
 ): TaskDocument {
   const state = taskStateIn(run, task);
   const generation = task && !isRetired(run, task.task) ? generationOf(run, task.task) : 0;
-  const current = task && task.generation >= generation ? task : undefined;
+  const current = task && task.tryId.generation >= generation ? task : undefined;
   const job =
     task?.attempt && (task.attempt.generation >= generation || !task.attempt.outcome) ? task.attempt : undefined;
   return {
@@ -122,7 +118,7 @@ export function taskDocument(
     skippedBecause: (state === 'skipped' && current?.skippedBecause) || null,
     attempts: [...(task?.earlier ?? []), ...(task?.attempt ? [task.attempt] : [])].map(attemptDocument),
     waiting: isOver(state) ? null : waiting,
-    waitingOn: (!isOver(state) && (current?.trouble ?? current?.blocked)?.error) || null,
+    waitingOn: (!isOver(state) && (current?.outage ?? current?.resourceBusy)?.error) || null,
     retired: task !== undefined && isRetired(run, task.task),
     execution: task?.execution ?? null,
   };
@@ -152,11 +148,6 @@ export function runDocument(run: RunRecord, tasks: readonly TaskRecord[], dagSta
   };
 }
 
-/** The run as its execution may show it. A trigger can fill params from an output, so they are left out too. */
-export function executionDocument(run: RunRecord, tasks: readonly TaskRecord[], dagState?: DagState): RunDocument {
-  return runDocument({ ...run, params: {} }, tasks.map(taskWithoutData), dagState);
-}
-
 /** The document with what each task sent. A task that joined or watches another's job has sent nothing. */
 export function withRequests(document: RunDocument, tasks: readonly TaskRecord[]): RunDocument {
   const sentBy = ({ intent, attempt }: TaskRecord) =>
@@ -169,20 +160,16 @@ export function withRequests(document: RunDocument, tasks: readonly TaskRecord[]
   return { ...document, tasks: Object.fromEntries(entries) };
 }
 
-/** The most telling form of a run that fits an execution's output or failure cause. */
-export function fitRunDocument(document: RunDocument, bytes: number): object {
-  if (jsonBytes(document) <= bytes) return document;
-  const { dag, runId, logicalDate, state, error } = document;
-  const head = { dag, runId, logicalDate, state, error, truncated: `For all of it: relatch show ${dag} ${runId}` };
-  const brief = Object.entries(document.tasks).map(
-    ([id, { state, jobId, url, error }]) => [id, { state, jobId, url, error }] as const,
-  );
-  const tasks: Record<string, object> = Object.fromEntries(brief.map(([id, { state }]) => [id, { state }]));
-  let room = bytes - jsonBytes({ ...head, tasks });
-  for (const [id, task] of brief.toSorted(([, a], [, b]) => Number(!a.error) - Number(!b.error))) {
-    room -= jsonBytes(task) - jsonBytes(tasks[id]);
-    if (room < 0) break;
-    tasks[id] = task;
-  }
-  return { ...head, tasks };
+/** The document with every remedy worded as a command that begins with `program`. */
+export function runWithCommands(program: string, run: RunDocument): RunDocument {
+  const word = <Explained extends Explanation>(each: Explained | null) => each && withCommands(program, each);
+  const wordTask = (task: TaskDocument): TaskDocument => ({
+    ...task,
+    error: word(task.error),
+    attempts: task.attempts.map((attempt) => ({ ...attempt, error: word(attempt.error) })),
+    waiting: word(task.waiting),
+    waitingOn: word(task.waitingOn),
+  });
+  const tasks = Object.fromEntries(Object.entries(run.tasks).map(([id, task]) => [id, wordTask(task)]));
+  return { ...run, tasks, waiting: word(run.waiting), error: word(run.error) };
 }

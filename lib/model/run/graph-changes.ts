@@ -1,9 +1,10 @@
 import type { GraphNode } from '../dag/graph.js';
 import type { Dag, TaskSpec } from '../dag/manifest.js';
-import type { RunRecord, TaskRecord } from '../format/records.js';
+import type { RunRecord } from '../format/run-record.js';
+import type { TaskRecord } from '../format/task-record.js';
 import { mayHaveJob } from '../job/attempts.js';
-import { generationOf, hasTask, isRetired } from './ownership.js';
 import { afterCrash } from './restarts.js';
+import { generationOf, hasTask, isRetired, isSuperseded } from './tries.js';
 
 // What a deployment does to a run's graph. Renames reach every run. Any other change waits until a person starts it.
 
@@ -124,7 +125,7 @@ function withRecords(
   const staysVisible = (task: TaskRecord) =>
     mayHaveJob(task) ||
     task.launch !== undefined ||
-    (task.generation >= generationOf(before, task.task) && (hasWorked(task) || task.state === 'failed'));
+    (!isSuperseded(before, task) && (hasWorked(task) || task.state === 'failed'));
   const retired = tasks.filter((task) => !present.has(task.task) && staysVisible(task)).map(({ task }) => task);
   const added = (before.added ?? []).filter((id) => present.has(id) && !carried.get(id)?.length);
   const run = withTasks(before, graph, retired.toSorted(), added);
@@ -132,12 +133,17 @@ function withRecords(
   // A rerun or a backfill's `skip` that named a task still means it under its new id.
   const heirs = new Map([...present].flatMap((id) => formerIdsOf(id).map((former) => [former, id] as const)));
   const underNewIds = (ids: string[]) => [...new Set(ids.map((id) => heirs.get(id) ?? id))];
-  const taskRerunAt = { ...run.taskRerunAt };
+  const taskRerunGenerations = { ...run.taskRerunGenerations };
   for (const [former, id] of heirs) {
     const generation = generationOf(run, former);
-    if (generation > generationOf({ ...run, taskRerunAt }, id)) taskRerunAt[id] = generation;
+    if (generation > generationOf({ ...run, taskRerunGenerations }, id)) taskRerunGenerations[id] = generation;
   }
-  return { ...run, taskRerunAt, skip: underNewIds(run.skip), leftAlone: run.leftAlone && underNewIds(run.leftAlone) };
+  return {
+    ...run,
+    taskRerunGenerations,
+    skip: underNewIds(run.skip),
+    leftAlone: run.leftAlone && underNewIds(run.leftAlone),
+  };
 }
 
 /** The run and its records once every rename is carried out. */

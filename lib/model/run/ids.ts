@@ -1,5 +1,5 @@
 import { digestOf } from '../digest.js';
-import type { RunKey } from '../format/records.js';
+import type { RunKey } from '../format/common.js';
 
 // A date's own run has that date as its id. Any other run of the date adds a suffix, so ids sort by date.
 

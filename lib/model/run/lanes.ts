@@ -1,4 +1,4 @@
-import type { RunRecord } from '../format/records.js';
+import type { RunRecord } from '../format/run-record.js';
 
 /**
  * A dag's queue has lanes: a pause holds only `schedule`, and the runs that a backfill triggered go last. No run is

@@ -1,12 +1,16 @@
 import { withDownstream } from '../dag/graph.js';
 import { settingsSchema } from '../dag/task.js';
-import { Refusal } from '../errors.js';
-import type { RunRecord, TaskRecord, TaskState } from '../format/records.js';
+import { Refusal, refusal } from '../errors.js';
+import type { TaskState } from '../format/common.js';
+import type { RunRecord } from '../format/run-record.js';
+import type { TaskRecord } from '../format/task-record.js';
 import { mayHaveJob } from '../job/attempts.js';
 import { enteredTask } from '../job/entry.js';
-import { isRetired } from './ownership.js';
+import type { Remedy } from '../remedies.js';
+import { remedy } from '../remedies.js';
 import { taskStateIn } from './run.js';
 import { isOver } from './states.js';
+import { isRetired } from './tries.js';
 
 // Retrying or cancelling one task. The run keeps its start, so no other task repeats a failure or regains a retry.
 
@@ -15,8 +19,6 @@ const REQUESTS_KEPT = 20;
 export function withRequest(run: RunRecord, requestId: string): RunRecord {
   return { ...run, requests: [...(run.requests ?? []), requestId].slice(-REQUESTS_KEPT) };
 }
-
-const continuing = ({ dag, runId }: RunRecord) => `relatch run ${dag} --date ${runId}`;
 
 export function checkTaskInRun({ dag, runId, graph }: RunRecord, task: string): void {
   const ids = graph.map(({ id }) => id);
@@ -29,7 +31,11 @@ export function checkTaskInRun({ dag, runId, graph }: RunRecord, task: string): 
 
 function checkNotStopping(run: RunRecord): void {
   if (!run.stop) return;
-  throw new Refusal('RunInProgress', `The run is being cancelled. Once it has ended, continue it: ${continuing(run)}`);
+  throw refusal(
+    'RunInProgress',
+    'The run is being cancelled.',
+    remedy('Once it has ended, continue it', 'startRun', run),
+  );
 }
 
 /** The tasks that a `retry` of this one resets: itself, and those after it that it kept from running. */
@@ -42,11 +48,8 @@ export function resetBy(run: RunRecord, tasks: readonly TaskRecord[], taskId: st
 
   const busy = withDownstream(run.graph, taskId).find((id) => stateOf(id) === 'running');
   if (busy !== undefined) {
-    throw new Refusal(
-      'RunInProgress',
-      `Task "${busy}", which comes after "${taskId}", is running. ` +
-        `Let it end, or first: relatch cancel ${run.dag} ${run.runId} --task ${busy}`,
-    );
+    const cancel = remedy('Let it end, or first', 'cancelTask', { ...run, task: busy });
+    throw refusal('RunInProgress', `Task "${busy}", which comes after "${taskId}", is running.`, cancel);
   }
   const wasKeptBack = (id: string) => ['pending', 'upstream_failed', 'skipped'].includes(stateOf(id));
   return withDownstream(
@@ -56,24 +59,26 @@ export function resetBy(run: RunRecord, tasks: readonly TaskRecord[], taskId: st
 }
 
 function checkMayRetry(run: RunRecord, taskId: string, stateOf: (id: string) => TaskState): void {
-  const refuse = (why: string) => {
-    throw new Refusal('NothingToRetry', why);
-  };
-  const state = stateOf(taskId);
+  const refuse = (why: string, instead: Remedy) => refusal('NothingToRetry', why, instead);
+  const [task, state] = [{ ...run, task: taskId }, stateOf(taskId)];
   if (!isOver(state)) {
-    const cancel = `relatch cancel ${run.dag} ${run.runId} --task ${taskId}`;
-    throw new Refusal('RunInProgress', `Task "${taskId}" is still ${state}. To retry it now, first: ${cancel}`);
+    const cancel = remedy('To retry it now, first', 'cancelTask', task);
+    throw refusal('RunInProgress', `Task "${taskId}" is still ${state}.`, cancel);
   }
   if (state === 'succeeded' || state === 'skipped') {
-    refuse(`Task "${taskId}" ended as ${state}. To do its work again: ${continuing(run)} --rerun-from ${taskId}`);
+    throw refuse(`Task "${taskId}" ended as ${state}.`, remedy('To do its work again', 'rerunFromTask', task));
   }
   if (run.state === 'cancelled' || run.error) {
-    refuse(`The whole run was ${run.error ? 'given up' : 'cancelled'}. To continue it: ${continuing(run)}`);
+    const end = run.error ? 'given up' : 'cancelled';
+    throw refuse(`The whole run was ${end}.`, remedy('To continue it', 'startRun', run));
   }
-  if (isRetired(run, taskId)) refuse(`A deployment removed "${taskId}". To go on without it: ${continuing(run)}`);
+  if (isRetired(run, taskId)) {
+    throw refuse(`A deployment removed "${taskId}".`, remedy('To go on without it', 'startRun', run));
+  }
   const cause = state === 'upstream_failed' && failedUpstream(run, taskId, stateOf);
   if (cause) {
-    refuse(`Task "${taskId}" was kept back by "${cause}": relatch retry ${run.dag} ${run.runId} ${cause}`);
+    const retry = remedy('To retry that task', 'retryTask', { ...run, task: cause });
+    throw refuse(`Task "${taskId}" was kept back by "${cause}".`, retry);
   }
 }
 
@@ -86,8 +91,11 @@ function failedUpstream(run: RunRecord, taskId: string, stateOf: (id: string) =>
 
 /** A run that had failed is open again, as a person's, and has yet to be given a slot. */
 export function retriedRun(before: RunRecord, reset: readonly string[], now: number): RunRecord {
-  const round = Math.max(0, ...Object.values(before.retried ?? {})) + 1;
-  const run = { ...before, retried: { ...before.retried, ...Object.fromEntries(reset.map((id) => [id, round])) } };
+  const retryNumber = Math.max(0, ...Object.values(before.retried ?? {})) + 1;
+  const run = {
+    ...before,
+    retried: { ...before.retried, ...Object.fromEntries(reset.map((id) => [id, retryNumber])) },
+  };
   if (!isOver(before.state)) return run;
   const { endedAt, taskStates, secondsBeforeStart, beganAt, backfill, execution, toldLate, ...open } = run;
   const start = { id: before.start.id, by: 'person', at: now } as const;
@@ -103,8 +111,8 @@ export function cancelledTask(run: RunRecord, taskId: string, stored: TaskRecord
   const task = enteredTask(run, taskId, stored, { ...settings, durable: true }, now);
   if (isOver(run.state) || isOver(task.state)) {
     const state = taskStateIn(run, stored);
-    const left = mayHaveJob(task) ? ` To cancel the job that it left: relatch cancel ${run.dag} ${run.runId}` : '';
-    throw new Refusal('NothingToCancel', `Task "${taskId}" has already ended as ${state}.${left}`);
+    const remedies = mayHaveJob(task) ? [remedy('To cancel the job that it left', 'cancelRun', run)] : undefined;
+    throw new Refusal('NothingToCancel', `Task "${taskId}" has already ended as ${state}.`, { remedies });
   }
   const cancel = { reason: 'stop', since: now, ofTask: true } as const;
   if (mayHaveJob(task)) return { ...task, settings, state: 'running', cancel, launch: undefined };

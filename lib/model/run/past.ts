@@ -1,10 +1,14 @@
-import type { RunRecord, TaskRecord, Waiting } from '../format/records.js';
+import type { RunRecord } from '../format/run-record.js';
+import type { TaskRecord } from '../format/task-record.js';
+import type { Waiting } from '../format/waiting.js';
+import type { Remedy } from '../remedies.js';
+import { remedy } from '../remedies.js';
 import { taskStateIn } from './run.js';
 import { isOver } from './states.js';
 
 // `dependsOnPast`: a task waits for the same task in the previous run.
 
-/** That task, under the id that it has in that run. */
+/** The same task in the previous run, under the id that it has there. */
 export interface Past {
   run: RunRecord;
   id: string;
@@ -14,16 +18,21 @@ export interface Past {
 /** The task's wait, unless the past lets it go on. */
 export function waitForPast(run: RunRecord, past: Past | undefined): Waiting | undefined {
   if (!past) return undefined;
-  const { dag, runId } = past.run;
+  const { runId } = past.run;
   const state = taskStateIn(past.run, past.task);
   if (state === 'succeeded' || state === 'skipped') return undefined;
   const subject = `Task "${past.id}" in the run of ${runId}, because of dependsOnPast.`;
   if (isOver(state)) {
-    const mend = isOver(past.run.state) ? `run ${dag} --date ${runId}` : `show ${dag} ${runId}`;
-    const message = `${subject} It has ended as ${state}. To mend it: relatch ${mend}`;
-    return { reason: 'previous_run', message, givesUpSlot: true };
+    const message = `${subject} It has ended as ${state}.`;
+    return { reason: 'previous_run', message, remedies: [toMend(past.run)], givesUpSlot: true };
   }
-  // A queued run may need the very slot that this one holds. A backfill's slots are its own.
+  // If the previous run is queued, it may be waiting for the very slot that this run holds, and neither would ever go
+  // on. A backfill's runs hold none of the dag's slots, so they give way only to a run that itself waits for the past.
   const givesUpSlot = past.run.state === 'pending' && (!run.backfill || past.run.waitsForPast !== undefined);
   return { reason: 'previous_run', message: subject, givesUpSlot };
+}
+
+/** For a run in which an awaited task has not succeeded. One that is still going cannot be continued yet. */
+export function toMend(run: RunRecord): Remedy {
+  return remedy('To mend it', isOver(run.state) ? 'startRun' : 'showRun', run);
 }

@@ -1,4 +1,5 @@
-import type { Calendar, RunRecord, ScheduleMove } from '../format/records.js';
+import type { ScheduleMove } from '../format/dag-state.js';
+import type { Calendar, RunRecord } from '../format/run-record.js';
 import { formatInstant, HOUR, localDate, SECOND } from '../time/time.js';
 import { dayOf, type Period, periodOfRun, type Scheduled, tickAfter } from './calendar.js';
 
@@ -105,7 +106,8 @@ export class RunsByPeriod<Run extends RunRecord = RunRecord> {
   /** For a daily schedule: the end of the interval of the previous tick's day, if that day has a run. */
   endOfDayBefore({ logicalDate, calendar: { isDaily, intervalStart, timeZone } }: Period): number | undefined {
     const run = isDaily ? this.byDay.get(localDate(intervalStart, timeZone)) : undefined;
-    // A triggered run between two ticks may have left a hole before it, so it counts only where no tick has run.
+    // `triggerDag` may have run that day at another time, with an interval that ends between two ticks. Beginning there
+    // could skip data, so such a run counts only if no tick has had a run since.
     const hasTickRun = this.latestTickRun(intervalStart - 1, Date.parse(logicalDate) - 1) !== undefined;
     return run?.calendar.isTick || !hasTickRun ? endOf(run) : undefined;
   }

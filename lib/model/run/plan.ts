@@ -1,18 +1,20 @@
 import type { Dag, TaskSpec } from '../dag/manifest.js';
 import { digestOf } from '../digest.js';
 import { Refusal } from '../errors.js';
+import type { TaskState } from '../format/common.js';
 import type { StartPlan, TaskPlan } from '../format/plans.js';
-import type { RunRecord, TaskRecord, TaskState } from '../format/records.js';
-import { isStale, liveJob, mayHaveJob } from '../job/attempts.js';
+import type { RunRecord } from '../format/run-record.js';
+import type { TaskRecord } from '../format/task-record.js';
+import { isFromBeforeRerun, liveJob, mayHaveJob } from '../job/attempts.js';
 import { enteredTask, needsCancel, stopCancels } from '../job/entry.js';
 import { formatInZone } from '../time/dates.js';
 import { dayOf } from './calendar.js';
 import { afterRenames, renameWarning } from './graph-changes.js';
 import { runName } from './ids.js';
 import { cancelledTask, resetBy, retriedRun } from './one-task.js';
-import { roundOf } from './ownership.js';
 import { type NewRun, type StartRequest, startedRun } from './run.js';
 import { isOver } from './states.js';
+import { retryNumberOf } from './tries.js';
 import { applyTriggerRule } from './trigger-rules.js';
 
 // What an action on a run will do. It is found by playing the action through the rules that will carry it out, so
@@ -78,7 +80,7 @@ export function planOfRetry(
     params: { ...dag.params, ...run.params },
     tasks,
     warnings: [],
-    digest: digestOf(run.runId, run.start.id, roundOf(before, { task }), tasks),
+    digest: digestOf(run.runId, run.start.id, retryNumberOf(before, { task }), tasks),
   };
 }
 
@@ -86,12 +88,18 @@ export function planOfRetry(
 type Endings = TaskRecord[];
 
 /**
- * A trigger rule asks whether some or all upstream tasks ended in a way. So if any of their endings let the task run,
- * it also runs when each ends in the same way as far as it can. The first entry leaves each at its first ending.
+ * To find whether a task can run at all, its trigger rule is tried against these scenarios and not against every
+ * combination. A rule only asks whether some or all upstream tasks ended in some way, so the extremes are enough. Each
+ * lists the states that upstream tasks end in if they can. The first is the one in which every job succeeds.
  */
-const LEANINGS: TaskState[][] = [[], ['succeeded', 'skipped'], ['skipped', 'succeeded'], ['failed', 'upstream_failed']];
+const UPSTREAM_SCENARIOS: TaskState[][] = [
+  [],
+  ['succeeded', 'skipped'],
+  ['skipped', 'succeeded'],
+  ['failed', 'upstream_failed'],
+];
 
-function leaningTo(states: TaskState[], endings: Endings = []): TaskRecord | undefined {
+function endingIn(states: TaskState[], endings: Endings = []): TaskRecord | undefined {
   return states.flatMap((state) => endings.filter((ending) => ending.state === state))[0] ?? endings[0];
 }
 
@@ -123,8 +131,8 @@ function planTask(
   const ended = (state: TaskState, leftOut?: boolean) => ({ ...entered, state, leftOut });
   const isLeftOut = run.skip.includes(spec.id);
   const ran = [ended('succeeded'), ended('failed')];
-  const verdicts = LEANINGS.map((states) => {
-    const upstream = spec.after.flatMap((id) => leaningTo(states, endingsOf.get(id)) ?? []);
+  const verdicts = UPSTREAM_SCENARIOS.map((states) => {
+    const upstream = spec.after.flatMap((id) => endingIn(states, endingsOf.get(id)) ?? []);
     return applyTriggerRule(entered.settings.triggerRule, upstream);
   });
   const endings = verdicts.flatMap((verdict) => {
@@ -135,7 +143,8 @@ function planTask(
 
   const job = entered.intent ?? liveJob(entered);
   const runsJob = spec.kind.is === 'job';
-  if (job && !isStale(entered, job)) return { plan: runsJob ? 'rejoin' : 'no_job', endings: [...ran, ...endings] };
+  if (job && !isFromBeforeRerun(entered, job))
+    return { plan: runsJob ? 'rejoin' : 'no_job', endings: [...ran, ...endings] };
   if (isLeftOut || !verdicts.includes('runs')) return { plan: 'skip', endings };
   if (!runsJob) return { plan: 'no_job', endings };
   if (verdicts[0] !== 'runs' || spec.when !== undefined) return { plan: 'start_if', endings };
@@ -174,7 +183,7 @@ export function planOfTaskCancel(
   now: number,
 ): TaskCancelPlan {
   const task = cancelledTask(run, taskId, stored, now);
-  return { ...jobsAtStop([task]), digest: digestOf(run.start.id, roundOf(run, task)) };
+  return { ...jobsAtStop([task]), digest: digestOf(run.start.id, retryNumberOf(run, task)) };
 }
 
 /** Refuses an action that carries what a person was shown, if that is no longer so. */

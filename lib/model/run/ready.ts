@@ -1,13 +1,16 @@
 import { ancestorsOf } from '../dag/graph.js';
 import type { Dag, TaskSpec } from '../dag/manifest.js';
 import { settingsSchema } from '../dag/task.js';
-import type { RunRecord, TaskRecord, Waiting } from '../format/records.js';
+import type { RunRecord } from '../format/run-record.js';
+import type { TaskRecord } from '../format/task-record.js';
+import type { Waiting } from '../format/waiting.js';
 import { mayHaveJob } from '../job/attempts.js';
 import { enteredRetiredTask, enteredTask } from '../job/entry.js';
+import { askAgainOrMark, remedy } from '../remedies.js';
 import { MINUTE } from '../time/time.js';
-import { hasTask, isRetired, isSettled } from './ownership.js';
 import { type Past, waitForPast } from './past.js';
 import { isOver } from './states.js';
+import { hasTask, isOfPresentStart, isRetired, isSettled } from './tries.js';
 import { applyTriggerRule, unmetRule } from './trigger-rules.js';
 
 // The scheduler's one decision: what comes next for a task that has not ended and that no execution is running.
@@ -42,7 +45,7 @@ export function followersOf(run: RunRecord, id: string): string[] {
   return isRetired(run, id) ? [...direct, ...(run.added ?? [])] : direct;
 }
 
-export interface Circumstances {
+export interface SchedulingInput {
   run: RunRecord;
   dag: Dag | undefined;
   /** The records of the task's prerequisites, once all of them have ended. */
@@ -52,14 +55,15 @@ export interface Circumstances {
 }
 
 /** The record to store, or undefined to leave the task as it is. A record that is `running` needs an execution. */
-export function nextFor(id: string, stored: TaskRecord | undefined, around: Circumstances): TaskRecord | undefined {
+export function nextFor(id: string, stored: TaskRecord | undefined, around: SchedulingInput): TaskRecord | undefined {
   const { run, dag, prerequisites, now } = around;
   const spec = specFor(run, dag, id);
   const settings = spec?.settings ?? stored?.settings ?? settingsSchema.parse({});
   const task =
     stored && isRetired(run, id) ? enteredRetiredTask(run, stored, now) : enteredTask(run, id, stored, settings, now);
 
-  // A job is followed to its end whatever the graph says, since it may hold a turn or a place in a pool.
+  // A job is followed to its end whatever the graph says, since it may hold a lock or a pool slot that upstream tasks
+  // need.
   if (!isOver(task.state) && mayHaveJob(task)) return { ...task, state: 'running' };
   if (isRetired(run, id)) return isOver(task.state) ? task : endedWithoutDefinition(task);
   if (!prerequisites && !task.ready) {
@@ -72,7 +76,7 @@ export function nextFor(id: string, stored: TaskRecord | undefined, around: Circ
 }
 
 /** For a task whose prerequisites have all ended. */
-function decide(task: TaskRecord, prerequisites: readonly TaskRecord[], { run, past }: Circumstances): TaskRecord {
+function decide(task: TaskRecord, prerequisites: readonly TaskRecord[], { run, past }: SchedulingInput): TaskRecord {
   const held = heldByUpstream(run, task, prerequisites);
   const waiting = waitForPast(run, past);
   // A skip lets the next run's task go on, so it too waits for the past, or it would hide a failure there.
@@ -104,7 +108,7 @@ function waitingTask(task: TaskRecord, waiting: Waiting | undefined): TaskRecord
  * For a task that the deployed dag lacks, or has in a form that does not fit the run. This function may only be behind
  * the one that made the run, so nothing is decided before a deployment has had time to finish.
  */
-function undefinedTask(task: TaskRecord, { run, dag, prerequisites = [], now }: Circumstances): TaskRecord {
+function undefinedTask(task: TaskRecord, { run, dag, prerequisites = [], now }: SchedulingInput): TaskRecord {
   const until = (task.waiting?.reason === 'deployment' && task.waiting.until) || now + DEPLOYING;
   if (now < until || !dag) {
     const message = 'The end of a deployment, which has removed this task or changed what it reads.';
@@ -118,8 +122,9 @@ function undefinedTask(task: TaskRecord, { run, dag, prerequisites = [], now }: 
   if (isMerelyRemoved) return endedWithoutDefinition(ended);
   const message =
     "A deployment has replaced this task or changed what it reads, and a run takes a dag's new tasks only when a person " +
-    `starts it. To go on with them: relatch run ${run.dag} --date ${run.runId}`;
-  return { ...ended, state: 'failed', error: { name: 'DagChanged', message } };
+    'starts it.';
+  const remedies = [remedy('To go on with them', 'startRun', run)];
+  return { ...ended, state: 'failed', error: { name: 'DagChanged', message, remedies } };
 }
 
 /** Ends a task that has no job and can be given none. Only a failure under this start fails the run. */
@@ -129,24 +134,22 @@ function endedWithoutDefinition(task: TaskRecord): TaskRecord {
   return { ...task, state: 'failed', error: task.attempt?.error ?? { name: 'TaskRemoved', message: removed } };
 }
 
-function behindRetired(task: TaskRecord, { dag, runId, task: retired }: TaskRecord): TaskRecord {
-  const message =
-    `Task "${retired}", which a deployment removed, may still have a job, and this task may be its new name. ` +
-    `Start the run again to ask once more, or settle it: relatch mark ${dag} ${runId} ${retired} succeeded|failed`;
-  return { ...task, state: 'failed', error: { name: 'OldJobUnknown', message } };
+function behindRetired(task: TaskRecord, retired: TaskRecord): TaskRecord {
+  const message = `Task "${retired.task}", which a deployment removed, may still have a job, and this task may be its new name.`;
+  return { ...task, state: 'failed', error: { name: 'OldJobUnknown', message, remedies: [askAgainOrMark(retired)] } };
 }
 
-/** Where a run stands once every task has had its turn. */
-export type Standing = { is: 'going' } | { is: 'finished' } | { is: 'waiting'; waiting: Waiting };
+/** Where a run stands once the scheduler has been through all its tasks. */
+export type RunProgress = { is: 'going' } | { is: 'finished' } | { is: 'waiting'; waiting: Waiting };
 
 /** It is `waiting` if nothing is running, and a task waits for its past. */
-export function standingOf(run: RunRecord, tasks: ReadonlyMap<string, TaskRecord | undefined>): Standing {
+export function progressOf(run: RunRecord, tasks: ReadonlyMap<string, TaskRecord | undefined>): RunProgress {
   const records = run.graph.map(({ id }) => tasks.get(id));
   if (records.some((task) => task?.launch)) return { is: 'going' };
   const open = records.filter((task) => !isSettled(run, task));
   if (run.stop || open.length === 0) return { is: 'finished' };
   const waits = open.flatMap((task) =>
-    task?.startId === run.start.id && task.waiting?.reason === 'previous_run' ? task.waiting : [],
+    task && isOfPresentStart(run, task) && task.waiting?.reason === 'previous_run' ? task.waiting : [],
   );
   const waiting = waits.find(({ givesUpSlot }) => givesUpSlot) ?? waits[0];
   return waiting ? { is: 'waiting', waiting } : { is: 'going' };

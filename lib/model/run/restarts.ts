@@ -1,5 +1,7 @@
+import type { ErrorInfo } from '../errors.js';
+import type { Execution } from '../format/common.js';
 import { WRONG_PROTOCOL } from '../format/payloads.js';
-import type { Execution, TaskRecord } from '../format/records.js';
+import type { TaskRecord } from '../format/task-record.js';
 import { liveJob, mayHaveJob, withUnknownOutcome } from '../job/attempts.js';
 import { DAY, MINUTE } from '../time/time.js';
 
@@ -32,7 +34,7 @@ const MOST_RESTARTS_IN_UPGRADE = 300;
 /** Just under the time between two sweeps. */
 const RESTART_PAUSE = 4 * MINUTE;
 
-/** Each death's event starts the next execution, so without a pause a fault that lasts would spin. */
+/** Each death's event starts the next execution at once, so without a pause a lasting fault would make a tight loop. */
 export function isRestartDue({ since, deaths = 0 }: { since: number; deaths?: number }, now: number): boolean {
   return deaths < QUICK_RESTARTS || now - since >= RESTART_PAUSE;
 }
@@ -55,11 +57,11 @@ export function isHopeless(deaths: number, error?: string): boolean {
 
 /** The task as its next execution finds it. It has the same start, so no failed job is repeated and no retry is spent. */
 export function afterCrash(task: TaskRecord): TaskRecord {
-  return { ...task, decision: liveJob(task) ? undefined : task.decision, trouble: undefined };
+  return { ...task, decision: liveJob(task) ? undefined : task.decision, outage: undefined };
 }
 
 /** Ends a task that nothing will follow. Its job is not cancelled, and it keeps the id for a later start. */
-export function givenUp(task: TaskRecord, error: { name: string; message: string }): TaskRecord {
+export function givenUp(task: TaskRecord, error: ErrorInfo): TaskRecord {
   const left = { ...task, waiting: undefined };
   return mayHaveJob(task) ? withUnknownOutcome(left, error.message) : { ...left, state: 'failed', error };
 }

@@ -1,7 +1,8 @@
 import type { Dag } from '../dag/manifest.js';
-import { Refusal } from '../errors.js';
-import type { DagState } from '../format/records.js';
+import { Refusal, refusal } from '../errors.js';
+import type { DagState } from '../format/dag-state.js';
 import { LIMITS } from '../limits.js';
+import { remedy } from '../remedies.js';
 import { formatInZone } from '../time/dates.js';
 import { nextTick, withPause } from './schedule.js';
 
@@ -28,9 +29,9 @@ export function resumedState(dag: Dag, state: DagState, from: number | undefined
 
 export function checkCatchUpSize(dag: Dag, runs: number): void {
   if (runs <= LIMITS.backfillDates) return;
-  throw new Refusal(
+  throw refusal(
     'LimitExceeded',
-    `Dag "${dag.id}" has more than ${LIMITS.backfillDates} ticks to catch up, which is the limit. ` +
-      `Give a later start: relatch resume ${dag.id} --from DATE`,
+    `Dag "${dag.id}" has more than ${LIMITS.backfillDates} ticks to catch up, which is the limit.`,
+    remedy('Give a later start', 'resumeDagFromDate', { dag: dag.id }),
   );
 }

@@ -2,21 +2,25 @@ import { graphOf, withDownstream } from '../dag/graph.js';
 import { checkTaskId, type Dag, type TaskSpec } from '../dag/manifest.js';
 import { differingParams, resolveParams } from '../dag/params.js';
 import { Refusal } from '../errors.js';
-import type { RunRecord, RunState, Start, TaskRecord, TaskState } from '../format/records.js';
+import type { RunState, TaskState } from '../format/common.js';
+import type { RunRecord, Start } from '../format/run-record.js';
+import type { TaskRecord } from '../format/task-record.js';
 import { type JsonObject, own } from '../json.js';
 import type { Period } from './calendar.js';
+import { secondsBeforeStart } from './duration.js';
 import { idInRun, withGraph } from './graph-changes.js';
-import { generationOf, isByPerson, isCurrent, isRetired, roundOf } from './ownership.js';
+import { isByPerson } from './ownership.js';
 import { isOver } from './states.js';
-import { secondsBeforeStart } from './took.js';
+import { isCurrent, isOfPresentStart, isRetired, isSuperseded, retryNumberOf } from './tries.js';
 
 /** A task's state as the run's present start sees it. */
 export function taskStateIn(run: RunRecord, task: TaskRecord | undefined): TaskState {
   const notReached = isOver(run.state) ? 'cancelled' : 'pending';
   if (task && isRetired(run, task.task) && isOver(task.state)) return task.state;
-  if (!task || task.generation < generationOf(run, task.task)) return notReached;
+  if (!task || isSuperseded(run, task)) return notReached;
   if (isOver(run.state)) return isOver(task.state) ? task.state : notReached;
-  if (run.leftAlone?.includes(task.task) && !roundOf(run, task)) return isOver(task.state) ? task.state : 'cancelled';
+  if (run.leftAlone?.includes(task.task) && !retryNumberOf(run, task))
+    return isOver(task.state) ? task.state : 'cancelled';
   return isCurrent(run, task) || task.state === 'succeeded' || task.state === 'running' ? task.state : 'pending';
 }
 
@@ -29,7 +33,7 @@ export function taskStatesOf(run: RunRecord, tasks: readonly TaskRecord[]): Reco
 export function closedRun(run: RunRecord, tasks: readonly TaskRecord[], otherwise: RunState, now: number): RunRecord {
   const taskStates = taskStatesOf({ ...run, state: otherwise }, tasks);
   // A person who removes a broken task and continues the run has left that task's failure behind.
-  const entered = new Set(tasks.filter(({ startId }) => startId === run.start.id).map(({ task }) => task));
+  const entered = new Set(tasks.filter((task) => isOfPresentStart(run, task)).map(({ task }) => task));
   const counted = Object.entries(taskStates).filter(([id]) => entered.has(id) || !isRetired(run, id));
   const succeeded = counted.every(([, state]) => state === 'succeeded' || state === 'skipped');
   return {
@@ -97,18 +101,18 @@ export function startedRun(
   if (request.rerunFrom !== undefined) checkTaskId(dag.id, graph, request.rerunFrom);
   if (!existing) {
     if (request.rerunFrom === undefined)
-      return { ...fresh, params, skip: [], generation: 0, rerunAt: 0, taskRerunAt: {} };
+      return { ...fresh, params, skip: [], generation: 0, rerunGeneration: 0, taskRerunGenerations: {} };
     throw new Refusal('UnknownRun', `Dag "${dag.id}" has no run for ${runId}, so there is no task to repeat.`);
   }
 
   const next = existing.generation + 1;
   if (request.rerun) {
     const kept = request.params ? params : existing.params;
-    return { ...fresh, params: kept, skip: [], generation: next, rerunAt: next, taskRerunAt: {} };
+    return { ...fresh, params: kept, skip: [], generation: next, rerunGeneration: next, taskRerunGenerations: {} };
   }
   checkSameParams(dag, existing, request);
-  const { skip, generation, rerunAt, taskRerunAt } = existing;
-  const continued = { ...fresh, params: existing.params, skip, generation, rerunAt, taskRerunAt };
+  const { skip, generation, rerunGeneration, taskRerunGenerations } = existing;
+  const continued = { ...fresh, params: existing.params, skip, generation, rerunGeneration, taskRerunGenerations };
   if (request.rerunFrom === undefined) return continued;
   const repeated = withDownstream(graph, request.rerunFrom);
   const formerIds = dag.tasks.flatMap(({ id, renamedFrom = [] }) => (repeated.includes(id) ? renamedFrom : []));
@@ -119,7 +123,7 @@ export function startedRun(
     leftAlone: dag.tasks.filter((spec) => !repeated.includes(spec.id) && hadEnded(spec)).map(({ id }) => id),
     skip: skip.filter((task) => !repeated.includes(task) && !formerIds.includes(task)),
     generation: next,
-    taskRerunAt: { ...taskRerunAt, ...Object.fromEntries(repeated.map((task) => [task, next])) },
+    taskRerunGenerations: { ...taskRerunGenerations, ...Object.fromEntries(repeated.map((task) => [task, next])) },
   };
 }
 

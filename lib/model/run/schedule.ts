@@ -1,8 +1,9 @@
 import type { Dag } from '../dag/manifest.js';
-import type { DagState, RunRecord } from '../format/records.js';
+import type { DagState } from '../format/dag-state.js';
+import type { RunRecord } from '../format/run-record.js';
 import { localDate, MINUTE } from '../time/time.js';
 import { timetable } from '../time/timetable.js';
-import { isDailySchedule, startOfDay } from './calendar.js';
+import { isDailySchedule, startOfDay, tickAfter } from './calendar.js';
 
 /** Within this time the sweeper notices a deployment, and starts a tick that Scheduler has dropped. */
 export const TICK_GRACE = 10 * MINUTE;
@@ -120,7 +121,6 @@ export function isWithinDates({ startDate = 0, endDate = Infinity }: Dated, tick
 
 /** The first tick after `now` that will be scheduled, unless the dag is paused. */
 export function nextTick(dag: Dated, now: number): number | undefined {
-  if (dag.schedule === undefined) return undefined;
-  const tick = timetable(dag.schedule, dag.timeZone).next(Math.max(now, (dag.startDate ?? 0) - 1));
+  const tick = tickAfter(dag, Math.max(now, (dag.startDate ?? 0) - 1));
   return tick !== undefined && isWithinDates(dag, tick) ? tick : undefined;
 }

@@ -1,4 +1,5 @@
-import type { BackfillRecord, TaskState } from '../format/records.js';
+import type { BackfillRecord } from '../format/backfill-record.js';
+import type { TaskState } from '../format/common.js';
 
 /** For a task or a run. */
 export function isOver(state: TaskState): boolean {

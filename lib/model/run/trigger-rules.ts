@@ -1,5 +1,5 @@
 import type { TriggerRule } from '../dag/task.js';
-import type { TaskRecord } from '../format/records.js';
+import type { TaskRecord } from '../format/task-record.js';
 
 export type RuleVerdict = 'runs' | 'skipped' | 'upstream_failed';
 

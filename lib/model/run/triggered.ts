@@ -1,8 +1,10 @@
 import type { ErrorInfo } from '../errors.js';
-import type { Origin, RunRecord, TaskRecord } from '../format/records.js';
+import type { Origin, RunRecord } from '../format/run-record.js';
+import type { TaskRecord } from '../format/task-record.js';
 import type { JobStatus } from '../job/answers.js';
-import { isStale } from '../job/attempts.js';
+import { isFromBeforeRerun } from '../job/attempts.js';
 import { followsFailure } from '../job/sending.js';
+import { remedy } from '../remedies.js';
 import { localDate } from '../time/time.js';
 import { dayOf, type Period, periodAt, type Scheduled, tickOfDay } from './calendar.js';
 import { backfillBehind, isByPerson } from './ownership.js';
@@ -21,11 +23,11 @@ export interface Trigger {
 
 export function triggerFrom(run: RunRecord, task: TaskRecord): Trigger {
   const origin = { dag: run.dag, runId: run.runId, task: task.task, backfill: backfillBehind(run) };
-  const { attempt, generation, settings } = task;
-  if (!attempt || isStale(task, attempt)) return { origin, rerun: generation > 0 };
+  const { attempt, tryId, settings } = task;
+  if (!attempt || isFromBeforeRerun(task, attempt)) return { origin, rerun: tryId.generation > 0 };
   // An attempt that was refused has not done the rerun that it was for.
   if (attempt.jobId === undefined) return { origin, rerun: Object(attempt.request).rerun === true };
-  const byPerson = task.retriesUsed === 0 && (isByPerson(run.start) || task.round !== undefined);
+  const byPerson = task.retriesUsed === 0 && (isByPerson(run.start) || tryId.retryNumber !== undefined);
   return {
     origin: { ...origin, byPerson },
     rerun: !settings.durable && !followsFailure(task),
@@ -47,10 +49,10 @@ export function triggeredPeriod(from: Period, other: Scheduled): Period {
 
 /** Whether work that a run would keep began before these upstream tasks of its trigger had ended. */
 export function beganBefore(run: RunRecord, tasks: readonly TaskRecord[], upstream: readonly TaskRecord[]): boolean {
-  const kept = tasks.filter((task) => !task.watch && ['succeeded', 'running'].includes(taskStateIn(run, task)));
+  const kept = tasks.filter((task) => !task.sensor && ['succeeded', 'running'].includes(taskStateIn(run, task)));
   const starts = kept.flatMap((task) => {
     const job = task.intent ?? task.attempt;
-    return !job || isStale(task, job) ? [] : job.since;
+    return !job || isFromBeforeRerun(task, job) ? [] : job.since;
   });
   const began = Math.min(...starts, run.state === 'succeeded' ? (run.endedAt ?? 0) : Infinity);
   return upstream.some((task) => began < (workEndedAt(task) ?? 0));
@@ -65,9 +67,9 @@ function workEndedAt({ state, attempt, settings, endedAt }: TaskRecord): number 
 export function staleRunError({ dag, runId }: RunRecord): ErrorInfo {
   const message =
     `The run of "${dag}" for ${runId} began its work before this task's upstream tasks had ended, so it has not seen their data. ` +
-    `Give the task ifSucceeded: 'rerun' to repeat such a run, or ifSucceeded: 'join' to accept it. ` +
-    `Or repeat it this once, and then continue this run: relatch run ${dag} --date ${runId} --rerun`;
-  return { name: 'TriggeredRunStale', message };
+    `Give the task ifSucceeded: 'rerun' to repeat such a run, or ifSucceeded: 'join' to accept it.`;
+  const remedies = [remedy('Or repeat it this once, and then continue this run', 'rerun', { dag, runId })];
+  return { name: 'TriggeredRunStale', message, remedies };
 }
 
 /** `attemptKey` is that of the attempt that asks. `tasks` are needed only for a run that has failed. */
@@ -79,9 +81,10 @@ export function statusOfTriggered(run: RunRecord | undefined, tasks: TaskRecord[
   const failed = Object.keys(taskStates).filter((id) => taskStates[id] === 'failed');
   const cause = error ? ` ${error.message}` : failed.length > 0 ? ` Its failed tasks: ${failed.join(', ')}.` : '';
   const end = state === 'failed' ? 'failed' : 'was cancelled';
-  const message = `The run of "${dag}" for ${runId} ${end}.${cause} To see it: relatch show ${dag} ${runId}`;
+  const message = `The run of "${dag}" for ${runId} ${end}.${cause}`;
+  const remedies = [remedy('To see it', 'showRun', run), ...(error?.remedies ?? [])];
   const unrepeatable = whyOnlyAPersonMayGoOn(run, tasks, attemptKey);
-  return { state, endedAt, error: { name: 'TriggeredRunFailed', message }, unrepeatable };
+  return { state, endedAt, error: { name: 'TriggeredRunFailed', message, remedies }, unrepeatable };
 }
 
 /** A retry continues the run, which would undo what a person decided about it. */

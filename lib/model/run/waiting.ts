@@ -1,13 +1,17 @@
-import type { DagState, RunRecord, TaskRecord, Waiting } from '../format/records.js';
-import { isStale, liveJob } from '../job/attempts.js';
-import { runOfLine } from '../job/lines.js';
+import type { DagState } from '../format/dag-state.js';
+import type { RunRecord } from '../format/run-record.js';
+import type { TaskRecord } from '../format/task-record.js';
+import type { Waiting } from '../format/waiting.js';
+import { liveJob } from '../job/attempts.js';
+import { runOfQueue } from '../job/wait-queues.js';
+import type { Explanation } from '../remedies.js';
+import { remedy } from '../remedies.js';
 import { instantOrNull } from '../time/time.js';
-import { generationOf, isRetired, isSettled, ownerOf } from './ownership.js';
+import { generationOf, isActiveIn, isRetired, isSettled } from './tries.js';
 
 /** Why a task or a run is not going on. `until` is when that ends at the latest, where that is known. */
-export interface WaitingDocument {
+export interface WaitingDocument extends Explanation {
   reason: Waiting['reason'] | 'upstream' | 'queue';
-  message: string;
   until: string | null;
 }
 
@@ -26,13 +30,13 @@ export function taskWaiting(
   const task = tasks.get(id);
   if (run.waitsForPast !== undefined && task?.waiting?.reason === 'previous_run') return runWaiting(run, undefined);
   if (run.state !== 'running') return null;
-  const entered = task?.owner === ownerOf(run) ? task : undefined;
-  if (entered?.trouble) {
-    const { name, message } = entered.trouble.error;
+  const entered = task && isActiveIn(run, task) ? task : undefined;
+  if (entered?.outage) {
+    const { name, message } = entered.outage.error;
     return { reason: 'vendor', message: `An answer from the vendor. ${name}: ${message}`, until: null };
   }
   const open = task && (task.intent ?? liveJob(task));
-  if (open && entered && isStale({ ...entered, generation: generationOf(run, id) }, open) && !isRetired(run, id)) {
+  if (open && entered && open.generation < generationOf(run, id) && !isRetired(run, id)) {
     const job = liveJob(entered)?.jobId;
     return {
       reason: 'old_job',
@@ -41,11 +45,11 @@ export function taskWaiting(
     };
   }
   if (entered?.waiting) {
-    const { reason, message, until } = entered.waiting;
-    return { reason, message, until: instantOrNull(until) };
+    const { reason, message, remedies, until } = entered.waiting;
+    return { reason, message, remedies, until: instantOrNull(until) };
   }
-  if (entered && open?.line?.kind === 'run') {
-    const { dag, runId } = runOfLine(open.line);
+  if (entered && open?.queue?.kind === 'run') {
+    const { dag, runId } = runOfQueue(open.queue);
     return { reason: 'dag', message: `The end of the run of "${dag}" for ${runId}.`, until: null };
   }
   if (open || run.stop) return null;
@@ -61,10 +65,11 @@ export function taskWaiting(
 /** What a queued run is behind. */
 export function runWaiting(run: RunRecord, dag: DagState | undefined): WaitingDocument | null {
   if (run.state !== 'pending') return null;
-  if (run.waitsForPast !== undefined) return { reason: 'previous_run', message: run.waitsForPast, until: null };
+  if (run.waitsForPast !== undefined) return { reason: 'previous_run', ...run.waitsForPast, until: null };
   const queued = (message: string): WaitingDocument => ({ reason: 'queue', message, until: null });
-  if (dag?.paused && run.start.by === 'schedule')
-    return queued(`The dag is paused. To go on: relatch resume ${run.dag}`);
+  if (dag?.paused && run.start.by === 'schedule') {
+    return { ...queued('The dag is paused.'), remedies: [remedy('To go on', 'resumeDag', dag)] };
+  }
   const active = dag?.active.toSorted() ?? [];
   const holders =
     active.length > 0 ? `, now held by the ${active.length > 1 ? 'runs' : 'run'} of ${listOf(active)}` : '';

@@ -2,6 +2,7 @@ import type { Copies } from '../../model/alerts/routing.js';
 import { forEach } from '../../model/each.js';
 import { alertSchema, type Destination, type TopicAlert } from '../../model/format/alerts.js';
 import { getAlert, removeAlert } from '../../store/alerts.js';
+import { ignoreConflict } from '../../store/conflicts.js';
 import type { ControlContext } from '../context.js';
 import { audienceFor } from './raise.js';
 
@@ -9,7 +10,7 @@ import { audienceFor } from './raise.js';
 
 export async function sendAlert(context: ControlContext, alert: TopicAlert): Promise<void> {
   await context.publish(alert);
-  await context.table.commit([removeAlert(alert)]);
+  await context.table.commit([removeAlert(alert)]).catch(ignoreConflict);
 }
 
 async function send(context: ControlContext, topic: TopicAlert | undefined, to: readonly Destination[]): Promise<void> {

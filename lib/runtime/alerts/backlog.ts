@@ -1,6 +1,6 @@
 import { isRemembered, isSummaryDue, mends, summariesOf } from '../../model/alerts/summary.js';
 import type { Destination, Summaries } from '../../model/format/alerts.js';
-import type { BackfillRecord } from '../../model/format/records.js';
+import type { BackfillRecord } from '../../model/format/backfill-record.js';
 import { getDelivery, listBackfillsWithAlerts, listQueuedAlerts } from '../../store/alerts.js';
 import { getBackfill, getLatestBackfill } from '../../store/backfills.js';
 import { getRun } from '../../store/runs.js';

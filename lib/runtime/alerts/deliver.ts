@@ -7,6 +7,7 @@ import { type ErrorInfo, errorInfo } from '../../model/errors.js';
 import type { Delivery, Destination } from '../../model/format/alerts.js';
 import { HOUR, MINUTE, SECOND } from '../../model/time/time.js';
 import { getDelivery, listQueuedAlerts, removeQueuedAlerts, saveDelivery } from '../../store/alerts.js';
+import { ignoreConflict } from '../../store/conflicts.js';
 import { dueSummaries, fewFailedDates, hasQueuedAlerts } from './backlog.js';
 import { type DeliveryContext, openPoster } from './posters.js';
 
@@ -36,10 +37,10 @@ export async function deliver(context: DeliveryContext, to: Destination): Promis
       return;
     }
     const lease = { busyUntil: context.now() + LEASE, summaries: before?.summaries ?? [] };
-    const held = await saveDelivery(table, to, lease, before);
+    const held = await saveDelivery(table, to, lease, before).catch(ignoreConflict);
     if (!held) return;
     const after = await postAll(context, to, lease, until);
-    await saveDelivery(table, to, after, held);
+    await saveDelivery(table, to, after, held).catch(ignoreConflict);
     if (after.error) throw undelivered(to, after.error);
     // Whoever stored an alert after the last look found the lease taken, and left that alert to its holder.
   } while (context.now() < until && (await hasQueuedAlerts(context, to)));
@@ -71,7 +72,7 @@ async function postAll(context: DeliveryContext, to: Destination, lease: Deliver
       if (context.now() >= until) break;
       const held = await listQueuedAlerts(table, to, ALERTS_PER_SUMMARY, backfill);
       const alerts = held.map(({ alert }) => alert);
-      const summary = summaryNotice(deployment.name, backfill, alerts);
+      const summary = summaryNotice({ name: deployment.name, program: context.program }, backfill, alerts);
       const notice = isMended ? { ...summary, resolves: true } : summary;
       await post([notice], () => removeQueuedAlerts(table, held));
       const leftOpen = isPager(to) && !notice.resolves;
@@ -101,7 +102,7 @@ async function postingTo(context: DeliveryContext, to: Destination, until: numbe
   return async (notices: Notices, settle: (count: number) => Promise<void>) => {
     const [first] = notices;
     let posted = await post(notices);
-    for (const form of [...(notices.length > 1 ? [first] : []), ...plainerForms(first)]) {
+    for (const form of [...(notices.length > 1 ? [first] : []), ...plainerForms(first, context.program)]) {
       if ('count' in posted || context.now() > until) break;
       context.report.warn('Post refused', { to, subject: first.subject, error: errorInfo(posted.refusal) });
       await context.sleep(poster.pause);

@@ -2,19 +2,20 @@ import { lateAlert } from '../../model/alerts/alert.js';
 import { dueAtOf, overdueTick, type WatchedDag, withLateTick } from '../../model/alerts/late.js';
 import { withPages } from '../../model/alerts/pages.js';
 import { forEach } from '../../model/each.js';
-import type { DagState } from '../../model/format/records.js';
+import type { DagState } from '../../model/format/dag-state.js';
 import { periodAt } from '../../model/run/calendar.js';
 import { putCopies } from '../../store/alerts.js';
+import { ignoreConflict, wonRace } from '../../store/conflicts.js';
 import { listQueued, putDagState } from '../../store/dags.js';
 import { findPeriod } from '../../store/periods.js';
 import { getRun, putRun } from '../../store/runs.js';
 import { listTasks } from '../../store/tasks.js';
 import type { ControlContext } from '../context.js';
-import { readSlots, type Slots } from '../run/slots.js';
+import { type DagSlots, readSlots } from '../run/dag-slots.js';
 import { announce } from './announce.js';
 import { copiesFor, stampOf } from './raise.js';
 
-// A write here that loses a race is not tried again: the run has moved on, and the next sweep looks anew.
+// A conflict here is not tried again: the run has moved on, and the next sweep looks anew.
 
 const QUEUED_READ = 200;
 
@@ -30,17 +31,24 @@ export async function reportLateRuns(context: ControlContext, dag: WatchedDag): 
 }
 
 /** Whatever starts the tick's run writes the dag's state too, so this cannot report a run that began meanwhile. */
-async function reportNeverStarted(context: ControlContext, dag: WatchedDag, { state, stored }: Slots): Promise<void> {
+async function reportNeverStarted(
+  context: ControlContext,
+  dag: WatchedDag,
+  { state, stored }: DagSlots,
+): Promise<void> {
   const { table } = context;
   // Storing the state is what records since when ticks have been expected.
-  if (state.scheduledSince !== stored?.scheduledSince) return void (await table.commit([putDagState(state, stored)]));
+  if (state.scheduledSince !== stored?.scheduledSince) {
+    await table.commit([putDagState(state, stored)]).catch(ignoreConflict);
+    return;
+  }
   const tick = overdueTick(dag, state, context.now());
   if (!tick) return;
   const key = { dag: dag.id, runId: tick.logicalDate };
   if ((await findPeriod(table, dag, periodAt(dag, Date.parse(tick.logicalDate)))).run) return;
   const alerts = copiesFor(context, lateAlert(stampOf(context), key, tick.dueAt));
   const told = putDagState(withLateTick(state, key.runId), stored);
-  if (await table.commit([told, ...putCopies(alerts)])) await announce(context, alerts);
+  if (await wonRace(table.commit([told, ...putCopies(alerts)]))) await announce(context, alerts);
 }
 
 async function reportIfLate(context: ControlContext, dag: WatchedDag, state: DagState, runId: string) {
@@ -50,5 +58,5 @@ async function reportIfLate(context: ControlContext, dag: WatchedDag, state: Dag
   if (!run || dueAt === undefined || context.now() < dueAt) return;
   const alerts = copiesFor(context, lateAlert(stampOf(context), run, dueAt, run, await listTasks(table, run)));
   const told = putRun(withPages({ ...run, toldLate: true }, alerts), run);
-  if (await table.commit([told, ...putCopies(alerts)])) await announce(context, alerts);
+  if (await wonRace(table.commit([told, ...putCopies(alerts)]))) await announce(context, alerts);
 }

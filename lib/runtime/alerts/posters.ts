@@ -2,7 +2,6 @@ import { lasting } from '../../connectors/connector-error.js';
 import { pagerDutyPoster } from '../../connectors/destinations/pagerduty.js';
 import type { Poster } from '../../connectors/destinations/poster.js';
 import { slackPoster } from '../../connectors/destinations/slack.js';
-import { adviceFor, rewordDocument } from '../../model/advice.js';
 import { errorInfo } from '../../model/errors.js';
 import type { Destination } from '../../model/format/alerts.js';
 import type { CredentialChecks } from '../../model/format/api.js';
@@ -19,22 +18,14 @@ const POSTERS: Record<Destination['kind'], Poster> = { slack: slackPoster, pager
 const POSTS_NOTHING: Pick<Poster, 'post' | 'pause'> = { post: async ({ length }) => ({ count: length }), pause: 0 };
 
 /** The secret is read anew each time, so that a corrected one counts from the next try. */
-export async function openPoster(
-  { secrets, standIns, program }: DeliveryContext,
-  { kind, credentials: name }: Destination,
-) {
-  const poster = program ? advising(program, POSTERS[kind]) : POSTERS[kind];
+export async function openPoster({ secrets, standIns }: DeliveryContext, { kind, credentials: name }: Destination) {
+  const poster = POSTERS[kind];
   if (standIns) return { poster: { ...poster, ...POSTS_NOTHING }, credentials: undefined };
   const text = (await secrets.get(name, { fresh: true })).trim();
   // Slack and PagerDuty each hand out one value, which people store as it is.
   const alone = /^"?([\w:/.-]+)"?$/.exec(text)?.[1];
   const json = alone ? JSON.stringify({ [poster.mainKey]: alone }) : text;
   return { poster, credentials: parseSecret(secrets, poster.credentials, name, json) };
-}
-
-function advising(program: string, poster: Poster): Poster {
-  const reword = (text: string) => adviceFor(program, text);
-  return { ...poster, post: (notices, call) => poster.post(rewordDocument(notices, reword), call) };
 }
 
 const NOT_POSTED = 'Nothing was posted, so only the form of the secret is known to be right.';

@@ -2,7 +2,8 @@ import { failureAlert, recoveryAlert, type Stamp, taskAlert, taskEvent } from '.
 import { pagersToResolve, withPages } from '../../model/alerts/pages.js';
 import { type Audience, audienceOf, type Copies, copiesOf, isPager, NO_COPIES } from '../../model/alerts/routing.js';
 import type { Alert } from '../../model/format/alerts.js';
-import type { RunRecord, TaskRecord } from '../../model/format/records.js';
+import type { RunRecord } from '../../model/format/run-record.js';
+import type { TaskRecord } from '../../model/format/task-record.js';
 import { getDagState } from '../../store/dags.js';
 import { getRun } from '../../store/runs.js';
 import type { Context } from '../context.js';
@@ -10,7 +11,7 @@ import type { Context } from '../context.js';
 // Each of these gives a record as it is to be stored, and the alerts that must be part of the same write.
 
 export function stampOf(context: Context): Stamp {
-  return { name: context.deployment.name, id: context.uuid() };
+  return { name: context.deployment.name, id: context.uuid(), program: context.program };
 }
 
 export function audienceFor({ deployment }: Context, dag: string): Audience {

@@ -31,7 +31,7 @@ export function baseContext(): Context {
     table: new Table(new DynamoDBClient(clientOptions), variable('RELATCH_TABLE')),
     report: reporter(deployment.name),
     standIns: Boolean(process.env[STAND_INS_VARIABLE]),
-    program: process.env[PROGRAM_VARIABLE],
+    program: process.env[PROGRAM_VARIABLE] ?? `relatch --name ${deployment.name}`,
     now: () => Date.now(),
     random: () => Math.random(),
     uuid: () => randomUUID(),

@@ -14,7 +14,7 @@ import { invoke } from '../../connectors/code/clients.js';
 import { functionName } from '../../model/format/api.js';
 import type { ControlContext, Executions } from '../context.js';
 import { executionName } from '../names.js';
-import { wakeAndAnnounce } from '../waiting/errands.js';
+import { wakeAndAnnounce } from '../waiting/control-requests.js';
 import { baseContext, clientOptions, variable } from './base.js';
 import { resume } from './resume.js';
 import { publicationOf } from './topic.js';
@@ -74,7 +74,7 @@ export function controlContext(): ControlContext {
   const TopicArn = variable('RELATCH_TOPIC');
   const context: ControlContext = {
     ...baseContext(),
-    wake: (lines) => wakeAndAnnounce(context, lines),
+    wake: (queues) => wakeAndAnnounce(context, queues),
     executions: executions(variable('RELATCH_MACHINES')),
     async publish(alert) {
       await sns.send(new PublishCommand({ TopicArn, ...publicationOf(alert) }));

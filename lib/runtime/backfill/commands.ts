@@ -1,9 +1,11 @@
 import { endedIfDone, planBackfill, rangeText } from '../../model/backfill/backfill.js';
 import { forEach } from '../../model/each.js';
-import { Refusal } from '../../model/errors.js';
-import type { BackfillInput, BackfillRequest } from '../../model/format/console-inputs.js';
+import { Refusal, refusal } from '../../model/errors.js';
+import type { BackfillRecord } from '../../model/format/backfill-record.js';
+import type { Execution } from '../../model/format/common.js';
+import type { BackfillInput, BackfillRequest } from '../../model/format/inputs.js';
 import { type Caller, machineName } from '../../model/format/payloads.js';
-import type { BackfillRecord, Execution } from '../../model/format/records.js';
+import { remedy } from '../../model/remedies.js';
 import { checkStillHolds } from '../../model/run/plan.js';
 import { isActive } from '../../model/run/states.js';
 import {
@@ -13,14 +15,14 @@ import {
   putBackfill,
   type StoredBackfill,
 } from '../../store/backfills.js';
+import { retryOnConflict } from '../../store/conflicts.js';
 import { putDagState } from '../../store/dags.js';
-import { untilCommitted } from '../../store/table.js';
 import { requireBackfill, viewDryRun } from '../../store/views.js';
 import type { ControlContext } from '../context.js';
 import { executionName, stableId } from '../names.js';
 import { recoverRun } from '../recovery/runs.js';
+import { readSlots } from '../run/dag-slots.js';
 import { readHealth } from '../run/launch.js';
-import { readSlots } from '../run/slots.js';
 import { cancelRun } from '../run/stop.js';
 
 /**
@@ -43,9 +45,9 @@ export async function backfillCommand(
       `Backfill ${input.id} is not the latest of dag "${input.dag}", which is now ${id}. Nothing was done.`,
     );
   }
-  const backfill = await untilCommitted(async () => {
-    const before = await getBackfill(context.table, { dag: input.dag, id });
-    if (!before || !isActive(before) || input.action === 'show') return before;
+  const backfill = await retryOnConflict(async () => {
+    const before = await requireBackfill(context.table, input.dag, id);
+    if (!isActive(before) || input.action === 'show') return before;
     if (input.action === 'cancel') return markCancelling(context, before);
     if (input.action === 'resume') return resume(context, before, caller);
     return before.cancelling ? before : update(context, { ...before, state: 'paused', execution: undefined }, before);
@@ -58,7 +60,7 @@ async function create(context: ControlContext, request: BackfillRequest, id: str
   const dag = context.deployment.requireDag(request.dag);
   const planned = planBackfill(dag, request, id, context.now());
   if (request.dryRun) return planned;
-  const backfill = await untilCommitted(async () => {
+  const backfill = await retryOnConflict(async () => {
     const lock = await getBackfillLock(context.table, planned.dag);
     // Read after the lock: an earlier try of this request may have won, and its reply been lost.
     const mine = await getBackfill(context.table, planned);
@@ -68,57 +70,62 @@ async function create(context: ControlContext, request: BackfillRequest, id: str
       const { digest } = await viewDryRun(context.table, dag, planned, request.params);
       checkStillHolds(request.plan, digest, 'What this backfill would do');
     }
-    const created = request.paused ? planned : { ...planned, execution: follower(context, planned, caller) };
-    // A start that found no active backfill must not make its run beside this one's, so its write is failed.
+    const created = request.paused ? planned : { ...planned, execution: executionFor(context, planned, caller) };
+    // A tick may have just found no active backfill, and be about to make a run for a day that this one covers. Writing
+    // the dag's state makes that tick's write a conflict.
     const { state, stored } = await readSlots(context, dag);
-    if (!(await context.table.commit([...createBackfill(created, lock), putDagState(state, stored)]))) return undefined;
+    await context.table.commit([...createBackfill(created, lock), putDagState(state, stored)]);
     context.report.info('Backfill created', { dag: created.dag, backfill: id, total: created.plan.total });
     return created;
   });
-  await launchFollower(context, backfill);
+  await launchBackfillExecution(context, backfill);
   return backfill;
 }
 
 async function alreadyRunning(context: ControlContext, { dag, id }: { dag: string; id: string }): Promise<Refusal> {
   const plan = (await getBackfill(context.table, { dag, id }))?.plan;
   const range = plan ? `, from ${rangeText(plan.first, plan.last, plan.timeZone)}` : '';
-  return new Refusal(
+  return refusal(
     'AlreadyRunningBackfill',
-    `Dag "${dag}" already has the active backfill ${id}${range}. ` +
-      `Let it end, or use: relatch backfill show|resume|cancel ${dag}`,
+    `Dag "${dag}" already has the active backfill ${id}${range}.`,
+    remedy('Let it end, or use', 'manageBackfill', { dag }),
   );
 }
 
-export async function update(context: ControlContext, backfill: BackfillRecord, before: StoredBackfill) {
-  return (await context.table.commit(await putBackfill(context.table, backfill, before))) ? backfill : undefined;
+async function update(context: ControlContext, backfill: BackfillRecord, before: StoredBackfill) {
+  await context.table.commit(await putBackfill(context.table, backfill, before));
+  return backfill;
 }
 
-function follower(context: ControlContext, { dag }: BackfillRecord, caller?: Caller): Execution {
+function executionFor(context: ControlContext, { dag }: BackfillRecord, caller?: Caller): Execution {
   if (caller) return { ...caller, since: context.now() };
   const name = `${dag.slice(0, 40)}-${context.uuid()}`;
   const arn = context.executions.arnOf(machineName(context.deployment.name, 'backfill'), name);
   return { arn, redrive: 0, since: context.now(), launched: true };
 }
 
-export async function launchFollower(context: ControlContext, { dag, execution }: BackfillRecord): Promise<void> {
+export async function launchBackfillExecution(
+  context: ControlContext,
+  { dag, execution }: BackfillRecord,
+): Promise<void> {
   if (!execution?.launched) return;
   await context.executions.start(execution.arn, { dag, action: 'resume', handoff: executionName(execution.arn) });
 }
 
 /** Sets the backfill running under the caller, or under a new execution. */
-export async function giveNewFollower(context: ControlContext, before: StoredBackfill, caller?: Caller) {
+export async function giveNewExecution(context: ControlContext, before: StoredBackfill, caller?: Caller) {
   const backfill = await update(
     context,
-    { ...before, state: 'running', execution: follower(context, before, caller) },
+    { ...before, state: 'running', execution: executionFor(context, before, caller) },
     before,
   );
-  if (backfill) await launchFollower(context, backfill);
+  await launchBackfillExecution(context, backfill);
   return backfill;
 }
 
 async function resume(context: ControlContext, before: StoredBackfill, caller?: Caller) {
   const alive = before.state === 'running' && (await readHealth(context, before.execution)) === 'alive';
-  return alive ? before : giveNewFollower(context, before, caller);
+  return alive ? before : giveNewExecution(context, before, caller);
 }
 
 /** Freezes the cursor. The lock is freed here if no run is open, else by the write that closes the last. */

@@ -9,12 +9,14 @@ import {
 } from '../../model/backfill/dates.js';
 import type { Dag } from '../../model/dag/manifest.js';
 import { forEach } from '../../model/each.js';
-import type { BackfillRecord, DateOutcome, RunRecord } from '../../model/format/records.js';
+import type { BackfillRecord, DateOutcome } from '../../model/format/backfill-record.js';
+import type { RunRecord } from '../../model/format/run-record.js';
 import { type Period, periodAt } from '../../model/run/calendar.js';
 import { runOfPeriod, startedRun } from '../../model/run/run.js';
 import { SECOND } from '../../model/time/time.js';
 import { getBackfill, putBackfill, type StoredBackfill } from '../../store/backfills.js';
 import type { Change } from '../../store/changes.js';
+import { ignoreConflict } from '../../store/conflicts.js';
 import { amongRuns } from '../../store/periods.js';
 import { putRun } from '../../store/runs.js';
 import type { ControlContext } from '../context.js';
@@ -34,9 +36,9 @@ export function hasFreeSlot(backfill: BackfillRecord): boolean {
 }
 
 /**
- * Gives dates their turn while there are slots, and returns the backfill as it was last seen. It stops at a lost race:
- * whoever writes a running backfill dispatches afterwards, so the last writer fills every slot, and if that one dies
- * the backfill's own execution does.
+ * Starts or skips the next dates while there are slots, and gives the backfill as it was last seen. It stops at a
+ * conflict: whoever writes a running backfill dispatches afterwards, so the last writer fills every slot. If that one
+ * dies, the backfill's own execution does.
  */
 export async function dispatchBackfill(context: ControlContext, key: { dag: string; id: string }) {
   const until = context.now() + WORKING_TIME;
@@ -46,7 +48,7 @@ export async function dispatchBackfill(context: ControlContext, key: { dag: stri
     backfill && hasFreeSlot(backfill) && writes < WRITES_AT_ONCE && context.now() < until;
     writes++
   ) {
-    const after = await takeDates(context, backfill);
+    const after = await takeDates(context, backfill).catch(ignoreConflict);
     if (!after) break;
     backfill = after;
   }
@@ -54,20 +56,19 @@ export async function dispatchBackfill(context: ControlContext, key: { dag: stri
 }
 
 /** The dates' runs and outcomes are written with the cursor, so none is lost or taken twice. */
-async function takeDates(context: ControlContext, before: StoredBackfill): Promise<StoredBackfill | undefined> {
+async function takeDates(context: ControlContext, before: StoredBackfill): Promise<StoredBackfill> {
   const dag = context.deployment.dag(before.dag);
-  const turn = dag
-    ? await planTurn(context, dag, before)
+  const batch = dag
+    ? await planBatch(context, dag, before)
     : { backfill: { ...before, cancelling: true }, skipped: [], runs: [], changes: [] };
-  const backfill = endedIfDone(turn.backfill, context.now());
-  const changes = [...(await putBackfill(context.table, backfill, before, turn.skipped)), ...turn.changes];
+  const backfill = endedIfDone(batch.backfill, context.now());
+  const changes = [...(await putBackfill(context.table, backfill, before, batch.skipped)), ...batch.changes];
   const rev = await context.table.commit(changes);
-  if (rev === undefined) return undefined;
-  await forEach(turn.runs, (run) => launchRun(context, run));
+  await forEach(batch.runs, (run) => launchRun(context, run));
   return { ...backfill, rev };
 }
 
-async function planTurn(context: ControlContext, dag: Dag, before: BackfillRecord) {
+async function planBatch(context: ControlContext, dag: Dag, before: BackfillRecord) {
   const { plan } = before;
   let backfill = before;
   const skipped: DateOutcome[] = [];

@@ -5,8 +5,10 @@ import { TRIGGER_DAG } from '../../model/dag/kinds.js';
 import type { Dag } from '../../model/dag/manifest.js';
 import { type TriggerDagOptions, triggerDagSchema } from '../../model/dag/other-dags.js';
 import { errorInfo, Refusal } from '../../model/errors.js';
-import { type Calendar, type Origin, originSchema, type RunKey, type RunRecord } from '../../model/format/records.js';
-import { dispatchLine, runLine } from '../../model/job/lines.js';
+import type { RunKey } from '../../model/format/common.js';
+import type { Calendar, Origin, RunRecord } from '../../model/format/run-record.js';
+import { originSchema } from '../../model/format/run-record.js';
+import { dispatchRequest, runEndQueue } from '../../model/job/wait-queues.js';
 import type { JsonObject } from '../../model/json.js';
 import { calendarOf, type Period, periodAt, periodOfRun } from '../../model/run/calendar.js';
 import { isKeyedRunId, keyedRunId } from '../../model/run/ids.js';
@@ -20,16 +22,16 @@ import {
   triggeredPeriod,
 } from '../../model/run/triggered.js';
 import { resolveDate } from '../../model/time/dates.js';
+import { retryOnConflict } from '../../store/conflicts.js';
 import { findPeriod } from '../../store/periods.js';
 import { findDate } from '../../store/run-dates.js';
 import { getRun } from '../../store/runs.js';
 import { wasStartedBy } from '../../store/start-targets.js';
-import { untilCommitted } from '../../store/table.js';
 import { getTasks, listTasks } from '../../store/tasks.js';
 import { requireRun } from '../../store/views.js';
 import type { WakingContext } from '../context.js';
-import type { WokenConnector } from '../job/vendors.js';
-import { admit, readSlots, withBackfill } from '../run/slots.js';
+import type { RuntimeConnector } from '../job/vendors.js';
+import { admit, readSlots, withActiveBackfill } from '../run/dag-slots.js';
 import { markStopping } from '../run/stop.js';
 
 interface Request extends RunKey, Trigger {
@@ -50,7 +52,7 @@ const options = triggerDagSchema.extend({ origin: originSchema, rerun: z.boolean
  * The connector whose vendor is Relatch's own table, so that the job rule gives `triggerDag` its retries, timeout and
  * cancel. The attempt's key is the id of the run's start, which is why a resend starts nothing twice.
  */
-export function triggerConnector(context: WakingContext): WokenConnector {
+export function triggerConnector(context: WakingContext): RuntimeConnector {
   const { table, deployment } = context;
   const connector = defineConnector<z.output<typeof options>, Request>({
     name: TRIGGER_DAG,
@@ -67,7 +69,7 @@ export function triggerConnector(context: WakingContext): WokenConnector {
     },
     async submit(request, { key }) {
       try {
-        return await untilCommitted(() => start(context, request, key));
+        return await retryOnConflict(() => start(context, request, key));
       } catch (error) {
         if (error instanceof Refusal) return { kind: 'rejected', error: errorInfo(error) };
         throw error;
@@ -78,14 +80,14 @@ export function triggerConnector(context: WakingContext): WokenConnector {
       return statusOfTriggered(run, run?.state === 'failed' ? await listTasks(table, run) : [], key);
     },
     async cancel({ request }, { key }) {
-      await untilCommitted(async () => {
+      await retryOnConflict(async () => {
         const run = await getRun(table, request);
-        return !run || run.stop || isOver(run.state) ? 'nothing to stop' : markStopping(context, run, key);
+        if (run && !run.stop && !isOver(run.state)) await markStopping(context, run, key);
       });
-      await context.wake([dispatchLine(request)]);
+      await context.wake([dispatchRequest(request)]);
     },
   });
-  return { ...connector, lineOf: (request) => runLine(request as Request) };
+  return { ...connector, waitQueueOf: (request) => runEndQueue(request as Request) };
 }
 
 async function runToTrigger(
@@ -115,15 +117,15 @@ async function runToTrigger(
   return runOfPeriod({ logicalDate, calendar: run ? calendar : wanted.calendar });
 }
 
-/** Queues the run, which the control function then launches. Undefined after a lost race. */
-async function start(context: WakingContext, request: Request, key: string): Promise<Submitted | undefined> {
+/** Queues the run, which the control function then launches. */
+async function start(context: WakingContext, request: Request, key: string): Promise<Submitted> {
   const { runId, logicalDate, params, origin } = request;
   const job = { id: `${request.dag} ${runId}`, output: { dag: request.dag, runId, logicalDate } };
   const existing = await getRun(context.table, request);
   const isStarted = existing !== undefined && wasStartedBy(existing, [key]);
   if (!isStarted) {
     const dag = context.deployment.requireDag(request.dag);
-    const slots = await withBackfill(context, await readSlots(context, dag));
+    const slots = await withActiveBackfill(context, await readSlots(context, dag));
     const wanted = { logicalDate, calendar: request.calendar ?? calendarOf(dag, logicalDate) };
     const isNewPeriod = !existing && !isKeyedRunId(runId);
     const period = isNewPeriod ? await findPeriod(context.table, dag, wanted, slots.state.move) : wanted;
@@ -145,9 +147,9 @@ async function start(context: WakingContext, request: Request, key: string): Pro
     }
     if (isOpen || (existing?.state === 'succeeded' && !rerun))
       return { kind: 'started', job: { ...job, attached: true } };
-    if (!(await admit(context, dag, slots, started, existing))) return undefined;
+    await admit(context, dag, slots, started, existing);
   }
-  await context.wake([dispatchLine(request)]);
+  await context.wake([dispatchRequest(request)]);
   return { kind: 'started', job, existing: isStarted };
 }
 

@@ -1,27 +1,29 @@
 import type { JobState } from '../../model/format/payloads.js';
-import type { TaskRecord } from '../../model/format/records.js';
+import type { TaskRecord } from '../../model/format/task-record.js';
 import { type LiveAttempt, liveJob } from '../../model/job/attempts.js';
-import { withCancelLanded } from '../../model/job/cancels.js';
+import { withCancelLanded } from '../../model/job/in-flight.js';
 import { learnDuration } from '../../model/job/polling.js';
-import { type Move, onCancelSent, onNoAnswer, onStatus } from '../../model/job/rule.js';
+import { onCancelSent, onNoAnswer, onStatus } from '../../model/job/rule.js';
+import type { Transition } from '../../model/job/transition.js';
 import { wasEndAnnounced } from '../../model/job/wakes.js';
 import { SECOND } from '../../model/time/time.js';
-import { untilCommitted } from '../../store/table.js';
-import { getTask, updateLearned } from '../../store/tasks.js';
+import { retryOnConflict } from '../../store/conflicts.js';
+import { updateTaskHistory } from '../../store/task-history.js';
+import { getTask } from '../../store/tasks.js';
 import { save } from './save.js';
 import { askVendor, type JobContext } from './vendors.js';
 
 const jobOf = ({ jobId, request, startedAt, memo }: LiveAttempt) => ({ id: jobId, request, startedAt, memo });
 
-export async function askStatus(context: JobContext, task: TaskRecord, job: LiveAttempt): Promise<Move> {
+export async function askStatus(context: JobContext, task: TaskRecord, job: LiveAttempt): Promise<Transition> {
   const asked = await statusOf(context, job);
   if ('failure' in asked) {
     const moved = asked.failure.error.name === 'SecretTakenAway' && (await underMovedSecret(context, job));
     return moved ? { task: { ...task, attempt: moved } } : onNoAnswer(task, asked.failure, context.now());
   }
-  const move = onStatus(task, job, asked.answer, context.now());
-  if (job.startedBy !== undefined) await tellStarter(context, move.task, job.startedBy);
-  return move;
+  const transition = onStatus(task, job, asked.answer, context.now());
+  if (job.startedBy !== undefined) await tellStarter(context, transition.task, job.startedBy);
+  return transition;
 }
 
 export function statusOf(context: JobContext, job: LiveAttempt) {
@@ -39,17 +41,18 @@ async function underMovedSecret(context: JobContext, job: LiveAttempt): Promise<
 async function tellStarter(context: JobContext, watcher: TaskRecord, task: string): Promise<void> {
   const { key, outcome, error, endedAt, unrepeatable } = watcher.attempt ?? {};
   if (!outcome || outcome === 'abandoned') return;
-  await untilCommitted(async () => {
+  await retryOnConflict(async () => {
     const starter = await getTask(context.table, { ...watcher, task });
     const job = starter && liveJob(starter);
-    // A starter that has not succeeded asks for itself, and would take a job that is over for one that failed.
-    if (starter?.state !== 'succeeded' || !job || job.key !== key) return 'nothing to tell';
-    return save(context, { ...starter, attempt: { ...job, outcome, error, endedAt, unrepeatable } }, starter);
+    // A starter that is still running asks the vendor itself. Finding its job already over, it would count that as a
+    // failure.
+    if (starter?.state !== 'succeeded' || !job || job.key !== key) return;
+    await save(context, { ...starter, attempt: { ...job, outcome, error, endedAt, unrepeatable } }, starter);
   });
 }
 
-/** For a task that has been stored with this cancel among its loose ones. */
-export async function cancelJob(context: JobContext, task: TaskRecord, job: LiveAttempt): Promise<Move> {
+/** For a task that has been stored with this cancel among its `requestsInFlight`. */
+export async function cancelJob(context: JobContext, task: TaskRecord, job: LiveAttempt): Promise<Transition> {
   const asked = await askVendor(context, job, (connector, call) => connector.cancel(jobOf(job), call));
   if ('answer' in asked) {
     const connector = await context.connector(job.connector);
@@ -58,13 +61,15 @@ export async function cancelJob(context: JobContext, task: TaskRecord, job: Live
   return onNoAnswer(asked.failure.noEffect ? withCancelLanded(task) : task, asked.failure, context.now());
 }
 
-export async function resumeJob(context: JobContext, task: TaskRecord, job: LiveAttempt): Promise<Move> {
+export async function resumeJob(context: JobContext, task: TaskRecord, job: LiveAttempt): Promise<Transition> {
   const asked = await askVendor(context, job, async (connector, call) => connector.resume?.(jobOf(job), call));
   return 'answer' in asked ? { task, wait: 'poll' } : onNoAnswer(task, asked.failure, context.now());
 }
 
-/** Learns only from a job that was watched to its end: after a crash, nobody knows when it ended. */
-export async function learnFrom(context: JobContext, task: TaskRecord, state: JobState): Promise<void> {
+/**
+ * Notes how long a job took, but only one that this execution saw running: after a crash, nobody knows when it ended.
+ */
+export async function recordDuration(context: JobContext, task: TaskRecord, state: JobState): Promise<void> {
   const { activeAt } = state;
   const { attempt, settings } = task;
   if (attempt?.outcome !== 'succeeded' || attempt.attached || settings.pollSeconds !== undefined) return;
@@ -72,7 +77,7 @@ export async function learnFrom(context: JobContext, task: TaskRecord, state: Jo
   const woken = wasEndAnnounced(state, context.now()) || undefined;
   const noticedSeconds = (context.now() - attempt.startedAt) / SECOND;
   const lastActiveSeconds = woken ? noticedSeconds : (activeAt - attempt.startedAt) / SECOND;
-  await updateLearned(context.table, task, ({ seconds }) => ({
+  await updateTaskHistory(context.table, task, ({ seconds }) => ({
     seconds: learnDuration(seconds, { lastActiveSeconds, noticedSeconds }),
     woken,
   }));

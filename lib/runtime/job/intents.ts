@@ -1,17 +1,20 @@
-import type { Intent, TaskRecord } from '../../model/format/records.js';
-import type { JobRef, NoAnswer, Submitted } from '../../model/job/answers.js';
-import { liveJob } from '../../model/job/attempts.js';
-import { type Move, onNoAnswer } from '../../model/job/rule.js';
-import { adopted, onNotFound, onSubmitted, resend, tooLateAt, withdrawn } from '../../model/job/sending.js';
-import { untilCommitted } from '../../store/table.js';
+import type { Intent } from '../../model/format/attempt.js';
+import type { TaskRecord } from '../../model/format/task-record.js';
+import type { JobRef } from '../../model/job/answers.js';
+import { onNoAnswer } from '../../model/job/rule.js';
+import { adopted, onNotFound, resend, tooLateAt, withdrawn } from '../../model/job/sending.js';
+import type { Transition } from '../../model/job/transition.js';
+import { ignoreConflict } from '../../store/conflicts.js';
+import { getClaim, getLockHolder } from '../../store/resource-locks.js';
 import { getTask, isClaimSince, type StoredTask } from '../../store/tasks.js';
-import { getClaim, getTurn } from '../../store/turns.js';
-import { noteAnswer } from './known-addresses.js';
 import { save } from './save.js';
 import { type Asked, askVendor, type JobContext } from './vendors.js';
 
-/** Finds out what became of an intent that has no id. */
-export async function settleIntent(context: JobContext, task: TaskRecord, intent: Intent): Promise<Move> {
+/**
+ * Finds out what became of a submit whose reply was lost. If the vendor starts one job for each key, the same request
+ * is sent again. Otherwise the vendor is searched, and nothing is sent until the first submit can no longer show up.
+ */
+export async function settleIntent(context: JobContext, task: TaskRecord, intent: Intent): Promise<Transition> {
   const connector = await context.connector(intent.connector);
   if (connector && (!connector.find || connector.isKeyed?.(intent.request))) {
     return resend(task, intent, context.uuid(), context.now());
@@ -21,8 +24,9 @@ export async function settleIntent(context: JobContext, task: TaskRecord, intent
   if ('failure' in asked) return onNoAnswer(task, asked.failure, context.now());
   const { job, tooLate } = asked.answer;
   if (!job) return onNotFound(task, intent, tooLate, context.uuid(), context.now());
-  // Without the turn, an unclaimed job may be one that its holder has just started.
-  if (intent.turn !== undefined && !intent.holdsTurn && !(await freeTurn(context, intent.turn)))
+  // This task has given up the lock. If another task holds it now, an unclaimed job may be one that it has just
+  // started.
+  if (intent.resourceLock !== undefined && !intent.holdsLock && !(await isLockFree(context, intent.resourceLock)))
     return { task, wait: 5 };
   return { task: adopted(task, intent, job) };
 }
@@ -38,27 +42,29 @@ async function lookUp(context: JobContext, intent: Intent): Promise<Asked<{ job?
   return { answer: { tooLate: tooLate && asked.answer !== undefined } };
 }
 
-/** For a job that the vendor says is newer than the intent. */
-async function claimedByAnother({ table }: JobContext, { turn, key, since }: Intent, job: JobRef) {
-  const claim = turn === undefined ? undefined : await getClaim(table, turn, job.id);
+/** Whether another task owns a job that the vendor shows as newer than the intent. */
+export async function claimedByAnother({ table }: JobContext, { resourceLock, key, since }: Intent, job: JobRef) {
+  const claim = resourceLock === undefined ? undefined : await getClaim(table, resourceLock, job.id);
   return claim !== undefined && claim.key !== key && (await isClaimSince(table, claim, since));
 }
 
-/** Whether nobody holds the turn. Its holder may be dead, so a waiter settles an intent that is past its send. */
-export async function freeTurn(context: JobContext, turn: string): Promise<boolean> {
-  const held = await getTurn(context.table, turn);
+/**
+ * Whether nobody holds the lock. The holder's execution may have died, so this settles its intent if that is overdue.
+ */
+export async function isLockFree(context: JobContext, resourceLock: string): Promise<boolean> {
+  const held = await getLockHolder(context.table, resourceLock);
   if (!held) return true;
   const holder = await getTask(context.table, held);
   const intent = holder?.intent;
   if (holder && intent?.key === held.key) await settleForAnother(context, holder, intent);
-  // Even if the turn is free now, the caller listed the vendor's jobs before the holder's job could show among them.
-  // Going on from that list, it would submit beside that job.
+  // The lock may be free by now. But the caller listed the vendor's jobs before the holder's job could show among them,
+  // and going on from that list it would submit beside that job.
   return false;
 }
 
 /**
- * Looks for the job of another task's intent, and gives that task as stored if this settled it. A keyed submit can be
- * looked up only by sending it again, which is for the task's own run to do.
+ * Searches for the job of another task's intent, and gives that task as stored if this settled it. A submit with an
+ * idempotency key can be looked up only by sending it again, which is for the task's own execution to do.
  */
 export async function settleForAnother(context: JobContext, holder: StoredTask, intent: Intent) {
   const connector = await context.connector(intent.connector);
@@ -66,45 +72,8 @@ export async function settleForAnother(context: JobContext, holder: StoredTask, 
   const asked = await lookUp(context, intent);
   if ('failure' in asked) return undefined;
   const { job, tooLate } = asked.answer;
-  if (!job) return tooLate ? save(context, withdrawn(holder), holder) : undefined;
-  const mayBeAnothers = intent.turn !== undefined && !intent.holdsTurn && (await getTurn(context.table, intent.turn));
-  return mayBeAnothers ? undefined : save(context, adopted(holder, intent, job), holder);
-}
-
-const TOO_SLOW: NoAnswer = {
-  error: { name: 'SendAbandoned', message: 'The request could not be sent in the time that it had won.' },
-  persistence: 'passing',
-  noEffect: true,
-};
-
-/** Makes the send that this invocation has just won, and stores the reply. */
-export async function send(context: JobContext, won: StoredTask, intent: Intent): Promise<Move & { task: StoredTask }> {
-  const asked = await askVendor(context, intent, async (connector, call): Promise<Submitted | NoAnswer> => {
-    if (context.now() > intent.sendBy) return TOO_SLOW;
-    return connector.submit(intent.request, { ...call, resend: intent.resent });
-  });
-  let reply = 'failure' in asked ? asked.failure : asked.answer;
-  let task = won;
-  const sent = await untilCommitted(async () => {
-    const move = onSubmitted(task, intent, reply, context.now());
-    const saved = await save(context, move.task, task);
-    if (saved) return { ...move, task: saved };
-    const latest = await getTask(context.table, task);
-    // The record has been carried to another id, where a new execution looks this submit up.
-    if (!latest) return { task: { ...task, execution: undefined } };
-    task = latest;
-    if ('kind' in reply && reply.kind === 'started' && (await claimedByAnother(context, intent, reply.job))) {
-      const message = `The vendor answered with job ${reply.job.id}, which belongs to another task.`;
-      reply = { kind: 'busy', action: 'wait', error: { name: 'ConnectionBusy', message } };
-    }
-    return undefined;
-  });
-  const { credentials, secretId: id } = intent;
-  if (credentials !== undefined && (liveJob(sent.task) || sent.task.intent?.accepted)) {
-    await context.secrets
-      .get(credentials, { id })
-      .then((secret) => noteAnswer(context, secret))
-      .catch((error: unknown) => context.report.warn('Address not noted', { credentials, error }));
-  }
-  return sent;
+  if (!job) return tooLate ? save(context, withdrawn(holder), holder).catch(ignoreConflict) : undefined;
+  const { resourceLock, holdsLock } = intent;
+  const mayBeAnothers = resourceLock !== undefined && !holdsLock && (await getLockHolder(context.table, resourceLock));
+  return mayBeAnothers ? undefined : save(context, adopted(holder, intent, job), holder).catch(ignoreConflict);
 }

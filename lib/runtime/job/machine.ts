@@ -1,57 +1,63 @@
-import { taskWithoutData } from '../../model/cells.js';
 import { TRIGGER_DAG } from '../../model/dag/kinds.js';
 import { type JobEnd, type JobState, STEPS_PER_EXECUTION, type StepCall } from '../../model/format/payloads.js';
-import type { Line, RunRecord, TaskRecord, Waiter } from '../../model/format/records.js';
+import type { RunRecord } from '../../model/format/run-record.js';
+import type { TaskRecord } from '../../model/format/task-record.js';
+import type { Waiter, WaitQueue } from '../../model/format/waiting.js';
 import { deadlineOf, liveJob } from '../../model/job/attempts.js';
-import { distinctLines, PARK_SECONDS, waiterOf } from '../../model/job/lines.js';
-import type { Move } from '../../model/job/move.js';
 import { pollDelay } from '../../model/job/polling.js';
+import type { Transition } from '../../model/job/transition.js';
+import { distinctQueues, PARK_SECONDS, waiterOf } from '../../model/job/wait-queues.js';
 import { countFalseWake, jobParkSeconds, pauseSeconds } from '../../model/job/wakes.js';
+import { taskWithoutData } from '../../model/redaction.js';
 import { taskDocument } from '../../model/run/documents.js';
 import { isOver } from '../../model/run/states.js';
 import { SECOND } from '../../model/time/time.js';
-import { linesWorthWaking } from '../waiting/due.js';
-import { askAfterHolder } from './pools.js';
+import { queuesWorthWaking } from '../waiting/due.js';
+import { checkPoolHolder } from './pools.js';
 import { stepTask } from './step.js';
 import type { JobContext, VendorContext } from './vendors.js';
 
 // The job machine's Step state: takes one step of a task, and tells the machine which state comes next.
 
 type Pause = JobState & ({ next: 'wait'; waitSeconds: number } | { next: 'park'; waitSeconds: number; waiter: Waiter });
-type End = Omit<JobEnd, 'lines'> & { next: 'advance' };
+type End = Omit<JobEnd, 'queues'> & { next: 'advance' };
 
 /** The control function does the waking, because in a VPC this function may have no way to Step Functions. */
-export type StepResult =
-  Pause | (Omit<Pause, 'next'> & { next: 'wake'; lines: Line[]; afterWake: Pause['next'] }) | (End & { lines: Line[] });
+export type StepRoute =
+  | Pause
+  | (Omit<Pause, 'next'> & { next: 'wake'; queues: WaitQueue[]; afterWake: Pause['next'] })
+  | (End & { queues: WaitQueue[] });
 
-export async function runStep(given: VendorContext, call: StepCall): Promise<StepResult> {
-  const freed: Line[] = [];
+export async function runStep(given: VendorContext, call: StepCall): Promise<StepRoute> {
+  const freed: WaitQueue[] = [];
   const context: JobContext = {
     ...given,
-    wake: async (lines) => void freed.push(...lines),
+    wake: async (queues) => void freed.push(...queues),
     connector: async (name) =>
       name === TRIGGER_DAG ? (await import('../dags/trigger.js')).triggerConnector(context) : given.connector(name),
   };
   const route = await routeOf(context, call);
-  const lines = await linesWorthWaking(context, distinctLines(freed));
-  if (route.next === 'advance') return { ...route, lines };
-  return lines.length === 0 ? route : { ...route, steps: route.steps + 1, next: 'wake', lines, afterWake: route.next };
+  const queues = await queuesWorthWaking(context, distinctQueues(freed));
+  if (route.next === 'advance') return { ...route, queues };
+  return queues.length === 0
+    ? route
+    : { ...route, steps: route.steps + 1, next: 'wake', queues, afterWake: route.next };
 }
 
 async function routeOf(context: JobContext, { state, caller }: StepCall): Promise<Pause | End> {
   const end = { next: 'advance', dag: state.dag, runId: state.runId, task: state.task, hasFailed: false } as const;
-  if (state.askOnly) return { ...end, result: { freed: await askAfterHolder(context, state) } };
+  if (state.askOnly) return { ...end, result: { freed: await checkPoolHolder(context, state) } };
   const pause = pauseSeconds(state, context.now());
   if (pause > 0) return { ...state, steps: state.steps + 1, next: 'wait', waitSeconds: pause };
-  const { run, task, move } = await stepTask(context, state, caller.arn, state.steps >= STEPS_PER_EXECUTION);
-  if (move?.task.launch) return waitAfter(context, state, move);
+  const { run, task, transition } = await stepTask(context, state, caller.arn, state.steps >= STEPS_PER_EXECUTION);
+  if (transition?.task.launch) return waitAfter(context, state, transition);
   if (run && task && isOver(task.state) && task.execution === caller.arn) return { ...end, ...outcomeOf(run, task) };
   return { ...end, result: { note: 'The task goes on without this execution, or its run has been stopped.' } };
 }
 
-function waitAfter(context: JobContext, before: JobState, move: Move): Pause {
+function waitAfter(context: JobContext, before: JobState, transition: Transition): Pause {
   const state = { ...before, parkedUntil: undefined };
-  const { task, wait = 0, parkSeconds } = move;
+  const { task, wait = 0, parkSeconds } = transition;
   const steps = state.steps + 1;
   const waiter = waiterOf(task);
   const park = (waiter: Waiter, seconds: number): Extract<Pause, { next: 'park' }> => {
@@ -63,7 +69,7 @@ function waitAfter(context: JobContext, before: JobState, move: Move): Pause {
 
   const now = context.now();
   const secondsLeft = (deadlineOf(job) - now) / SECOND;
-  if (waiter && waiter.line.kind !== 'job') return park(waiter, Math.min(PARK_SECONDS, secondsLeft));
+  if (waiter && waiter.queue.kind !== 'job') return park(waiter, Math.min(PARK_SECONDS, secondsLeft));
   const elapsedSeconds = (now - job.startedAt) / SECOND;
   const delay =
     task.settings.pollSeconds ?? pollDelay({ elapsedSeconds, durations: task.durations, random: context.random() });

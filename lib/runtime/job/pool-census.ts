@@ -1,19 +1,21 @@
 import { forEach } from '../../model/each.js';
-import type { PoolCensus } from '../../model/format/pools.js';
-import type { PlaceHolder, RunKey, TaskKey } from '../../model/format/records.js';
-import { holderOfPlace, isCensusDue, isCensusFinal, lacksPlace, withPlace } from '../../model/job/pools.js';
+import type { RunKey, TaskKey } from '../../model/format/common.js';
+import type { PoolCensus, PoolHolder } from '../../model/format/pools.js';
+import { isCensusDue, isCensusFinal, lacksPoolSlot, poolHolderOf, withPoolSlot } from '../../model/job/pools.js';
 import { own } from '../../model/json.js';
 import { getActiveBackfill } from '../../store/backfills.js';
+import { ignoreConflict, retryOnConflict } from '../../store/conflicts.js';
 import { getDagState } from '../../store/dags.js';
 import { getCensus, listHolders, listUnfollowedHolders, putCensus, removeCensus } from '../../store/pools.js';
-import { type Table, untilCommitted } from '../../store/table.js';
+import type { Table } from '../../store/table.js';
 import { getTask, listTasks } from '../../store/tasks.js';
 import type { Deployed, WakingContext } from '../context.js';
 import { save } from './save.js';
 
-// A deployment may rename a pool, or put a task into one, while the task's job runs. So before any place is given out
-// under a new layout of the pools, a census gives each such job a place in its new pool, even beyond the pool's size.
-// A job that has a place in another pool which still exists keeps that one, and counts in both.
+// A deployment may rename a pool, or put a task into one, while the task's job runs. The pool would then look emptier
+// than it is. So before any slot is given out under a new layout of the pools, a census gives each such job a slot in
+// its new pool, even beyond the pool's size. A job with a slot in another pool that still exists keeps it, and counts
+// in both.
 
 /** What this container need not read again. Each deployment has containers of its own. */
 const finalCensus = new WeakMap<Deployed, PoolCensus>();
@@ -24,8 +26,10 @@ function poolOf(deployment: Deployed, { dag, task }: TaskKey): string | undefine
   return spec?.kind.is === 'job' ? spec.settings.pool : undefined;
 }
 
-/** Every job that counts toward the pool's size. Those that hold their place in another pool have no number in this one. */
-export async function listOccupants(context: WakingContext, pool: string): Promise<PlaceHolder[]> {
+/**
+ * Every job that counts toward the pool's size. Those that hold their slot in another pool have no number in this one.
+ */
+export async function listOccupants(context: WakingContext, pool: string): Promise<PoolHolder[]> {
   const { table, deployment } = context;
   const { moves } = await currentCensus(context);
   const formerPools = moves.flatMap(({ from, to }) => (to === pool ? from : []));
@@ -35,12 +39,15 @@ export async function listOccupants(context: WakingContext, pool: string): Promi
   return [...(await listHolders(table, pool)), ...moved.map((holder) => ({ ...holder, index: -1 }))];
 }
 
-/** For a job outside all pools. Without this, going back to the layout before would find its census still standing. */
+/**
+ * For a job outside all pools. If a deployment removes the pools and the next one brings them back, the old census
+ * would still stand, though it lacks the jobs that were started in between.
+ */
 export async function dropOutdatedCensus({ table, deployment }: WakingContext): Promise<void> {
   if (hasSeenLayout.has(deployment)) return;
-  await untilCommitted(async () => {
+  await retryOnConflict(async () => {
     const stored = await getCensus(table);
-    return !stored || stored.layout === deployment.poolLayout || table.commit([removeCensus(stored)]);
+    if (stored && stored.layout !== deployment.poolLayout) await table.commit([removeCensus(stored)]);
   });
   hasSeenLayout.add(deployment);
 }
@@ -57,9 +64,9 @@ async function currentCensus(context: WakingContext): Promise<PoolCensus> {
     if (isCensusFinal(same)) finalCensus.set(deployment, same);
     return same;
   }
-  const census = { layout, since: same?.since ?? takenAt, takenAt, moves: await placeRunningJobs(context) };
-  // If this write loses, the winner has taken the same census.
-  await table.commit([putCensus(census, stored)]);
+  const census = { layout, since: same?.since ?? takenAt, takenAt, moves: await giveSlotsToRunningJobs(context) };
+  // After a conflict, another invocation has taken the same census.
+  await table.commit([putCensus(census, stored)]).catch(ignoreConflict);
   return census;
 }
 
@@ -70,7 +77,7 @@ async function listRunningRuns(table: Table, dag: string): Promise<RunKey[]> {
   return ids.map((runId) => ({ dag, runId }));
 }
 
-async function placeRunningJobs(context: WakingContext): Promise<PoolCensus['moves']> {
+async function giveSlotsToRunningJobs(context: WakingContext): Promise<PoolCensus['moves']> {
   const { table, deployment } = context;
   const keys: TaskKey[] = [...(await listUnfollowedHolders(table))];
   const pooled = deployment.dags().filter(({ tasks }) => tasks.some(({ settings }) => settings.pool));
@@ -78,20 +85,21 @@ async function placeRunningJobs(context: WakingContext): Promise<PoolCensus['mov
   await forEach(pooled, async ({ id }) => runs.push(...(await listRunningRuns(table, id))));
   await forEach(runs, async (run) => {
     const tasks = await listTasks(table, run);
-    keys.push(...tasks.filter((task) => lacksPlace(task, poolOf(deployment, task))));
+    keys.push(...tasks.filter((task) => lacksPoolSlot(task, poolOf(deployment, task))));
   });
 
   const moves = new Map<string, PoolCensus['moves'][number]>();
-  // One by one, because they would all reach for the same number.
+  // One by one, because they would all conflict over the lowest free number.
   for (const key of keys) {
-    await untilCommitted(async () => {
+    await retryOnConflict(async () => {
       const [task, to] = [await getTask(table, key), poolOf(deployment, key)];
-      if (!task || to === undefined || !lacksPlace(task, to)) return 'in its place';
-      const from = holderOfPlace(task)?.pool;
+      if (!task || to === undefined || !lacksPoolSlot(task, to)) return;
+      const from = poolHolderOf(task)?.pool;
       if (from !== undefined && own(deployment.pools ?? {}, from) !== undefined) {
-        return moves.set(`${from} ${to}`, { from, to });
+        moves.set(`${from} ${to}`, { from, to });
+      } else {
+        await save(context, withPoolSlot(task, to, await listHolders(table, to)), task);
       }
-      return save(context, withPlace(task, to, await listHolders(table, to)), task);
     });
   }
   return [...moves.values()];

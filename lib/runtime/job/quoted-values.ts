@@ -1,6 +1,6 @@
-import { errorMessagesOf, valuesQuotedBy } from '../../model/cells.js';
-import type { TaskRecord } from '../../model/format/records.js';
+import type { TaskRecord } from '../../model/format/task-record.js';
 import type { Json } from '../../model/json.js';
+import { errorMessagesOf, valuesQuotedBy } from '../../model/redaction.js';
 import { getRun } from '../../store/runs.js';
 import { getTasks } from '../../store/tasks.js';
 import type { Context } from '../context.js';

@@ -1,18 +1,19 @@
-import { taskWithoutData } from '../../model/cells.js';
-import type { Decision, TaskRecord } from '../../model/format/records.js';
-import { alertLine } from '../../model/job/lines.js';
+import type { Decision } from '../../model/format/attempt.js';
+import type { TaskRecord } from '../../model/format/task-record.js';
+import { alertRequest } from '../../model/job/wait-queues.js';
+import { taskWithoutData } from '../../model/redaction.js';
 import { isOver } from '../../model/run/states.js';
 import { putCopies } from '../../store/alerts.js';
 import type { Change } from '../../store/changes.js';
 import { type StoredTask, saveTask } from '../../store/tasks.js';
 import { raiseForTask } from '../alerts/raise.js';
 import type { Metric, Reporter, WakingContext } from '../context.js';
-import { releaseWaiters } from '../waiting/lines.js';
+import { releaseWaiters } from '../waiting/queues.js';
 import { withQuotedValues } from './quoted-values.js';
 
 /**
- * Stores the task and its alerts if it has changed, reports what did and wakes whom that frees. `ofRun` is a check of
- * the run, or a change to it, that must be part of the same write. Undefined means that another writer came first.
+ * Stores the task, if it has changed, with the alerts that the change is due. It then logs the change, and wakes the
+ * tasks that it unblocks. `ofRun` is a check of the run, or a change to it, that must be part of the same write.
  */
 export async function save(context: WakingContext, task: TaskRecord, before: StoredTask | undefined, ofRun?: Change) {
   if (before && sameRecord(task, before)) return before;
@@ -25,10 +26,9 @@ export async function save(context: WakingContext, task: TaskRecord, before: Sto
     ...putCopies(alerts),
     ...(ofRun ? [ofRun] : []),
   ]);
-  if (!saved) return undefined;
   reportChange(context.report, saved, before);
   await releaseWaiters(context, saved, before);
-  if (alerts.topic) await context.wake([alertLine(alerts.topic.id)]);
+  if (alerts.topic) await context.wake([alertRequest(alerts.topic.id)]);
   return saved;
 }
 
@@ -48,7 +48,7 @@ const METRICS: Partial<Record<Decision, Metric>> = {
 };
 
 export function reportChange(report: Reporter, task: TaskRecord, before: TaskRecord | undefined): void {
-  const { dag, runId, attempt, decision, state, error, trouble } = taskWithoutData(task);
+  const { dag, runId, attempt, decision, state, error, outage } = taskWithoutData(task);
   const fields = { dag, runId, task: task.task, jobId: attempt?.jobId, decision };
   const newAttempt = attempt?.number !== before?.attempt?.number;
   if (decision && (decision !== before?.decision || newAttempt)) {
@@ -62,8 +62,8 @@ export function reportChange(report: Reporter, task: TaskRecord, before: TaskRec
   if (attempt?.repairRefused && !before?.attempt?.repairRefused) {
     report.warn('Repair refused', { ...fields, error: attempt.repairRefused });
   }
-  if (trouble && trouble.error.name !== before?.trouble?.error.name) {
-    report.warn('No answer from the vendor', { ...fields, error: trouble.error });
+  if (outage && outage.error.name !== before?.outage?.error.name) {
+    report.warn('No answer from the vendor', { ...fields, error: outage.error });
   }
   if (isOver(state) && state !== before?.state) {
     report.info('Task ended', { ...fields, state, error });

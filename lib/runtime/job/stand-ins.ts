@@ -9,8 +9,8 @@ import { SECOND } from '../../model/time/time.js';
 import { getTask } from '../../store/tasks.js';
 import type { VendorContext } from './vendors.js';
 
-// `relatch --local --stand-ins`. A job is only its stored start and the clock, so it outlives the command that started
-// it as a real one does, and one stand-in serves every connector, a user's too.
+// `relatch --local --stand-ins`. A pretended job has no state but its start time, which is in the task's record. So it
+// outlives the command that started it, as a real one does, and one stand-in serves every connector, a user's too.
 
 type Wiring = Omit<VendorContext, 'signal'>;
 

@@ -1,120 +1,130 @@
 import type { JobState } from '../../model/format/payloads.js';
-import type { RunRecord, TaskRecord } from '../../model/format/records.js';
+import type { RunRecord } from '../../model/format/run-record.js';
+import type { TaskRecord } from '../../model/format/task-record.js';
 import { liveJob } from '../../model/job/attempts.js';
-import { withLooseCancel } from '../../model/job/cancels.js';
-import { runLine, waiterOf } from '../../model/job/lines.js';
-import { handedBack, type Move, nextStep, withoutDefinition } from '../../model/job/rule.js';
-import { backfillBehind, hasExecution } from '../../model/run/ownership.js';
-import { specFor } from '../../model/run/ready.js';
+import { withCancelInFlight } from '../../model/job/in-flight.js';
+import { handedBack } from '../../model/job/rule.js';
+import type { Transition } from '../../model/job/transition.js';
+import { endsStep } from '../../model/job/transition.js';
+import { runEndQueue, waiterOf } from '../../model/job/wait-queues.js';
+import { backfillBehind } from '../../model/run/ownership.js';
 import { isOver } from '../../model/run/states.js';
+import { hasExecution } from '../../model/run/tries.js';
 import { SECOND } from '../../model/time/time.js';
-import { checkRun, getRun, type StoredRun } from '../../store/runs.js';
-import { untilCommitted } from '../../store/table.js';
-import { getTask, type StoredTask } from '../../store/tasks.js';
-import { joinLine } from '../waiting/lines.js';
-import { askStatus, cancelJob, learnFrom, resumeJob } from './follow.js';
-import { send, settleIntent } from './intents.js';
+import { retryOnConflict, WriteConflict } from '../../store/conflicts.js';
+import type { StoredRun } from '../../store/runs.js';
+import { checkRun, getRun } from '../../store/runs.js';
+import type { StoredTask } from '../../store/tasks.js';
+import { getTask } from '../../store/tasks.js';
+import { joinQueue } from '../waiting/queues.js';
+import { decide } from './decide.js';
+import { cancelJob, recordDuration, resumeJob } from './follow.js';
 import { save } from './save.js';
+import { send } from './send.js';
 import type { JobContext } from './vendors.js';
 
-/** After this long an invocation begins nothing new, so that what it has begun can finish. */
+// One step of one task: one invocation of the job function. It may die anywhere, or run twice at once. That is safe
+// because a call that has an effect is made only after the record says so, and because of two steps that have read the
+// same record, only one can store it.
+
+/** After this long a step begins nothing new, so that what it has begun can finish before Lambda ends it. */
 const WORKING_TIME = 20 * SECOND;
 
-/** Without a move, the task has ended or is no longer this execution's. */
-export interface Stepped {
+export interface StepResult {
   run?: RunRecord;
   task?: TaskRecord;
-  move?: Move;
+  /** The last transition that was stored. Without one, the task had ended or is no longer this execution's. */
+  transition?: Transition;
 }
 
-/** One step of one task, with the run as that step read it. */
-interface Stepping {
+interface Step {
   context: JobContext;
+  /** The run and the task as this step first read them. */
   run: StoredRun;
-  execution: string;
-  /** When the invocation began, and when the execution was launched. */
-  began: number;
-  since: number;
+  read: StoredTask;
+  launchedAt: number;
+  workUntil: number;
 }
 
-/** Takes a task as far as it can go without waiting. Any number of these may run at once, and die anywhere. */
-export function stepTask(context: JobContext, state: JobState, execution: string, isLast: boolean): Promise<Stepped> {
-  const began = context.now();
-  return untilCommitted(async (): Promise<Stepped | undefined> => {
-    const [run, stored] = await Promise.all([getRun(context.table, state), getTask(context.table, state)]);
-    if (!run || !stored?.launch || stored.execution !== execution || !hasExecution(run, stored)) {
-      // The invocation that stored the task's end may have died before anyone was woken.
-      if (run && stored && isOver(stored.state)) await context.wake([runLine(run, state.task)]);
-      return { run, task: stored };
+/** Takes a task as far as it can go without waiting. `isLast` is for an execution whose history is nearly full. */
+export function stepTask(
+  context: JobContext,
+  state: JobState,
+  execution: string,
+  isLast: boolean,
+): Promise<StepResult> {
+  const workUntil = context.now() + WORKING_TIME;
+  return retryOnConflict(async () => {
+    const [run, read] = await Promise.all([getRun(context.table, state), getTask(context.table, state)]);
+    if (!run || !read?.launch || read.execution !== execution || !hasExecution(run, read)) {
+      // The invocation that stored the task's end may have died before it woke those who wait for that end.
+      if (run && read && isOver(read.state)) await context.wake([runEndQueue(run, state.task)]);
+      return { run, task: read };
     }
-    const stepping = { context, run, execution, began, since: stored.launch.since };
-    const move = await carryOut(stepping, isLast ? handedBack(stored) : { task: stored }, stored);
-    if (move && isOver(move.task.state) && !stored.trouble) await learnFrom(context, move.task, state);
-    return move && { run, task: move.task, move };
+
+    const step = { context, run, read, launchedAt: read.launch.since, workUntil };
+    const transition = await runTransitions(step, isLast ? handedBack(read) : { task: read });
+    // After an outage, the time at which the end was noticed says little about how long the job took.
+    if (isOver(transition.task.state) && !read.outage) await recordDuration(context, transition.task, state);
+    return { run, task: transition.task, transition };
   });
 }
 
-/** Stores each move, makes its call and decides the next, until one waits or ends. Undefined after a conflict. */
-async function carryOut(stepping: Stepping, first: Move, read: StoredTask): Promise<Move | undefined> {
-  const { context } = stepping;
-  let [move, stored] = [first, read];
+/** Decides, stores and acts, again and again, until the task waits or ends. */
+async function runTransitions(step: Step, first: Transition): Promise<Transition> {
+  const { context } = step;
+  let [transition, stored] = [first, step.read];
   for (;;) {
-    const isEnd = isOver(move.task.state) || !move.task.launch;
-    if (!isEnd && move.wait === undefined && !move.call && context.now() > stepping.began + WORKING_TIME) {
-      move = { ...move, wait: 0, waiting: move.task.waiting };
-    }
-    if (!isEnd && move.wait === undefined && !move.call && move.task.attempt === stored.attempt) {
-      move = await decide(stepping, move.task);
-      continue;
-    }
+    transition = await decideUntilWriteIsDue(step, transition, stored);
+    stored = await store(step, transition, stored);
 
-    const saved = await store(stepping, move, stored);
-    if (!saved) return undefined;
-    stored = saved;
-    const [job, waiter] = [liveJob(saved), saved.waiting?.line && waiterOf(saved)];
-    if (waiter && (await joinLine(context.table, waiter)) && move.parkSeconds !== undefined) {
-      // What it waits for may have ended just before it joined the line, so it looks once more.
-      move = { task: saved };
-    } else if (move.call === 'send' && saved.intent) {
-      const sent = await send(context, saved, saved.intent);
-      if (sent.task.execution !== stepping.execution || sent.task.startId !== read.startId) return undefined;
-      [move, stored] = [sent, sent.task];
-    } else if (job && (move.call === 'cancel' || move.call === 'resume')) {
-      move = await (move.call === 'cancel' ? cancelJob : resumeJob)(context, saved, job);
-    } else if (isEnd || move.wait !== undefined) {
-      return { ...move, task: saved };
+    const isNewInQueue = await joinQueueOf(context, stored);
+    const job = liveJob(stored);
+    if (isNewInQueue && transition.parkSeconds !== undefined) {
+      // What it waits for may have ended, and the queue been woken, just before it joined. So it checks once more.
+      transition = { task: stored };
+    } else if (transition.call === 'send' && stored.intent) {
+      const sent = await send(context, stored, stored.intent);
+      checkStillOurs(step, sent.task);
+      [transition, stored] = [sent, sent.task];
+    } else if (transition.call === 'cancel' && job) {
+      transition = await cancelJob(context, stored, job);
+    } else if (transition.call === 'resume' && job) {
+      transition = await resumeJob(context, stored, job);
+    } else if (endsStep(transition)) {
+      return { ...transition, task: stored };
     } else {
-      move = { task: saved };
+      transition = { task: stored };
     }
   }
 }
 
-/** A write that wins a send also checks the run, so that nothing is sent once a stop or another start is stored there. */
-function store({ context, run }: Stepping, move: Move, before: StoredTask): Promise<StoredTask | undefined> {
-  const task = move.call === 'cancel' ? withLooseCancel(move.task, context.uuid(), context.now()) : move.task;
-  const waiting = move.waiting?.line && backfillBehind(run) ? { ...move.waiting, ofBackfill: true } : move.waiting;
-  return save(context, { ...task, waiting }, before, move.call === 'send' ? checkRun(run) : undefined);
+/** Saves writes: a transition is stored only before a wait or a call, or if it has changed what is known of a job. */
+async function decideUntilWriteIsDue(step: Step, first: Transition, stored: StoredTask): Promise<Transition> {
+  const { context, run, launchedAt, workUntil } = step;
+  for (let transition = first; ; transition = await decide(context, run, transition.task, launchedAt)) {
+    if (endsStep(transition) || transition.call) return transition;
+    if (context.now() > workUntil) return { ...transition, wait: 0, waiting: transition.task.waiting };
+    if (transition.task.attempt !== stored.attempt) return transition;
+  }
 }
 
-async function decide({ context, run, since }: Stepping, task: TaskRecord): Promise<Move> {
-  const step = nextStep(task, context.now());
-  if (step.do === 'store') return step.move;
-  if (step.do === 'settle') return settleIntent(context, task, step.intent);
-  if (step.do === 'ask') {
-    // Before the question, so that a job which ends just after the answer finds the task in its line.
-    const waiter = waiterOf({ ...task, waiting: undefined });
-    if (waiter) await joinLine(context.table, waiter);
-    return askStatus(context, task, step.job);
-  }
+function store({ context, run }: Step, transition: Transition, before: StoredTask): Promise<StoredTask> {
+  const { call, waiting: why } = transition;
+  const task = call === 'cancel' ? withCancelInFlight(transition.task, context.uuid(), context.now()) : transition.task;
+  const waiting = why?.queue && backfillBehind(run) ? { ...why, ofBackfill: true } : why;
+  // A person may have stopped the run since it was read. Their stop would not know of this job, so the write that
+  // permits a send fails if the run has changed.
+  return save(context, { ...task, waiting }, before, call === 'send' ? checkRun(run) : undefined);
+}
 
-  const dag = context.deployment.dag(run.dag);
-  const spec = specFor(run, dag, task.task);
-  if (!dag || !spec) return withoutDefinition(task, since, context.now());
-  // Templates and timetables are loaded only here, because a poll needs neither.
-  if (spec.when !== undefined && !task.conditionMet) {
-    const { applyCondition } = await import('./templates.js');
-    return { task: await applyCondition(context, { dag, spec }, run, task, spec.when) };
-  }
-  const { beginAttempt } = await import('./begin.js');
-  return beginAttempt(context, dag, spec, run, { ...task, conditionMet: true }, since);
+async function joinQueueOf({ table }: JobContext, task: TaskRecord): Promise<boolean> {
+  const waiter = task.waiting?.queue && waiterOf(task);
+  return waiter !== undefined && joinQueue(table, waiter);
+}
+
+/** A submit's reply is stored even if a stop or a new start has taken the task meanwhile. This step then goes no further. */
+function checkStillOurs({ read }: Step, task: TaskRecord): void {
+  if (task.execution === read.execution && task.tryId.startId === read.tryId.startId) return;
+  throw new WriteConflict('The task was given to another execution while its submit was under way.');
 }

@@ -1,11 +1,12 @@
 import { ConnectorError } from '../../connectors/connector-error.js';
 import type { Dag, TaskSpec } from '../../model/dag/manifest.js';
 import { errorInfo, Refusal } from '../../model/errors.js';
-import type { RunRecord, TaskRecord } from '../../model/format/records.js';
+import type { RunRecord } from '../../model/format/run-record.js';
+import type { TaskRecord } from '../../model/format/task-record.js';
 import { capError } from '../../model/job/attempts.js';
 import { calendarOf } from '../../model/run/calendar.js';
-import { generationOf } from '../../model/run/ownership.js';
 import { taskStateIn } from '../../model/run/run.js';
+import { isSuperseded } from '../../model/run/tries.js';
 import { whyUnmet } from '../../model/template/condition.js';
 import type { TemplateValues } from '../../model/template/template.js';
 import { getBackfill } from '../../store/backfills.js';
@@ -42,8 +43,8 @@ export async function templateValues(
 ): Promise<Omit<TemplateValues, 'vars'>> {
   const logicalDate = Date.parse(run.logicalDate);
   const upstream = (await getTasks(context.table, run, spec.uses.tasks)).flatMap((task) => {
-    if (!task || task.generation < generationOf(run, task.task)) return [];
-    const jobId = task.attempt?.generation === task.generation ? task.attempt.jobId : undefined;
+    if (!task || isSuperseded(run, task)) return [];
+    const jobId = task.attempt?.generation === task.tryId.generation ? task.attempt.jobId : undefined;
     return [[task.task, { state: taskStateIn(run, task), jobId, output: task.output }] as const];
   });
   const { timeZone, intervalStart, intervalEnd } =

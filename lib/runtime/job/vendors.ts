@@ -2,7 +2,8 @@ import type { AttemptCall, Call, Connector } from '../../connectors/connector.js
 import { ConnectorError, lasting } from '../../connectors/connector-error.js';
 import { withoutSecrets } from '../../connectors/kit/redact.js';
 import { errorInfo, Refusal } from '../../model/errors.js';
-import type { Address, Line } from '../../model/format/records.js';
+import type { JobHandle } from '../../model/format/attempt.js';
+import type { WaitQueue } from '../../model/format/waiting.js';
 import type { NoAnswer } from '../../model/job/answers.js';
 import { describeIssues } from '../../model/parsing.js';
 import type { Context, WakingContext } from '../context.js';
@@ -15,11 +16,11 @@ export interface Secrets {
   get(name: string, options?: { fresh?: boolean; id?: string }): Promise<string>;
 }
 
-/** With `lineOf`, the end of a request's job wakes that line, so its task parks in place of polling. */
-export type WokenConnector = Connector & { lineOf?(request: unknown): Line };
+/** With `waitQueueOf`, the end of a request's job wakes that queue, so its task parks in place of polling. */
+export type RuntimeConnector = Connector & { waitQueueOf?(request: unknown): WaitQueue };
 
 export interface VendorContext extends Context {
-  connector(name: string): Promise<WokenConnector | undefined>;
+  connector(name: string): Promise<RuntimeConnector | undefined>;
   secrets: Secrets;
   vars(name: string): string | undefined;
   /** The vars that tasks bring themselves, for the CDK constructs in their options. Throws a `ConnectorError`. */
@@ -36,7 +37,7 @@ export type Asked<T> = { answer: T } | { failure: NoAnswer };
 export async function callConnector<T>(
   context: VendorContext,
   target: { connector: string; credentials?: string; secretId?: string },
-  use: (connector: WokenConnector, call: Call<unknown>) => Promise<T>,
+  use: (connector: RuntimeConnector, call: Call<unknown>) => Promise<T>,
 ): Promise<Asked<T>> {
   const { credentials: name, secretId: id } = target;
   let secret: string | undefined;
@@ -61,11 +62,11 @@ export async function callConnector<T>(
 /** `callConnector` for one attempt of a task. */
 export function askVendor<T>(
   context: VendorContext,
-  address: Omit<Address, 'request'>,
-  use: (connector: WokenConnector, call: AttemptCall<unknown>) => Promise<T>,
+  handle: Omit<JobHandle, 'request'>,
+  use: (connector: RuntimeConnector, call: AttemptCall<unknown>) => Promise<T>,
 ): Promise<Asked<T>> {
-  const { key, since, timeoutSeconds } = address;
-  return callConnector(context, address, (connector, call) => use(connector, { ...call, key, since, timeoutSeconds }));
+  const { key, since, timeoutSeconds } = handle;
+  return callConnector(context, handle, (connector, call) => use(connector, { ...call, key, since, timeoutSeconds }));
 }
 
 const NOT_JSON =
@@ -101,8 +102,8 @@ export function parseSecret(secrets: Secrets, schema: Connector['credentials'], 
 }
 
 export function noAnswer(thrown: unknown, secret?: string): NoAnswer {
-  const { name, message } = errorInfo(thrown);
-  const error = { name, message: withoutSecrets(message, jsonIn(secret?.trim() ?? '')) };
+  const info = errorInfo(thrown);
+  const error = { ...info, message: withoutSecrets(info.message, jsonIn(secret?.trim() ?? '')) };
   if (thrown instanceof Refusal) return { error, persistence: 'lasting', noEffect: true };
   if (!(thrown instanceof ConnectorError)) return { error, persistence: 'passing', noEffect: false };
   const { persistence, noEffect, retryAfterSeconds } = thrown;

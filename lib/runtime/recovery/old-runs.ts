@@ -1,5 +1,6 @@
 import { forEach } from '../../model/each.js';
 import { MINUTE } from '../../model/time/time.js';
+import { ignoreConflict } from '../../store/conflicts.js';
 import { getIndexProgress, type IndexProgress, putIndexProgress } from '../../store/run-index.js';
 import { indexingChanges } from '../../store/runs.js';
 import type { Context } from '../context.js';
@@ -27,14 +28,14 @@ export async function indexOldRuns(context: Context, dags: string[]): Promise<vo
   if (due.length === 0) return;
   for (const progress of due) all.set(progress.dag, await advance(context, progress, until));
   // If another call has stored its progress meanwhile, the next one reads some pages again.
-  await context.table.commit([putIndexProgress({ dags: [...all.values()] }, stored)]);
+  await context.table.commit([putIndexProgress({ dags: [...all.values()] }, stored)]).catch(ignoreConflict);
 }
 
 async function advance(context: Context, { dag, passes, after }: DagProgress, until: number): Promise<DagProgress> {
   while (context.now() < until) {
     const { changes, last } = await indexingChanges(context.table, dag, { after, limit: PAGE });
-    // A write that loses has lost to one that indexed the run, or that the second pass makes up for.
-    await forEach(changes, (change) => context.table.commit([change]));
+    // After a conflict, either this release has written the run, and so indexed it, or the second pass will.
+    await forEach(changes, (change) => context.table.commit([change]).catch(ignoreConflict));
     if (last === undefined) return { dag, passes: [...passes, context.now()] };
     after = last;
   }

@@ -1,13 +1,13 @@
+import type { RunKey } from '../../model/format/common.js';
 import { REPLACED } from '../../model/format/payloads.js';
-import type { RunKey } from '../../model/format/records.js';
 import { mayHaveJob } from '../../model/job/attempts.js';
 import { LANES } from '../../model/run/lanes.js';
 import { DEPLOYING } from '../../model/run/ready.js';
 import { type ExecutionHealth, givenUp, isRestartDue } from '../../model/run/restarts.js';
 import { isOver } from '../../model/run/states.js';
+import { ignoreConflict, retryOnConflict } from '../../store/conflicts.js';
 import { listQueued } from '../../store/dags.js';
 import { getRun, putRun, type StoredRun } from '../../store/runs.js';
-import { untilCommitted } from '../../store/table.js';
 import { listTasks } from '../../store/tasks.js';
 import type { ControlContext } from '../context.js';
 import { save } from '../job/save.js';
@@ -21,51 +21,58 @@ const DAG_REMOVED = {
   message: 'A deployment removed the dag during this run. To continue the run, first deploy the dag again.',
 };
 
-export interface RecoveryOptions extends Pick<AdvanceOptions, 'byPerson' | 'hasNews'> {
+export interface RecoveryOptions extends Pick<AdvanceOptions, 'byPerson' | 'hasProgressed'> {
   /** Leave the tasks alone if the run's own execution is running. */
   unlessAlive?: boolean;
 }
 
 /** Acts on what has become of a run's own execution, and then advances the run. */
 export async function recoverRun(context: ControlContext, key: RunKey, options: RecoveryOptions = {}): Promise<void> {
-  const isToAdvance = await untilCommitted(async () => {
+  const isToAdvance = await retryOnConflict(async () => {
     const run = await getRun(context.table, key);
     return run?.state === 'running' && !run.stop ? recoverExecution(context, run, options) : run !== undefined;
   });
   if (isToAdvance) await advanceRun(context, key, options);
 }
 
-/** Says whether to advance the run. Each write is conditional on the run as it was judged, and undefined is a conflict. */
-async function recoverExecution(context: ControlContext, run: StoredRun, { byPerson, unlessAlive }: RecoveryOptions) {
+/** Says whether to advance the run. */
+async function recoverExecution(
+  context: ControlContext,
+  run: StoredRun,
+  { byPerson, unlessAlive }: RecoveryOptions,
+): Promise<boolean> {
   const { execution } = run;
   const health = await readHealth(context, execution);
-  if (!context.deployment.dag(run.dag)) return (await endRemoved(context, run, health)) && false;
+  if (!context.deployment.dag(run.dag)) {
+    await endRunOfRemovedDag(context, run, health);
+    return false;
+  }
   if (health === 'alive') return !unlessAlive;
   if (health === 'unstarted') await launchRun(context, run);
   if (health === 'dead' && (byPerson || !execution || isRestartDue(execution, context.now()))) {
-    return restart(context, run);
+    await restart(context, run);
   }
   if (health !== 'stopped') return true;
-  // Deleting a machine aborts its executions. An invocation from before that deployment still knows the dag, and
-  // would cancel the jobs as for a person's stop. It leaves the run to the code that knows better.
+  // A deployment that removes a dag deletes its machine, which aborts its executions. An invocation from before that
+  // deployment still knows the dag. It must not take the abort for a person's stop, and cancel the jobs.
   if (execution && (await context.executions.hasLostMachine(execution.arn))) return false;
-  return (await markStopping(context, run)) && true;
-}
-
-/** The tasks go on without it, but people follow and stop a run by its execution. */
-async function restart(context: ControlContext, before: StoredRun): Promise<true | undefined> {
-  const deaths = (before.execution?.deaths ?? 0) + 1;
-  const run = withLaunch(context, before, deaths);
-  if (!(await context.table.commit([putRun(run, before)]))) return undefined;
-  context.report.warn('Run restarted', { dag: run.dag, runId: run.runId, deaths });
-  await launchRun(context, run);
+  await markStopping(context, run);
   return true;
 }
 
-/** Fails the run and cancels nothing: its tasks keep their ids for a later start. Undefined after a conflict. */
-async function endRemoved(context: ControlContext, run: StoredRun, health: ExecutionHealth): Promise<true | undefined> {
+/** The tasks go on without it, but people follow and stop a run by its execution. */
+async function restart(context: ControlContext, before: StoredRun): Promise<void> {
+  const deaths = (before.execution?.deaths ?? 0) + 1;
+  const run = withLaunch(context, before, deaths);
+  await context.table.commit([putRun(run, before)]);
+  context.report.warn('Run restarted', { dag: run.dag, runId: run.runId, deaths });
+  await launchRun(context, run);
+}
+
+/** Fails the run and cancels nothing: its tasks keep their ids for a later start. */
+async function endRunOfRemovedDag(context: ControlContext, run: StoredRun, health: ExecutionHealth): Promise<void> {
   const isLive = health === 'alive' || health === 'unstarted';
-  if (isLive && context.now() - (run.execution?.since ?? 0) < DEPLOYING) return true;
+  if (isLive && context.now() - (run.execution?.since ?? 0) < DEPLOYING) return;
   // A machine is deleted only once its executions have ended, so one that is waiting would hold up the deployment.
   if (run.execution && isLive) await context.executions.stop(run.execution.arn, DAG_REMOVED.message, REPLACED);
   const tasks = await listTasks(context.table, run);
@@ -73,11 +80,10 @@ async function endRemoved(context: ControlContext, run: StoredRun, health: Execu
     if (isOver(task.state)) continue;
     const ended = mayHaveJob(task) ? givenUp(task, DAG_REMOVED) : { ...task, state: 'cancelled' as const };
     const saved = await save(context, ended, task);
-    if (!saved) return undefined;
     await stopTaskExecution(context, task);
     tasks[index] = saved;
   }
-  return (await closeRun(context, { ...run, error: DAG_REMOVED }, tasks, 'failed')) && true;
+  await closeRun(context, { ...run, error: DAG_REMOVED }, tasks, 'failed');
 }
 
 /** Nothing would ever start the queued runs of a dag that is gone. */
@@ -86,7 +92,9 @@ export async function cancelQueueOfRemoved(context: ControlContext, dag: string)
     for (const entry of await listQueued(context.table, dag, lane, 100)) {
       const run = await getRun(context.table, entry);
       if (run?.state !== 'pending' || context.now() - run.start.at < DEPLOYING) continue;
-      await closeRun(context, { ...run, error: DAG_REMOVED }, await listTasks(context.table, run), 'cancelled');
+      await closeRun(context, { ...run, error: DAG_REMOVED }, await listTasks(context.table, run), 'cancelled').catch(
+        ignoreConflict,
+      );
     }
   }
 }

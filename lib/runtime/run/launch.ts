@@ -1,6 +1,8 @@
 import { dagMachineName } from '../../model/format/api.js';
+import type { Execution } from '../../model/format/common.js';
 import { machineName, REPLACED } from '../../model/format/payloads.js';
-import type { Execution, RunRecord, TaskRecord } from '../../model/format/records.js';
+import type { RunRecord } from '../../model/format/run-record.js';
+import type { TaskRecord } from '../../model/format/task-record.js';
 import { executionNameFor } from '../../model/run/ids.js';
 import { type ExecutionHealth, healthOf } from '../../model/run/restarts.js';
 import type { ControlContext } from '../context.js';

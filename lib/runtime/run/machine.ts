@@ -1,6 +1,6 @@
 import type { Dag } from '../../model/dag/manifest.js';
 import { Refusal, WorkFailed } from '../../model/errors.js';
-import { parseDagInput } from '../../model/format/console-inputs.js';
+import type { StartInput } from '../../model/format/inputs.js';
 import {
   CAUSE_BYTES,
   type Caller,
@@ -9,23 +9,23 @@ import {
   RUN_GOES_ON,
   type RunRef,
 } from '../../model/format/payloads.js';
-import type { RunRecord } from '../../model/format/records.js';
-import { runLine } from '../../model/job/lines.js';
-import { fitRunDocument } from '../../model/run/documents.js';
-import { isExecutionOf, startIdsOf } from '../../model/run/ownership.js';
+import type { RunRecord } from '../../model/format/run-record.js';
+import { runEndQueue } from '../../model/job/wait-queues.js';
+import { textWithCommands } from '../../model/remedies.js';
+import { fitRunDocument } from '../../model/run/execution-output.js';
+import { isExecutionOf } from '../../model/run/ownership.js';
 import { deliveredTick, isBehind } from '../../model/run/schedule.js';
 import { isOver } from '../../model/run/states.js';
 import { formatInstant } from '../../model/time/time.js';
+import { retryOnConflict } from '../../store/conflicts.js';
 import { getRun, putRun } from '../../store/runs.js';
-import { untilCommitted } from '../../store/table.js';
 import { requireRun, viewForExecution } from '../../store/views.js';
 import type { ControlContext } from '../context.js';
 import { executionName } from '../names.js';
-import { act } from './actions.js';
 import { advanceRun } from './advance.js';
 import { refillSlot } from './close.js';
+import { dispatchQueue, readSlots, withActiveBackfill } from './dag-slots.js';
 import { readTarget } from './plan.js';
-import { dispatchQueue, readSlots, withBackfill } from './slots.js';
 import { executionOf, startByHand } from './start.js';
 import { startMissedTicks, takeTick } from './ticks.js';
 
@@ -33,19 +33,19 @@ import { startMissedTicks, takeTick } from './ticks.js';
 
 export type Begun = { next: 'wait'; run: RunRef } | { next: 'done'; result: object };
 
+/** `startedAt` is the execution's start, which is the logical date of a run that is given none. */
 export async function beginRun(
   context: ControlContext,
   { dag: id, caller }: DagCall,
-  given: unknown,
+  input: StartInput,
   startedAt: string,
 ): Promise<Begun> {
-  const input = parseDagInput(given);
-  // A person may copy a handed-off input into a new execution, or redrive this one. Either is a start by hand.
-  if (input.action === undefined && input.handoff === executionName(caller.arn) && caller.redrive === 0) {
+  // Relatch has made this run and launched this execution for it. But a person may copy that input into a new
+  // execution, or redrive this one, and either is a start by hand.
+  if (input.handoff === executionName(caller.arn) && caller.redrive === 0) {
     return { next: 'wait', run: { runId: input.date ?? '', redrive: 0 } };
   }
   const dag = context.deployment.requireDag(id);
-  if (input.action !== undefined) return { next: 'done', result: await act(context, id, input, startIdsOf(caller)[0]) };
   if (input.tick !== undefined) return beginTick(context, dag, caller, input.tick);
   const target = await readTarget(context, dag, input, Date.parse(startedAt));
   return begun(context, caller, await startByHand(context, dag, caller, target, input));
@@ -58,12 +58,12 @@ async function beginTick(context: ControlContext, dag: Dag, caller: Caller, sche
   const nothing = (note: string): Begun => ({ next: 'done', result: { dag: dag.id, note } });
   if (tick === undefined) return nothing('This is not a tick of the schedule as it is now.');
 
-  const outcome = await untilCommitted(async () => {
+  const outcome = await retryOnConflict(async () => {
     const slots = await readSlots(context, dag);
     if (slots.state.paused) return 'paused';
     if (tick < (slots.state.resumedFrom ?? 0)) return 'passed over';
     if (isBehind(dag, slots.state, tick)) return 'behind';
-    return takeTick(context, dag, await withBackfill(context, slots), tick, executionOf(context, caller));
+    return takeTick(context, dag, await withActiveBackfill(context, slots), tick, executionOf(context, caller));
   });
   if (outcome === 'paused') return nothing('The dag is paused.');
   if (outcome === 'passed over') return nothing('The dag was resumed from a later date.');
@@ -91,28 +91,29 @@ async function begun(context: ControlContext, caller: Caller, run: RunRecord): P
 }
 
 async function notRunHere(context: ControlContext, run: RunRecord): Promise<object> {
-  const queued = run.waitsForPast ? `It waits for: ${run.waitsForPast}` : 'The run is queued behind maxActiveRuns.';
+  const queued = run.waitsForPast
+    ? `It waits for: ${textWithCommands(context.program, run.waitsForPast)}`
+    : 'The run is queued behind maxActiveRuns.';
   const note = isOver(run.state)
     ? 'The run is already over.'
     : run.state === 'pending'
       ? queued
       : 'This execution does not own the run.';
-  return { note, ...fitRunDocument(await viewForExecution(context.table, run), OUTPUT_BYTES) };
+  return { note, ...fitRunDocument(context.program, await viewForExecution(context.table, run), OUTPUT_BYTES) };
 }
 
 /** Stores the token on which the execution waits, and advances the run. Whoever finds it finished answers the token. */
 export async function awaitTasks(context: ControlContext, { dag, caller }: DagCall, ref: RunRef, token: string) {
-  const run = await untilCommitted(async () => {
+  const run = await retryOnConflict(async () => {
     const before = await getRun(context.table, { dag, runId: ref.runId });
-    if (before?.state !== 'running' || !before.execution || !isExecutionOf(before, caller)) return null;
+    if (before?.state !== 'running' || !before.execution || !isExecutionOf(before, caller)) return undefined;
     const waiting = { ...before, execution: { ...before.execution, token } };
-    const rev = await context.table.commit([putRun(waiting, before)]);
-    return rev === undefined ? undefined : { ...waiting, rev };
+    return { ...waiting, rev: await context.table.commit([putRun(waiting, before)]) };
   });
   if (!run) return void (await context.executions.resume(token));
   await advanceRun(context, run, { read: run });
-  // Those who wait for this run say whether it has begun.
-  await context.wake([runLine(run)]);
+  // A `waitForDag` task that says this run is queued can now say that it is running.
+  await context.wake([runEndQueue(run)]);
 }
 
 /** Gives the run's document, or throws to fail the execution or to send it back to its wait. */
@@ -127,6 +128,6 @@ export async function finishRun(context: ControlContext, { dag, caller }: DagCal
   if (run.state === 'running') throw Object.assign(new Error('The run has not ended yet.'), { name: RUN_GOES_ON });
   if (run.state === 'pending') return notRunHere(context, run);
   const document = await viewForExecution(context.table, run);
-  if (run.state === 'failed') throw new WorkFailed('RunFailed', fitRunDocument(document, CAUSE_BYTES));
-  return fitRunDocument(document, OUTPUT_BYTES);
+  if (run.state === 'failed') throw new WorkFailed('RunFailed', fitRunDocument(context.program, document, CAUSE_BYTES));
+  return fitRunDocument(context.program, document, OUTPUT_BYTES);
 }

@@ -1,21 +1,21 @@
 import type { Dag } from '../../model/dag/manifest.js';
 import { forEach } from '../../model/each.js';
+import type { DagState } from '../../model/format/dag-state.js';
 import type { PauseDocument } from '../../model/format/plans.js';
-import type { DagState } from '../../model/format/records.js';
 import { checkCatchUpSize, resumedState } from '../../model/run/resume.js';
 import { missedTicks, withPause } from '../../model/run/schedule.js';
 import { parseInstant } from '../../model/time/dates.js';
+import { retryOnConflict } from '../../store/conflicts.js';
 import { listQueued, putDagState } from '../../store/dags.js';
 import { amongRuns } from '../../store/periods.js';
-import { untilCommitted } from '../../store/table.js';
 import type { ControlContext } from '../context.js';
-import { dispatchQueue, readSlots } from './slots.js';
+import { dispatchQueue, readSlots } from './dag-slots.js';
 import { cancelRun } from './stop.js';
 
 export async function pause(context: ControlContext, dag: Dag): Promise<PauseDocument> {
-  await untilCommitted(async () => {
+  await retryOnConflict(async () => {
     const { state, stored } = await readSlots(context, dag);
-    return context.table.commit([putDagState(withPause(state, true, context.now()), stored)]);
+    await context.table.commit([putDagState(withPause(state, true, context.now()), stored)]);
   });
   return { dag: dag.id, paused: true };
 }
@@ -40,9 +40,9 @@ export async function resume(
 
   // Before the pause is lifted, or one of them could start.
   await forEach(dropped, (run) => cancelRun(context, run));
-  await untilCommitted(async () => {
+  await retryOnConflict(async () => {
     const { resumed, stored } = await read();
-    return table.commit([putDagState(resumed, stored)]);
+    await table.commit([putDagState(resumed, stored)]);
   });
   await dispatchQueue(context, dag);
   return { dag: dag.id, paused: false, runs, dropped: dropped.length };

@@ -1,6 +1,5 @@
 import type { Dag } from '../../model/dag/manifest.js';
-import { Refusal } from '../../model/errors.js';
-import { parseDagInput, type StartInput } from '../../model/format/console-inputs.js';
+import type { StartInput } from '../../model/format/inputs.js';
 import type { StartPlan } from '../../model/format/plans.js';
 import { planOfRetry, planOfStart } from '../../model/run/plan.js';
 import type { StartRequest } from '../../model/run/run.js';
@@ -11,15 +10,15 @@ import { listTasks } from '../../store/tasks.js';
 import { requireRun } from '../../store/views.js';
 import type { Context } from '../context.js';
 
-/** What a dag machine's input would do. It writes nothing. */
-export async function previewStart(context: Context, dag: Dag, given: unknown): Promise<StartPlan> {
-  const input = parseDagInput(given);
-  if (input.action === 'retry') {
-    const runId = await findRunId(context.table, dag, input.date, 'existing');
-    const run = await requireRun(context.table, { dag: dag.id, runId });
-    return planOfRetry(dag, run, await listTasks(context.table, run), input.task, context.now());
-  }
-  if (input.action !== undefined) throw new Refusal('InvalidInput', 'Bad input: only a start or a retry has a plan.');
+// What a start or a `retry` would do. Nothing here writes.
+
+export async function previewRetry(context: Context, dag: Dag, date: string, task: string): Promise<StartPlan> {
+  const runId = await findRunId(context.table, dag, date, 'existing');
+  const run = await requireRun(context.table, { dag: dag.id, runId });
+  return planOfRetry(dag, run, await listTasks(context.table, run), task, context.now());
+}
+
+export async function previewStart(context: Context, dag: Dag, input: StartInput): Promise<StartPlan> {
   const asked = await readTarget(context, dag, input, context.now());
   const target = await findStartTarget(context.table, dag, { ...asked, execution: 'planned', startIds: [] });
   return readPlan(context, dag, target, input);

@@ -8,9 +8,9 @@ import { stopTaskExecution } from './launch.js';
 /**
  * Carries renamed tasks' records to their new ids, and drops the removed tasks that have done no work. A record moves
  * in the same write as its id in the graph, or another advance would find that id without a record and start a second
- * job. Undefined after a conflict with another writer.
+ * job.
  */
-export async function carryRenames(context: ControlContext, read: StoredRun, dag: Dag): Promise<StoredRun | undefined> {
+export async function carryRenames(context: ControlContext, read: StoredRun, dag: Dag): Promise<StoredRun> {
   const { table } = context;
   const tasks = new Map((await listTasks(table, read)).map((task) => [task.task, task]));
   for (let run = read; ; ) {
@@ -19,7 +19,6 @@ export async function carryRenames(context: ControlContext, read: StoredRun, dag
     const { rename } = change;
     const moves = rename ? moveTask(rename.renamed, rename.from, tasks.get(rename.renamed.task)) : [];
     const rev = await table.commit([putRun(change.run, run), ...moves]);
-    if (rev === undefined) return undefined;
     run = { ...change.run, rev };
     if (!rename) continue;
     tasks.delete(rename.from.task);

@@ -1,21 +1,23 @@
 import type { Dag } from '../../model/dag/manifest.js';
 import { forEach } from '../../model/each.js';
-import { Refusal } from '../../model/errors.js';
+import { type Refusal, refusal } from '../../model/errors.js';
+import type { Execution } from '../../model/format/common.js';
 import { type Caller, RUN_IS_STOPPING } from '../../model/format/payloads.js';
-import type { Execution, RunRecord } from '../../model/format/records.js';
+import type { RunRecord } from '../../model/format/run-record.js';
+import { remedy } from '../../model/remedies.js';
 import { startIdsOf } from '../../model/run/ownership.js';
 import { checkStillHolds } from '../../model/run/plan.js';
 import { type StartRequest, startedRun } from '../../model/run/run.js';
+import { retryOnConflict, WriteConflict } from '../../store/conflicts.js';
 import { putRun } from '../../store/runs.js';
 import { findStartTarget, type StartTarget, wasStartedBy } from '../../store/start-targets.js';
-import { untilCommitted } from '../../store/table.js';
 import { listTasks } from '../../store/tasks.js';
 import type { ControlContext } from '../context.js';
 import { recoverRun } from '../recovery/runs.js';
 import { advanceRun } from './advance.js';
+import { admit, dispatchQueue, readSlots, withActiveBackfill } from './dag-slots.js';
 import { launchRun, readHealth } from './launch.js';
 import { readPlan } from './plan.js';
-import { admit, dispatchQueue, readSlots, withBackfill } from './slots.js';
 
 export function executionOf(context: ControlContext, caller: Caller): Execution {
   return { ...caller, since: context.now() };
@@ -32,14 +34,14 @@ export async function startByHand(
   const { table } = context;
   const startIds = startIdsOf(caller);
   const start = { id: startIds[0], by: 'person' as const, at: context.now() };
-  const run = await untilCommitted(async () => {
-    const slots = await withBackfill(context, await readSlots(context, dag));
+  const run = await retryOnConflict(async () => {
+    const slots = await withActiveBackfill(context, await readSlots(context, dag));
     const target = await findStartTarget(table, dag, { ...asked, execution: caller.arn, startIds }, slots.state.move);
     if (asked.key === undefined && asked.runId !== undefined && target.runId !== asked.runId) {
       throw periodTaken(dag, asked.runId, target.runId);
     }
     const existing = target.run;
-    // Lambda has run this start before.
+    // Lambda is running this invocation a second time, and the first has made the start.
     if (existing && wasStartedBy(existing, [start.id])) return existing;
     if (request.plan !== undefined) {
       checkStillHolds(request.plan, (await readPlan(context, dag, target, request)).digest, 'The run');
@@ -55,25 +57,26 @@ export async function startByHand(
     if (existing?.state !== 'running') return admit(context, dag, slots, started, existing, execution);
     const beganAt = started.generation === existing.generation ? (existing.beganAt ?? existing.start.at) : undefined;
     const taken: RunRecord = { ...started, state: 'running', execution, beganAt, backfill: existing.backfill };
-    return (await table.commit([putRun(taken, existing)])) ? taken : undefined;
+    await table.commit([putRun(taken, existing)]);
+    return taken;
   });
-  if (run.state === 'pending') await makeRoom(context, dag);
+  if (run.state === 'pending') await reviveAndDispatch(context, dag);
   return run;
 }
 
 /** The state machine takes the step again in a few seconds, unless the stop turns out to be complete. */
-async function awaitStop(context: ControlContext, run: RunRecord): Promise<undefined> {
-  if (!(await advanceRun(context, run))?.stop) return undefined;
+async function awaitStop(context: ControlContext, run: RunRecord): Promise<never> {
+  if (!(await advanceRun(context, run))?.stop) throw new WriteConflict('The run has just finished stopping.');
   throw Object.assign(new Error('The run is being cancelled, and is started once that is done.'), {
     name: RUN_IS_STOPPING,
   });
 }
 
 function periodTaken(dag: Dag, asked: string, found: string): Refusal {
-  return new Refusal(
+  return refusal(
     'PlanChanged',
-    `The period of ${asked} has just been given a run under another schedule, so nothing was done. ` +
-      `To continue that run: relatch run ${dag.id} --date ${found}`,
+    `The period of ${asked} has just been given a run under another schedule, so nothing was done.`,
+    remedy('To continue that run', 'startRun', { dag: dag.id, runId: found }),
   );
 }
 
@@ -86,15 +89,17 @@ async function hasLiveExecution(context: ControlContext, run: RunRecord, caller:
 
 function checkMayFollow({ dag, runId, execution }: RunRecord, request: StartRequest): void {
   if (!request.rerun && request.rerunFrom === undefined) return;
-  throw new Refusal(
+  throw refusal(
     'RunInProgress',
-    `The run of "${dag}" for ${runId} is running in ${execution?.arn}. ` +
-      `Let it end, or first: relatch cancel ${dag} ${runId}`,
+    `The run of "${dag}" for ${runId} is running in ${execution?.arn}.`,
+    remedy('Let it end, or first', 'cancelRun', { dag, runId }),
   );
 }
 
-/** A person is waiting for a slot, so a dead run that holds one is not left to the sweeper. */
-export async function makeRoom(context: ControlContext, dag: Dag): Promise<void> {
+/**
+ * Starts queued runs. A person is waiting, so it first revives any run that holds a slot and whose execution has died.
+ */
+export async function reviveAndDispatch(context: ControlContext, dag: Dag): Promise<void> {
   const { state } = await readSlots(context, dag);
   await forEach(state.active.slice(0, 16), (runId) =>
     recoverRun(context, { dag: dag.id, runId }, { unlessAlive: true }),

@@ -1,5 +1,5 @@
-import type { RunRecord } from '../../model/format/records.js';
-import { isSettled } from '../../model/run/ownership.js';
+import type { RunRecord } from '../../model/format/run-record.js';
+import { isSettled } from '../../model/run/tries.js';
 import type { Table } from '../../store/table.js';
 import { getTask, listTasks, type StoredTask } from '../../store/tasks.js';
 
@@ -41,8 +41,9 @@ export class TaskRecords {
   }
 
   /**
-   * Two advances may each end one upstream task of a join. Each must read the other's task after its own write, or both
-   * would leave the join waiting. A task that has ended stays so for as long as the run's record is unchanged.
+   * Two advances may each end one of a join's upstream tasks. If each went by its earlier reading of the other's task,
+   * both would leave the join waiting. So after its own write, each reads the open tasks again. A task that has ended
+   * stays so for as long as the run's record is unchanged.
    */
   forgetOpenTasks(): void {
     this.isWhole = false;

@@ -1,30 +1,32 @@
 import type { Dag } from '../../model/dag/manifest.js';
-import type { Execution, RunRecord } from '../../model/format/records.js';
+import type { Execution } from '../../model/format/common.js';
+import type { RunRecord } from '../../model/format/run-record.js';
 import { periodAt } from '../../model/run/calendar.js';
 import { runOfPeriod, startedRun } from '../../model/run/run.js';
 import { missedTicks } from '../../model/run/schedule.js';
+import { ignoreConflict } from '../../store/conflicts.js';
 import { putDagState } from '../../store/dags.js';
 import { findPeriod } from '../../store/periods.js';
 import type { Context, ControlContext } from '../context.js';
-import { admit, dispatchQueue, readSlots, type Slots, withBackfill } from './slots.js';
+import { admit, type DagSlots, dispatchQueue, readSlots, withActiveBackfill } from './dag-slots.js';
 
 /** A long catch-up is queued a part at a time, by each tick and each sweep. */
 const TICKS_AT_ONCE = 200;
 
-/** Gives a tick its run, unless its period has one, and moves the mark past it in the same write. Undefined after a lost race. */
+/** Gives a tick its run, unless its period has one, and moves the dag's `highWater` past it in the same write. */
 export async function takeTick(
   context: Context,
   dag: Dag,
-  slots: Slots,
+  slots: DagSlots,
   tick: number,
   execution?: Execution,
-): Promise<RunRecord | undefined> {
+): Promise<RunRecord> {
   const { state, stored } = slots;
   const marked = { ...state, highWater: Math.max(state.highWater, tick) };
   const { run: existing, ...period } = await findPeriod(context.table, dag, periodAt(dag, tick), state.move);
   if (existing) {
-    if (state === stored && tick <= state.highWater) return existing;
-    return (await context.table.commit([putDagState(marked, stored)])) ? existing : undefined;
+    if (state !== stored || tick > state.highWater) await context.table.commit([putDagState(marked, stored)]);
+    return existing;
   }
   const start = { id: context.uuid(), by: 'schedule' as const, at: context.now() };
   const run = startedRun(dag, runOfPeriod(period), undefined, {}, start);
@@ -38,13 +40,13 @@ export async function startMissedTicks(context: ControlContext, dag: Dag, until:
     const { state, stored } = slots;
     const [tick] = missedTicks(dag, state, until);
     if (tick !== undefined) {
-      const run = await takeTick(context, dag, await withBackfill(context, slots), tick);
+      const run = await takeTick(context, dag, await withActiveBackfill(context, slots), tick).catch(ignoreConflict);
       if (run) context.report.info('Missed tick', { dag: dag.id, runId: run.runId, state: run.state });
       continue;
     }
     // Storing the state is what records when a schedule was first deployed.
     if (state.schedule !== stored?.schedule || state.catchupFrom !== stored.catchupFrom) {
-      await context.table.commit([putDagState(state, stored)]);
+      await context.table.commit([putDagState(state, stored)]).catch(ignoreConflict);
     }
     if (round === 0) return;
     break;

@@ -1,34 +1,34 @@
-import type { Line } from '../../model/format/records.js';
-import { isErrand, runOfLine } from '../../model/job/lines.js';
-import { freePlaces } from '../../model/job/pools.js';
+import type { WaitQueue } from '../../model/format/waiting.js';
+import { freePoolSlots } from '../../model/job/pools.js';
+import { isControlRequest, runOfQueue } from '../../model/job/wait-queues.js';
 import { own } from '../../model/json.js';
 import { listHolders } from '../../store/pools.js';
 import { listWaiters } from '../../store/waiters.js';
 import type { Context, Deployed } from '../context.js';
 
 /** Most dags have no other dag that waits for them, which spares a read at the end of each task. */
-function isNeverAwaited({ awaitedDags }: Deployed, line: Line): boolean {
-  return line.kind === 'run' && !awaitedDags.includes(runOfLine(line).dag);
+function isNeverAwaited({ awaitedDags }: Deployed, queue: WaitQueue): boolean {
+  return queue.kind === 'run' && !awaitedDags.includes(runOfQueue(queue).dag);
 }
 
-/** How many of a line's waiters are worth waking. */
-export async function howManyMayGo({ table, deployment }: Context, line: Line): Promise<number> {
-  if (isNeverAwaited(deployment, line)) return 0;
-  if (line.kind === 'turn') return 1;
-  const size = line.kind === 'pool' ? own(deployment.pools ?? {}, line.name) : undefined;
+/** How many of a queue's waiters could go on. */
+export async function howManyToWake({ table, deployment }: Context, queue: WaitQueue): Promise<number> {
+  if (isNeverAwaited(deployment, queue)) return 0;
+  if (queue.kind === 'turn') return 1;
+  const size = queue.kind === 'pool' ? own(deployment.pools ?? {}, queue.name) : undefined;
   if (size === undefined) return Number.POSITIVE_INFINITY;
-  const holders = await listHolders(table, line.name);
-  // The first in line asks after the holders that nobody follows.
-  return freePlaces(size, holders).length || Number(holders.some(({ followed }) => !followed));
+  const holders = await listHolders(table, queue.name);
+  // With no slot free, the first waiter is still woken to check the jobs that no task follows.
+  return freePoolSlots(size, holders).length || Number(holders.some(({ followed }) => !followed));
 }
 
-/** The lines that have somebody to wake. Most have nobody, and then the job machine is spared the transitions. */
-export async function linesWorthWaking(context: Context, lines: readonly Line[]): Promise<Line[]> {
-  const isWorthIt = async (line: Line) =>
-    isErrand(line) ||
-    (!isNeverAwaited(context.deployment, line) &&
-      (await listWaiters(context.table, line, 1)).length > 0 &&
-      (await howManyMayGo(context, line)) > 0);
-  const verdicts = await Promise.all(lines.map(isWorthIt));
-  return lines.filter((_, index) => verdicts[index]);
+/** The queues that have a task to wake. Most have none, which spares the job machine two paid state transitions. */
+export async function queuesWorthWaking(context: Context, queues: readonly WaitQueue[]): Promise<WaitQueue[]> {
+  const isWorthIt = async (queue: WaitQueue) =>
+    isControlRequest(queue) ||
+    (!isNeverAwaited(context.deployment, queue) &&
+      (await listWaiters(context.table, queue, 1)).length > 0 &&
+      (await howManyToWake(context, queue)) > 0);
+  const verdicts = await Promise.all(queues.map(isWorthIt));
+  return queues.filter((_, index) => verdicts[index]);
 }

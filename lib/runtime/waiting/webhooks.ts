@@ -2,13 +2,14 @@ import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { Connector, Webhook } from '../../connectors/connector.js';
 import { parseJson } from '../../connectors/kit/http-json.js';
 import type { Addresses, Delivery } from '../../model/format/webhooks.js';
-import { jobLine } from '../../model/job/lines.js';
+import { jobEndQueue } from '../../model/job/wait-queues.js';
 import { LIMITS } from '../../model/limits.js';
 import { instantOrNull } from '../../model/time/time.js';
 import { listHeard, noteHeard } from '../../store/webhooks.js';
-import { type Waker, wakeLines } from './wake.js';
+import { type Waker, wakeQueues } from './wake.js';
 
-// The public end of a wake. Whatever a delivery says, all that it can do is have a task ask its vendor.
+// The webhook function. It is public, so a delivery is never believed: all that it can do is have a task ask its
+// vendor.
 
 export interface WebhookContext extends Waker {
   connectors(): Promise<Connector[]>;
@@ -60,9 +61,9 @@ export async function receive(context: WebhookContext, delivery: Delivery): Prom
   const vendor = decodeURIComponent(named);
   const webhooks = (await webhooksByVendor(context)).get(vendor) ?? [];
   const jobs = webhooks.flatMap((webhook) => jobsIn(webhook, body.toString())).slice(0, LIMITS.webhookJobs);
-  await wakeLines(
+  await wakeQueues(
     context,
-    jobs.flatMap((job) => jobLine(vendor, job) ?? []),
+    jobs.flatMap((job) => jobEndQueue(vendor, job) ?? []),
   );
   await noteHeard(context.table, vendor, context.now()).catch((error: unknown) =>
     context.report.warn('Delivery not noted', { vendor, error }),

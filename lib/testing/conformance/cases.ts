@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { ConnectionReset } from '../../local/engine.js';
-import type { Decision } from '../../model/format/records.js';
+import type { Decision } from '../../model/format/attempt.js';
 import type { TaskDocument } from '../../model/run/documents.js';
 import { DAY, SECOND } from '../../model/time/time.js';
 import type { Outcome } from '../kit/stand-in.js';

@@ -7,6 +7,7 @@ import type { TaskDocument } from '../../model/run/documents.js';
 import { formatInstant, HOUR, SECOND } from '../../model/time/time.js';
 import { AwsStandIn } from '../kit/aws.js';
 import type { TestStack } from '../stack.js';
+import { readRun } from '../stack.js';
 import { StepFunctionsStandIn } from '../step-functions/stand-in.js';
 import { awsAnswer, isFromJobFunction, type VendorCall, vendorCalls } from '../vendor-calls.js';
 import { asRunnerCall, isFromRunner } from './runner-calls.js';
@@ -99,7 +100,7 @@ export class Trial {
   }
 
   async stop(): Promise<void> {
-    await this.rig.client.cancelRun(this.#dag, this.#date);
+    await this.rig.client.call('cancel', { dag: this.#dag, date: this.#date });
     await this.pass(0);
   }
 
@@ -123,7 +124,7 @@ export class Trial {
   }
 
   async task(): Promise<TaskDocument> {
-    const { work } = (await this.rig.client.run(this.#dag, this.#date)).tasks;
+    const { work } = (await readRun(this.rig, this.#dag, this.#date)).tasks;
     assert(work);
     const withLedgerId = <T extends { jobId: string | null }>(each: T) => ({
       ...each,

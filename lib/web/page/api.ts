@@ -1,25 +1,27 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { type ErrorInfo, errorInfo, isRefusalName } from '../../model/errors.js';
+import { type ErrorInfo, errorInfo, isRefusalName, Refusal } from '../../model/errors.js';
 import { SECOND } from '../../model/time/time.js';
-import type { CallName, Input, Reply } from '../calls.js';
+import type { Input, OperationName, Reply } from '../calls.js';
 import { Store, useStore } from './store.js';
 
 const UNREACHABLE = 'Relatch does not answer. If its command has ended, start it again and open the new address.';
 
-export async function call<Name extends CallName>(name: Name, input: Input<Name>): Promise<Reply<Name>> {
+export async function call<Name extends OperationName>(name: Name, input: Input<Name>): Promise<Reply<Name>> {
   // The page's own query is the token.
   const { ok, body } = await fetch(`/api/${name}${location.search}`, { method: 'POST', body: JSON.stringify(input) })
     .then(async (response) => ({ ok: response.ok, body: await response.json() }))
     .catch(() => Promise.reject(Object.assign(new Error(UNREACHABLE), { name: 'NoConnection' })));
-  if (!ok) throw Object.assign(new Error(), body.error);
-  return body;
+  if (ok) return body;
+  const { name: errorName, message, remedies }: ErrorInfo = body.error;
+  if (isRefusalName(errorName)) throw new Refusal(errorName, message, { remedies });
+  throw Object.assign(new Error(message), { name: errorName });
 }
 
 /** The ids of the requests that may have taken effect without the page hearing of it. */
 const unanswered = new Map<string, string>();
 
 /** For a call that starts something. Until it is answered, sending the same request again starts nothing more. */
-export async function callOnce<Name extends CallName>(
+export async function callOnce<Name extends OperationName>(
   name: Name,
   input: Omit<Input<Name>, 'requestId'>,
 ): Promise<Reply<Name>> {
@@ -57,7 +59,7 @@ const AFTER_FAILURE = 3 * SECOND;
 const ACTED = 'relatch:acted';
 
 /** Reads again and again while the tab is in view, and at once after an action. `every` may depend on what was read. */
-export function useLive<Name extends CallName>(
+export function useLive<Name extends OperationName>(
   name: Name,
   input: Input<Name>,
   every: number | ((data: Reply<Name>) => number) = 2 * SECOND,

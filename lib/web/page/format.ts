@@ -49,7 +49,7 @@ export function lengthOf({ startedAt, endedAt }: Span, now: number): number {
   return Math.max(0, (endedAt ? Date.parse(endedAt) : now) - Date.parse(startedAt));
 }
 
-export function took(span: Span, now: number): string {
+export function durationOf(span: Span, now: number): string {
   return duration(lengthOf(span, now)) + (span.endedAt ? '' : ' so far');
 }
 

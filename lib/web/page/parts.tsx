@@ -5,6 +5,7 @@ import type { JsonObject } from '../../model/json.js';
 import type { Reply } from '../calls.js';
 import { type Live, readFailures } from './api.js';
 import { consoleAddress, isWebAddress, lengthOf, localTime, type NamedRun, runMark, type Span } from './format.js';
+import { Remedies } from './remedies.js';
 import { href, type Route } from './route.js';
 import { useStore } from './store.js';
 
@@ -38,6 +39,7 @@ export function Problem({ error, role }: { error?: ErrorInfo | null; role?: 'ale
   return (
     <p class="problem" role={role}>
       <strong>{error.name}</strong> {error.message}
+      <Remedies of={error} />
     </p>
   );
 }

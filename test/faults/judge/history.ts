@@ -23,10 +23,10 @@ export function requestBehind({ asked }, { event: { caller } }, ...whats) {
   return caller && asked.find(isIts);
 }
 
-/** Whether the step that made a write had read its run before this change, as the start and round that it stored show. */
+/** Whether the step that made a write had read its run before this change, as the start and retry that it stored show. */
 function missed({ by, record }, change) {
   const { start, retried } = change.record;
-  const shows = record.startId === start.id && (record.round ?? 0) >= (retried?.[record.task] ?? 0);
+  const shows = record.tryId.startId === start.id && (record.tryId.retryNumber ?? 0) >= (retried?.[record.task] ?? 0);
   return change.at > by.at && !shows;
 }
 
@@ -126,7 +126,7 @@ class Task {
     const isWithRun = this.run.writes.at(-1)?.index === write.index;
     const asked = isWithRun && record.decision === 'marked' && requestBehind(this.run.history, by, 'mark');
     const mark = asked && asked.dag === this.run.dag && asked.input.task === record.task ? asked : undefined;
-    const isNews = before?.state !== record.state || before.startId !== record.startId || before.round !== record.round;
+    const isNews = before?.state !== record.state || !isSameTry(before, record);
     if (isOver(record.state) && (isNews || mark)) this.ends.push({ ...write, state: record.state, mark });
     const isCancel = record.cancel?.ofTask && record.cancel.since !== before?.cancel?.since;
     if (isCancel && requestBehind(this.run.history, by, 'cancel task')) this.cancels.push(write);
@@ -242,4 +242,9 @@ export function historyOf(evidence) {
   history.runs = [...runs.values()];
   history.tasks = history.runs.flatMap(({ tasks }) => tasks);
   return history;
+}
+
+/** For two records of a task: whether they are of the same start and the same `retry`. */
+export function isSameTry({ tryId: one }, { tryId: other }) {
+  return one.startId === other.startId && one.retryNumber === other.retryNumber;
 }

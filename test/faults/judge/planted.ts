@@ -281,7 +281,7 @@ export const PLANTED = [
     'retry',
     ({ writes }) => set(writes.findLast(({ kind }) => kind === 'runs').by.event, { rawPath: '/' }),
   ],
-  ['lock: the turn', 'retry', ({ table }) => table.turns.push({ turn: 'c', task: 'a' })],
+  ['lock: the turn', 'retry', ({ table }) => table.turns.push({ resourceLock: 'c', task: 'a' })],
   ['lock: the launch', 'retry', ({ table }) => table.launches.push({ task: 'a' })],
   ['lock: a slot', 'retry', ({ table }) => table.slots[0].active.push(FIRST)],
   ['never ends', 'retry', ({ executions }) => set(executions[0], { status: 'RUNNING' })],

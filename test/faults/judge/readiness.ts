@@ -1,7 +1,7 @@
 import { MINUTE } from './calendar.js';
 import { byCondition } from './condition.js';
 import { dagIn, specIn } from './dags.js';
-import { between, isGood, isOver, latest, momentsDuring } from './history.js';
+import { between, isGood, isOver, isSameTry, latest, momentsDuring } from './history.js';
 
 const failed = (state) => !isGood(state);
 
@@ -81,7 +81,7 @@ export function byDeployment(task, end) {
 export const readyingsOf = ({ writes }) =>
   writes.filter(({ record }, place) => {
     const before = writes[place - 1]?.record;
-    const isSame = before?.ready && before.startId === record.startId && before.round === record.round;
+    const isSame = before?.ready && isSameTry(before, record);
     return record.ready && !isOver(record.state) && !isSame && !record.cancel;
   });
 

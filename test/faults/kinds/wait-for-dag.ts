@@ -11,7 +11,7 @@ import { isTimeUp, timedOutAs } from './sensors.js';
 /** What its first look may have settled on: a `run`, or a `tick` of the other `dag` as it then was. */
 function awaitedBy(task, end) {
   const { run, specs } = task;
-  const look = between(task.writes, task.startAt(end), end).find(({ record }) => record.watch) ?? end;
+  const look = between(task.writes, task.startAt(end), end).find(({ record }) => record.sensor) ?? end;
   return foundDuring(run.history, specs[0].dag, look.by.at, look.at, (dag, moment) => {
     if (!dag.schedule) return { dag, run: run.history.run(dag.id, run.date) };
     const tick = latestTick(dag, run.time);

@@ -160,7 +160,7 @@ export const MUTANTS = [
   ...inFile('lib/model/run/ready.ts', [
     ['a task does not wait for its upstream tasks', 'if (!prerequisites && !task.ready)', 'if (false)', JOIN],
   ]),
-  ...inFile('lib/runtime/run/move-tasks.ts', [
+  ...inFile('lib/runtime/run/schedule-tasks.ts', [
     [
       'a launch does not check its run',
       'before, checkRun(run))',
@@ -219,7 +219,12 @@ export const MUTANTS = [
       RERUN_FROM,
     ],
     ['a run succeeds if any task did', 'counted.every(', 'counted.some(', 'failure'],
-    ['a rerun keeps its generation', 'generation: next, rerunAt: next,', 'generation: next, rerunAt: 0,', 'A rerun'],
+    [
+      'a rerun keeps its generation',
+      'generation: next, rerunGeneration: next,',
+      'generation: next, rerunGeneration: 0,',
+      'A rerun',
+    ],
     [
       'a failed run counts as a success',
       "state: succeeded ? 'succeeded' : otherwise",

@@ -37,7 +37,7 @@ export function people({ engine, clock, track }) {
 
   /** As `relatch cancel`, by a person who tries again after an error. */
   async function cancelUntilAnswered(dag, date) {
-    const body = JSON.stringify({ op: 'cancel', dag, runId: date });
+    const body = JSON.stringify({ op: 'operate', name: 'cancel', input: { dag, date } });
     const path = '/2015-03-31/functions/relatch-control/invocations';
     for (let tries = 0; tries < CANCEL_TRIES; tries++) {
       const request = ask('cancel', { dag, date });

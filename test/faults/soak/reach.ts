@@ -46,7 +46,7 @@ const OF_COMMANDS = {
   'rerunFrom leaves a failed task': end((each, task) => task.leftAs(each) === 'failed'),
   redrive: start(({ request }) => request?.what === 'redrive'),
   "a run's execution stopped": write('runs', ({ stop }, { before, by }) => stop && !before.stop && by.event.detail),
-  cancel: write('runs', ({ stop }, { before, by }) => stop && !before.stop && by.event.op === 'cancel'),
+  cancel: write('runs', ({ stop }, { before, by }) => stop && !before.stop && by.event.name === 'cancel'),
   'cancel of a task': ({ tasks }) => tasks.some(({ cancels }) => cancels.length > 0),
   retry: ({ runs }) => runs.some(({ retries }) => retries.length > 0),
   ...forEach(['succeeded', 'failed'], (state) => [`mark ${state}`, end((each) => each.mark && each.state === state)]),
@@ -101,7 +101,7 @@ const OF_TASKS = {
   'a retry after a delay': write('tasks', ({ waiting }) => waiting?.reason === 'retry_delay'),
   'a wait for a place in a pool': write('tasks', ({ waiting }) => waiting?.reason === 'pool'),
   'a wait for a turn': write('tasks', ({ waiting }) => waiting?.reason === 'turn'),
-  'a sensor that times out and skips': end(({ state, record }) => state === 'skipped' && record.watch),
+  'a sensor that times out and skips': end(({ state, record }) => state === 'skipped' && record.sensor),
   'durable: false repeats a success': job(
     (each) =>
       each.task.may('durable', false) &&

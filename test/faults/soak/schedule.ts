@@ -134,7 +134,7 @@ function resumedAndQuiet(rig) {
     for (const { dag, state } of backfills) if (state === 'paused') await rig.changeBackfill(dag, 'resume');
     const { alerts, versions } = rig.evidence();
     for (const { dag, runId, task, state, intent, unanswered } of tasks) {
-      if (!(state === 'failed' && unanswered && intent?.place)) continue;
+      if (!(state === 'failed' && unanswered && intent?.poolSlot)) continue;
       if (!alerts.some((alert) => alert.dag === dag && alert.runId === runId)) continue;
       if (versions.at(-1).dags.some(({ id }) => id === dag)) await rig.mark(dag, runId, task, 'failed');
       else rig.cancel(dag, runId);

@@ -25,7 +25,7 @@ export function CancelRunDialog({ dag, run, timeZone }: { dag: string; run: Name
       verb="Cancel run"
       danger
       ready={plan !== undefined}
-      onSubmit={() => carryOut(({ startId }) => call('cancelRun', { dag, date, startId }))}
+      onSubmit={() => carryOut(({ digest }) => call('cancel', { dag, date, plan: digest }))}
     >
       <p>No more of its tasks start, and it can be continued later.</p>
       {waiting}

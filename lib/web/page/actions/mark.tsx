@@ -1,7 +1,7 @@
-import type { DagSummary } from '../../../client/client.js';
-import type { TaskState } from '../../../model/format/records.js';
+import type { TaskState } from '../../../model/format/common.js';
 import type { RunDocument } from '../../../model/run/documents.js';
 import { isOver } from '../../../model/run/states.js';
+import type { DagSummary } from '../../../operations/queries/listings.js';
 import { call } from '../api.js';
 import { runTitle } from '../format.js';
 import { DagRun } from '../parts.js';

@@ -1,4 +1,4 @@
-import type { DagSummary } from '../../../client/client.js';
+import type { DagSummary } from '../../../operations/queries/listings.js';
 import { call, callOnce } from '../api.js';
 import { type NamedRun, runTitle } from '../format.js';
 import { Jobs } from './cancel.js';
@@ -19,7 +19,7 @@ export function RetryDialog({ dag, run, task }: TaskProps) {
       title={`Retry ${task} in the run of ${runTitle(run, dag.timeZone)}?`}
       verb="Retry task"
       ready={plan !== undefined}
-      onSubmit={() => carryOut(({ digest }) => callOnce('retryTask', { ...key, plan: digest }))}
+      onSubmit={() => carryOut(({ digest }) => callOnce('retry', { ...key, plan: digest }))}
     >
       {waiting}
       {plan && <PlannedTasks plan={plan} />}
@@ -37,7 +37,7 @@ export function CancelTaskDialog({ dag, run, task }: TaskProps) {
       verb="Cancel task"
       danger
       ready={plan !== undefined}
-      onSubmit={() => carryOut(({ digest }) => callOnce('cancelTask', { ...key, plan: digest }))}
+      onSubmit={() => carryOut(({ digest }) => callOnce('cancel', { ...key, plan: digest }))}
     >
       <p>The other tasks go on. This one is not retried, and the run ends as failed unless you retry it.</p>
       {waiting}

@@ -9,13 +9,13 @@ interface Resumable {
 }
 
 const countRuns = async (dag: Resumable, from?: string) =>
-  (await call('setPaused', { dag: dag.id, paused: false, from, dryRun: true })).runs ?? 0;
+  (await call('resume', { dag: dag.id, from, dryRun: true })).runs ?? 0;
 
 /** Resumes a dag at once, unless it has several runs to catch up. */
 export async function resumeOrAsk(dag: Resumable): Promise<unknown> {
   const runs = await countRuns(dag);
   if (runs > 1) return ask(<ResumeDialog dag={dag} runs={runs} />);
-  return call('setPaused', { dag: dag.id, paused: false });
+  return call('resume', { dag: dag.id });
 }
 
 function ResumeDialog({ dag, runs }: { dag: Resumable; runs: number }) {
@@ -25,7 +25,7 @@ function ResumeDialog({ dag, runs }: { dag: Resumable; runs: number }) {
 
   async function goAhead() {
     const from = typed.trim() || undefined;
-    if (isCounted) return call('setPaused', { dag: dag.id, paused: false, from });
+    if (isCounted) return call('resume', { dag: dag.id, from });
     setCounted({ typed, runs: await countRuns(dag, from) });
     return 'stay';
   }

@@ -1,6 +1,6 @@
-import type { DagSummary } from '../../../client/client.js';
 import type { RunDocument, TaskDocument } from '../../../model/run/documents.js';
 import { isOver } from '../../../model/run/states.js';
+import type { DagSummary } from '../../../operations/queries/listings.js';
 import { Ask } from './buttons.js';
 import { CancelRunDialog } from './cancel.js';
 import { MarkDialog } from './mark.js';

@@ -1,8 +1,8 @@
 import { useRef, useState } from 'preact/hooks';
-import type { DagSummary } from '../../../client/client.js';
 import type { StartPlan } from '../../../model/format/plans.js';
 import { type JsonObject, own } from '../../../model/json.js';
 import { isOver } from '../../../model/run/states.js';
+import type { DagSummary } from '../../../operations/queries/listings.js';
 import type { Input } from '../../calls.js';
 import { call, callOnce, hadNoEffect } from '../api.js';
 import { type NamedRun, runTitle } from '../format.js';

@@ -1,14 +1,15 @@
 import { useLayoutEffect } from 'preact/hooks';
-import type { DagSummary } from '../../../client/client.js';
 import type { BackfillSummary } from '../../../model/backfill/documents.js';
 import { countsByKind } from '../../../model/backfill/kinds.js';
 import { isActive } from '../../../model/run/states.js';
 import { MINUTE, SECOND } from '../../../model/time/time.js';
+import type { DagSummary } from '../../../operations/queries/listings.js';
 import { Act, Ask } from '../actions/buttons.js';
 import { CancelBackfillDialog } from '../actions/cancel.js';
 import { call, useLive, useNow } from '../api.js';
-import { localRange, localTime, number, plural, took } from '../format.js';
+import { durationOf, localRange, localTime, number, plural } from '../format.js';
 import { ExecutionFact, Fact, JsonSection, Loaded, useMayAct, Warning } from '../parts.js';
+import { Remedies } from '../remedies.js';
 import { href } from '../route.js';
 import { State } from '../state.js';
 import { useStore } from '../store.js';
@@ -114,7 +115,14 @@ function Progress({ dag, backfill }: BackfillProps) {
         <Fact name="Reprocess">{backfill.reprocess}</Fact>
         <Fact name="Runs at once">{backfill.maxActiveRuns}</Fact>
         <Fact name="Left out">{backfill.skip.join(', ')}</Fact>
-        <Fact name="Note">{backfill.note}</Fact>
+        <Fact name="Note">
+          {backfill.note && (
+            <>
+              {backfill.note}
+              <Remedies of={backfill} />
+            </>
+          )}
+        </Fact>
         <ExecutionFact arn={backfill.execution} />
       </dl>
       <Loaded live={live}>{({ dates }) => <Dates dag={dag} id={`${id}`} dates={dates} />}</Loaded>
@@ -125,7 +133,7 @@ function Progress({ dag, backfill }: BackfillProps) {
 
 /** Why a run of a backfill that is being cancelled is not over yet. */
 function Holdup({ dag, date }: { dag: DagSummary; date: string }) {
-  const tasks = useLive('run', { dag: dag.id, date }).data?.tasks ?? {};
+  const tasks = useLive('runWithGraph', { dag: dag.id, date }).data?.tasks ?? {};
   return Object.entries(tasks)
     .filter(([, { state }]) => state === 'running')
     .map(([task, { waiting }]) => (
@@ -139,7 +147,7 @@ function Holdup({ dag, date }: { dag: DagSummary; date: string }) {
 }
 
 function Age(span: { startedAt: string; endedAt: string | null }) {
-  return <small>{took(span, useNow())}</small>;
+  return <small>{durationOf(span, useNow())}</small>;
 }
 
 function BackfillActions({ dag, backfill }: BackfillProps) {

@@ -1,6 +1,6 @@
-import type { DagSummary } from '../../../client/client.js';
 import type { DateDocument } from '../../../model/backfill/documents.js';
 import { dateKind, dateRemarks } from '../../../model/backfill/kinds.js';
+import type { DagSummary } from '../../../operations/queries/listings.js';
 import { countEach, localTime, number, words } from '../format.js';
 import { href } from '../route.js';
 import { StateIcon } from '../state.js';

@@ -1,6 +1,6 @@
 import type { BackfillDocument } from '../../../model/backfill/documents.js';
 import type { ErrorInfo } from '../../../model/errors.js';
-import type { Reprocess } from '../../../model/format/records.js';
+import type { Reprocess } from '../../../model/format/backfill-record.js';
 import type { Input } from '../../calls.js';
 import type { ParamTexts } from '../actions/params.js';
 import { storesByKey } from '../store.js';

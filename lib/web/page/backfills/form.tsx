@@ -1,7 +1,7 @@
-import type { DagSummary } from '../../../client/client.js';
 import { errorInfo } from '../../../model/errors.js';
-import type { Reprocess } from '../../../model/format/records.js';
+import type { Reprocess } from '../../../model/format/backfill-record.js';
 import { LIMITS } from '../../../model/limits.js';
+import type { DagSummary } from '../../../operations/queries/listings.js';
 import { ParamFields, paramTexts, readParams } from '../actions/params.js';
 import { call, useWork } from '../api.js';
 import { Problem } from '../parts.js';

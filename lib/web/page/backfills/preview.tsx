@@ -1,6 +1,6 @@
-import type { DagSummary } from '../../../client/client.js';
 import { dateKind } from '../../../model/backfill/kinds.js';
 import { errorInfo } from '../../../model/errors.js';
+import type { DagSummary } from '../../../operations/queries/listings.js';
 import { Ask } from '../actions/buttons.js';
 import { Dialog, ignoreSecondClick } from '../actions/dialog.js';
 import { callOnce, useWork } from '../api.js';

@@ -1,5 +1,5 @@
 import { useContext } from 'preact/hooks';
-import type { DagSummary } from '../../../client/client.js';
+import type { DagSummary } from '../../../operations/queries/listings.js';
 import { Act, Ask } from '../actions/buttons.js';
 import { resumeOrAsk } from '../actions/resume.js';
 import { RunDialog } from '../actions/start.js';
@@ -53,7 +53,7 @@ function TimeLeft({ until }: { until: string }) {
 }
 
 export function DagActions({ dag, primary }: DagProps & { primary?: boolean }) {
-  const act = () => (dag.paused ? resumeOrAsk(dag) : call('setPaused', { dag: dag.id, paused: true }));
+  const act = () => (dag.paused ? resumeOrAsk(dag) : call('pause', { dag: dag.id }));
   return (
     <div class="buttons end">
       {dag.schedule && <Act label={dag.paused ? 'Resume' : 'Pause'} act={act} />}

@@ -1,7 +1,7 @@
-import type { DagOverview } from '../../../client/overview.js';
-import type { RunState } from '../../../model/format/records.js';
+import type { RunState } from '../../../model/format/common.js';
 import type { Concern } from '../../../model/run/concerns.js';
 import { SECOND } from '../../../model/time/time.js';
+import type { DagOverview } from '../../../operations/queries/overview.js';
 import { useNow } from '../api.js';
 import { duration, number, plural } from '../format.js';
 import { DagRun } from '../parts.js';

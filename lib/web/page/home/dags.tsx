@@ -1,4 +1,4 @@
-import type { DagOverview } from '../../../client/overview.js';
+import type { DagOverview } from '../../../operations/queries/overview.js';
 import { BackfillLink } from '../backfills/backfill.js';
 import { DagActions, NextTick, Schedule, Tags } from '../dags/summary.js';
 import { plural, runTitle } from '../format.js';

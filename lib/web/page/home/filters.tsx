@@ -1,6 +1,6 @@
-import type { DagOverview } from '../../../client/overview.js';
 import { own } from '../../../model/json.js';
 import type { Concern } from '../../../model/run/concerns.js';
+import type { DagOverview } from '../../../operations/queries/overview.js';
 import { number, plural } from '../format.js';
 import { amend, href, type Route } from '../route.js';
 

@@ -1,6 +1,6 @@
-import type { PoolDocument } from '../../../client/pools.js';
-import type { TaskKey } from '../../../model/format/records.js';
+import type { TaskKey } from '../../../model/format/common.js';
 import { SECOND } from '../../../model/time/time.js';
+import type { PoolDocument } from '../../../operations/queries/pools.js';
 import { useLive } from '../api.js';
 import { number } from '../format.js';
 import { DagRun } from '../parts.js';
@@ -41,7 +41,7 @@ function Pool({ pool }: { pool: PoolDocument }) {
           <span data-state="running" style={{ width: `${(100 * holders.length) / size}%` }} />
         </span>
       </summary>
-      <h3>{holders.length > 0 ? 'Holding' : 'Nobody holds a place'}</h3>
+      <h3>{holders.length > 0 ? 'Holding' : 'Nobody holds a slot'}</h3>
       <ul>{holders.map((holder) => line(holder, !holder.followed && 'ended; its job may still be running'))}</ul>
       {waiting > 0 && <h3>Waiting, in order</h3>}
       <ol>{waiters.map((waiter) => line(waiter, waiter.backfill && 'backfill'))}</ol>

@@ -1,9 +1,9 @@
 import { useContext } from 'preact/hooks';
-import type { FoundRuns } from '../../../client/client.js';
-import type { RunState } from '../../../model/format/records.js';
+import type { RunState } from '../../../model/format/common.js';
 import { SECOND } from '../../../model/time/time.js';
+import type { FoundRuns } from '../../../operations/queries/find-runs.js';
 import { useLive, useNow } from '../api.js';
-import { countEach, duration, took, words } from '../format.js';
+import { countEach, duration, durationOf, words } from '../format.js';
 import { ColumnHeads, DagRun, DagTime, Loaded, Site, Warning } from '../parts.js';
 import { href, type Route } from '../route.js';
 import { State } from '../state.js';
@@ -90,7 +90,7 @@ function RunRow({ run }: { run: FoundRuns['runs'][number] }) {
         <DagTime dag={run.dag} instant={run.startedAt} />
         <small>by a {run.startedBy}</small>
       </td>
-      <td>{run.seconds === null ? took(run, now) : duration(run.seconds * SECOND)}</td>
+      <td>{run.seconds === null ? durationOf(run, now) : duration(run.seconds * SECOND)}</td>
       <td>{tasks.map(([state, count]) => `${count} ${words(state)}`).join(', ')}</td>
     </tr>
   );

@@ -1,7 +1,7 @@
 import type { AttemptDocument, TaskDocument } from '../../../model/run/documents.js';
 import { isOver } from '../../../model/run/states.js';
 import { useNow } from '../api.js';
-import { localTime, took, words } from '../format.js';
+import { durationOf, localTime, words } from '../format.js';
 import { Fact, OutsideLink, Problem, Track } from '../parts.js';
 import { State } from '../state.js';
 
@@ -26,7 +26,7 @@ export function Attempts({ task, timeZone }: { task: TaskDocument; timeZone: str
         <li key={attempt.number} class="attempt">
           <div class="heading">
             <State state={attempt.state} label={`Attempt ${attempt.number} ${words(attempt.state)}`} />
-            <small>{attempt.state === 'left_running' ? 'no longer followed' : took(attempt, now)}</small>
+            <small>{attempt.state === 'left_running' ? 'no longer followed' : durationOf(attempt, now)}</small>
           </div>
           <Track spans={[attempt]} all={attempts} now={now} />
           <dl>

@@ -1,6 +1,6 @@
 import { useMemo } from 'preact/hooks';
-import type { DagSummary } from '../../../client/client.js';
 import { own } from '../../../model/json.js';
+import type { DagSummary } from '../../../operations/queries/listings.js';
 import type { Reply } from '../../calls.js';
 import { runTitle, words } from '../format.js';
 import { amend, go, href, type Route } from '../route.js';
@@ -20,7 +20,7 @@ function pathOf(points: Point[]): string {
 }
 
 /** A run's own graph with its states or, for a dag with no runs, the deployed one. */
-export function Graph({ dag, route, run }: { dag: DagSummary; route: Route; run?: Reply<'run'> }) {
+export function Graph({ dag, route, run }: { dag: DagSummary; route: Route; run?: Reply<'runWithGraph'> }) {
   const graph = run?.graph ?? dag.tasks;
   const ids = graph.map(({ id }) => id);
   const { box, drawing } = useMemo(() => {

@@ -1,7 +1,6 @@
 import { useMemo, useRef } from 'preact/hooks';
-import type { DagSummary } from '../../../client/client.js';
-import type { RunSummary } from '../../../client/listings.js';
 import { own } from '../../../model/json.js';
+import type { DagSummary, RunSummary } from '../../../operations/queries/listings.js';
 import { call } from '../api.js';
 import { duration, lengthOf, localTime, runMark, words } from '../format.js';
 import { amend, href, type Route } from '../route.js';

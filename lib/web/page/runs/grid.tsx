@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { DagSummary } from '../../../client/client.js';
+import type { DagSummary } from '../../../operations/queries/listings.js';
 import { call, useLive, useWork } from '../api.js';
 import { localRange, type NamedRun, runTitle } from '../format.js';
 import { Loaded, Problem } from '../parts.js';
@@ -42,16 +42,16 @@ function GridPage({ dag, route, selected, limit }: GridProps & { limit: number }
   const [from, to] = [runs.at(-1)?.logicalDate, runs[0]?.logicalDate];
 
   // The grid turns to the selected run, unless the user has since turned away from it.
-  const turnedAway = useRef(false);
+  const retryAfterThrottling = useRef(false);
   useLayoutEffect(() => {
-    turnedAway.current = false;
+    retryAfterThrottling.current = false;
   }, [selected, route.task]);
   const isOffPage = !live.outdated && Boolean((next && selected < next) || (before && selected >= before));
   useEffect(() => {
-    if (!isOffPage || turnedAway.current) return;
+    if (!isOffPage || retryAfterThrottling.current) return;
     let wanted = true;
     call('newerPage', { dag: dag.id, limit: Math.ceil(limit / 2), before: selected }).then(
-      (before) => wanted && !turnedAway.current && amend({ before: before ?? undefined }),
+      (before) => wanted && !retryAfterThrottling.current && amend({ before: before ?? undefined }),
       () => {}, // The reading of the selected run fails in the same way, and says why.
     );
     return () => {
@@ -60,7 +60,7 @@ function GridPage({ dag, route, selected, limit }: GridProps & { limit: number }
   }, [isOffPage, selected, route.task]);
 
   function turnTo(before?: string | null) {
-    turnedAway.current = true;
+    retryAfterThrottling.current = true;
     go({ ...route, before: before ?? undefined });
   }
   const newer = (before: string) => async () => turnTo(await call('newerPage', { dag: dag.id, limit, before }));

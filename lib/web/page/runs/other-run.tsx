@@ -1,5 +1,5 @@
 import { TRIGGER_DAG, WAIT_FOR_DAG } from '../../../model/dag/kinds.js';
-import type { RunKey } from '../../../model/format/records.js';
+import type { RunKey } from '../../../model/format/common.js';
 import type { TaskDocument } from '../../../model/run/documents.js';
 import { DagRun } from '../parts.js';
 import { href } from '../route.js';

@@ -1,17 +1,17 @@
-import type { DagSummary } from '../../../client/client.js';
-import type { Decision } from '../../../model/format/records.js';
+import type { Decision } from '../../../model/format/attempt.js';
 import type { RunDocument } from '../../../model/run/documents.js';
 import { SECOND } from '../../../model/time/time.js';
+import type { DagSummary } from '../../../operations/queries/listings.js';
 import { RunActions } from '../actions/run-actions.js';
 import { useNow } from '../api.js';
-import { duration, lengthOf, localTime, took, words } from '../format.js';
+import { duration, durationOf, lengthOf, localTime, words } from '../format.js';
 import { ExecutionFact, Fact, JsonSection, Problem, Track, Warning } from '../parts.js';
 import { href, type Route } from '../route.js';
 import { State, StateIcon } from '../state.js';
 import { attemptsOf } from './attempts.js';
 import { OtherRun, otherRunOf } from './other-run.js';
 import { DECISIONS } from './task.js';
-import { waitingText } from './waiting.js';
+import { Waiting } from './waiting.js';
 
 interface RunProps {
   dag: DagSummary;
@@ -47,7 +47,7 @@ export function RunPanel({ dag, run, route }: RunProps) {
         </div>
       ))}
       <dl>
-        <Fact name="Waiting for">{run.waiting && waitingText(run.waiting, dag.timeZone)}</Fact>
+        <Fact name="Waiting for">{run.waiting && <Waiting waiting={run.waiting} timeZone={dag.timeZone} />}</Fact>
         <Fact name="Logical date">
           <code>{run.logicalDate}</code>
         </Fact>
@@ -58,7 +58,7 @@ export function RunPanel({ dag, run, route }: RunProps) {
         </Fact>
         <Fact name="Triggered by">{run.triggeredBy && <OtherRun {...run.triggeredBy} />}</Fact>
         <Fact name="Duration">
-          {run.state !== 'pending' && (run.seconds === null ? took(run, now) : duration(run.seconds * SECOND))}
+          {run.state !== 'pending' && (run.seconds === null ? durationOf(run, now) : duration(run.seconds * SECOND))}
         </Fact>
         <ExecutionFact arn={run.execution} />
       </dl>
@@ -107,7 +107,9 @@ function TaskList({ dag, run, route, now }: RunProps & { now: number }) {
             {task.skippedBecause && <small>Skipped: {task.skippedBecause}</small>}
             {isLeft && <small>Its job was left running.</small>}
             {task.waiting && task.waiting.reason !== 'upstream' && (
-              <small>Waiting: {waitingText(task.waiting, dag.timeZone)}</small>
+              <small>
+                Waiting: <Waiting waiting={task.waiting} timeZone={dag.timeZone} />
+              </small>
             )}
           </li>
         );

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { DagSummary } from '../../../client/client.js';
+import type { DagSummary } from '../../../operations/queries/listings.js';
 import { useLive } from '../api.js';
 import { Loaded } from '../parts.js';
 import { amend, type Route } from '../route.js';
@@ -24,7 +24,7 @@ export function Runs({ dag, route }: { dag: DagSummary; route: Route }) {
 
 /** The grid or the graph, beside the run or task that is selected in it. */
 function SelectedRun({ dag, route, runId }: { dag: DagSummary; route: Route; runId: string }) {
-  const live = useLive('run', { dag: dag.id, date: runId });
+  const live = useLive('runWithGraph', { dag: dag.id, date: runId });
   const panel = useRef<HTMLElement>(null);
   const selected = (!live.outdated && live.data?.runId) || runId;
   // The address names the run that is shown, so that a newer one cannot take its place.

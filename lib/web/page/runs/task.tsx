@@ -1,6 +1,6 @@
-import type { DagSummary } from '../../../client/client.js';
-import type { Decision } from '../../../model/format/records.js';
+import type { Decision } from '../../../model/format/attempt.js';
 import { own } from '../../../model/json.js';
+import type { DagSummary } from '../../../operations/queries/listings.js';
 import type { Reply } from '../../calls.js';
 import { TaskActions } from '../actions/run-actions.js';
 import { runTitle, words } from '../format.js';
@@ -11,7 +11,7 @@ import { Attempts } from './attempts.js';
 import { OtherRun, otherRunOf } from './other-run.js';
 import { Rows } from './rows.js';
 import { Sent } from './sent.js';
-import { waitingText } from './waiting.js';
+import { Waiting } from './waiting.js';
 
 export const DECISIONS: Record<Decision, string> = {
   submitted: 'started a new job',
@@ -26,7 +26,7 @@ export const DECISIONS: Record<Decision, string> = {
 
 interface TaskProps {
   dag: DagSummary;
-  run: Reply<'run'>;
+  run: Reply<'runWithGraph'>;
   id: string;
   route: Route;
 }
@@ -51,7 +51,7 @@ export function TaskPanel({ dag, run, id, route }: TaskProps) {
           <TaskActions dag={dag} run={run} id={id} task={task} />
           <dl>
             <Fact name="Skipped">{task.skippedBecause}</Fact>
-            <Fact name="Waiting for">{task.waiting && waitingText(task.waiting, dag.timeZone)}</Fact>
+            <Fact name="Waiting for">{task.waiting && <Waiting waiting={task.waiting} timeZone={dag.timeZone} />}</Fact>
             <Fact name="Other run">{other && <OtherRun {...other} />}</Fact>
             <Fact name="Connector">{connector ?? 'No longer deployed'}</Fact>
             <Fact name="After">{run.graph.find((each) => each.id === id)?.after.join(', ')}</Fact>

@@ -27,7 +27,7 @@ const DUE = {
     run.tasks.flatMap(({ writes }) =>
       writes.filter(({ record }, index) => {
         const before = writes[index - 1]?.record;
-        const usedBefore = before?.startId === record.startId ? before.retriesUsed : 0;
+        const usedBefore = before?.tryId.startId === record.tryId.startId ? before.retriesUsed : 0;
         return !isOver(record.state) && record.retriesUsed > usedBefore;
       }),
     ),
@@ -40,7 +40,7 @@ const DUE = {
 };
 
 function isByStop({ record }) {
-  return record.owner.startsWith('stop#') || record.cancel?.ofTask;
+  return record.tryId.stopId || record.cancel?.ofTask;
 }
 
 const asksFor = (run, version, event) => (dagIn(version, run.dag)?.alertOn ?? ['run_failed']).includes(event);

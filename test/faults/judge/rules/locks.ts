@@ -7,7 +7,7 @@ export function heldLocks({ slots, queue, launches, turns, places, backfillLocks
     ...slots.filter(({ queued }) => queued !== 0).map(({ dag, queued }) => `${queued} places in the queue of ${dag}`),
     ...queue.map(({ dag, runId }) => `a place in the queue of ${dag}, by ${runId}`),
     ...launches.map(({ task }) => `the launch of ${task}`),
-    ...turns.map(({ turn, task }) => `the turn on ${turn}, by ${task}`),
+    ...turns.map(({ resourceLock, task }) => `the turn on ${resourceLock}, by ${task}`),
     ...places.map(({ pool, task }) => `a place in pool ${pool}, by ${task}`),
     ...backfillLocks.filter(({ held }) => held).map(({ dag }) => `the backfill lock of ${dag}`),
     ...alerts.map(({ subject }) => `the unsent alert "${subject}"`),

@@ -9,7 +9,7 @@ export function* scheduling({ tasks }) {
     for (const write of readyingsOf(task).filter((each) => task.run.nodeOf(task, each))) {
       yield CHECKED;
       const { state, stop, start } = task.run.at(write);
-      if (state !== 'running' || stop || start.id !== write.record.startId)
+      if (state !== 'running' || stop || start.id !== write.record.tryId.startId)
         yield `early: ${task.name} was let run by a start that was over`;
       else if (!decisionsOn(task, write).includes('open')) yield `early: ${task.name} was let run out of turn`;
     }

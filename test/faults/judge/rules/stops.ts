@@ -43,7 +43,7 @@ function isAskedFor(run, write) {
   if (isStopByTrigger(run, write)) return true;
   const resume = requestBehind(history, by, 'resume');
   if (resume && before.state === 'pending' && before.start.by === 'schedule') return passesOver(resume, run.time);
-  if (by.event.op === 'cancel') {
+  if (by.event.name === 'cancel') {
     return history.asked.some(
       (each) => each.what === 'cancel' && each.dag === dag && each.date === id && each.at <= at,
     );

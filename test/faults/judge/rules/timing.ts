@@ -22,8 +22,8 @@ function waitsOf(task) {
 
 /** The time since which the task's present job, or its present wait for data, has been running out of time. */
 function timedSince(task, step) {
-  const { attempt, intent, cancel, trouble, watch, waiting } = step.record;
-  if (intent || cancel || trouble) return undefined;
+  const { attempt, intent, cancel, outage, sensor, waiting } = step.record;
+  if (intent || cancel || outage) return undefined;
   if (attempt?.jobId !== undefined && !attempt.outcome) {
     // A job that cannot be cancelled has failed its attempt already.
     if (attempt.overtimeUntil) return undefined;
@@ -31,8 +31,8 @@ function timedSince(task, step) {
     const { at, before } = task.writes.find(({ record }) => record.attempt?.key === attempt.key);
     return Math.max(at, attempt.timeoutFrom ? (before?.intent?.sendBy ?? 0) : 0);
   }
-  const isLooking = watch && ['data', 'dag'].includes(waiting?.reason);
-  return isLooking ? between(task.writes, task.startAt(step), step).find(({ record }) => record.watch)?.at : undefined;
+  const isLooking = sensor && ['data', 'dag'].includes(waiting?.reason);
+  return isLooking ? between(task.writes, task.startAt(step), step).find(({ record }) => record.sensor)?.at : undefined;
 }
 
 /** No task waits for its job or its data beyond its `timeoutSeconds`. That none gives up sooner is in `cancels.ts`. */

@@ -1,0 +1,29 @@
+import * as z from 'zod';
+
+/** A change of schedule or zone: when it was noticed, and where the old schedule's last interval ended. */
+const scheduleMove = z.object({ at: z.number(), lastEnd: z.number() });
+export type ScheduleMove = z.output<typeof scheduleMove>;
+
+export const dagStateSchema = z.object({
+  dag: z.string(),
+  paused: z.boolean(),
+  /** The ids of the runs that hold a slot. */
+  active: z.array(z.string()),
+  queued: z.number(),
+  /** Every tick up to here has been dealt with. */
+  highWater: z.number(),
+  /** The schedule and zone that `highWater` is for, so that a deployment that changes them is noticed. */
+  schedule: z.string(),
+  catchupFrom: z.number().optional(),
+  move: scheduleMove.optional(),
+  /** A person has resumed the dag from here, so no earlier tick is started. */
+  resumedFrom: z.number().optional(),
+  /** When the schedule was last deployed anew or resumed. Earlier ticks could not start on time. */
+  scheduledSince: z.number().optional(),
+  /** The latest ticks that were reported as never started. */
+  lateTicks: z.array(z.string()).optional(),
+});
+export type DagState = z.output<typeof dagStateSchema>;
+
+export const queueEntrySchema = z.object({ dag: z.string(), runId: z.string() });
+export type QueueEntry = z.output<typeof queueEntrySchema>;

@@ -1,0 +1,79 @@
+import * as z from 'zod';
+
+// A message never spells out a command, because it cannot know which Relatch its reader must reach: a deployed one, or
+// one on the embedded engine. It carries remedies instead. The CLI words each as a command with the user's flags, the
+// page shows a link, and the functions word it for the AWS console and for alerts.
+
+/** What a remedy is applied to. `from` and `to` are a backfill's range. */
+const subjectShape = {
+  dag: z.string().optional(),
+  runId: z.string().optional(),
+  task: z.string().optional(),
+  from: z.string().optional(),
+  to: z.string().optional(),
+};
+type Subject = z.output<z.ZodObject<typeof subjectShape>>;
+
+/** Each action as a command line, without the program. The names are stored, so none may be removed. */
+const COMMANDS = {
+  listDags: () => 'dags',
+  listRuns: ({ dag }) => `runs ${dag}`,
+  listPools: () => 'pools',
+  resumeDag: ({ dag }) => `resume ${dag}`,
+  resumeDagFromDate: ({ dag }) => `resume ${dag} --from DATE`,
+  showRun: ({ dag, runId }) => `show ${dag} ${runId}`,
+  startRun: ({ dag, runId }) => `run ${dag} --date ${runId}`,
+  rerun: ({ dag, runId }) => `run ${dag} --date ${runId} --rerun`,
+  rerunFromTask: ({ dag, runId, task }) => `run ${dag} --date ${runId} --rerun-from ${task}`,
+  cancelRun: ({ dag, runId }) => `cancel ${dag} ${runId}`,
+  cancelTask: ({ dag, runId, task }) => `cancel ${dag} ${runId} --task ${task}`,
+  retryTask: ({ dag, runId, task }) => `retry ${dag} ${runId} ${task}`,
+  markTask: ({ dag, runId, task }) => `mark ${dag} ${runId} ${task} succeeded|failed`,
+  markSucceeded: ({ dag, runId, task }) => `mark ${dag} ${runId} ${task} succeeded`,
+  markFailed: ({ dag, runId, task }) => `mark ${dag} ${runId} ${task} failed`,
+  showBackfill: ({ dag }) => `backfill show ${dag}`,
+  manageBackfill: ({ dag }) => `backfill show|resume|cancel ${dag}`,
+  backfillFailedDates: ({ dag, from, to }) => `backfill create ${dag} --from ${from} --to ${to} --reprocess failed`,
+} satisfies Record<string, (subject: Subject) => string>;
+
+export type RemedyAction = keyof typeof COMMANDS;
+
+export const remedySchema = z.object({
+  /** Leads up to the command or the link, as in "To mend it". */
+  label: z.string(),
+  action: z.enum(Object.keys(COMMANDS) as RemedyAction[]),
+  ...subjectShape,
+});
+/** Something that a person can do about an error or a wait. */
+export type Remedy = z.output<typeof remedySchema>;
+
+export interface Explanation {
+  message: string;
+  remedies?: Remedy[];
+}
+
+/** `subject` may be a whole record. Only the fields that name it are kept. */
+export function remedy(label: string, action: RemedyAction, { dag, runId, task, from, to }: Subject = {}): Remedy {
+  return { label, action, dag, runId, task, from, to };
+}
+
+/** For a task whose job may or may not have done its work. */
+export function askAgainOrMark(task: Subject): Remedy {
+  return remedy('Start the run again to ask once more, or settle it', 'markTask', task);
+}
+
+/** `program` is how the command begins, such as `relatch --local`. */
+export function commandFor(program: string, action: RemedyAction, subject: Subject = {}): string {
+  return `${program} ${COMMANDS[action](subject)}`;
+}
+
+/** The message, followed by each remedy as a command to paste. */
+export function textWithCommands(program: string, { message, remedies = [] }: Explanation): string {
+  const commands = remedies.map((each) => `${each.label}: ${commandFor(program, each.action, each)}`);
+  return commands.length === 0 ? message : `${message} ${commands.join('\n')}`;
+}
+
+/** An error or a wait whose remedies have become part of its message. */
+export function withCommands<Explained extends Explanation>(program: string, explained: Explained): Explained {
+  return { ...explained, message: textWithCommands(program, explained), remedies: undefined };
+}

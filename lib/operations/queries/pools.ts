@@ -1,0 +1,46 @@
+import type { TaskKey } from '../../model/format/common.js';
+import { isStillWaiting, poolQueue } from '../../model/job/wait-queues.js';
+import { runName } from '../../model/run/ids.js';
+import { formatInstant } from '../../model/time/time.js';
+import { listHolders } from '../../store/pools.js';
+import { getRun } from '../../store/runs.js';
+import type { Table } from '../../store/table.js';
+import { getTask } from '../../store/tasks.js';
+import { listWaiters } from '../../store/waiters.js';
+
+const WAITERS_SHOWN = 50;
+
+export interface PoolDocument {
+  name: string;
+  size: number;
+  /** A holder that is not `followed` has ended, and its job may still be running. */
+  holders: (TaskKey & { logicalDate: string; since: string; followed: boolean })[];
+  /** The first waiters, in the order in which they will be served. */
+  waiters: (TaskKey & { logicalDate: string; backfill: boolean })[];
+  /** How many more stand behind those. */
+  moreWaiters: number;
+}
+
+export async function readPool(table: Table, name: string, size: number): Promise<PoolDocument> {
+  const [holders, queue] = await Promise.all([listHolders(table, name), listWaiters(table, poolQueue(name))]);
+  const first = queue.slice(0, WAITERS_SHOWN);
+  const stillWaiting = await Promise.all(
+    first.map(async (waiter) => isStillWaiting(waiter, await getRun(table, waiter), await getTask(table, waiter))),
+  );
+  return {
+    name,
+    size,
+    holders: holders
+      .toSorted((a, b) => a.since - b.since)
+      .map(({ dag, runId, task, since, followed }) => ({
+        ...runName({ dag, runId }),
+        task,
+        since: formatInstant(since),
+        followed,
+      })),
+    waiters: first
+      .filter((_, index) => stillWaiting[index])
+      .map(({ dag, runId, task, ofBackfill = false }) => ({ ...runName({ dag, runId }), task, backfill: ofBackfill })),
+    moreWaiters: queue.length - first.length,
+  };
+}

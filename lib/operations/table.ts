@@ -1,0 +1,266 @@
+import * as z from 'zod';
+import { planBackfill } from '../model/backfill/backfill.js';
+import { backfillSummary } from '../model/backfill/documents.js';
+import { backfillSchema } from '../model/format/backfill-record.js';
+import { runKeyShape } from '../model/format/common.js';
+import { backfillShape, dateInput, idInput, parseStartInput, planInput, startShape } from '../model/format/inputs.js';
+import { pauseDocumentSchema, startPlanSchema } from '../model/format/plans.js';
+import { own } from '../model/json.js';
+import { isOver } from '../model/run/states.js';
+import { backfillCommand } from '../runtime/backfill/commands.js';
+import { markTask } from '../runtime/run/mark.js';
+import { cancelTask, retryTask } from '../runtime/run/one-task.js';
+import { pause, resume } from '../runtime/run/pause.js';
+import { previewRetry, previewStart } from '../runtime/run/plan.js';
+import { cancelRun } from '../runtime/run/stop.js';
+import { getLatestBackfill } from '../store/backfills.js';
+import { getPreviousRun, listRuns } from '../store/runs.js';
+import { requireBackfill, requireRun, viewBackfill, viewDryRun, viewRun } from '../store/views.js';
+import { inClient, inFunction, type Operation, onRun, requestId } from './operation.js';
+import { readCredentialChecks, readSite } from './queries/deployment.js';
+import { findRuns } from './queries/find-runs.js';
+import { pageBound, readDagSummary, readRunsPage } from './queries/listings.js';
+import { readOverview } from './queries/overview.js';
+import { findPageOfDate, readNewerPage } from './queries/paging.js';
+import { readBackfillCancelPlan, readCancelPlan, readMarkPlan, readTaskCancelPlan } from './queries/plans.js';
+import { readPool } from './queries/pools.js';
+import { readRendered } from './queries/render.js';
+import { readWebhooks } from './queries/webhooks.js';
+import { planStart, startRun } from './start.js';
+
+// Everything that a person can ask of Relatch: each operation's right, its input and its handler. The client's `call`
+// and the page's `call` take these names. To add one, see "Adding an operation" in docs/architecture.md.
+
+const dag = idInput;
+const date = dateInput;
+const task = idInput;
+const plan = planInput;
+const limit = z.int().min(1).max(1000);
+const optionalText = z.string().optional();
+const optionalFlag = z.boolean().optional();
+/** Default: the active backfill, else the latest. */
+const backfillId = z.string().nullish();
+
+const DEPLOYMENT = {
+  deployment: inClient('read', {}, (_, stack) => stack.describe()),
+  /** What the page's header shows, and whether the caller has only `grantRead`. */
+  site: inClient('read', {}, (_, stack) => readSite(stack)),
+  /** Each dag with what in it needs a person. */
+  overview: inClient('read', {}, async (_, stack) => {
+    const { dags } = await stack.describe();
+    return stack.read((table) => readOverview(table, dags, Date.now()));
+  }),
+  pools: inClient('read', {}, async (_, stack) => {
+    const pools = Object.entries((await stack.describe()).pools);
+    return stack.read((table) => Promise.all(pools.map(([name, size]) => readPool(table, name, size))));
+  }),
+  /** Each vendor's address, which holds its token. With `rotate`, new ones. */
+  webhooks: inClient('operate', { rotate: z.boolean().default(false) }, ({ rotate }, stack) =>
+    readWebhooks(stack.aws, rotate),
+  ),
+  checkCredentials: inClient('operate', {}, (_, stack) => readCredentialChecks(stack)),
+  /** Does now what the sweeper would do within five minutes. */
+  sweep: inClient('operate', {}, async (_, { aws }) => {
+    await aws.invoke('recovery', { op: 'sweep', byPerson: true });
+  }),
+  /** Whether an execution ended without having finished its work. */
+  isDead: inClient('read', { execution: z.string().nullish() }, async ({ execution }, { aws }) => {
+    const described = execution ? await aws.describeExecution(execution) : undefined;
+    return described !== undefined && described.status !== 'RUNNING' && described.status !== 'SUCCEEDED';
+  }),
+};
+
+const DAGS = {
+  dags: inClient('read', {}, async (_, stack) => {
+    const { dags } = await stack.describe();
+    return stack.read((table) => Promise.all(dags.map((each) => readDagSummary(table, each, Date.now()))));
+  }),
+  dag: inClient('read', { dag }, async ({ dag }, stack) => {
+    const found = await stack.findDagOrRemoved(dag);
+    return stack.read((table) => readDagSummary(table, found, Date.now()));
+  }),
+  /** Each task's options as a new run would fill them. A template that reads another task stays as it is written. */
+  render: inClient('read', { dag, date: startShape.date, params: startShape.params }, readRendered),
+  pause: inFunction(
+    'operate',
+    { dag },
+    ({ dag }, context) => pause(context, context.deployment.requireDag(dag)),
+    (answer) => pauseDocumentSchema.parse(answer),
+  ),
+  /** No tick before `from` is started. With `dryRun`, it only counts the runs that would start. */
+  resume: inFunction(
+    'operate',
+    { dag, from: date.optional(), dryRun: optionalFlag },
+    ({ dag, ...options }, context) => resume(context, context.deployment.requireDag(dag), options),
+    (answer) => pauseDocumentSchema.parse(answer),
+  ),
+};
+
+const FINDING_RUNS = {
+  /** A dag's latest runs, or those before a date or a run. */
+  runs: inClient(
+    'read',
+    { dag, limit: limit.default(25), before: optionalText },
+    async ({ dag, limit, before }, stack) => {
+      const { timeZone } = await stack.findDagOrRemoved(dag);
+      const end = before === undefined ? undefined : pageBound(before, timeZone);
+      return stack.read((table) => readRunsPage(table, dag, limit, end));
+    },
+  ),
+  /** The runs of one dag or of all that match a `RunFilter`, the latest start first. */
+  findRuns: inClient(
+    'read',
+    {
+      dag: dag.optional(),
+      status: z.array(z.string()).optional(),
+      tag: optionalText,
+      since: optionalText,
+      before: optionalText,
+      limit: limit.optional(),
+    },
+    findRuns,
+  ),
+  newerPage: inClient('read', { dag, limit, before: date }, readNewerPage),
+  findDate: inClient('read', { dag, date }, findPageOfDate),
+  /** The runs between two logical dates, both included, that are queued or running. */
+  unfinishedRuns: inClient('read', { dag, from: z.string(), to: z.string() }, async ({ dag, ...range }, stack) => {
+    const runs = await stack.read((table) => listRuns(table, dag, range));
+    return runs.filter(({ state }) => !isOver(state));
+  }),
+};
+
+const ONE_RUN = {
+  /** With `requests`, each task also has what it sent. */
+  run: inClient('read', { dag, date, requests: optionalFlag }, async ({ requests, ...named }, stack) =>
+    stack.readRun(await stack.findRun(named), { requests }),
+  ),
+  /** With the tasks that the run has, and which follows which. The deployed dag may have others. */
+  runWithGraph: inClient('read', { dag, date }, async (named, stack) => {
+    const key = await stack.findRun(named);
+    return stack.read(async (table) => {
+      const run = await requireRun(table, key);
+      return { ...(await viewRun(table, run)), graph: run.graph };
+    });
+  }),
+  /** What one task sent. It can be large, so the page asks for it apart from the run. */
+  request: inClient('read', { dag, date, task }, async ({ task, ...named }, stack) => {
+    const { tasks } = await stack.readRun(await stack.findRun(named), { requests: true });
+    return { request: own(tasks, task)?.request ?? null };
+  }),
+  /** The run on which `dependsOnPast` makes this one depend. */
+  previousRun: inClient('read', { dag, date }, async (named, stack) => {
+    const key = await stack.findRun(named);
+    const previous = await stack.read(async (table) => getPreviousRun(table, await requireRun(table, key)));
+    return previous && stack.readRun(previous);
+  }),
+
+  /** Checks a start, and names its run and its execution. It starts nothing. */
+  planStart: inClient('read', { dag, ...startShape, requestId }, (request, stack) => planStart(stack, request)),
+  /** Starts or continues a run, and replies once the start has been accepted. */
+  startRun: inClient('operate', { dag, ...startShape, requestId }, async (request, stack, waiting) =>
+    startRun(stack, await planStart(stack, request), waiting),
+  ),
+  /** Stores a cancel of the run, or of one task. Either ends once its jobs are over. */
+  cancel: onRun({ task: task.optional(), plan, requestId }, ({ task, plan, requestId }, context, run) =>
+    task === undefined
+      ? cancelRun(context, { ...run, startId: plan })
+      : cancelTask(context, { ...run, task, requestId }, plan),
+  ),
+  /** Gives one failed task, and those that it kept back, another try. */
+  retry: onRun({ task, plan, requestId }, ({ task, plan, requestId }, context, run) =>
+    retryTask(context, context.deployment.requireDag(run.dag), { ...run, task, requestId }, plan),
+  ),
+  /** With `was`, it is refused if the task is no longer in that state. */
+  mark: onRun(
+    { task, state: z.enum(['succeeded', 'failed']), was: optionalText },
+    ({ task, state, was }, context, run) => markTask(context, { ...run, task }, state, was),
+  ),
+  /** Gives the run new executions if its own have died. It is no start, so nothing that has failed is repeated. */
+  reviveRun: inClient('operate', runKeyShape, async (run, { aws }) => {
+    await aws.invoke('recovery', { op: 'revive', ...run });
+  }),
+};
+
+/** Each says what an action would do. The page shows that, and passes its `digest` to the action as `plan`. */
+const PREVIEWS = {
+  previewStart: inFunction(
+    'read',
+    { dag, ...startShape },
+    ({ dag, ...request }, context) =>
+      previewStart(context, context.deployment.requireDag(dag), parseStartInput(request)),
+    (answer) => startPlanSchema.parse(answer),
+  ),
+  previewRetry: inFunction(
+    'read',
+    { dag, date, task },
+    ({ dag, date, task }, context) => previewRetry(context, context.deployment.requireDag(dag), date, task),
+    (answer) => startPlanSchema.parse(answer),
+  ),
+  previewCancel: inClient('read', { dag, date }, async (named, stack) => {
+    const run = await stack.findRun(named);
+    return stack.read((table) => readCancelPlan(table, run));
+  }),
+  previewTaskCancel: inClient('read', { dag, date, task }, async ({ task, ...named }, stack) => {
+    const run = await stack.findRun(named);
+    return stack.read((table) => readTaskCancelPlan(table, { ...run, task }, Date.now()));
+  }),
+  previewMark: inClient('read', { dag, date, task }, async ({ task, ...named }, stack) => {
+    const run = await stack.findRun(named);
+    return stack.read((table) => readMarkPlan(table, { ...run, task }));
+  }),
+  previewBackfill: inFunction(
+    'read',
+    backfillShape,
+    async (request, { deployment, now }) => planBackfill(deployment.requireDag(request.dag), request, 'planned', now()),
+    // The dates are read here, because a long range would not fit the function's answer.
+    async (answer, stack, { dag, params }) => {
+      const found = await stack.findDag(dag);
+      return stack.read((table) => viewDryRun(table, found, backfillSchema.parse(answer), params));
+    },
+  ),
+  previewBackfillCancel: inClient('read', { dag, id: backfillId }, ({ dag, id }, stack) =>
+    stack.read(async (table) => readBackfillCancelPlan(table, await requireBackfill(table, dag, id))),
+  ),
+};
+
+const BACKFILLS = {
+  /** A backfill with all its dates. */
+  backfill: inClient('read', { dag, id: backfillId }, async ({ dag, id }, stack) => {
+    await stack.findDagOrRemoved(dag);
+    return stack.read(async (table) => viewBackfill(table, await requireBackfill(table, dag, id)));
+  }),
+  /** The active backfill, else the latest, without its dates. Null if there never was one. */
+  backfillSummary: inClient('read', { dag }, async ({ dag }, stack) => {
+    await stack.findDagOrRemoved(dag);
+    const backfill = await stack.read((table) => getLatestBackfill(table, dag));
+    return backfill ? backfillSummary(backfill) : null;
+  }),
+  createBackfill: inFunction(
+    'operate',
+    { ...backfillShape, requestId },
+    ({ requestId, ...request }, context) => backfillCommand(context, request, requestId),
+    (answer) => backfillSummary(backfillSchema.parse(answer)),
+  ),
+  /** A cancelled backfill ends once its runs have closed. With `id`, it is refused if the dag has a newer backfill. */
+  changeBackfill: inFunction(
+    'operate',
+    { dag, id: backfillId, action: z.enum(['pause', 'resume', 'cancel']) },
+    ({ dag, id, action }, context) => backfillCommand(context, { dag, action, id: id ?? undefined }, context.uuid()),
+    (answer) => backfillSummary(backfillSchema.parse(answer)),
+  ),
+};
+
+export const OPERATIONS = { ...DEPLOYMENT, ...DAGS, ...FINDING_RUNS, ...ONE_RUN, ...PREVIEWS, ...BACKFILLS };
+
+export type OperationName = keyof typeof OPERATIONS;
+export type Input<Name extends OperationName> = z.input<(typeof OPERATIONS)[Name]['input']>;
+export type Reply<Name extends OperationName> = Awaited<ReturnType<(typeof OPERATIONS)[Name]['inClient']>>;
+
+export function isOperationName(name: string): name is OperationName {
+  return Object.hasOwn(OPERATIONS, name);
+}
+
+/** For a door, which treats all operations alike. */
+export function operationNamed(name: OperationName): Operation {
+  return OPERATIONS[name];
+}

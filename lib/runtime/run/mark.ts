@@ -1,0 +1,71 @@
+import { settingsSchema } from '../../model/dag/task.js';
+import { refusal } from '../../model/errors.js';
+import type { TaskKey } from '../../model/format/common.js';
+import type { RunRecord } from '../../model/format/run-record.js';
+import type { TaskRecord } from '../../model/format/task-record.js';
+import { markedTask } from '../../model/job/entry.js';
+import { runEndQueue } from '../../model/job/wait-queues.js';
+import { remedy } from '../../model/remedies.js';
+import { checkTaskInRun } from '../../model/run/one-task.js';
+import { checkStillHolds } from '../../model/run/plan.js';
+import { closedRun, taskStateIn } from '../../model/run/run.js';
+import { isOver } from '../../model/run/states.js';
+import { hasExecution } from '../../model/run/tries.js';
+import { putCopies } from '../../store/alerts.js';
+import { retryOnConflict } from '../../store/conflicts.js';
+import { putRun } from '../../store/runs.js';
+import { listTasks, putTask } from '../../store/tasks.js';
+import { requireRun } from '../../store/views.js';
+import { announce } from '../alerts/announce.js';
+import { raiseForMark } from '../alerts/raise.js';
+import type { ControlContext } from '../context.js';
+import { reportChange } from '../job/save.js';
+import { releaseWaiters } from '../waiting/queues.js';
+import { advanceRun } from './advance.js';
+import { launchTask, readHealth } from './launch.js';
+
+/** A person's `mark`. `was` is the state in which they were shown the task. */
+export async function markTask(
+  context: ControlContext,
+  key: TaskKey,
+  state: 'succeeded' | 'failed',
+  was?: string,
+): Promise<void> {
+  const run = await retryOnConflict(() => storeMark(context, key, state, was));
+  // A run whose local engine was killed stays as it is until somebody starts it again.
+  const isInterrupted = run.state === 'running' && (await readHealth(context, run.execution)) !== 'alive';
+  if (!isInterrupted) await advanceRun(context, key, { hasProgressed: true });
+}
+
+/** The run is written too. An advance may be about to close it from the task's old state, and must then read again. */
+async function storeMark(context: ControlContext, key: TaskKey, state: 'succeeded' | 'failed', was?: string) {
+  const before = await requireRun(context.table, key);
+  checkTaskInRun(before, key.task);
+  const tasks = await listTasks(context.table, key);
+  const stored = tasks.find(({ task }) => task === key.task);
+  const present = taskStateIn(before, stored);
+  // A mark that is sent again finds the state that it set.
+  if (present !== state) checkStillHolds(was, present, `Task "${key.task}"`);
+  if (stored?.state === 'running' && (await isFollowed(context, before, stored))) {
+    throw refusal('RunInProgress', `Task "${key.task}" is running.`, remedy('Let it end, or first', 'cancelTask', key));
+  }
+  const settings = stored?.settings ?? settingsSchema.parse({});
+  const task = markedTask(before, key.task, stored, settings, state, context.now());
+  const all = [...tasks.filter((other) => other !== stored), task];
+  const marked = isOver(before.state)
+    ? closedRun(before, all, before.state === 'cancelled' ? 'cancelled' : 'failed', before.endedAt ?? context.now())
+    : before;
+  const { run, alerts } = await raiseForMark(context, marked, before, all);
+  await context.table.commit([putRun(run, before), ...putTask(task, stored), ...putCopies(alerts)]);
+  await announce(context, alerts);
+  reportChange(context.report, task, stored);
+  await releaseWaiters(context, task, stored);
+  if (run.state !== before.state) await context.wake([runEndQueue(run)]);
+  return run;
+}
+
+async function isFollowed(context: ControlContext, run: RunRecord, task: TaskRecord): Promise<boolean> {
+  if (run.state !== 'running') return false;
+  if (run.stop || (hasExecution(run, task) && (await launchTask(context, task)) === 'running')) return true;
+  return (await readHealth(context, run.execution)) === 'alive';
+}

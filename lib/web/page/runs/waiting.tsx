@@ -1,0 +1,14 @@
+import type { WaitingDocument } from '../../../model/run/waiting.js';
+import { localTime } from '../format.js';
+import { Remedies } from '../remedies.js';
+
+/** What a task or a queued run waits for, until when, and what can be done about it. */
+export function Waiting({ waiting, timeZone }: { waiting: WaitingDocument; timeZone: string }) {
+  return (
+    <>
+      {waiting.message}
+      {waiting.until && ` Until ${localTime(waiting.until, timeZone)}.`}
+      <Remedies of={waiting} />
+    </>
+  );
+}
