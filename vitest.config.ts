@@ -4,6 +4,9 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     setupFiles: ['test/support/offline.ts'],
+    tags: [
+      { name: 'long', description: 'Left to `npm run test:long`. Give it to a case that takes two seconds or more.' },
+    ],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // Loading the CDK takes seconds, so each worker does it once.

@@ -9,7 +9,9 @@ const project = localProjects('waiting-app.mjs');
 const ADVICE = 'run daily --date 2026-03-01T06:00:00Z';
 const NOTE = 'relatch run daily';
 
-test('a remedy is a command with the given flags in errors, documents and alerts, and data for the page', async () => {
+test('a remedy is a command with the given flags in errors, documents and alerts, and data for the page', {
+  tags: 'long',
+}, async () => {
   const { relatch, flags, env } = await project();
   const slack = await SlackStandIn.start();
   onTestFinished(() => slack.close());

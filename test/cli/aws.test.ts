@@ -47,7 +47,9 @@ async function project() {
   return { ...services, signed, env, start: (line) => spawnCli([...flags, ...line.split(' ')], { env }) };
 }
 
-test('AWS tasks and code reach the account only with --aws, which goes on with the same run', async () => {
+test('AWS tasks and code reach the account only with --aws, which goes on with the same run', {
+  tags: 'long',
+}, async () => {
   const { start, env, signed, glue, lambda, states } = await project();
   const run = (flags = '') => start(`${flags}run all --date 2026-03-01`).ended;
 
@@ -72,7 +74,9 @@ test('AWS tasks and code reach the account only with --aws, which goes on with t
   );
 });
 
-test('code that died with its engine is known to be over at the next start, even in another region', async () => {
+test('code that died with its engine is known to be over at the next start, even in another region', {
+  tags: 'long',
+}, async () => {
   const { start } = await project();
   const first = start('run hangs --date 2026-03-01');
   await first.says('[work] hang, attempt 1');
@@ -87,7 +91,7 @@ test('code that died with its engine is known to be over at the next start, even
   ]);
 });
 
-test("with --aws, code is never given a made-up ARN for one of the app's secrets", async () => {
+test("with --aws, code is never given a made-up ARN for one of the app's secrets", { tags: 'long' }, async () => {
   const { env } = await project();
   const args = ['--local', '--aws', '--app', 'test/cli/support/secret-app.mjs', '--state', scratchFolder(), '--json'];
 

@@ -28,6 +28,7 @@ async function startProgram(given) {
 
 test.for([{}, { lazy: 'yes' }])(
   "a program that the code starts gets none of the shell's variables, and ends with the attempt: %j",
+  { tags: 'long' },
   async (params) => {
     const { command, programEnded } = await startProgram(params);
 
@@ -36,7 +37,7 @@ test.for([{}, { lazy: 'yes' }])(
   },
 );
 
-test.each(['SIGKILL', 'SIGINT'])('%s ends the code and its programs', async (signal) => {
+test.each(['SIGKILL', 'SIGINT'])('%s ends the code and its programs', { tags: 'long' }, async (signal) => {
   const { command, programEnded } = await startProgram({ waits: 'yes' });
   const { stderr } = await command.kill(signal);
 
@@ -44,7 +45,7 @@ test.each(['SIGKILL', 'SIGINT'])('%s ends the code and its programs', async (sig
   expect(stderr.includes('ends with this command')).toBe(signal === 'SIGINT');
 });
 
-test("an unhandled rejection in the user's code ends that code, and not the engine", async () => {
+test("an unhandled rejection in the user's code ends that code, and not the engine", { tags: 'long' }, async () => {
   const flags = newFlags();
   const dev = spawnCli([...flags, 'dev', '--json']);
   await until(() => dev.seen.stdout.endsWith('\n'));

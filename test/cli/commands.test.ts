@@ -6,7 +6,7 @@ import { endless, localProjects, servedByDev } from './support/local.js';
 
 const project = localProjects();
 
-test('a failed run exits with 1, and can be marked, continued and repeated from a task', async () => {
+test('a failed run exits with 1, and can be marked, continued and repeated from a task', { tags: 'long' }, async () => {
   const { relatch, databricks } = await servedByDev(project);
   const rendered = await relatch('render daily --date 2026-03-01 --params {"region":"apac"}');
   expect(rendered.stdout).toMatch(/^daily 2026-03-01T05:00:00Z\n\nfirst\n.*"region": "apac".*"local-bucket"/s);
@@ -62,7 +62,7 @@ test('a backfill is previewed, created paused, resumed with a progress bar, and 
   expect(rest.json).toMatchObject({ runs: [{ logicalDate: '2026-03-01T05:00:00Z' }], next: null });
 });
 
-test('pausing a backfill ends its follower with 0, and cancelling it stops its jobs', async () => {
+test('pausing a backfill ends its follower with 0, and cancelling it stops its jobs', { tags: 'long' }, async () => {
   const { start, relatch, databricks } = await servedByDev(project);
   databricks.plan = endless;
   const follower = start('backfill create daily --from 2026-03-01 --to 2026-03-03 --json');
@@ -77,7 +77,7 @@ test('pausing a backfill ends its follower with 0, and cancelling it stops its j
   expect(databricks.jobs.map(({ state }) => state)).toEqual(['cancelled']);
 });
 
-test('a detached run says that it needs an engine, and dev then finishes it', async () => {
+test('a detached run says that it needs an engine, and dev then finishes it', { tags: 'long' }, async () => {
   const { start, relatch, databricks } = await project();
   const submit = databricks.fault('submit', { kind: 'stall', when: 'after' });
   const detached = await relatch('run daily --date 2026-03-01 --detach --json');
@@ -90,7 +90,9 @@ test('a detached run says that it needs an engine, and dev then finishes it', as
   expect((await dev.kill('SIGINT')).code).toBe(0);
 });
 
-test("a run that is detached on another command's engine says that it goes on only while that command does", async () => {
+test("a run that is detached on another command's engine says that it goes on only while that command does", {
+  tags: 'long',
+}, async () => {
   const { start, relatch, databricks } = await project();
   databricks.plan = endless;
   start('run daily --date 2026-03-01');
@@ -101,7 +103,9 @@ test("a run that is detached on another command's engine says that it goes on on
   expect(stderr).toContain('Nothing goes on once the command that serves the engine has ended');
 });
 
-test('dev serves the page and the AWS protocols, to which the commands for a deployed stack can be pointed', async () => {
+test('dev serves the page and the AWS protocols, to which the commands for a deployed stack can be pointed', {
+  tags: 'long',
+}, async () => {
   const { relatch, endpoint, url } = await servedByDev(project);
   expect((await fetch(url)).status).toBe(200);
   const { stateMachines } = await new SFNClient({ endpoint }).send(new ListStateMachinesCommand({}));
@@ -118,7 +122,7 @@ test('dev serves the page and the AWS protocols, to which the commands for a dep
   expect(missing.stderr).toMatch(/NotDeployed: .*"other".* us-east-1 .*cdk deploy/);
 });
 
-test('dev prints an alert, with a command that reaches its engine', async () => {
+test('dev prints an alert, with a command that reaches its engine', { tags: 'long' }, async () => {
   const { dev, relatch, databricks, flags } = await servedByDev(project);
   databricks.plan = () => ({ outcome: 'failed' });
   await relatch('run minutely --date 2026-03-01T06:00:00Z --detach');
@@ -127,7 +131,7 @@ test('dev prints an alert, with a command that reaches its engine', async () => 
   expect(dev.seen.stderr).toContain(`relatch ${flags.join(' ')} run minutely --date 2026-03-01T06:00:00Z`);
 });
 
-test('fifty concurrent starts of one run make one job', async () => {
+test('fifty concurrent starts of one run make one job', { tags: 'long' }, async () => {
   const { endpoint, airbyte } = await servedByDev(project);
   const client = new TestClient('relatch', { endpoint });
   await client.deployment();
@@ -154,7 +158,7 @@ test('credentials check explains each failure, starts no job and shows no secret
   expect([...airbyte.jobs, ...snowflake.jobs, ...databricks.jobs]).toEqual([]);
 });
 
-test('one task is cancelled and then retried, and webhooks say how they are turned on', async () => {
+test('one task is cancelled and then retried, and webhooks say how they are turned on', { tags: 'long' }, async () => {
   const { relatch, databricks } = await servedByDev(project);
   databricks.plan = endless;
   await relatch('run daily --date 2026-03-01 --detach');

@@ -12,7 +12,7 @@ function folderWith(files) {
   return cwd;
 }
 
-test("with --local, .env gives the secrets and vars that the shell's variables do not", async () => {
+test("with --local, .env gives the secrets and vars that the shell's variables do not", { tags: 'long' }, async () => {
   const { flags, env, databricks } = await project();
   const cwd = folderWith({
     '.env': `RELATCH_CREDENTIALS_DATABRICKS=${env.RELATCH_CREDENTIALS_DATABRICKS}\nRELATCH_VAR_BUCKET=from-file\n`,
@@ -85,7 +85,9 @@ test.each([
   expect(message).not.toContain('hunter2');
 });
 
-test("a .env beside the app's file comes before that of the present folder, and a folder of that name is passed over", async () => {
+test("a .env beside the app's file comes before that of the present folder, and a folder of that name is passed over", {
+  tags: 'long',
+}, async () => {
   const beside = folderWith({ 'app.mjs': APP, '.env': 'RELATCH_VAR_A=beside' });
   const here = folderWith({ '.env': 'RELATCH_VAR_A=here\nRELATCH_VAR_B=here' });
   const withVenv = scratchFolder();

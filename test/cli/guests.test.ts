@@ -10,7 +10,9 @@ const tasks = { model: snowflakeSql({ sql: '${sql}', pollSeconds: 1 }) };
 const dags = [dag('orders', { tasks }), dag('code', { tasks: { work: runCode({ entry: 'work.mjs' }) } })];
 new Relatch(new Stack(new App(), 'Pipelines'), 'Relatch', { dags });`;
 
-test("another command's engine starts no job for a command whose app or secrets differ from its own", async () => {
+test("another command's engine starts no job for a command whose app or secrets differ from its own", {
+  tags: 'long',
+}, async () => {
   const snowflake = await SnowflakeStandIn.start({ auth: 'token' });
   onTestFinished(() => snowflake.close());
   const cwd = scratchFolder();

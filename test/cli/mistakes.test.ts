@@ -69,7 +69,7 @@ test.each([
   expect(await refusal('--local --app app.mjs dags', { cwd: folderWith({ 'app.mjs': source }) })).toMatch(expected);
 });
 
-test("a TypeScript app runs with its project's tsx, and without one the error says how", async () => {
+test("a TypeScript app runs with its project's tsx, and without one the error says how", { tags: 'long' }, async () => {
   const cwd = folderWith({ 'app.ts': "enum Stage { Test = 'typed' }\nthrow new Error(Stage.Test);" });
   expect(await refusal('--local --app app.ts dags', { cwd })).toMatch(/^2 AppFailed: .*npm install --save-dev tsx/);
   symlinkSync(resolve('node_modules'), join(cwd, 'node_modules'));

@@ -4,7 +4,7 @@ import { endless, localProjects, servedByDev } from './support/local.js';
 
 const project = localProjects('runs-app.mjs');
 
-test('five starts in one second with no date are five runs, each with its own params', async () => {
+test('five starts in one second with no date are five runs, each with its own params', { tags: 'long' }, async () => {
   const { relatch, env } = await servedByDev(project);
   env.NODE_OPTIONS = `--import=data:text/javascript,Date.now=()=>${Date.now()}`;
   const numbers = [1, 2, 3, 4, 5];
@@ -17,7 +17,7 @@ test('five starts in one second with no date are five runs, each with its own pa
   expect(runs.map(({ runId }) => runId).toSorted()).toEqual(started.map(({ json }) => json.runId).toSorted());
 });
 
-test('a key has one run, which the lists show and which its id names', async () => {
+test('a key has one run, which the lists show and which its id names', { tags: 'long' }, async () => {
   const { relatch } = await servedByDev(project);
   const start = async (key) => (await relatch('run adhoc --date 2026-03-01 --json --key', key)).json.runId;
   const ids = [await start('in/a b.csv'), await start('other')];
@@ -41,7 +41,9 @@ test('a key has one run, which the lists show and which its id names', async () 
 
 const mending = ({ seen }) => /To mend it, in another terminal: relatch --local .* (run chain .*)/.exec(seen.stderr)[1];
 
-test('a run that waits for the past names the first run to mend, and goes on once that is', async () => {
+test('a run that waits for the past names the first run to mend, and goes on once that is', {
+  tags: 'long',
+}, async () => {
   const { start, relatch, databricks } = await project();
   databricks.plan = () => ({ outcome: 'failed' });
   await relatch('run chain --date 2026-03-01');
@@ -58,7 +60,7 @@ test('a run that waits for the past names the first run to mend, and goes on onc
   expect(databricks.jobs).toHaveLength(4);
 });
 
-test('a run that waits for an interrupted past says how to go on with that', async () => {
+test('a run that waits for an interrupted past says how to go on with that', { tags: 'long' }, async () => {
   const { start, relatch, databricks } = await project();
   databricks.plan = endless;
   const first = start('run chain --date 2026-03-01');
@@ -75,7 +77,9 @@ test('a run that waits for an interrupted past says how to go on with that', asy
   expect(databricks.jobs).toHaveLength(2);
 });
 
-test('a backfill says where it stopped, which failed date it leaves, and what a date still leaves out', async () => {
+test('a backfill says where it stopped, which failed date it leaves, and what a date still leaves out', {
+  tags: 'long',
+}, async () => {
   const { relatch, databricks } = await servedByDev(project);
   databricks.plan = () => ({ outcome: 'failed' });
   const create = 'backfill create chain --from 2026-03-01 --to 2026-03-03';
@@ -92,7 +96,7 @@ test('a backfill says where it stopped, which failed date it leaves, and what a 
   expect(continuing.stdout).toMatch(/2026-03-01T00:00:00Z +continue +still leaves out tidy/);
 });
 
-test('resume --dry-run counts the runs from a date, and leaves the dag paused', async () => {
+test('resume --dry-run counts the runs from a date, and leaves the dag paused', { tags: 'long' }, async () => {
   const { relatch } = await servedByDev(project);
 
   const [all, some] = await Promise.all([

@@ -5,7 +5,9 @@ import { localProjects } from './support/local.js';
 const project = localProjects('stages-app.mjs');
 const stagesOf = ({ jobs }) => jobs.map(({ request }) => request.job_parameters.stage);
 
-test('--stack chooses among stacks whose Relatches have one name, and each keeps its own runs', async () => {
+test('--stack chooses among stacks whose Relatches have one name, and each keeps its own runs', {
+  tags: 'long',
+}, async () => {
   const { relatch, databricks } = await project();
   const run = (...flags) => relatch('run orders --date 2026-03-01 --json', ...flags);
 
@@ -15,7 +17,9 @@ test('--stack chooses among stacks whose Relatches have one name, and each keeps
   expect(stagesOf(databricks)).toEqual(['dev', 'prod']);
 });
 
-test("stacks with one name in CloudFormation never take each other's runs for their own", async () => {
+test("stacks with one name in CloudFormation never take each other's runs for their own", {
+  tags: 'long',
+}, async () => {
   const { relatch, databricks } = await project();
   const run = (...flags) => relatch('run orders --date 2026-03-01 --json', ...flags);
 
@@ -26,7 +30,7 @@ test("stacks with one name in CloudFormation never take each other's runs for th
   expect(stagesOf(databricks)).toEqual(['blue', 'green']);
 });
 
-test("a command for one stack does not use another's engine", async () => {
+test("a command for one stack does not use another's engine", { tags: 'long' }, async () => {
   const { start, relatch } = await project();
   const dev = start('--stack Dev dev');
   await until(() => dev.seen.stdout);

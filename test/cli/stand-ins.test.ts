@@ -7,6 +7,7 @@ import { REGISTRY } from '../../lib/connectors/registry.js';
 import { VirtualClock } from '../../lib/local/clock.js';
 import { AirbyteStandIn } from '../../lib/testing/index.js';
 import { openStack } from '../../lib/testing/stack.js';
+import { TestClient } from '../support/client.js';
 import { scratchFolder, spawnCli } from './support/command.js';
 
 const app = mkdtempSync(join(tmpdir(), 'relatch-app-'));
@@ -23,10 +24,14 @@ async function onStandIns() {
   const clock = new VirtualClock(Date.parse('2026-03-02'));
   const stack = await openStack({ assemblyDir: app, clock, standIns: true });
   onTestFinished(() => stack.close());
-  return { ...stack, clock };
+  const client = new TestClient(stack.engine.name, stack.engine.clientConfig);
+  onTestFinished(() => client.close());
+  return { ...stack, client, clock };
 }
 
-test('every kind of job succeeds in seconds, with the outputs that later tasks read, and nothing is called', async () => {
+test('every kind of job succeeds in seconds, with the outputs that later tasks read, and nothing is called', {
+  tags: 'long',
+}, async () => {
   const { engine, client, clock, start, isIdle } = await onStandIns();
   const outside = [];
   engine.intercept = (call, forward) => {
@@ -71,7 +76,9 @@ test('a cancel stops a stand-in job', async () => {
   expect((await client.followRun(started)).tasks.airbyte.state).toBe('cancelled');
 });
 
-test('the command says so, uses no secret that is set, and keeps its runs apart from real ones', async () => {
+test('the command says so, uses no secret that is set, and keeps its runs apart from real ones', {
+  tags: 'long',
+}, async () => {
   const airbyte = await AirbyteStandIn.start();
   onTestFinished(() => airbyte.close());
   const state = scratchFolder();

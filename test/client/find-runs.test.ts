@@ -10,7 +10,9 @@ const app = assembly({ dags: DAGS });
 const names = (runs) => runs.map(({ dag, logicalDate }) => `${dag} ${logicalDate}`);
 const hour = (index) => formatInstant(FIRST_START + index * HOUR);
 
-test('every filter gives, page by page, just the runs that match, and the first release stored them all', async () => {
+test('every filter gives, page by page, just the runs that match, and the first release stored them all', {
+  tags: 'long',
+}, async () => {
   const { engine, client } = await startWorld(app);
   const stored = history(240);
   await storeAsReleased(engine, stored);

@@ -18,7 +18,9 @@ const fails = { outcome: 'failed' };
 const worldOf = (ago) => startWorld(app, { now: formatInstant(Date.now() - ago) });
 const concernsOf = async ({ client }, id) => (await client.overview()).dags.find((each) => each.id === id).concerns;
 
-test("the week's failures are one concern, also behind ten later successes, until each is mended", async () => {
+test("the week's failures are one concern, also behind ten later successes, until each is mended", {
+  tags: 'long',
+}, async () => {
   const world = await worldOf(DAY);
   planJobs(world, ({ date }) => (date <= day(2) ? fails : {}));
   for (let number = 1; number <= 12; number++) await world.run('one', { date: day(number) });

@@ -40,7 +40,9 @@ test('the fixture has each of its attempts unanswered, live and ended', () => {
   );
 });
 
-test("today's code shows those attempts, and carries them to the same end with no extra job or repair", async () => {
+test("today's code shows those attempts, and carries them to the same end with no extra job or repair", {
+  tags: 'long',
+}, async () => {
   const world = await restoredWorld();
 
   expect((await world.client.run('ended', DATE)).tasks).toMatchObject({

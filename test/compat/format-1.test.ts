@@ -52,7 +52,9 @@ test('the fixture has every kind of item', () => {
   expect(tasks.filter(({ earlier }) => earlier.length > 0)).toMatchObject([{ dag: 'single', generation: 1 }]);
 });
 
-test("today's code refuses the release's executions, and carries the captured work to the same end with no extra job", async () => {
+test("today's code refuses the release's executions, and carries the captured work to the same end with no extra job", {
+  tags: 'long',
+}, async () => {
   const { world, payloads } = await restoredWorld();
 
   expect(await expectRefused(world, payloads)).toEqual(['begin', 'command', 'finish', 'follow', 'step', 'stopped']);

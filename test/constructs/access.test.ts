@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { dag } from '../../lib/index.js';
+import { OPERATIONS } from '../../lib/operations/table.js';
 import { forever, job, ledger, planJobs } from '../e2e/jobs.js';
 import { rawTable } from '../support/items.js';
 import { appWithPeople, clientUnder, policiesOfRole, verdictFor } from '../support/people.js';
@@ -7,6 +8,7 @@ import { startWorld } from '../support/world.js';
 
 const app = appWithPeople({
   pools: { warehouse: 2 },
+  webhooks: true,
   vars: { stage: 'landing' },
   dags: [
     dag('orders', {
@@ -18,45 +20,65 @@ const app = appWithPeople({
 const date = '2026-03-01';
 const range = { dag: 'orders', from: '2026-04-01', to: '2026-04-02' };
 
-const READS = {
-  dags: (client) => client.dags(),
-  overview: (client) => client.overview(),
-  previewTaskCancel: (client) => client.previewTaskCancel('orders', date, 'load'),
-  pools: (client) => client.pools(),
-  runs: (client) => client.runs('orders'),
-  findRuns: async (client) => (await client.findRuns({ status: ['running'] })).runs,
-  show: async (client) => client.isDead((await client.run('orders', date, { requests: true })).execution),
-  render: (client) => client.render('orders', { date }),
-  previewStart: (client) => client.previewStart('orders', { date: '2026-03-02' }),
-  dryRun: (client) => client.previewBackfill(range),
-  backfill: (client) => client.backfill('orders'),
+const run = { dag: 'orders', date };
+const task = { ...run, task: 'load' };
+const ended = { dag: 'orders', date: '2026-03-02' };
+const failed = { dag: 'orders', date: '2026-03-03', task: 'load' };
+
+/** An input for each operation that needs one, in an order in which all succeed. */
+const INPUTS = {
+  isDead: { execution: 'arn:aws:states:us-east-1:123456789012:execution:relatch-dag-orders:none' },
+  dag: { dag: 'orders' },
+  render: run,
+  runs: { dag: 'orders' },
+  findRuns: { status: ['running'] },
+  newerPage: { dag: 'orders', limit: 1, before: date },
+  findDate: run,
+  unfinishedRuns: { dag: 'orders', from: '2026', to: '2027' },
+  run: { ...run, requests: true },
+  runWithGraph: run,
+  request: task,
+  previousRun: ended,
+  planStart: { ...ended, requestId: 'one' },
+  previewStart: ended,
+  previewRetry: failed,
+  previewCancel: run,
+  previewTaskCancel: task,
+  previewMark: task,
+  previewBackfill: range,
+  previewBackfillCancel: { dag: 'orders' },
+  backfill: { dag: 'orders' },
+  backfillSummary: { dag: 'orders' },
+  startRun: ended,
+  pause: { dag: 'orders' },
+  resume: { dag: 'orders' },
+  retry: failed,
+  cancel: run,
+  mark: { ...ended, task: 'load', state: 'succeeded' },
+  reviveRun: { dag: 'orders', runId: `${date}T00:00:00Z` },
+  changeBackfill: { dag: 'orders', action: 'cancel' },
+  createBackfill: { ...range, paused: true },
 };
-const CHANGES = {
-  run: async (client) => client.startRun(await client.planStart('orders', { date: '2026-03-02' })),
-  pause: (client) => client.setPaused('orders', true),
-  cancelTask: (client) => client.cancelTask('orders', date, 'load'),
-  cancel: (client) => client.cancelRun('orders', date),
-  mark: (client) => client.mark('orders', '2026-03-02', 'load', 'succeeded'),
-  cancelBackfill: (client) => client.changeBackfill('orders', 'cancel'),
-  createBackfill: (client) => client.createBackfill({ ...range, paused: true }),
-  checkCredentials: (client) => client.checkCredentials(),
-  sweep: (client) => client.sweep(),
-};
+const names = [...new Set([...Object.keys(INPUTS), ...Object.keys(OPERATIONS)])];
+const [READS, CHANGES] = ['read', 'operate'].map((right) => names.filter((name) => OPERATIONS[name].right === right));
+const call = (client, name) => client.call(name, INPUTS[name] ?? {});
 
 async function busyWorld() {
   const world = await startWorld(app);
   await world.run('orders', { date: '2026-03-02' });
+  await world.run('orders', { date: failed.date });
+  await world.client.mark('orders', failed.date, 'load', 'failed');
   planJobs(world, forever);
   await world.start('orders', { date });
   await world.client.createBackfill({ ...range, paused: true });
   return world;
 }
 
-test('grantOperate allows every command', async () => {
+test('grantOperate allows every operation', async () => {
   const { engine } = await busyWorld();
   const client = clientUnder(engine, policiesOfRole(engine, 'Operator'));
 
-  for (const command of Object.values({ ...READS, ...CHANGES })) await command(client);
+  for (const name of [...READS, ...CHANGES]) await call(client, name);
 
   expect(await client.readsOnly()).toBe(false);
 });
@@ -65,21 +87,28 @@ test('with grantRead, every read gives what an operator gets, and every change i
   const world = await busyWorld();
   const reader = clientUnder(world.engine, policiesOfRole(world.engine, 'Reader'));
   const table = rawTable(world.engine);
-  const timeless = (answer) => JSON.stringify(answer).replaceAll(/"seconds":\d+/g, '');
+  const timeless = (answer) => JSON.stringify(answer).replaceAll(/"(seconds|at|createdAt)":[^,}]+/g, '');
   expect((await reader.findRuns()).warning).toContain('until the sweeper has indexed them');
   await world.client.sweep();
   const before = await table.items();
 
-  for (const [name, read] of Object.entries(READS)) {
-    expect(timeless(await read(reader)), name).toBe(timeless(await read(world.client)));
+  // These two tell a reader less: neither the webhooks' address, nor that they may act.
+  const isTheSameForAll = (name) => name !== 'deployment' && name !== 'site';
+  for (const name of READS) {
+    const [asReader, asOperator] = [await call(reader, name), await call(world.client, name)].map(timeless);
+    if (isTheSameForAll(name)) expect(asReader, name).toBe(asOperator);
   }
-  for (const [name, change] of Object.entries(CHANGES)) {
+  for (const name of CHANGES) {
     const message = expect.stringContaining('given relatch.grantOperate(role)');
-    await expect(change(reader), name).rejects.toMatchObject({ name: 'AccessDenied', message });
+    await expect(call(reader, name), name).rejects.toMatchObject({ name: 'AccessDenied', message });
+  }
+  for (const name of CHANGES) {
+    const direct = reader.stack.aws.invoke('read', { op: 'operate', name, input: INPUTS[name] ?? {} });
+    await expect(direct, `${name}, sent to the read function`).rejects.toThrow('has no operation');
   }
 
   expect([await reader.readsOnly(), (await reader.findRuns()).warning]).toEqual([true, null]);
-  expect([await table.items(), ledger(world).length]).toEqual([before, 2]);
+  expect([await table.items(), ledger(world).length]).toEqual([before, 3]);
 });
 
 test('neither a reader nor the function that it may invoke has a right that changes anything', async () => {

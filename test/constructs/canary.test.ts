@@ -87,7 +87,9 @@ async function leaks({ world, canaries }) {
   });
 }
 
-test('no secret, and nothing made from one, is kept or shown, whether the vendor takes it or quotes it in an error', async () => {
+test('no secret, and nothing made from one, is kept or shown, whether the vendor takes it or quotes it in an error', {
+  tags: 'long',
+}, async () => {
   const state = await canaryWorld();
   const { world } = state;
   const runWith = async (date, echo) => {

@@ -52,7 +52,9 @@ const CANNOT_BE_EXERCISED = {
   'FunctionsJobRole kms:Decrypt the key': "Secrets Manager calls KMS in the function's name.",
 };
 
-test('every right that a role has is used, but for those that only AWS itself exercises', async () => {
+test('every right that a role has is used, but for those that only AWS itself exercises', {
+  tags: 'long',
+}, async () => {
   const world = await start(app, { now: '2026-06-15T11:59:00Z', schedules: 'all' });
   const forever = () => ({ seconds: Infinity });
 

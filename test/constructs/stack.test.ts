@@ -74,7 +74,7 @@ test('every Lambda task outlasts its function, and retries throttles, timeouts a
   }
 });
 
-test('asl-validator accepts every machine, and would notice a broken one', () => {
+test('asl-validator accepts every machine, and would notice a broken one', { tags: 'long' }, () => {
   for (const machine of machines) expect(aslErrors(definitionOf(machine, assembly.directory)), machine.id).toEqual([]);
   expect(aslErrors({ ...definitionOf(machines[0], assembly.directory), StartAt: 'Nowhere' })).not.toEqual([]);
 });

@@ -13,7 +13,7 @@ const orders = dag('orders', {
 });
 const app = assembly({ dags: [orders] });
 
-test('every input on the console page works as pasted', async () => {
+test('every input on the console page works as pasted', { tags: 'long' }, async () => {
   const world = await startWorld(app);
   const inputs = [...pages['docs/console.md'].matchAll(/^\|.*\| `(\{.*\})` \|$/gm)].map((match) =>
     JSON.parse(match[1]),

@@ -125,7 +125,7 @@ describe('409 state-conflict', () => {
     expect(world.requestsOf('airbyte', 'submit')).toHaveLength(1);
   });
 
-  test('that never yields a job fails the task after about an hour', async () => {
+  test('that never yields a job fails the task after about an hour', { tags: 'long' }, async () => {
     world.airbyte.plan = () => ({ appearsAfterSeconds: Infinity });
 
     expect((await world.complete('plain')).load.error.message).toMatch(/409.*Could not fulfill request/);

@@ -48,7 +48,9 @@ const headlines = (channel) =>
   texts(channel, 'mrkdwn').flatMap((text) => /^\*Relatch: (.*?)( for \S+)?\*$/.exec(text)?.[1] ?? []);
 const undelivered = (world) => world.engine.logs.filter(({ line }) => line.includes('AlertsUndelivered'));
 
-test('a failed run reaches the topic, e-mail, Slack and PagerDuty, and its success resolves the page', async () => {
+test('a failed run reaches the topic, e-mail, Slack and PagerDuty, and its success resolves the page', {
+  tags: 'long',
+}, async () => {
   const { world, channel, pager } = await start();
   const { jobId, url, error } = (await world.run('plain', { date })).tasks.only;
   await world.seconds(5);
@@ -289,7 +291,9 @@ test('a trigger that reaches PagerDuty after its sender gave up does not reopen 
   expect([pager.count(), field(pager.alerts, 'state')]).toEqual([3, ['resolved']]);
 });
 
-test('twelve failures at once each reach Slack once, in fewer messages, past a short throttle', async () => {
+test('twelve failures at once each reach Slack once, in fewer messages, past a short throttle', {
+  tags: 'long',
+}, async () => {
   const { world, channel, pager } = await start();
   channel.fault('post', { kind: 'status', status: 429, retryAfterSeconds: 2 });
   for (let day = 10; day < 22; day++) await world.start('plain', { date: `2026-03-${day}` });
@@ -299,7 +303,9 @@ test('twelve failures at once each reach Slack once, in fewer messages, past a s
   expect(channel.messages.length).toBeLessThan(6);
 });
 
-test('a backfill that fails twelve dates in an hour sends three summaries, and its page lasts until all are made good', async () => {
+test('a backfill that fails twelve dates in an hour sends three summaries, and its page lasts until all are made good', {
+  tags: 'long',
+}, async () => {
   const { world, channel, pager } = await start();
   planJobs(world, () => ({ outcome: 'failed', seconds: 500 }));
   const range = { from: '2026-01-01', to: '2026-01-12', maxActiveRuns: 2 };

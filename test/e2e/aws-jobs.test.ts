@@ -151,7 +151,7 @@ describe('glueJob', () => {
     },
   );
 
-  test("follows Glue's own retries to the last, and a cancel stops the one that runs", async () => {
+  test("follows Glue's own retries to the last, and a cancel stops the one that runs", { tags: 'long' }, async () => {
     const plan = ({ Attempt }) => ({ seconds: 25, outcome: Attempt < 2 ? 'failed' : 'succeeded' });
     const world = await withGlue({ maxRetries: 2, plan });
     expect(await taskOf(world, 'glue')).toMatchObject({

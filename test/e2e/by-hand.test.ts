@@ -174,7 +174,7 @@ test('fifty starts at once make one job', async () => {
   expect(tasksRun(world)).toEqual(['load', 'model', 'score']);
 });
 
-test('runs over maxActiveRuns queue with no execution, and start oldest first', async () => {
+test('runs over maxActiveRuns queue with no execution, and start oldest first', { tags: 'long' }, async () => {
   const world = await startWorld(app);
   planJobs(world, () => ({ seconds: 60 }));
   for (const day of ['05', '03', '04', '02']) await world.start('orders', { date: `2026-03-${day}` });

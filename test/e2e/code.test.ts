@@ -161,7 +161,9 @@ describe('runCode', () => {
   });
 });
 
-test("twelve tasks leave Relatch some of a new account's ten Lambda slots, though a call takes two", async () => {
+test("twelve tasks leave Relatch some of a new account's ten Lambda slots, though a call takes two", {
+  tags: 'long',
+}, async () => {
   const world = await worldWith(folder, LambdaStandIn, { plan: () => ({ seconds: 20 }) });
   const { intercept } = world.engine;
   let [running, most] = [0, 0];

@@ -105,10 +105,12 @@ describe.each([
     {},
     ['cancel', 'forget', 'statuses', 'long jobs'],
   ],
-])('%s', (_, task, StandIn, behaviour, lacks = []) => {
+])('%s', (connector, task, StandIn, behaviour, lacks = []) => {
+  // One vendor with an idempotency key and one without stand for all in `npm test`.
+  const tags = ['airbyteSync', 'databricksRunNow'].includes(connector) ? [] : ['long'];
   const suite = conformance({ task, lacks, startVendor: (options) => StandIn.start({ ...options, ...behaviour }) });
   afterAll(suite.close);
-  for (const { name, run } of suite.cases) test(name, run);
+  for (const { name, run } of suite.cases) test(name, { tags }, run);
 });
 
 test('a connector that takes a failed look-up for "no such job" fails the case about that', async () => {

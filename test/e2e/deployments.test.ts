@@ -130,7 +130,9 @@ function denyOldSecret(world) {
   };
 }
 
-test('a job whose secret is pointed at another account is not taken for lost, and the error says what to give back', async () => {
+test('a job whose secret is pointed at another account is not taken for lost, and the error says what to give back', {
+  tags: 'long',
+}, async () => {
   const { world, other } = await withOtherAccount('secret', forever);
   denyOldSecret(world);
 
@@ -141,7 +143,9 @@ test('a job whose secret is pointed at another account is not taken for lost, an
   expect(await world.iam.takeDenials()).toEqual([expect.stringContaining('old/snowflake')]);
 });
 
-test('a job whose secret no task names any more is not sent again, is told of, and is rejoined once it is given back', async () => {
+test('a job whose secret no task names any more is not sent again, is told of, and is rejoined once it is given back', {
+  tags: 'long',
+}, async () => {
   const { world, other } = await withOtherAccount('account', forever);
   world.engine.intercept = (call, forward) => {
     if (call.input?.SecretId?.endsWith('/snowflake')) throw new AwsError('AccessDeniedException', 'Not authorized.');

@@ -63,7 +63,9 @@ const app = assembly({
   ],
 });
 
-test('on random graphs a task waits for its own upstream tasks and no other, and a failure stops no sibling', async () => {
+test('on random graphs a task waits for its own upstream tasks and no other, and a failure stops no sibling', {
+  tags: 'long',
+}, async () => {
   const world = await startWorld(app);
   const fateOf = (index, task) => samples[index][1][Number(task.slice(1))];
   planJobs(world, ({ dag, task }) => {

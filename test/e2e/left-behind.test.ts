@@ -9,7 +9,9 @@ const app = assembly({
   dags: [dag('careless', { tasks: { sync: sync({ durable: false }) } }), dag('other', { tasks: { sync: sync() } })],
 });
 
-test('no task takes the sync of a trigger that `durable: false` left behind before it showed', async () => {
+test('no task takes the sync of a trigger that `durable: false` left behind before it showed', {
+  tags: 'long',
+}, async () => {
   const world = await startWorld(app);
   const now = () => world.clock.now();
   const fivetran = await FivetranStandIn.start({

@@ -37,6 +37,7 @@ async function endedAsUnknown() {
 
 test.each([429, 503, 401])(
   'a rerun after OutcomeUnknown waits for the old job through replies of %i',
+  { tags: 'long' },
   async (status) => {
     const world = await endedAsUnknown();
     const outage = world.databricks.fault('status', { kind: 'status', status }, Infinity);

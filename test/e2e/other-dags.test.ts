@@ -186,7 +186,7 @@ describe('triggerDag', () => {
     expect((await world.client.run('marts', day)).state).toBe('running');
   });
 
-  test('waits for a run that takes over 15 minutes to stop', async () => {
+  test('waits for a run that takes over 15 minutes to stop', { tags: 'long' }, async () => {
     const world = await startWorld(app, { databricks: { cancelSeconds: 3600 } });
     planJobs(world, forever);
     await world.stop(await world.start('publish', { date }));

@@ -34,7 +34,7 @@ function run(command, args, env = process.env) {
   });
 }
 
-test("the docs' files type-check, and the connector's tasks are typed", async () => {
+test("the docs' files type-check, and the connector's tasks are typed", { tags: 'long' }, async () => {
   const misuse = `import acme from './acme.js';
     // @ts-expect-error
     acme.task({ title: 7 });
@@ -47,7 +47,9 @@ test("the docs' files type-check, and the connector's tasks are typed", async ()
   expect(await run('tsc', [...flags, ...Object.keys(files), 'misuse.ts'])).toMatchObject({ failed: false, stdout: '' });
 });
 
-test("the docs' tests pass under node:test, print no warning, and leave the user's AWS settings alone", async () => {
+test("the docs' tests pass under node:test, print no warning, and leave the user's AWS settings alone", {
+  tags: 'long',
+}, async () => {
   const reached = [];
   const account = createServer((request, response) => {
     reached.push(request.url);
@@ -75,7 +77,7 @@ test("the docs' tests pass under node:test, print no warning, and leave the user
   expect(stdout).toMatch(/^# pass 21$/m);
 });
 
-test("the suite fails the docs' connector for each mistake that is put into it", async () => {
+test("the suite fails the docs' connector for each mistake that is put into it", { tags: 'long' }, async () => {
   const wrong = [
     ['key: call.key', 'key: crypto.randomUUID()'],
     ["return { state: 'active' };", "return { state: status === 'running' ? 'active' : 'succeeded' };"],

@@ -56,7 +56,7 @@ describe('after a failure, the later runs of a dag with dependsOnPast', () => {
     ['continued', (world) => world.start('daily', { date: monday })],
     ['retried', (world) => world.client.retryTask('daily', monday, 'load')],
     ['marked', (world) => world.client.mark('daily', monday, 'load', 'succeeded')],
-  ])('go on by themselves, in order, once it is %s', async (_, mend) => {
+  ])('go on by themselves, in order, once it is %s', { tags: 'long' }, async (_, mend) => {
     const world = await afterMondayFailed();
 
     await mend(world);
@@ -67,7 +67,7 @@ describe('after a failure, the later runs of a dag with dependsOnPast', () => {
     expect([mostAtOnce(ledger(world, { task: 'load' })), ledger(world, { task: 'free' }).length]).toEqual([1, 4]);
   });
 
-  test('are found by the sweeper if the news of the mending is lost', async () => {
+  test('are found by the sweeper if the news of the mending is lost', { tags: 'long' }, async () => {
     const world = await afterMondayFailed({ schedules: 'sweep' });
     world.engine.intercept = (call, forward) =>
       call.action === 'Query' && call.input.ExpressionAttributeValues[':from']?.S.endsWith('Z ')
@@ -130,7 +130,7 @@ test("a run gives its slot to an earlier one for which it waits only through a b
   expect(loads(world)).toEqual(['02', '02', '03', '04'].map((day) => `${day} succeeded`));
 });
 
-test('a run gives its slot to an earlier one that was queued behind it', async () => {
+test('a run gives its slot to an earlier one that was queued behind it', { tags: 'long' }, async () => {
   const world = await startWorld(app);
   planJobs(world, () => ({ seconds: 100 }));
   for (const date of [thursday, tuesday, monday]) await world.start('daily', { date });
@@ -142,6 +142,7 @@ test('a run gives its slot to an earlier one that was queued behind it', async (
 
 test.each([1, 3])(
   'a backfill of %i at once stops at the failed date, says so, and its advice finishes it',
+  { tags: 'long' },
   async (maxActiveRuns) => {
     const world = await startWorld(app);
     const request = { dag: 'daily', from: monday, to: '2026-03-08', maxActiveRuns };

@@ -34,6 +34,8 @@ const versions = [0, 1].map((version) =>
   }),
 );
 
+const finerAfterLater = assembly({ dags: [dag('later', { tasks, schedule: '0 * * * *' })] });
+
 /** Runs the first version from 05:00 on 15 June, with only one dag's ticks and the sweeper's. */
 async function moving(id, now = '2026-06-15T05:00:00Z') {
   const world = await startWorld(versions[0], { now, schedules: 'all' });
@@ -76,6 +78,17 @@ describe('ticks', () => {
 
     expect(intervals(world.jobs())).toEqual(['14T06:00 15T06:00', '15T06:00 16T07:00']);
     expect(world.alerts()).toEqual([]);
+  });
+
+  test('a second move reaches back to the last run, though the schedule in between had a tick whose day had run', async () => {
+    const world = await moving('later');
+    await world.ticksOnly(90 * MINUTE);
+    await world.deploy();
+    await world.ticksOnly(HOUR);
+    await world.engine.deploy(finerAfterLater);
+    await world.ticksOnly(HOUR);
+
+    expect(intervals(world.jobs())).toEqual(['14T06:00 15T06:00', '15T06:00 15T08:00']);
   });
 
   test('a schedule that moves to a time that is past still runs that day', async () => {
@@ -132,7 +145,7 @@ describe('ticks', () => {
   });
 });
 
-describe('backfills', () => {
+describe('backfills', { tags: 'long' }, () => {
   const range = { from: '2026-03-01', to: '2026-03-03' };
   async function backfill(world, dag, options = {}) {
     await world.ended(await world.startMachine('backfill', { dag, ...range, ...options }));

@@ -52,6 +52,7 @@ async function carryOut(world, { dag, digest }, request = {}) {
 
 test.each(samples.map((sample, index) => [index, sample]))(
   'in random dag %i, a plan names the jobs that start, and no job starts unannounced',
+  { tags: 'long' },
   async (index, { failsFirst, failsAgain }) => {
     const world = await startWorld(app);
     const id = `random${index}`;

@@ -32,7 +32,9 @@ const who = (tasks) => tasks.map(({ dag, logicalDate, task }) => `${dag} ${logic
 const places = async (world) => (await rawTable(world.engine).items()).filter(({ pk }) => pk.startsWith('pool#'));
 const running = (world) => ledger(world, { state: 'running' });
 
-test('a pool is never over its size across dags and backfills, stays full while tasks wait, and ends empty', async () => {
+test('a pool is never over its size across dags and backfills, stays full while tasks wait, and ends empty', {
+  tags: 'long',
+}, async () => {
   const world = await startWorld(double);
   planJobs(world, () => ({ seconds: 60 }));
   await world.startMachine('backfill', { dag: 'wide', from: day(1), to: day(2) });
@@ -45,7 +47,9 @@ test('a pool is never over its size across dags and backfills, stays full while 
   expect(await poolOf(world)).toEqual({ name: 'etl', size: 2, holders: [], waiters: [], moreWaiters: 0 });
 });
 
-test('people go before backfills, then older dates first, and the wait spends none of the timeout', async () => {
+test('people go before backfills, then older dates first, and the wait spends none of the timeout', {
+  tags: 'long',
+}, async () => {
   const world = await startWorld(single);
   planJobs(world, () => ({ seconds: 150 }));
   await world.start('one', { date: day(9) });
@@ -162,7 +166,9 @@ test('a stop that leaves an unanswered submit running still learns of its job, a
   expect([field(ledger(world), 'state'), (await poolOf(world)).holders]).toEqual([['succeeded'], []]);
 });
 
-test('a run whose unanswered submit blocks its own pool ends and alerts, and a mark frees the place though the dag is gone', async () => {
+test('a run whose unanswered submit blocks its own pool ends and alerts, and a mark frees the place though the dag is gone', {
+  tags: 'long',
+}, async () => {
   const world = await startWorld(single);
   loseSubmitReplies(world);
   await world.start('wide', { date });
@@ -180,7 +186,7 @@ test('a run whose unanswered submit blocks its own pool ends and alerts, and a m
   expect((await poolOf(world)).holders).toEqual([]);
 });
 
-test('a deployment may shrink, grow and remove a pool that is in use', async () => {
+test('a deployment may shrink, grow and remove a pool that is in use', { tags: 'long' }, async () => {
   const world = await startWorld(double, { schedules: 'sweep' });
   planJobs(world, forever);
   for (const number of [1, 2]) await world.start('wide', { date: day(number) });
@@ -201,7 +207,7 @@ test.each([
   ['they are put into a pool', [removed, double]],
   ['they are put back into a pool', [double, removed, double]],
   ['they move, while the index is behind', [double, moved], { lag: { seconds: 30, random: () => 0.9 } }],
-])('running jobs fill their pool of 2 after %s', async (_, versions, options) => {
+])('running jobs fill their pool of 2 after %s', { tags: 'long' }, async (_, versions, options) => {
   const world = await startWorld(versions[0], options);
   planJobs(world, () => ({ seconds: 190 }));
   if (versions.length > 2) {
@@ -221,7 +227,7 @@ test.each([
   expect(await places(world)).toEqual([]);
 });
 
-test('a job that nobody follows keeps its place in a renamed pool', async () => {
+test('a job that nobody follows keeps its place in a renamed pool', { tags: 'long' }, async () => {
   const world = await startWorld(double);
   planJobs(world, ({ dag }) => ({ seconds: dag === 'loose' ? 300 : 10 }));
   for (const number of [1, 2]) await world.run('loose', { date: day(number) });

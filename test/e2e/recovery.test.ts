@@ -109,7 +109,7 @@ async function twentyRunning() {
 const ONE_RESTARTED = ['reconnected', ...Array(19).fill('submitted')];
 const ONE_CANCELLED = ['running', 'cancelled', ...Array(18).fill('running')];
 
-test('a sweep lists a busy dag once, and asks only about the runs that are not running', async () => {
+test('a sweep lists a busy dag once, and asks only about the runs that are not running', { tags: 'long' }, async () => {
   const { world, decisions } = await twentyRunning();
 
   await world.client.sweep();
@@ -122,15 +122,19 @@ test('a sweep lists a busy dag once, and asks only about the runs that are not r
 test.each([
   ['lags', () => ({ executions: [] })],
   ['is refused', () => Promise.reject(new AwsError('AccessDeniedException', 'No.'))],
-])('a sweep whose listing %s asks about each run, and takes no live one for dead', async (_, listing) => {
-  const { world, decisions } = await twentyRunning();
-  world.engine.intercept = (call, forward) => (call.action === 'ListExecutions' ? listing() : forward());
+])(
+  'a sweep whose listing %s asks about each run, and takes no live one for dead',
+  { tags: 'long' },
+  async (_, listing) => {
+    const { world, decisions } = await twentyRunning();
+    world.engine.intercept = (call, forward) => (call.action === 'ListExecutions' ? listing() : forward());
 
-  await world.client.sweep();
-  await world.seconds(5);
+    await world.client.sweep();
+    await world.seconds(5);
 
-  expect([await decisions(), field(ledger(world), 'state')]).toEqual([ONE_RESTARTED, ONE_CANCELLED]);
-});
+    expect([await decisions(), field(ledger(world), 'state')]).toEqual([ONE_RESTARTED, ONE_CANCELLED]);
+  },
+);
 
 test('a job that failed during a crash is not repeated by the restart', async () => {
   const { world, execution } = await running('chain', { schedules: 'sweep' });
@@ -190,7 +194,7 @@ test('while the table is down nothing is submitted, and afterwards the run goes 
   expect(field(ledger(world), 'task')).toEqual(['a', 'b', 'c']);
 });
 
-test('a job that outlasts one execution’s history is handed to the next', async () => {
+test('a job that outlasts one execution’s history is handed to the next', { tags: 'long' }, async () => {
   const { world, execution } = await running('long');
   await world.seconds(2100 * 10);
   finishAll(world);
@@ -288,4 +292,20 @@ test('logs carry the dag, run, task, job id and decision, and metrics count reco
   ]);
   const metrics = logged(world, undefined).flatMap((line) => line._aws?.CloudWatchMetrics[0].Metrics ?? []);
   expect(field(metrics, 'Name')).toEqual(['Reconnects', 'RunsSucceeded']);
+});
+
+test("a sweeper's chore that fails is logged by its name, and holds up no other", async () => {
+  const { world, execution } = await running('pair');
+  world.engine.intercept = (call, forward) => {
+    if (call.kind === 'event') return undefined;
+    const isListingAlerts = call.action === 'Query' && call.input.ExpressionAttributeValues[':pk']?.S === 'alerts';
+    if (isListingAlerts) throw new AwsError('ValidationException', 'No.');
+    return forward();
+  };
+  world.crash(execution);
+
+  await expect(world.client.sweep()).rejects.toThrow('ValidationException');
+
+  expect(logged(world, 'Chore failed')).toMatchObject([{ chore: 'publishLostAlerts' }]);
+  expect((await world.client.run('pair', date)).execution).not.toBe(execution);
 });

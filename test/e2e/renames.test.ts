@@ -213,7 +213,9 @@ test('a failed task that is removed stays visible, and no longer fails the run t
   expect(run).toMatchObject({ state: 'succeeded', tasks: { load: { state: 'failed', retired: true } } });
 });
 
-test("no new task starts while nobody can tell how the old one's job ended, until a person says", async () => {
+test("no new task starts while nobody can tell how the old one's job ended, until a person says", {
+  tags: 'long',
+}, async () => {
   const { world, jobs } = await at('load');
   const outage = world.databricks.fault('status', { kind: 'status', status: 403, body: {} }, Infinity);
   expect((await world.over('chain', date)).tasks.load.error.name).toBe('OutcomeUnknown');

@@ -93,7 +93,7 @@ test('a tick that Scheduler cannot deliver goes to the dead-letter queue, and th
 test.each([
   ['spring', '2026-03-28T00:00:00Z', ['2026-03-28T01:30:00Z', '2026-03-29T01:30:00Z', '2026-03-30T00:30:00Z']],
   ['autumn', '2026-10-24T00:00:00Z', ['2026-10-24T00:30:00Z', '2026-10-25T00:30:00Z', '2026-10-26T01:30:00Z']],
-])('the clock change in %s gives a daily dag one run a day', async (_, now, dates) => {
+])('the clock change in %s gives a daily dag one run a day', { tags: 'long' }, async (_, now, dates) => {
   const world = await scheduled(night, now);
 
   await world.seconds(50 * HOUR);
@@ -172,7 +172,7 @@ test('a pause holds the queued ticks of a catch-up too', async () => {
   expect(times(world)).toEqual(['08:30', '09:30']);
 });
 
-test('a slow dag’s queue holds no executions, and drains in order under dependsOnPast', async () => {
+test('a slow dag’s queue holds no executions, and drains in order under dependsOnPast', { tags: 'long' }, async () => {
   const world = await scheduled(catchup);
   planJobs(world, forever);
   await world.seconds(6 * HOUR);

@@ -104,7 +104,9 @@ describe('a parked wait', () => {
     }
   });
 
-  test('for a turn on an Airbyte connection is served by logical date, whatever the order of arrival', async () => {
+  test('for a turn on an Airbyte connection is served by logical date, whatever the order of arrival', {
+    tags: 'long',
+  }, async () => {
     const world = await startWorld(app);
     world.airbyte.plan = () => ({ seconds: 600 });
     const days = ['2026-03-04', '2026-03-03', '2026-03-01', '2026-03-02'];

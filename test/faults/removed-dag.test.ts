@@ -6,7 +6,9 @@ import { openRig } from './rig/rig.js';
 import { buildStack } from './rig/stack.js';
 import { DAYS } from './scenarios.js';
 
-test("a sweep that began before a dag was removed does not take its machine's deletion for a stop", async () => {
+test("a sweep that began before a dag was removed does not take its machine's deletion for a stop", {
+  tags: 'long',
+}, async () => {
   const tasks = { a: TASKS.runNow({ pollSeconds: 1 }), b: TASKS.runNow(), c: TASKS.noop({ after: ['a'] }) };
   const [stack, next] = [
     buildStack({ dags: [{ id: 'd', tasks, maxActiveRuns: 2 }] }),

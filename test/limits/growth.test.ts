@@ -12,7 +12,7 @@ const app = assembly({
 
 const total = (counts) => Object.values(counts).reduce((sum, n) => sum + (typeof n === 'number' ? n : total(n)), 0);
 
-test('ten times the tasks take no more than ten times the steps, calls and logging', async () => {
+test('ten times the tasks take no more than ten times the steps, calls and logging', { tags: 'long' }, async () => {
   const world = await startWorld(app);
   // Unlike seconds, these counts are the same on any machine.
   const workSoFar = async (dag) => {

@@ -128,7 +128,9 @@ test('an output past the limit keeps the fields that fit, says so, and does not 
   expect(tasks.task.output).toEqual({ seconds: 0, n: 1, truncated: true });
 });
 
-test("the largest SQL, failing again and again with the longest errors, fits DynamoDB's items", async () => {
+test("the largest SQL, failing again and again with the longest errors, fits DynamoDB's items", {
+  tags: 'long',
+}, async () => {
   const world = await startWorld(app);
   const body = { code: '000904', message: '誤'.repeat(10_000) };
   world.snowflake.fault('submit', { kind: 'status', status: 400, body }, 26);
@@ -147,7 +149,9 @@ test("the largest SQL, failing again and again with the longest errors, fits Dyn
   expect(largest + 2 * LIMITS.outputBytes).toBeLessThan(400 * 1024);
 });
 
-test('the largest run, with the longest ids, key, params and errors, fits an item, a name and a failure cause', async () => {
+test('the largest run, with the longest ids, key, params and errors, fits an item, a name and a failure cause', {
+  tags: 'long',
+}, async () => {
   const world = await startWorld(app);
   const body = { code: '000904', message: '"誤'.repeat(5000) };
   world.snowflake.fault('submit', { kind: 'status', status: 400, body }, 2);

@@ -55,7 +55,9 @@ test('a dag of 200 tasks with the longest names fits, and has the same definitio
   expect(ofBig.DefinitionS3Location).toEqual(ofSmall.DefinitionS3Location);
 });
 
-test('the most resources that are accepted fit a template, and one more is refused with the limit', () => {
+test('the most resources that are accepted fit a template, and one more is refused with the limit', {
+  tags: 'long',
+}, () => {
   // The schedule takes two expressions, so each of these dags is three resources.
   const tooMany = scheduled(160, { schedule: '0 6 1 * MON' });
   const refusal = /need (\d+) resources of its CloudFormation template; the limit is 500\. Move some/;

@@ -101,7 +101,9 @@ describe('a function', () => {
     expect(engine.deadLetters).toMatchObject([{ queueArn: QUEUE, error: 'NotYet', time: START + 60_000 }]);
   });
 
-  test('gets an answer from a slow vendor in no virtual time, and times out on a stalled one', async () => {
+  test('gets an answer from a slow vendor in no virtual time, and times out on a stalled one', {
+    tags: 'long',
+  }, async () => {
     const { url } = await vendor();
     const { run } = await boot(running([['fetch', url], ['now'], ['fetch', `${url}/stall`], ['now']]));
     const [answer, [before], failure, [after]] = (await run()).result;
@@ -230,7 +232,7 @@ describe('a schedule', () => {
     expect(engine.executions().map(({ input }) => input)).toEqual(ticks.map((tick) => `"2026-${tick}:00Z"`));
   });
 
-  test('and all that it started end with the engine, which has printed nothing', async () => {
+  test('and all that it started end with the engine, which has printed nothing', { tags: 'long' }, async () => {
     const steps = [
       ['add', 'a'],
       ['log', 'asleep'],

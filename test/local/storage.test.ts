@@ -98,7 +98,9 @@ describe('the table', () => {
 });
 
 describe('a state folder', () => {
-  test('keeps whole transactions through kill -9, and what was running comes back failed and unannounced', async () => {
+  test('keeps whole transactions through kill -9, and what was running comes back failed and unannounced', {
+    tags: 'long',
+  }, async () => {
     const stateDir = scratch();
     const resources = { Main: machine('main', { Pause: { Type: 'Wait', Seconds: 600, End: true } }) };
     const assemblyDir = assembly(resources);

@@ -5,7 +5,7 @@ import { seededRandom } from '../support/random.js';
 import { logNormal, referenceMonth, simulatePolling, workload } from './polling-simulation.js';
 
 describe.each([1, 2, 3])('polling with seed %i', (seed) => {
-  it('beats a 60 s interval on both calls and delay over the reference month', () => {
+  it('beats a 60 s interval on both calls and delay over the reference month', { tags: 'long' }, () => {
     const random = seededRandom(seed);
     const figures = simulatePolling(referenceMonth(random), random);
     expect(figures.jobs).toBe(13_800);

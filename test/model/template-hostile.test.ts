@@ -68,7 +68,9 @@ function accepted(sql) {
   }
 }
 
-it('changes only the content of a string or a quoted name, wherever an accepted template stands', () => {
+it('changes only the content of a string or a quoted name, wherever an accepted template stands', {
+  tags: 'long',
+}, () => {
   const seen = { string: 0, name: 0, none: 0 };
   fc.assert(
     fc.property(template, hostile, (sql, value) => {
@@ -110,7 +112,7 @@ const located = fc
   })
   .map((parts) => `COPY INTO t FROM ${parts.join('')}`);
 
-it('leaves every other token as it is, around locations, stages, paths and Jinja comments', () => {
+it('leaves every other token as it is, around locations, stages, paths and Jinja comments', { tags: 'long' }, () => {
   const seen = { sent: 0, refused: 0 };
   fc.assert(
     fc.property(located, hostile, (sql, value) => {

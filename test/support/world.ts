@@ -81,7 +81,8 @@ export async function openWorld(
       return { status, error, result: text?.startsWith('{') ? JSON.parse(text) : text };
     },
     async ended(executionArn) {
-      await clock.runUntil(async () => (await world.describe(executionArn)).status !== 'RUNNING');
+      const isIt = (each) => each.executionArn === executionArn;
+      await clock.runUntil(() => engine.executions().find(isIt).status !== 'RUNNING');
       return world.describe(executionArn);
     },
     async stop(executionArn) {
@@ -103,7 +104,13 @@ export async function openWorld(
 
     /** Waits until the run is over, and gives its document. */
     async over(dag, date) {
-      await clock.runUntil(async () => isOver((await client.run(dag, date)).state));
+      let writesRead: number | undefined;
+      // This is asked at every timer, and most of those are polls that write nothing.
+      await clock.runUntil(async () => {
+        if (writesRead === engine.counters.writeUnits) return false;
+        writesRead = engine.counters.writeUnits;
+        return isOver((await client.run(dag, date)).state);
+      });
       return client.run(dag, date);
     },
     /** Starts a run from the console and follows it to its end. */

@@ -28,7 +28,9 @@ test('it gives the alerts, and ends only once Slack has them', async () => {
   expect(JSON.stringify(channel.messages)).toMatch(/models.build failed.*models failed/);
 });
 
-test('code that calls AWS is told of a stand-in only if there is one, and reads its secret from that', async () => {
+test('code that calls AWS is told of a stand-in only if there is one, and reads its secret from that', {
+  tags: 'long',
+}, async () => {
   const code = (input) => runCode({ entry: new URL('read-secret.ts', import.meta.url), input });
   const tasks = { known: code({ secret: 'team/api' }), unknown: code({ secret: 'other' }), sts: code({}) };
   const run = (aws?) => runDag(dag('reader', { tasks }), { aws, clock: new VirtualClock(0) });

@@ -120,7 +120,8 @@ test('a run says which past it waits for, and a mark names every task that it le
   await world.start('report', { date });
   const { link, button, dialog, confirm, details } = await open(world.client, '#dag=chain');
   await shows(details, 'pending, waits for the past');
-  await shows(details, 'To mend it: relatch run chain --date 2026-03-01T00:00:00Z');
+  const remedy = details.getByRole('link', { name: 'start or continue the run of chain' }).first();
+  expect(await remedy.getAttribute('href')).toBe('#dag=chain&run=2026-03-01T00:00:00Z');
 
   await link('load, 2026-03-01 00:00: failed').click();
   await button('Mark succeeded').click();

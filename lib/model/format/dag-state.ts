@@ -16,6 +16,8 @@ export const dagStateSchema = z.object({
   schedule: z.string(),
   catchupFrom: z.number().optional(),
   move: scheduleMove.optional(),
+  /** Where the intervals end, if that is before `highWater`: the latest tick found that its day had run at an earlier time. */
+  coveredUntil: z.number().optional(),
   /** A person has resumed the dag from here, so no earlier tick is started. */
   resumedFrom: z.number().optional(),
   /** When the schedule was last deployed anew or resumed. Earlier ticks could not start on time. */

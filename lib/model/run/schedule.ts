@@ -53,8 +53,15 @@ function withNewSchedule(dag: Dag, state: DagState, now: number): DagState {
   const owedDay = isDailySchedule(dag.schedule) ? startOfDay(localDate(owed, oldZone), dag.timeZone) : Infinity;
   // The old schedule may itself be new, and have had no tick yet.
   const earlierEnd = state.move && state.highWater <= state.move.at ? state.move.lastEnd : Infinity;
-  const lastEnd = Math.min(old?.previous(owed) ?? owed, earlierEnd);
+  const lastEnd = Math.min(old?.previous(owed) ?? owed, earlierEnd, state.coveredUntil ?? Infinity);
   return { ...state, highWater: Math.min(highWater, owedDay - 1), move: { at: now, lastEnd } };
+}
+
+/** The state once a tick has been dealt with. `existing` is the run that its period already had, if any. */
+export function withTickTaken(state: DagState, tick: number, existing: RunRecord | undefined): DagState {
+  if (tick <= state.highWater) return state;
+  const end = existing ? (existing.calendar?.intervalEnd ?? Date.parse(existing.logicalDate)) : tick;
+  return { ...state, highWater: tick, coveredUntil: end < tick ? end : undefined };
 }
 
 export function withPause(state: DagState, paused: boolean, now: number): DagState {

@@ -3,7 +3,7 @@ import type { Execution } from '../../model/format/common.js';
 import type { RunRecord } from '../../model/format/run-record.js';
 import { periodAt } from '../../model/run/calendar.js';
 import { runOfPeriod, startedRun } from '../../model/run/run.js';
-import { missedTicks } from '../../model/run/schedule.js';
+import { missedTicks, withTickTaken } from '../../model/run/schedule.js';
 import { ignoreConflict } from '../../store/conflicts.js';
 import { putDagState } from '../../store/dags.js';
 import { findPeriod } from '../../store/periods.js';
@@ -22,10 +22,10 @@ export async function takeTick(
   execution?: Execution,
 ): Promise<RunRecord> {
   const { state, stored } = slots;
-  const marked = { ...state, highWater: Math.max(state.highWater, tick) };
   const { run: existing, ...period } = await findPeriod(context.table, dag, periodAt(dag, tick), state.move);
+  const marked = withTickTaken(state, tick, existing);
   if (existing) {
-    if (state !== stored || tick > state.highWater) await context.table.commit([putDagState(marked, stored)]);
+    if (marked !== stored) await context.table.commit([putDagState(marked, stored)]);
     return existing;
   }
   const start = { id: context.uuid(), by: 'schedule' as const, at: context.now() };

@@ -59,6 +59,14 @@ function willNeverRun(history, awaited, dag, moment, end) {
   return end.at - tick > 10 * MINUTE && !wasScheduled && ![...history.backfills.values()].some(isAhead);
 }
 
+/** A new schedule owes the day that the old one would have run next. Where no schedule fires, a waiter cannot know that it never will. */
+function isOwedButNotFired({ ticks, versions: [first] }, awaited, dag) {
+  const old = dag && dagIn(first, dag.id);
+  if (ticks || !old?.schedule || !isDaily(dag) || (old.schedule === dag.schedule && old.timeZone === dag.timeZone))
+    return false;
+  return dayOf(dag, tickUnder(dag, awaited)) >= dayOf(old, nextTick(old, first.at));
+}
+
 export const waitForDag = {
   make,
   ends(task, end, { isOpen, isRetired }) {
@@ -69,7 +77,8 @@ export const waitForDag = {
       const runs = runsAwaited(history, awaited, dag ?? awaited.dag, moment);
       const isOut = isTimeUp(task, end) ? timedOutAs(task) : [];
       if (runs.length > 0) return runs.flatMap((run) => (isThere(run, spec.task, moment) ? 'succeeded' : isOut));
-      return willNeverRun(history, awaited, dag ?? awaited.dag, moment, end) ? 'failed' : isOut;
+      if (!willNeverRun(history, awaited, dag ?? awaited.dag, moment, end)) return isOut;
+      return isOwedButNotFired(history, awaited, dag) ? ['failed', isOut].flat() : 'failed';
     };
     const sightings = awaitedBy(task, end).flatMap((awaited) =>
       momentsDuring(history, end.by.at, end.at).flatMap((moment) =>

@@ -48,7 +48,7 @@ export const MUTANTS = [
     ],
     [
       'a cancel that was sent counts as the end',
-      'if (now - since < cancelSeconds * SECOND) return { task, wait: backOff(since, now) };',
+      'if (now - since < cancelSeconds * SECOND) return { task, wait: backOffSeconds(since, now) };',
       "return { task: withOutcome(task, 'cancelled', undefined, now) };",
       'A cancelled run',
     ],
@@ -94,7 +94,7 @@ export const MUTANTS = [
     ],
     [
       'a job from before a rerun decides the task',
-      'if (isStale(task, task.attempt)) return ended;',
+      'if (isFromBeforeRerun(task, task.attempt)) return ended;',
       '',
       'rerun after a stop',
     ],
@@ -171,18 +171,13 @@ export const MUTANTS = [
     ["a task's dead execution is not replaced", "=== 'running' ? 'open'", "? 'open'", 'A task whose execution died'],
   ]),
   ...inFile('lib/runtime/run/advance.ts', [
-    ['a mended past tells the next run nothing', 'while (run && hasNews &&', 'while (false &&', PAST],
+    ['a mended past tells the next run nothing', 'while (run && hasProgressed &&', 'while (false &&', PAST],
   ]),
   ...inFile('lib/runtime/job/step.ts', [
-    [
-      'a send does not check its run',
-      "move.call === 'send' ? checkRun(run) : undefined",
-      'undefined',
-      'stop before a send',
-    ],
+    ['a send does not check its run', "call === 'send' ? checkRun(run) : undefined", 'undefined', 'stop before a send'],
   ]),
   ...inFile('lib/store/launches.ts', [
-    ["a task's launch outlives its end", 'return before?.launch ? [{', 'return false ? [{', JOIN],
+    ["a task's launch outlives its end", 'return task.launch ? [{', 'return task.execution ? [{', JOIN],
   ]),
   ...inFile('lib/store/start-targets.ts', [
     ['a key does not find its run', 'await getRunIdOfKey(table, dag.id, key)', 'undefined', 'keys'],
@@ -199,15 +194,15 @@ export const MUTANTS = [
   ]),
   ...inFile('lib/model/job/pools.ts', [
     [
-      'a pool has one place too many',
+      'a pool has one slot too many',
       'const taken = new Set(',
       'size++; const taken = new Set(',
       'A task that waits for a place',
     ],
     [
-      'a place is freed when its task ends',
-      'if (!task || !place) return',
-      'if (!task || !place || isOver(task.state)) return',
+      'a slot is freed when its task ends',
+      'if (!task || !poolSlot) return',
+      'if (!task || !poolSlot || isOver(task.state)) return',
       'A place whose job nobody follows',
     ],
   ]),
@@ -232,8 +227,8 @@ export const MUTANTS = [
       'A run that fails twice and alerts',
     ],
   ]),
-  ...inFile('lib/model/run/ownership.ts', [
-    ['a stop fences nobody', 'return run.stop ?', 'return false ?', 'A cancelled run'],
+  ...inFile('lib/model/run/tries.ts', [
+    ['a stop fences nobody', ' && task.tryId.stopId === run.stop?.id', '', 'A cancelled run'],
     [
       "an earlier start's end counts for this one",
       'return isCurrent(run, task) || (isRetired',
@@ -256,7 +251,7 @@ export const MUTANTS = [
   ]),
   ...inFile('lib/model/run/periods.ts', [
     ["a day's run is looked for by its instant", '!isTick || !isDaily || this.byDate.size === 0', 'true', RACE],
-    ['a tick inside an older interval runs again', 'next.calendar.intervalStart < at ?', 'false ?', 260],
+    ['a tick inside an older interval runs again', 'each && each.calendar.intervalStart < at', 'false', 260],
     [
       "a day takes another day's run at its instant",
       'atInstant.calendar.timeZone) === day ?',

@@ -150,7 +150,9 @@ function brokenPasts(runs, tasks) {
       (run) => run.dag === dag && run.runId === run.logicalDate && run.runId < own.logicalDate,
     );
     const { runId: previous, taskStates = {} } = earlier.sort((a, b) => a.runId.localeCompare(b.runId)).at(-1);
-    const id = /"(.+?)"/.exec(waiting.message)[1];
-    return taskStates[id] && !isGood(taskStates[id]) ? { dag, runId: previous, task: id } : [];
+    // The awaited task may have been renamed since this one began to wait. People are shown the run's message.
+    const ids = [waiting, own.waitsForPast].map(({ message }) => /"(.+?)"/.exec(message)[1]);
+    const id = ids.find((each) => taskStates[each]);
+    return id && !isGood(taskStates[id]) ? { dag, runId: previous, task: id } : [];
   });
 }

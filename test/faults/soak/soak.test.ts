@@ -18,16 +18,24 @@ async function failuresOf(first, count) {
   return failures;
 }
 
-test.for([0, 1, 2, 3, 4])('random schedules of app %i break no promise', async (app) => {
+test('random schedules break no promise', async () => {
+  expect(await failuresOf(2 * SEEDS_PER_APP + 1, 12)).toEqual([]);
+});
+
+test.for([0, 1, 3, 4])('random schedules of app %i break no promise', { tags: 'long' }, async (app) => {
   expect(await failuresOf(app * SEEDS_PER_APP + 1, 12)).toEqual([]);
 });
 
-test.for([255, 270])('deployments that move a schedule break no promise, from seed %i', async (first) => {
-  expect(movesSchedules(first)).toBe(true);
-  expect(await failuresOf(first, 4)).toEqual([]);
-});
+test.for([255, 270])(
+  'deployments that move a schedule break no promise, from seed %i',
+  { tags: 'long' },
+  async (first) => {
+    expect(movesSchedules(first)).toBe(true);
+    expect(await failuresOf(first, 4)).toEqual([]);
+  },
+);
 
-test('a seed replays exactly, whatever was played before it', async () => {
+test('a seed replays exactly, whatever was played before it', { tags: 'long' }, async () => {
   const stories = async (seeds) => {
     const told = {};
     for (const seed of seeds) told[seed] = storyOf(await playSchedule(apps, seed, { traced: true }));

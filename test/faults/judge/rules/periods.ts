@@ -105,10 +105,17 @@ function* dropped(history, spans) {
     if (!dag?.schedule || (place > 0 && until - from < GRACE)) continue;
     for (const tick of ticksBetween(dag, dueFrom(spans.slice(0, place + 1)), until - GRACE)) {
       const isPassedOver = history.asked.some((each) => each.dag === dag.id && passesOver(each, tick));
+      // A new schedule goes on where the old one stopped, so it adds no run before the dag's first.
+      if (place > 0 && dag.catchup && tick <= firstIntervalStart(history, dag.id)) continue;
       if (!isPassedOver && runsOfTick(history, dag, tick, THE_END).length === 0)
         yield `dropped: the tick of ${dag.id} for ${instant(tick)}`;
     }
   }
+}
+
+function firstIntervalStart(history, id) {
+  const scheduled = periodsAt(history, id, THE_END).filter(({ start }) => start.record.start.by === 'schedule');
+  return scheduled.length === 0 ? -Infinity : Math.min(...scheduled.map(({ since }) => since));
 }
 
 /** The time from which each tick of the last of these spans is due a run. It is before the span if a day is still owed. */
