@@ -21,7 +21,7 @@ const ref = (name: Substitution) => `\${${name}}`;
 const BACK_OFF = { IntervalSeconds: 2, BackoffRate: 2, MaxDelaySeconds: 60, JitterStrategy: 'FULL' };
 const VERDICTS = [...Object.keys(REFUSALS), ...WORK_FAILURES];
 
-/** Every step is safe to repeat, so anything but a verdict is retried. */
+/** Every step is safe to repeat, so any error is retried but a refusal or the failure of the work itself. */
 const LAMBDA_RETRY = [
   { ErrorEquals: [...VERDICTS, RUN_GOES_ON], MaxAttempts: 0 },
   { ErrorEquals: [RUN_IS_STOPPING], MaxAttempts: 2000, IntervalSeconds: 5, BackoffRate: 1 },

@@ -17,7 +17,10 @@ const MACHINES_AT_ONCE = 80;
 
 const machinesIn = new WeakMap<Stack, CfnStateMachine[]>();
 
-/** CloudFormation takes at least a second over a resource, so a stack's further machines each wait for the one before. */
+/**
+ * CloudFormation takes at least a second over a resource. So making each further machine wait for the one before keeps
+ * a stack within that rate.
+ */
 function pace(machine: CfnStateMachine): void {
   const earlier = machinesIn.get(machine.stack) ?? [];
   const last = earlier.at(-1);

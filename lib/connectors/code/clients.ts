@@ -14,7 +14,10 @@ function onEngine() {
 
 let table: Table | undefined;
 
-/** The table that holds the claims, which are to these connectors what a vendor's list of jobs is to others. */
+/**
+ * The table of claims. A code task has no vendor to ask about its job, so its connector reads the claim that the runner
+ * stores.
+ */
 export function claimsTable(): Table {
   table ??= new Table(
     new DynamoDBClient({

@@ -92,7 +92,10 @@ const UNDELIVERED: CodeEnd = {
   },
 };
 
-/** Wins the claim in the runner's place, after which no delivery can begin the code. Undefined if the runner was first. */
+/**
+ * Gives an attempt up by storing its claim before the runner can, so that a late delivery cannot begin the code.
+ * Undefined if the runner was first.
+ */
 function giveUp(key: string, end: CodeEnd, now: number): Promise<CodeClaim | undefined> {
   return winCodeClaim(claimsTable(), key, { claimedAt: now, end, endedAt: now });
 }
@@ -109,7 +112,8 @@ async function submit(
   call: AttemptCall<unknown> & { resend: boolean },
 ): Promise<Submitted> {
   const job = { id: request.key };
-  // A deployment may have removed the runner since the first send. The claim then tells what became of that.
+  // A deployment may have removed the runner since the first send. Only the claim can then tell whether that send began
+  // the code.
   if (call.resend && (!process.env[RUNNER_VARIABLE] || (await getCodeClaim(claimsTable(), job.id)))) {
     return { kind: 'started', job, existing: true };
   }

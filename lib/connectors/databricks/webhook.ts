@@ -7,7 +7,7 @@ const delivery = z.object({ run: z.object({ run_id: int64 }), task: z.unknown().
 export const databricksWebhook: Webhook = {
   read(body) {
     const { run, task } = delivery.parse(body);
-    // The end of one task of a run is no news of the run.
+    // Databricks also reports the end of each task of a run, which says nothing of whether the run has ended.
     return task ? [] : [run.run_id];
   },
   setup:

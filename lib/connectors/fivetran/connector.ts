@@ -45,7 +45,8 @@ export const fivetranConnector = defineConnector<FivetranSyncOptions, NextSync, 
   },
 
   async submit(sync, call) {
-    // Another task may have had its turn since this one prepared. Its sync would then pass for the next one.
+    // Another task may have run a sync between this one's `prepare` and its taking the lock. That sync's end would be
+    // taken for this one's.
     const connection = await readUsableConnection(call, sync.connectionId).catch(rethrowUnsent);
     if (hasBegun(sync, connection)) return call.resend ? { kind: 'accepted' } : busy(connection, 'wait');
     // A resend comes only once no earlier trigger can start a sync any more.

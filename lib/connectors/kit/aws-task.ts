@@ -117,7 +117,8 @@ export function granted(kind: ResourceKind, option: string, text: string, scope:
   const part = (index: number, own: string) => (isArn ? Fn.select(index, Fn.split(':', filled)) : own);
   const beside = (path: string) =>
     `arn:${part(1, scope.partition)}:${kind.service}:${part(3, scope.region)}:${part(4, scope.account)}:${path}`;
-  // A token may stand for a name or an ARN. Written twice around the ARN's mark, its second piece is the name either way.
+  // A token may come to a name or to an ARN. Joining it to itself with the text that precedes the name in an ARN, and
+  // splitting there, gives the name as the second piece in both cases.
   const mark = `:${kind.prefix}`;
   const name = Fn.select(1, Fn.split(mark, filled + mark + filled));
   const isWhole = isArn || referenceIn(filled)?.displayName.endsWith('Arn');

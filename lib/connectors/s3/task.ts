@@ -51,6 +51,7 @@ function bucketArn(given: string, scope: GrantScope): string {
   if (!Token.isUnresolved(filled) && !locate(BUCKET, filled)) {
     throw new Refusal('InvalidDag', `bucket comes to "${filled}"; ${BUCKET.help}.`);
   }
-  // A token may stand for a name or an ARN. Written twice around the ARN's mark, its second piece is the name either way.
+  // A token may come to a name or to an ARN. Joining it to itself with the text that precedes the name in an ARN, and
+  // splitting there, gives the name as the second piece in both cases.
   return `arn:${scope.partition}:s3:::${Fn.select(1, Fn.split(':::', `${filled}:::${filled}`))}`;
 }

@@ -78,7 +78,7 @@ export type TaskEvent = Extract<AlertEvent, 'task_failed' | 'retry'>;
 /** The alert that a change to a task's record is due, if any. What a cancel does to a task is due none. */
 export function taskEvent(task: TaskRecord, before: TaskRecord | undefined): TaskEvent | undefined {
   if (task.tryId.stopId !== undefined || task.cancel?.ofTask) return undefined;
-  // A new start has only carried its end over.
+  // A new start has only copied an earlier end into its own try, and that end has had its alert.
   if (task.endedAt !== undefined && task.endedAt === before?.endedAt && task.state === before.state) return undefined;
   const { startId, retryNumber } = task.tryId;
   const isReset =

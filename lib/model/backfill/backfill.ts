@@ -91,7 +91,10 @@ export function withOutcome(backfill: BackfillRecord, { position, state, leftFai
   };
 }
 
-/** After a date's run has closed. If a task with `dependsOnPast` has not succeeded there, it can in no later date. */
+/**
+ * After a date's run has closed: stops the backfill if a task with `dependsOnPast` has not succeeded, since every later
+ * date would wait for it.
+ */
 export function stoppedIfPastIsBroken(backfill: BackfillRecord, dag: Dag | undefined, run: RunRecord): BackfillRecord {
   const { logicalDate, taskStates = {} } = run;
   const isBroken = ({ id, settings }: TaskSpec) =>

@@ -35,7 +35,10 @@ export function planDate(
   };
 }
 
-/** A run's value may be a person's choice, or only the default of its time. The request must say which is to hold. */
+/**
+ * Refuses a backfill that would silently reset a run's param to the default. That value may have been a person's
+ * choice.
+ */
 export function checkReplacementsAreAsked(
   backfill: BackfillRecord,
   planned: readonly DatePlan[],

@@ -39,7 +39,10 @@ export function distinctDestinations(destinations: readonly Destination[]): Dest
   return [...new Map(destinations.map((each) => [destinationName(each), each])).values()];
 }
 
-/** Each takes an item in the write that causes an alert, and may hold all of the alert's text. */
+/**
+ * Each destination adds an item to the transaction that stores an alert, and that item may hold all of the alert's
+ * text.
+ */
 const MOST_DESTINATIONS = 10;
 const A_LIST = 'give a list such as [slack(), pagerDuty()]';
 
