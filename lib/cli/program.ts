@@ -32,7 +32,7 @@ function onDag(parent: Command, name: string, description: string): Command {
   return parent.command(name).description(description).argument('<dag>', "the dag's id", nonBlank);
 }
 
-function onRun(parent: Command, name: string, description: string): Command {
+function runCommand(parent: Command, name: string, description: string): Command {
   return onDag(parent, name, description).argument('<date>', "the run's logical date or id");
 }
 
@@ -127,19 +127,19 @@ function addRunCommands(program: Command, session: Session): void {
     .option('--date <date>', 'the logical date (default: this instant)')
     .addOption(paramsOption())
     .action((dag, options) => render(session, dag, options));
-  onRun(program, 'show', 'show a run and its tasks')
+  runCommand(program, 'show', 'show a run and its tasks')
     .option('--requests', 'also show what each task sent, such as its SQL')
     .action((dag, date, options) => runs.show(session, dag, date, options));
-  onRun(program, 'retry', 'try one failed task again while the others go on, and follow the run')
+  runCommand(program, 'retry', 'try one failed task again while the others go on, and follow the run')
     .argument('<task>', "the task's id", nonBlank)
     .addOption(detachOption())
     .action((dag, date, task, options) => retry(session, dag, date, task, options));
-  onRun(program, 'cancel', 'stop a run and cancel its jobs')
+  runCommand(program, 'cancel', 'stop a run and cancel its jobs')
     .option('--task <task>', 'cancel this task alone; the others go on', nonBlank)
     .action((dag, date, { task }) =>
       task === undefined ? runs.cancel(session, dag, date) : cancelTask(session, dag, date, task),
     );
-  onRun(program, 'mark', 'settle a task that you dealt with by hand')
+  runCommand(program, 'mark', 'settle a task that you dealt with by hand')
     .argument('<task>', "the task's id", nonBlank)
     .addArgument(new Argument('<state>', 'its outcome').choices(['succeeded', 'failed']))
     .action((dag, date, task, state) => runs.mark(session, dag, date, task, state));

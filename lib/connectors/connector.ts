@@ -114,7 +114,9 @@ export interface ConnectorDefinition<Options, Request, Credentials> extends Temp
   cancel(job: Job<Request>, call: AttemptCall<Credentials>): Promise<void>;
   /** Tells a job that `status` found `stalled` to go on. It may be repeated, so it must never disturb a running job. */
   resume?(job: Job<Request>, call: AttemptCall<Credentials>): Promise<void>;
-  /** The jobs that this request may have started, oldest first. An empty list must prove that there is none yet. */
+  /**
+   * The jobs that this request may have started, oldest first. It throws unless it has seen all that the vendor shows.
+   */
   find?(request: Request, call: AttemptCall<Credentials>): Promise<JobRef[]>;
   /**
    * For a connector with `find`: whether the key is a guarantee for this request, so that resending is its look-up.

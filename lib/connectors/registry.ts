@@ -28,7 +28,10 @@ export const REGISTRY = new Map<string, () => Promise<Connector>>([
   ['glue', async () => (await import('./glue/connector.js')).glueConnector],
 ]);
 
-/** The names that no connector of a user's may have. One that has the name of any other built-in takes its place. */
+/**
+ * The names that no connector of a user's may have. Add none: users may have given any other name to a connector of
+ * their own, which then takes the built-in's place.
+ */
 export const RESERVED_NAMES = ['airbyte', 'snowflake', 'databricks-run-now', 'databricks-submit-run', 'step-function'];
 
 /** The events that wake AWS tasks. A vendor's tasks are woken by its connector's `webhook`. */

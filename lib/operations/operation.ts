@@ -59,7 +59,7 @@ const runShape = { dag: idInput, date: dateInput };
 export const runKeyAnswer = z.object(runKeyShape);
 
 /** An `inFunction` operation that changes the run which `dag` and `date` name. Its reply is that run's document. */
-export function onRun<Shape extends z.ZodRawShape>(
+export function runOperation<Shape extends z.ZodRawShape>(
   shape: Shape,
   handler: (input: Parsed<Shape>, context: ControlContext, run: RunKey) => Promise<void>,
 ): Operation<typeof runShape & Shape, RunDocument> {

@@ -16,7 +16,7 @@ import { cancelRun } from '../runtime/run/stop.js';
 import { getLatestBackfill } from '../store/backfills.js';
 import { getPreviousRun, listRuns } from '../store/runs.js';
 import { requireBackfill, requireRun, viewBackfill, viewDryRun, viewRun } from '../store/views.js';
-import { inClient, inFunction, type Operation, onRun, requestId } from './operation.js';
+import { inClient, inFunction, type Operation, requestId, runOperation } from './operation.js';
 import { readCredentialChecks, readSite } from './queries/deployment.js';
 import { findRuns } from './queries/find-runs.js';
 import { pageBound, readDagSummary, readRunsPage } from './queries/listings.js';
@@ -161,17 +161,17 @@ const ONE_RUN = {
     startRun(stack, await planStart(stack, request), waiting),
   ),
   /** Stores a cancel of the run, or of one task. Either ends once its jobs are over. */
-  cancel: onRun({ task: task.optional(), plan, requestId }, ({ task, plan, requestId }, context, run) =>
+  cancel: runOperation({ task: task.optional(), plan, requestId }, ({ task, plan, requestId }, context, run) =>
     task === undefined
       ? cancelRun(context, { ...run, startId: plan })
       : cancelTask(context, { ...run, task, requestId }, plan),
   ),
   /** Gives one failed task, and those that it kept back, another try. */
-  retry: onRun({ task, plan, requestId }, ({ task, plan, requestId }, context, run) =>
+  retry: runOperation({ task, plan, requestId }, ({ task, plan, requestId }, context, run) =>
     retryTask(context, context.deployment.requireDag(run.dag), { ...run, task, requestId }, plan),
   ),
   /** With `was`, it is refused if the task is no longer in that state. */
-  mark: onRun(
+  mark: runOperation(
     { task, state: z.enum(['succeeded', 'failed']), was: optionalText },
     ({ task, state, was }, context, run) => markTask(context, { ...run, task }, state, was),
   ),

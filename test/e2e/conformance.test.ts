@@ -66,6 +66,7 @@ const ToldCode = {
   },
 };
 
+// A row has a name, a task, its stand-in, that stand-in's options, and what the vendor `lacks`.
 describe.each([
   ['airbyteSync', airbyteSync({ connectionId: CONNECTION }), AirbyteStandIn, {}],
   [

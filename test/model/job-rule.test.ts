@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { settingsSchema } from '../../lib/model/dag/task.js';
 import { nextAction, onNoAnswer, onStatus } from '../../lib/model/job/rule.js';
-import { onNotFound, onSubmitted, resend } from '../../lib/model/job/sending.js';
-import { DAY, HOUR } from '../../lib/model/time/time.js';
+import { onNotFound, onSubmitted, planKeyedResend } from '../../lib/model/job/sending.js';
+import { DAY, HOUR, MINUTE } from '../../lib/model/time/time.js';
 
 const error = { name: 'Bad', message: 'Bad.' };
 const address = { key: 'key', generation: 0, connector: 'acme', request: {}, since: 0, timeoutSeconds: 86_400 };
@@ -82,7 +82,31 @@ test('a stop that leaves an unanswered submit alone still frees its lock', () =>
   const holding = { ...intent, resourceLock: 'shared', holdsLock: true };
   const stopping = task({ intent: holding, cancel: { reason: 'stop', since: 0 } }, { cancelOnStop: false });
 
-  expect(resend(stopping, holding, 'next', 1)).toEqual({
+  expect(planKeyedResend(stopping, holding, 'next', 1)).toEqual({
     task: expect.objectContaining({ state: 'cancelled', intent: { ...holding, holdsLock: false } }),
   });
+});
+
+test.each([
+  [undefined, 4 * MINUTE],
+  [600, 11 * MINUTE],
+])(
+  'a task that gives up at a wrong address holds its resource while its submit may land (lag %s)',
+  (lagSeconds, held) => {
+    const holding = { ...intent, resourceLock: 'shared', holdsLock: true, misaddressed: true, lagSeconds };
+    const doubting = task({ intent: holding, outage: { since: 0, doubtfulSince: 0, error } });
+
+    const failed = onNoAnswer(doubting, { error, persistence: 'doubtful', noEffect: false }, 20_000).task;
+
+    expect(failed).toMatchObject({ state: 'failed', intent: { holdsLock: false } });
+    expect(failed.requestsInFlight).toEqual([{ token: 'mine', resourceLock: 'shared', landsBy: intent.sendBy + held }]);
+  },
+);
+
+test('a keyed resend that is only accepted again waits before the next, and gives up after an hour', () => {
+  const resent = { ...intent, inDoubt: true };
+  const first = onSubmitted(task({ intent: resent }), resent, { kind: 'accepted' }, 0);
+
+  expect(first.wait).toBeGreaterThan(0);
+  expect(onSubmitted(first.task, resent, { kind: 'accepted' }, HOUR).task.error.name).toBe('OutcomeUnknown');
 });

@@ -43,16 +43,23 @@ export type JobHandle = z.output<typeof jobHandleSchema>;
 /** A submit that may have been sent, and whose job's id is not stored yet. */
 export const intentSchema = jobHandleSchema.extend({
   decision: decisionSchema,
-  /** Identifies the one send that may be made now. Only the invocation that stored it makes that send. */
+  /**
+   * Identifies the one send that may be made now, and is never sent. Only the invocation that stored it makes that
+   * send.
+   */
   token: z.string(),
   /** That invocation sends nothing after this time, so others can tell when its send can no longer arrive. */
   sendBy: z.number(),
   /** When the earliest send that may have started a job was made. */
   sentAt: z.number(),
-  /** An earlier send may have started a job, whatever becomes of this one. */
+  /** It was resent under its key, so an earlier send may have started a job. A resend after a search leaves no doubt. */
   inDoubt: z.boolean(),
+  /** It has been sent more than once, in either way. */
   resent: z.boolean(),
+  /** It holds `resourceLock`. A task that ends keeps its intent for a later start, but gives up the lock. */
   holdsLock: z.boolean(),
+  /** The connector's, if it needs a resource lock. */
+  lagSeconds: z.number().optional(),
   /** The first send, and every call since, was answered as a wrong URL would answer. */
   misaddressed: z.boolean().optional(),
   /** The vendor took the latest send without naming its job. */

@@ -28,6 +28,7 @@ export const originSchema = z.object({
 });
 export type Origin = z.output<typeof originSchema>;
 
+/** A run. Every start resets each field that `startedRun` does not carry over. */
 export const runSchema = z.object({
   dag: z.string(),
   runId: z.string(),

@@ -32,19 +32,8 @@ export function deadlineOf(attempt: Attempt): number {
 }
 
 export function handleOf(from: JobHandle): JobHandle {
-  const {
-    key,
-    generation,
-    connector,
-    credentials,
-    secretId,
-    resourceLock,
-    poolSlot,
-    queue,
-    request,
-    since,
-    timeoutSeconds,
-  } = from;
+  const { key, generation, connector, credentials, secretId, request, since, timeoutSeconds } = from;
+  const { resourceLock, poolSlot, queue } = from;
   return {
     key,
     generation,

@@ -1,4 +1,5 @@
 import type { TaskRecord } from '../format/task-record.js';
+import { SECOND } from '../time/time.js';
 import { TIME_LIMITS } from './time-limits.js';
 
 // A request that got no reply may still reach the vendor. Airbyte's cancel stops whichever job is on the connection
@@ -20,7 +21,8 @@ export function withCancelInFlight(task: TaskRecord, token: string, now: number)
 export function withSubmitInFlight(task: TaskRecord, now: number): TaskRecord {
   const { intent } = task;
   if (!intent?.holdsLock) return task;
-  const landsBy = intent.sendBy + TIME_LIMITS.invocation + TIME_LIMITS.longestLag;
+  const lag = Math.max(TIME_LIMITS.longestLag, (intent.lagSeconds ?? 0) * SECOND);
+  const landsBy = intent.sendBy + TIME_LIMITS.invocation + lag;
   return landsBy > now
     ? withInFlight(task, { token: intent.token, resourceLock: intent.resourceLock, landsBy }, now)
     : task;

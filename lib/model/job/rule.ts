@@ -18,6 +18,7 @@ import {
   withUnknownOutcome,
 } from './attempts.js';
 import { stopCancels } from './entry.js';
+import { withSubmitInFlight } from './in-flight.js';
 import { phaseOf } from './phase.js';
 import { failIfUnsafeToRepeat } from './repeat-guard.js';
 import { afterEmptyCheck } from './sensors.js';
@@ -155,7 +156,7 @@ export function onCancelSent(before: TaskRecord, now: number, cancelSeconds = TI
   };
 }
 
-/** No answer never leads to a submit. It leads to a wait, and every wait is bounded. */
+/** No answer is never taken for "no job". It leads to a wait, and every wait is bounded. */
 export function onNoAnswer(before: TaskRecord, failure: NoAnswer, now: number): Transition {
   const { persistence } = failure;
   const error = capError(failure.error);
@@ -178,7 +179,8 @@ export function onNoAnswer(before: TaskRecord, failure: NoAnswer, now: number): 
     return { task: abandoned(task, now) };
   if (intent?.misaddressed && !task.cancel && now - (doubtfulSince ?? now) >= TIME_LIMITS.doubt) {
     const next = 'Then start the run again: Relatch first asks whether this submit started a job.';
-    return { task: failedWithUnknownOutcome(task, { name: error.name, message: `${error.message} ${next}` }) };
+    const told = { name: error.name, message: `${error.message} ${next}` };
+    return { task: failedWithUnknownOutcome(withSubmitInFlight(task, now), told) };
   }
   const expired =
     persistence === 'final' ||

@@ -31,7 +31,7 @@ export function followsFailure(task: TaskRecord): boolean {
 
 export function firstSend(
   task: TaskRecord,
-  handle: JobHandle,
+  handle: JobHandle & Pick<Intent, 'lagSeconds'>,
   repair: boolean,
   token: string,
   now: number,
@@ -54,7 +54,7 @@ function decisionFor(task: TaskRecord): Decision {
 }
 
 /** For a vendor whose key is a guarantee, sending again is the look-up. */
-export function resend(task: TaskRecord, intent: Intent, token: string, now: number): Transition {
+export function planKeyedResend(task: TaskRecord, intent: Intent, token: string, now: number): Transition {
   // A stop that leaves jobs running need not learn this one's id, unless it has a pool slot that must be freed at its
   // end.
   if (task.cancel && !stopCancels(task) && !intent.poolSlot) {
@@ -67,7 +67,7 @@ export function resend(task: TaskRecord, intent: Intent, token: string, now: num
 }
 
 /** No send of this intent can start a job that shows after this time. */
-export function tooLateAt(intent: Intent, lagSeconds = 60): number {
+export function lastShowingAt(intent: Intent, lagSeconds = 60): number {
   return intent.sendBy + TIME_LIMITS.invocation + lagSeconds * SECOND;
 }
 
@@ -84,19 +84,25 @@ export function withdrawn(task: TaskRecord): TaskRecord {
 }
 
 /**
- * The vendor showed no such job. `tooLate` says that the submit could no longer have shown up. It must hold for the
+ * The vendor showed no such job. `absenceIsProof` says that the submit could no longer have shown up. It must hold for the
  * time when the vendor was asked, since the job may have appeared while the answer was on its way.
  */
-export function onNotFound(task: TaskRecord, asked: Intent, tooLate: boolean, token: string, now: number): Transition {
+export function onNotFound(
+  task: TaskRecord,
+  asked: Intent,
+  absenceIsProof: boolean,
+  token: string,
+  now: number,
+): Transition {
   const intent = withRightAddress(asked);
-  if (!tooLate) return { task: { ...task, intent }, wait: backOffSeconds(intent.sentAt, now) };
+  if (!absenceIsProof) return { task: { ...task, intent }, wait: backOffSeconds(intent.sentAt, now) };
   const lostLock = intent.resourceLock !== undefined && !intent.holdsLock;
   const outlasted = task.outage !== undefined && now - task.outage.since >= TIME_LIMITS.outage;
   if (task.cancel || isFromBeforeRerun(task, intent) || lostLock || outlasted) return { task: withdrawn(task) };
   const again = { ...intent, token, sendBy: now + TIME_LIMITS.send, sentAt: now, resent: true, accepted: undefined };
   // A vendor that keeps accepting and starts nothing has as long as one that is down.
   const outage = task.outage ?? (intent.accepted ? { since: intent.sentAt, error: NEVER_STARTED } : undefined);
-  return { task: { ...withdrawn(task), intent: again, outage }, call: 'send' };
+  return { task: { ...task, inherited: undefined, unanswered: undefined, intent: again, outage }, call: 'send' };
 }
 
 const NEVER_STARTED = { name: 'JobNeverStarted', message: 'The vendor accepts the request, but starts no job.' };
@@ -116,7 +122,8 @@ export function onSubmitted(task: TaskRecord, sent: Intent, reply: Submitted | N
   const { intent } = task;
   if (intent?.key !== sent.key) return { task };
   if ('kind' in reply && reply.kind === 'started') {
-    if (!(reply.existing ?? sent.inDoubt)) {
+    const startedByThisSend = !(reply.existing ?? sent.inDoubt);
+    if (startedByThisSend) {
       return { task: withJob({ ...task, inherited: undefined }, intent, reply.job, intent.decision, now) };
     }
     return { task: adopted(task, intent, reply.job) };
@@ -124,7 +131,10 @@ export function onSubmitted(task: TaskRecord, sent: Intent, reply: Submitted | N
   if (intent.token !== sent.token) return { task, wait: 1 };
   if (!('kind' in reply)) return onUnansweredSend(task, intent, reply, now);
   if (reply.kind === 'accepted') {
-    return { task: { ...task, inherited: undefined, intent: { ...intent, accepted: true } } };
+    const accepted = { ...task, inherited: undefined, intent: { ...intent, accepted: true } };
+    // With no `find`, the look-up is a resend. One that is only accepted again is paced and bounded like an outage.
+    const unnamed = { error: NEVER_STARTED, persistence: 'passing', noEffect: false } as const;
+    return sent.inDoubt ? onNoAnswer(accepted, unnamed, now) : { task: accepted };
   }
 
   if (reply.kind === 'rejected' && intent.decision === 'repaired' && task.attempt) {
@@ -150,7 +160,8 @@ function onUnansweredSend(task: TaskRecord, intent: Intent, failure: NoAnswer, n
   if (failure.noEffect && !intent.inDoubt) return onNoAnswer(withdrawn(task), failure, now);
   const suspect = failure.persistence === 'doubtful' && !intent.resent;
   const transition = onNoAnswer(suspect ? { ...task, intent: { ...intent, misaddressed: true } } : task, failure, now);
-  // However long the outage has lasted, this send is new, and gets its look-up before the task gives up.
+  // However long the outage has lasted, a new send gets its look-up before the task gives up. A keyed resend
+  // (`inDoubt`) was itself that look-up.
   return transition.task.state === 'failed' && !intent.inDoubt ? { task, wait: 1 } : transition;
 }
 

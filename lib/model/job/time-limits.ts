@@ -14,7 +14,7 @@ export const TIME_LIMITS = {
   doubt: 20 * SECOND,
   /** For a cancel that got no reply to reach the vendor all the same. */
   cancelInTransit: MINUTE,
-  /** For a job to show after its submit, at the slowest vendor that needs a resource lock. */
+  /** For a job to show after its submit, at the slowest built-in vendor that needs a resource lock. */
   longestLag: 3 * MINUTE,
   /** For a cancel to be confirmed. */
   cancel: 15 * MINUTE,

@@ -81,7 +81,8 @@ export function startedRun(
   const params = resolveParams(dag, request.params);
   const earlierStarts = existing && [...(existing.earlierStarts ?? []), existing.start.id].slice(-STARTS_KEPT);
   const moved = existing && (isByPerson(start) || request.rerun ? withGraph(existing, graph) : existing);
-  const fresh = {
+  // A start makes the record anew. A field that is not carried over here, or below, is reset by it.
+  const common = {
     dag: dag.id,
     runId,
     logicalDate,
@@ -101,18 +102,18 @@ export function startedRun(
   if (request.rerunFrom !== undefined) checkTaskId(dag.id, graph, request.rerunFrom);
   if (!existing) {
     if (request.rerunFrom === undefined)
-      return { ...fresh, params, skip: [], generation: 0, rerunGeneration: 0, taskRerunGenerations: {} };
+      return { ...common, params, skip: [], generation: 0, rerunGeneration: 0, taskRerunGenerations: {} };
     throw new Refusal('UnknownRun', `Dag "${dag.id}" has no run for ${runId}, so there is no task to repeat.`);
   }
 
   const next = existing.generation + 1;
   if (request.rerun) {
     const kept = request.params ? params : existing.params;
-    return { ...fresh, params: kept, skip: [], generation: next, rerunGeneration: next, taskRerunGenerations: {} };
+    return { ...common, params: kept, skip: [], generation: next, rerunGeneration: next, taskRerunGenerations: {} };
   }
   checkSameParams(dag, existing, request);
   const { skip, generation, rerunGeneration, taskRerunGenerations } = existing;
-  const continued = { ...fresh, params: existing.params, skip, generation, rerunGeneration, taskRerunGenerations };
+  const continued = { ...common, params: existing.params, skip, generation, rerunGeneration, taskRerunGenerations };
   if (request.rerunFrom === undefined) return continued;
   const repeated = withDownstream(graph, request.rerunFrom);
   const formerIds = dag.tasks.flatMap(({ id, renamedFrom = [] }) => (repeated.includes(id) ? renamedFrom : []));

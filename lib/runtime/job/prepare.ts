@@ -59,6 +59,7 @@ export async function prepareJob(context: JobContext, job: JobToPrepare): Promis
     const handle = {
       ...target,
       resourceLock: connector.turn?.(options),
+      lagSeconds: connector.turn && connector.lagSeconds,
       queue: endQueueOf(context, connector, prepared.request),
       request: asStored(prepared.request),
     };

@@ -14,7 +14,7 @@ import { getRun } from '../../store/runs.js';
 import type { Table } from '../../store/table.js';
 import { getTask } from '../../store/tasks.js';
 import { hasWaitersAhead } from '../waiting/queues.js';
-import { isLockFree } from './intents.js';
+import { wasLockFree } from './intents.js';
 import type { JobContext } from './vendors.js';
 
 /** The task's wait, if its job needs a resource lock and other tasks are in its way. The intent's write takes the lock. */
@@ -31,7 +31,7 @@ export async function awaitResourceLock(
   const busy = (message: string) => ({ name: 'ConnectionBusy', message });
   // The vendor may have shown a job that another task has just started. That task either still holds the lock, or has
   // claimed the job in the write that freed it. Reading the lock first and the claim second cannot miss both.
-  const isFree = await isLockFree(context, resourceLock);
+  const isFree = await wasLockFree(context, resourceLock);
   const claim =
     isFree && prepared.kind === 'busy' && prepared.job && (await getClaim(table, resourceLock, prepared.job.id));
   // It needs no lock to attach to a stranger's job, or to fail because of it.

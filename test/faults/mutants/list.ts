@@ -22,7 +22,7 @@ export const MUTANTS = [
   ...inFile('lib/model/job/sending.ts', [
     [
       'a submit is sent again before it could show',
-      'if (!tooLate) return',
+      'if (!absenceIsProof) return',
       'if (false) return',
       'Snowflake, where a resend runs again',
     ],

@@ -31,7 +31,10 @@ export function* stops(history) {
   }
   for (const { what, dag, date, at, answeredAt, error } of history.asked) {
     if (what !== 'cancel' || answeredAt === undefined || error) continue;
-    const records = history.run(dag, date).recordsDuring(at, answeredAt);
+    // A date that has no run of its own names its one run with a key.
+    const own = history.run(dag, date).recordsDuring(at, answeredAt);
+    const keyed = history.runs.filter((run) => run.dag === dag && run.id.startsWith(`${date}_`));
+    const records = own.some(Boolean) ? own : keyed.flatMap((run) => run.recordsDuring(at, answeredAt));
     if (!records.some((record) => record && (record.stop || isOver(record.state))))
       yield `lost: the cancel of ${dag} ${date}`;
   }
