@@ -2,7 +2,7 @@ import type { ErrorInfo } from '../model/errors.js';
 import { fieldsText } from '../model/fields-text.js';
 import type { RunDocument, TaskDocument } from '../model/run/documents.js';
 import type { WaitingDocument } from '../model/run/waiting.js';
-import { countEach, duration } from '../model/summaries.js';
+import { countEach, duration, endsInTimeout } from '../model/summaries.js';
 import { SECOND } from '../model/time/time.js';
 import type { FoundRuns } from '../operations/queries/find-runs.js';
 import type { DagSummary, RunSummary, RunsPage } from '../operations/queries/listings.js';
@@ -28,8 +28,10 @@ function runState(run: RunDocument): string {
   return run.state === 'pending' ? 'pending, queued behind other runs' : run.state;
 }
 
-function waitingText({ message, until }: WaitingDocument): string {
-  return `Waiting: ${message}${until ? ` (until ${until})` : ''}`;
+/** The message comes last, because it may end in a command. */
+function waitingText(waiting: WaitingDocument): string {
+  const end = waiting.until ? ` (${endsInTimeout(waiting) ? 'times out at' : 'until'} ${waiting.until})` : '';
+  return `Waiting${end}: ${waiting.message}`;
 }
 
 function taskRow(id: string, task: TaskDocument): string[] {

@@ -14,7 +14,7 @@ const subjectShape = {
 };
 type Subject = z.output<z.ZodObject<typeof subjectShape>>;
 
-/** Each action as a command line, without the program. The names are stored, so none may be removed. */
+/** Each action as one command line, without the program. The names are stored, so none may be removed. */
 const COMMANDS = {
   listDags: () => 'dags',
   listRuns: ({ dag }) => `runs ${dag}`,
@@ -28,20 +28,36 @@ const COMMANDS = {
   cancelRun: ({ dag, runId }) => `cancel ${dag} ${runId}`,
   cancelTask: ({ dag, runId, task }) => `cancel ${dag} ${runId} --task ${task}`,
   retryTask: ({ dag, runId, task }) => `retry ${dag} ${runId} ${task}`,
-  markTask: ({ dag, runId, task }) => `mark ${dag} ${runId} ${task} succeeded|failed`,
   markSucceeded: ({ dag, runId, task }) => `mark ${dag} ${runId} ${task} succeeded`,
   markFailed: ({ dag, runId, task }) => `mark ${dag} ${runId} ${task} failed`,
   showBackfill: ({ dag }) => `backfill show ${dag}`,
-  manageBackfill: ({ dag }) => `backfill show|resume|cancel ${dag}`,
+  resumeBackfill: ({ dag }) => `backfill resume ${dag}`,
+  cancelBackfill: ({ dag }) => `backfill cancel ${dag}`,
   backfillFailedDates: ({ dag, from, to }) => `backfill create ${dag} --from ${from} --to ${to} --reprocess failed`,
 } satisfies Record<string, (subject: Subject) => string>;
 
-export type RemedyAction = keyof typeof COMMANDS;
+export type CommandAction = keyof typeof COMMANDS;
+
+/** The actions that leave a choice, with a label for each way. A command line can do only one thing. */
+const CHOICES = {
+  markTask: {
+    startRun: 'To ask once more',
+    markSucceeded: 'Or, if its work was done',
+    markFailed: 'Or, if it was not',
+  },
+  manageBackfill: {
+    showBackfill: 'To see it',
+    resumeBackfill: 'To go on with it, if it is paused',
+    cancelBackfill: 'To cancel it',
+  },
+} satisfies Record<string, Partial<Record<CommandAction, string>>>;
+
+export type RemedyAction = CommandAction | keyof typeof CHOICES;
 
 export const remedySchema = z.object({
   /** Leads up to the command or the link, as in "To mend it". */
   label: z.string(),
-  action: z.enum(Object.keys(COMMANDS) as RemedyAction[]),
+  action: z.enum(Object.keys({ ...COMMANDS, ...CHOICES }) as RemedyAction[]),
   ...subjectShape,
 });
 /** Something that a person can do about an error or a wait. */
@@ -62,14 +78,25 @@ export function askAgainOrMark(task: Subject): Remedy {
   return remedy('Start the run again to ask once more, or settle it', 'markTask', task);
 }
 
+const isCommand = (action: RemedyAction): action is CommandAction => Object.hasOwn(COMMANDS, action);
+
+/** The remedies as a person is offered them: one for each choice. */
+export function choicesOf(remedies: readonly Remedy[] = []): (Remedy & { action: CommandAction })[] {
+  return remedies.flatMap(({ action, ...rest }) =>
+    isCommand(action)
+      ? { ...rest, action }
+      : Object.entries(CHOICES[action]).map(([way, label]) => ({ ...rest, label, action: way as CommandAction })),
+  );
+}
+
 /** `program` is how the command begins, such as `relatch --local`. */
-export function commandFor(program: string, action: RemedyAction, subject: Subject = {}): string {
+export function commandFor(program: string, action: CommandAction, subject: Subject = {}): string {
   return `${program} ${COMMANDS[action](subject)}`;
 }
 
-/** The message, followed by each remedy as a command to paste. */
-export function textWithCommands(program: string, { message, remedies = [] }: Explanation): string {
-  const commands = remedies.map((each) => `${each.label}: ${commandFor(program, each.action, each)}`);
+/** The message, followed by each remedy as a command to paste. A command ends its line, so add nothing after it. */
+export function textWithCommands(program: string, { message, remedies }: Explanation): string {
+  const commands = choicesOf(remedies).map((each) => `${each.label}: ${commandFor(program, each.action, each)}`);
   return commands.length === 0 ? message : `${message} ${commands.join('\n')}`;
 }
 

@@ -1,4 +1,5 @@
 import { own } from './json.js';
+import type { WaitingDocument } from './run/waiting.js';
 import { DAY, HOUR, MINUTE, SECOND } from './time/time.js';
 
 // Short forms that the CLI and the web page both show.
@@ -15,4 +16,9 @@ export function countEach(values: string[]): Record<string, number> {
   const counts: Record<string, number> = {};
   for (const value of values) counts[value] = (own(counts, value) ?? 0) + 1;
   return counts;
+}
+
+/** Whether a wait's `until` is the task's timeout. After any other wait, the task goes on. */
+export function endsInTimeout({ reason }: WaitingDocument): boolean {
+  return reason === 'dag' || reason === 'data';
 }

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { buildProgram } from '../../lib/cli/program.js';
-import { commandFor, remedySchema } from '../../lib/model/remedies.js';
+import { runProgress, runText } from '../../lib/cli/run-text.js';
+import { remedy, remedySchema, textWithCommands } from '../../lib/model/remedies.js';
 import { SlackStandIn } from '../../lib/testing/index.js';
 import { spawnCli, until } from './support/command.js';
 import { localProjects } from './support/local.js';
@@ -56,9 +57,41 @@ test('a remedy is a command with the given flags in errors, documents and alerts
   }
 });
 
-test.for(remedySchema.shape.action.options)('the remedy %s is a command line that the CLI accepts', async (action) => {
-  const subject = { dag: 'orders', runId: '2026-03-01T00:00:00Z', task: 'load', from: '2026-03-01', to: '2026-03-02' };
-  const [, ...words] = commandFor('relatch --local', action, subject).replace(/\|\S+/, '').split(' ');
+test.for(remedySchema.shape.action.options)(
+  'the remedy %s is lines that each end in a command which the CLI accepts',
+  async (action) => {
+    const subject = {
+      dag: 'orders',
+      runId: '2026-03-01T00:00:00Z',
+      task: 'load',
+      from: '2026-03-01',
+      to: '2026-03-02',
+    };
+    const text = textWithCommands('relatch --local', { message: 'Stuck.', remedies: [remedy('Do', action, subject)] });
+
+    for (const line of text.split('\n')) {
+      const [, command] = line.split(': relatch ');
+      expect(command, 'nothing that a shell reads as more than a word').toMatch(/^[\w :-]+$/);
+      await expectAccepted(command.split(' '));
+    }
+  },
+);
+
+test.each([
+  ['dag', 'times out at'],
+  ['data', 'times out at'],
+  ['retry_delay', 'until'],
+])('a wait for %s says "%s" before its message, which may end in a command', (reason, words) => {
+  const waiting = { reason, message: 'To go on: relatch resume up', until: '2026-03-02T00:00:00Z' };
+  const tasks = { wait: { state: 'running', attempts: [], waiting } };
+  const run = { dag: 'down', runId: '2026-03-01T00:00:00Z', key: null, state: 'running', params: {}, tasks };
+
+  for (const text of [runText(run), runProgress(run).at(-1).text]) {
+    expect(text.slice(text.indexOf('Waiting'))).toBe(`Waiting (${words} ${waiting.until}): ${waiting.message}`);
+  }
+});
+
+async function expectAccepted(words) {
   const reached = new Error('The command was reached.');
   const program = buildProgram({ options: {} }).hook('preSubcommand', (_, command) => {
     for (const each of [command, ...command.commands])
@@ -66,4 +99,4 @@ test.for(remedySchema.shape.action.options)('the remedy %s is a command line tha
   });
 
   await expect(program.parseAsync(words, { from: 'user' })).rejects.toBe(reached);
-});
+}

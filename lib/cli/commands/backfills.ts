@@ -134,7 +134,7 @@ async function withResumeHint(session: Session, { client, recovers }: Connection
   if (name !== 'AlreadyRunningBackfill' || recovers) return error;
   const active = await client.call('backfillSummary', { dag });
   if (!active || !(await isInterrupted(client, active))) return error;
-  return new Refusal(name, `${message} ${interruptedHint(session, dag)}`);
+  return new Refusal(name, `${message}\n${interruptedHint(session, dag)}`);
 }
 
 async function isInterrupted(client: RelatchClient, { state, execution }: BackfillSummary): Promise<boolean> {

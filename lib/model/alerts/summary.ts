@@ -73,7 +73,7 @@ function examplesOf(held: readonly Alert[]): Alert[] {
 }
 
 function exampleText({ dag, runId, error, tasks }: Alert): string {
-  return `${dag} for ${runId}: ${error ? errorText(error) : tasks.map(taskText).join()}`;
+  return `${dag} for ${runId}: ${error ? errorText(error) : tasks.map(taskText).join('\n')}`;
 }
 
 function adviceFor(program: string, { dag, plan, counts, endedAt }: BackfillRecord): Notice['advice'] {

@@ -88,7 +88,7 @@ async function alreadyRunning(context: ControlContext, { dag, id }: { dag: strin
   return refusal(
     'AlreadyRunningBackfill',
     `Dag "${dag}" already has the active backfill ${id}${range}.`,
-    remedy('Let it end, or use', 'manageBackfill', { dag }),
+    remedy('Let it end, or resume or cancel it', 'manageBackfill', { dag }),
   );
 }
 

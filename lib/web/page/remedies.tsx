@@ -1,4 +1,4 @@
-import type { Remedy, RemedyAction } from '../../model/remedies.js';
+import { type CommandAction, choicesOf, type Remedy } from '../../model/remedies.js';
 import { href, type Route } from './route.js';
 
 // Where the command line would give a command, the page links to the view that has the button.
@@ -15,7 +15,7 @@ const ofTask =
   (verb: string, rest = ''): Link =>
   ({ dag, runId, task }) => [`${verb} ${task}${rest}`, { dag, run: runId, task }];
 
-const LINKS: Record<RemedyAction, Link> = {
+const LINKS: Record<CommandAction, Link> = {
   listDags: () => ['see the dags', {}],
   listPools: () => ['see the pools', {}],
   listRuns: ofDag('see the grid'),
@@ -28,16 +28,16 @@ const LINKS: Record<RemedyAction, Link> = {
   rerunFromTask: ofTask('rerun from'),
   cancelTask: ofTask('cancel'),
   retryTask: ofTask('retry'),
-  markTask: ofTask('mark'),
   markSucceeded: ofTask('mark', ' as succeeded'),
   markFailed: ofTask('mark', ' as failed'),
   showBackfill: ofDag('see the backfill', 'backfill'),
-  manageBackfill: ofDag("the backfill's own buttons", 'backfill'),
+  resumeBackfill: ofDag('resume the backfill', 'backfill'),
+  cancelBackfill: ofDag('cancel the backfill', 'backfill'),
   backfillFailedDates: ofDag('backfill the failed dates', 'backfill'),
 };
 
-export function Remedies({ of: { remedies = [] } }: { of: { remedies?: Remedy[] } }) {
-  return remedies.map((remedy) => {
+export function Remedies({ of: { remedies } }: { of: { remedies?: Remedy[] } }) {
+  return choicesOf(remedies).map((remedy) => {
     const [text, route] = LINKS[remedy.action](remedy);
     return (
       <span key={remedy.label}>

@@ -1,4 +1,5 @@
 import type { WaitingDocument } from '../../../model/run/waiting.js';
+import { endsInTimeout } from '../../../model/summaries.js';
 import { localTime } from '../format.js';
 import { Remedies } from '../remedies.js';
 
@@ -7,7 +8,7 @@ export function Waiting({ waiting, timeZone }: { waiting: WaitingDocument; timeZ
   return (
     <>
       {waiting.message}
-      {waiting.until && ` Until ${localTime(waiting.until, timeZone)}.`}
+      {waiting.until && ` ${endsInTimeout(waiting) ? 'Times out at' : 'Until'} ${localTime(waiting.until, timeZone)}.`}
       <Remedies of={waiting} />
     </>
   );
