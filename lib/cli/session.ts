@@ -4,6 +4,7 @@ import { isNetworkError } from '../client/errors.js';
 import type { BackfillDocument, DateDocument } from '../model/backfill/documents.js';
 import { backfillWithCommands } from '../model/backfill/documents.js';
 import { errorInfo, Refusal } from '../model/errors.js';
+import type { RunKey } from '../model/format/common.js';
 import type { RunDocument } from '../model/run/documents.js';
 import { runWithCommands } from '../model/run/documents.js';
 import { backfillText } from './backfill-text.js';
@@ -48,10 +49,25 @@ export class Session {
     this.output.result(worded, backfillText(worded, shows));
   }
 
-  noteDetached({ recovers, isGuest }: Connection, reconnect: string): void {
+  /** How to get back to a run. It may have failed by the time that this is read, and `run` then does more than follow. */
+  waysToRun({ dag, runId }: RunKey): string {
+    return (
+      `  To see it: ${this.command('show', dag, runId)}\n` +
+      `  To reconnect, which may try failed tasks again: ${this.command('run', dag, '--date', runId)}`
+    );
+  }
+
+  waysToBackfill(dag: string): string {
+    return (
+      `  To see it: ${this.command('backfill', 'show', dag)}\n` +
+      `  To reconnect, which resumes it if it is paused: ${this.command('backfill', 'resume', dag)}`
+    );
+  }
+
+  noteDetached({ recovers, isGuest }: Connection, ways: string): void {
     const until = isGuest ? 'once the command that serves the engine has ended' : 'from here without an engine';
-    const stalls = `Nothing goes on ${until}: run "${this.command('dev')}", or follow it`;
-    this.output.note(`${recovers ? 'To follow it' : stalls}: ${reconnect}`);
+    const stalls = `Nothing goes on ${until}. To keep one running: ${this.command('dev')}`;
+    this.output.note(`${recovers ? 'It goes on without this command.' : stalls}\n${ways}`);
   }
 
   /** Calls `work`, and calls it again if it was using another command's engine and that command ends first. */

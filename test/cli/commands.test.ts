@@ -82,7 +82,9 @@ test('a detached run says that it needs an engine, and dev then finishes it', { 
   const submit = databricks.fault('submit', { kind: 'stall', when: 'after' });
   const detached = await relatch('run daily --date 2026-03-01 --detach --json');
   expect([detached.code, detached.json.state]).toEqual([0, 'running']);
-  expect(detached.stderr).toMatch(/Nothing goes on .* dev/);
+  expect(detached.stderr).toMatch(/Nothing goes on .* dev$/m);
+  expect(detached.stderr).toMatch(/To see it: relatch .* show daily 2026-03-01T\S+$/m);
+  expect(detached.stderr).toMatch(/may try failed tasks again: relatch .* run daily --date 2026-03-01T\S+$/m);
   await submit.release();
 
   const dev = start('dev');

@@ -107,7 +107,9 @@ test('Ctrl-C leaves the job running and says how to cancel it, which then stops 
   await until(() => airbyte.count('status') > 0);
   const { code, stderr } = await command.kill('SIGINT');
   expect(code).toBe(130);
-  expect(stderr).toMatch(/To reconnect: relatch --local .* run sync --date 2026-03-01T00:00:00Z/);
+  expect(stderr).toMatch(
+    /To reconnect, which may try failed tasks again: relatch --local .* run sync --date 2026-03-01T00:00:00Z/,
+  );
   expect(airbyte.jobs[0].state).toBe('running');
 
   const [, cancel] = /To cancel: .* (cancel .*)/.exec(stderr);

@@ -57,7 +57,7 @@ test('a disk that fills up stops a backfill with a clear error, and resume makes
   const create = 'backfill create daily --from 2026-03-01 --to 2026-03-06 --json';
   const full = await spawnCli([...flags, ...create.split(' ')], { env, fileBytes: 40 * 1024 }).ended;
   expect([full.code, full.json.error?.name]).toEqual([1, 'StateWriteFailed']);
-  expect(full.stderr).toMatch(/To reconnect: .* backfill resume daily/);
+  expect(full.stderr).toMatch(/To reconnect, which resumes it if it is paused: .* backfill resume daily/);
   expect(databricks.jobs.length).toBeGreaterThan(0);
   expect(databricks.jobs.length).toBeLessThan(12);
 

@@ -78,13 +78,13 @@ export async function show(session: Session, dag: string): Promise<void> {
 async function carryOn(session: Session, connection: Connection, backfill: BackfillSummary, detach = false) {
   const { client } = connection;
   const { dag, id } = backfill;
-  const resuming = session.command('backfill', 'resume', dag);
+  const ways = session.waysToBackfill(dag);
   const cancelling = session.command('backfill', 'cancel', dag);
-  session.wayBack = `Any jobs that were started are still running.\n  To reconnect: ${resuming}\n  To cancel:    ${cancelling}`;
+  session.wayBack = `Any jobs that were started are still running.\n${ways}\n  To cancel: ${cancelling}`;
   if (detach) {
     const document = await client.call('backfill', { dag, id });
     report(session, document);
-    if (document.state === 'running') session.noteDetached(connection, resuming);
+    if (document.state === 'running') session.noteDetached(connection, ways);
     return noteStalled(session, connection, document);
   }
   const { note } = backfillWithCommands(session.command(), backfill);

@@ -21,7 +21,7 @@ export async function retry(
     session.wayBack = `The retry is stored, and any jobs that were started are still running. To see them: ${showing}`;
     const document = detach ? accepted : await follow(session, connection, accepted);
     session.showRun(document);
-    if (detach) return session.noteDetached(connection, session.command('run', dag, '--date', accepted.runId));
+    if (detach) return session.noteDetached(connection, session.waysToRun(accepted));
     if (document.state === 'succeeded') return;
     session.exitCode = EXIT.failed;
     await connection.explainFailure?.(document);
@@ -38,7 +38,7 @@ export async function cancelTask(session: Session, dag: string, date: string, ta
     const document = await followTask(client, accepted, task, waiting);
     session.showRun(document);
     if (document.state === 'running' && !connection.recovers) {
-      session.noteDetached(connection, session.command('run', dag, '--date', accepted.runId));
+      session.noteDetached(connection, session.waysToRun(accepted));
     }
   });
 }

@@ -26,10 +26,9 @@ export async function run(session: Session, dag: string, options: RunRequest & {
     const { client, waiting, isTakeover } = connection;
     start ??= await client.call('planStart', { dag, ...request });
     await noteRepeatedTime(session, client, dag, request.date);
-    const continuing = ({ runId }: RunKey) => session.command('run', dag, '--date', runId);
     const noteWayBack = (run: RunKey) => {
       const cancelling = session.command('cancel', dag, run.runId);
-      session.wayBack = `Any jobs that were started are still running.\n  To reconnect: ${continuing(run)}\n  To cancel:    ${cancelling}`;
+      session.wayBack = `Any jobs that were started are still running.\n${session.waysToRun(run)}\n  To cancel: ${cancelling}`;
     };
     // Until it is accepted, a start without a date may yet lose its id to another.
     if (accepted || request.date !== undefined) noteWayBack(accepted ?? start);
@@ -44,11 +43,11 @@ export async function run(session: Session, dag: string, options: RunRequest & {
     if (accepted.warning && !detach) output.note(`Warning: ${accepted.warning}`);
     const document = detach ? accepted : await follow(session, connection, { ...start, runId: accepted.runId });
     session.showRun(document);
-    if (detach && !isOver(document.state)) return session.noteDetached(connection, continuing(document));
+    if (detach && !isOver(document.state)) return session.noteDetached(connection, session.waysToRun(document));
     if (document.state === 'succeeded') return;
     session.exitCode = EXIT.failed;
     await connection.explainFailure?.(document);
-    output.note(`To continue it: ${continuing(document)}`);
+    output.note(`To continue it: ${session.command('run', dag, '--date', document.runId)}`);
   });
 }
 
@@ -134,7 +133,8 @@ export async function show(
       !recovers && !isOver(document.state) && (await client.call('isDead', { execution: document.execution }));
     session.showRun(document);
     const continuing = session.command('run', dag, '--date', document.runId);
-    if (interrupted) session.output.note(`The run was interrupted. To reconnect: ${continuing}`);
+    if (interrupted)
+      session.output.note(`The run was interrupted. To reconnect, which may try failed tasks again: ${continuing}`);
   });
 }
 
