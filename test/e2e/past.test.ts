@@ -80,6 +80,23 @@ describe('after a failure, the later runs of a dag with dependsOnPast', () => {
     expect((await states(world)).slice(1)).toEqual(Array(3).fill('succeeded'));
   });
 
+  test('stop a later backfill, whose advice mends the failed run and then finishes it', { tags: 'long' }, async () => {
+    const world = await afterMondayFailed();
+    const request = { dag: 'daily', from: '2026-03-06', to: '2026-03-08' };
+    await world.ended(await world.startMachine('backfill', request));
+
+    const mend = `To mend it: relatch run daily --date ${monday}T00:00:00Z`;
+    expect((await world.client.backfill('daily')).note.split('\n')).toEqual([
+      expect.stringMatching(`before the range, must be mended first. ${mend}$`),
+      expect.stringMatching(/^Then, .*: relatch backfill create daily --from 2026-03-06.* --reprocess failed$/),
+    ]);
+    expect((await world.client.run('daily', request.from)).error.message).toContain(mend);
+
+    await world.start('daily', { date: monday });
+    await world.ended(await world.startMachine('backfill', { ...request, reprocess: 'failed' }));
+    expect(await states(world)).toEqual(Array(7).fill('succeeded'));
+  });
+
   test('can be cancelled, and the next then says that', async () => {
     const world = await afterMondayFailed();
 

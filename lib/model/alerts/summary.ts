@@ -76,8 +76,8 @@ function exampleText({ dag, runId, error, tasks }: Alert): string {
   return `${dag} for ${runId}: ${error ? errorText(error) : tasks.map(taskText).join('\n')}`;
 }
 
-function adviceFor(program: string, { dag, plan, counts, endedAt }: BackfillRecord): Notice['advice'] {
-  if (endedAt === undefined || counts.failed === 0) {
+function adviceFor(program: string, { dag, plan, counts, endedAt, stoppedAt }: BackfillRecord): Notice['advice'] {
+  if (endedAt === undefined || counts.failed === 0 || stoppedAt?.mendFirst) {
     return { label: 'To see its dates', command: commandFor(program, 'showBackfill', { dag }) };
   }
   const [from, to] = [plan.first, plan.last].map(formatInstant);

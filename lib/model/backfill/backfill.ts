@@ -8,6 +8,7 @@ import { own } from '../json.js';
 import { LIMITS } from '../limits.js';
 import { remedy } from '../remedies.js';
 import { formatInZone, resolveRange } from '../time/dates.js';
+import { formatInstant } from '../time/time.js';
 import { timetable } from '../time/timetable.js';
 
 /** Checks a request whole and gives the backfill that it describes. A dry run shows the same one. */
@@ -103,8 +104,9 @@ export function stoppedIfPastIsBroken(backfill: BackfillRecord, dag: Dag | undef
     !['succeeded', 'skipped'].includes(own(taskStates, id) ?? 'skipped');
   const broken = dag?.tasks.find(isBroken);
   const isEarliest = backfill.stoppedAt === undefined || logicalDate < backfill.stoppedAt.logicalDate;
+  const mendFirst = run.error?.remedies?.find(({ runId }) => runId && runId < formatInstant(backfill.plan.first));
   return broken && isEarliest && !backfill.cancelling
-    ? { ...backfill, stoppedAt: { logicalDate, task: broken.id } }
+    ? { ...backfill, stoppedAt: { logicalDate, task: broken.id, mendFirst } }
     : backfill;
 }
 

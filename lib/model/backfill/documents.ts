@@ -95,7 +95,8 @@ export function backfillSummary(backfill: BackfillRecord): BackfillSummary {
 }
 
 function noteOn({ dag, plan, cursor, counts, stoppedAt, leftFailed }: BackfillRecord) {
-  const hasHeldBack = stoppedAt && (cursor.position < plan.total || counts.cancelled > 0);
+  const mendFirst = stoppedAt?.mendFirst;
+  const hasHeldBack = stoppedAt && (mendFirst || cursor.position < plan.total || counts.cancelled > 0);
   const notes = [
     plan.trimmed &&
       `The range reached into the future, so it was trimmed to ${formatInZone(plan.last, plan.timeZone)}.`,
@@ -103,10 +104,12 @@ function noteOn({ dag, plan, cursor, counts, stoppedAt, leftFailed }: BackfillRe
       `It stopped at ${stoppedAt.logicalDate}, where "${stoppedAt.task}" has not succeeded, because of dependsOnPast.`,
     leftFailed &&
       `It leaves ${leftFailed === 1 ? '1 date' : `${leftFailed} dates`} whose run had failed or been cancelled.`,
+    mendFirst && `The run of ${mendFirst.runId}, before the range, must be mended first.`,
   ];
   const range = { dag, from: formatInstant(plan.first), to: formatInstant(plan.last) };
-  const again = remedy('To go on, with any --params and --skip that it had', 'backfillFailedDates', range);
-  return { note: notes.filter(Boolean).join(' ') || null, remedies: hasHeldBack || leftFailed ? [again] : undefined };
+  const label = `${mendFirst ? 'Then, to' : 'To'} go on, with any params and left-out tasks given again`;
+  const remedies = [...(mendFirst ? [mendFirst] : []), remedy(label, 'backfillFailedDates', range)];
+  return { note: notes.filter(Boolean).join(' ') || null, remedies: hasHeldBack || leftFailed ? remedies : undefined };
 }
 
 /** The backfill with its remedies worded in its note, as commands that begin with `program`. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { remedySchema } from '../remedies.js';
 import { executionSchema, jsonObject } from './common.js';
 
 export const REPROCESS = ['none', 'failed', 'completed'] as const;
@@ -10,7 +11,14 @@ export const backfillSchema = z.object({
   state: z.enum(['running', 'paused', 'succeeded', 'failed', 'cancelled']),
   cancelling: z.boolean(),
   /** At this date a task with `dependsOnPast` did not succeed, so no later date is taken. */
-  stoppedAt: z.object({ logicalDate: z.string(), task: z.string() }).optional(),
+  stoppedAt: z
+    .object({
+      logicalDate: z.string(),
+      task: z.string(),
+      /** For the run from before the range that holds the date back. No backfill of this range can mend that. */
+      mendFirst: remedySchema.optional(),
+    })
+    .optional(),
   /** The rule that yields the dates; `first` and `last` are ticks. */
   plan: z.object({
     schedule: z.string(),

@@ -1,7 +1,8 @@
+import type { ErrorInfo } from '../errors.js';
 import type { RunRecord } from '../format/run-record.js';
 import type { TaskRecord } from '../format/task-record.js';
 import type { Waiting } from '../format/waiting.js';
-import type { Remedy } from '../remedies.js';
+import type { Explanation, Remedy } from '../remedies.js';
 import { remedy } from '../remedies.js';
 import { taskStateIn } from './run.js';
 import { isOver } from './states.js';
@@ -30,6 +31,16 @@ export function waitForPast(run: RunRecord, past: Past | undefined): Waiting | u
   // on. A backfill's runs hold none of the dag's slots, so they give way only to a run that itself waits for the past.
   const givesUpSlot = past.run.state === 'pending' && (!run.backfill || past.run.waitsForPast !== undefined);
   return { reason: 'previous_run', message: subject, givesUpSlot };
+}
+
+/** The error of a backfill's run that cannot wait on. `blocker` is the run to mend first, where that is known. */
+export function backfillStopped(awaited: Explanation, blocker: RunRecord | undefined): ErrorInfo {
+  const first = blocker ? ` The first run to mend is that of ${blocker.runId}.` : '';
+  return {
+    name: 'BackfillStopped',
+    message: `Its backfill stopped. The run was waiting for: ${awaited.message}${first}`,
+    remedies: blocker ? [toMend(blocker)] : awaited.remedies,
+  };
 }
 
 /** For a run in which an awaited task has not succeeded. One that is still going cannot be continued yet. */

@@ -140,7 +140,7 @@ function behindRetired(task: TaskRecord, retired: TaskRecord): TaskRecord {
 }
 
 /** Where a run stands once the scheduler has been through all its tasks. */
-export type RunProgress = { is: 'going' } | { is: 'finished' } | { is: 'waiting'; waiting: Waiting };
+export type RunProgress = { is: 'going' } | { is: 'finished' } | { is: 'waiting'; task: string; waiting: Waiting };
 
 /** It is `waiting` if nothing is running, and a task waits for its past. */
 export function progressOf(run: RunRecord, tasks: ReadonlyMap<string, TaskRecord | undefined>): RunProgress {
@@ -149,8 +149,10 @@ export function progressOf(run: RunRecord, tasks: ReadonlyMap<string, TaskRecord
   const open = records.filter((task) => !isSettled(run, task));
   if (run.stop || open.length === 0) return { is: 'finished' };
   const waits = open.flatMap((task) =>
-    task && isOfPresentStart(run, task) && task.waiting?.reason === 'previous_run' ? task.waiting : [],
+    task && isOfPresentStart(run, task) && task.waiting?.reason === 'previous_run'
+      ? { task: task.task, waiting: task.waiting }
+      : [],
   );
-  const waiting = waits.find(({ givesUpSlot }) => givesUpSlot) ?? waits[0];
-  return waiting ? { is: 'waiting', waiting } : { is: 'going' };
+  const wait = waits.find(({ waiting }) => waiting.givesUpSlot) ?? waits[0];
+  return wait ? { is: 'waiting', ...wait } : { is: 'going' };
 }

@@ -3,6 +3,7 @@ import type { RunKey } from '../../model/format/common.js';
 import type { RunRecord } from '../../model/format/run-record.js';
 import type { Explanation } from '../../model/remedies.js';
 import { isGraphOutdated } from '../../model/run/graph-changes.js';
+import { backfillStopped } from '../../model/run/past.js';
 import { progressOf } from '../../model/run/ready.js';
 import { isSettled } from '../../model/run/tries.js';
 import { ignoreConflict, retryOnConflict } from '../../store/conflicts.js';
@@ -13,7 +14,7 @@ import type { ControlContext } from '../context.js';
 import { closeRun, refillSlot } from './close.js';
 import { holdsUpEarlierRun, requeue } from './dag-slots.js';
 import { carryRenames } from './renames.js';
-import { type Advance, readNext, scheduleTasks } from './schedule-tasks.js';
+import { type Advance, readBlocker, readNext, scheduleTasks } from './schedule-tasks.js';
 import { TaskRecords } from './task-records.js';
 
 // The scheduler. An advance reads a run from the table and does whatever is due, so any number may run at once, and one
@@ -109,8 +110,8 @@ async function conclude({ context, run, records, isOwnExecution }: Advance & Adv
   const awaited = explanationOf(progress.waiting);
   if (run.backfill) {
     const state = tasks.some((task) => isSettled(run, task) && task.state === 'failed') ? 'failed' : 'cancelled';
-    const message = `Its backfill stopped. The run was waiting for: ${awaited.message}`;
-    return closeRun(context, { ...run, error: { ...awaited, name: 'BackfillStopped', message } }, tasks, state);
+    const error = backfillStopped(awaited, await readBlocker(context, run, progress.task));
+    return closeRun(context, { ...run, error }, tasks, state);
   }
   const parked = await requeue(context, run, awaited);
   // A person may have mended the previous run since it was read. That run's advance then found this one still running,

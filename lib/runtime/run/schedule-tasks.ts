@@ -4,7 +4,7 @@ import type { RunRecord } from '../../model/format/run-record.js';
 import type { TaskRecord } from '../../model/format/task-record.js';
 import { stoppedTask } from '../../model/job/entry.js';
 import { idInRun } from '../../model/run/graph-changes.js';
-import type { Past } from '../../model/run/past.js';
+import { type Past, waitForPast } from '../../model/run/past.js';
 import { followersOf, nextFor, prerequisitesOf, specFor } from '../../model/run/ready.js';
 import { afterCrash, deathsOf, givenUp, isHopeless, isRestartDue } from '../../model/run/restarts.js';
 import { hasExecution, isSettled } from '../../model/run/tries.js';
@@ -96,6 +96,21 @@ async function readPast({ table }: ControlContext, run: RunRecord, spec: TaskSpe
   const id = previous && idInRun(previous, spec);
   if (!previous || id === undefined) return undefined;
   return { run: previous, id, task: await getTask(table, { ...previous, task: id }) };
+}
+
+/** A longer chain is cut short, to keep an advance brief. The run at which it is cut names the one before it. */
+const RUNS_TRACED = 200;
+
+/** The earliest of the unbroken chain of runs before this one in which the task has not succeeded. */
+export async function readBlocker(context: ControlContext, run: RunRecord, id: string): Promise<RunRecord | undefined> {
+  const spec = specFor(run, context.deployment.dag(run.dag), id);
+  let blocker: RunRecord | undefined;
+  for (let traced = 0; spec && traced < RUNS_TRACED; traced++) {
+    const past = await readPast(context, blocker ?? run, spec);
+    if (!past || !waitForPast(run, past)) break;
+    blocker = past.run;
+  }
+  return blocker;
 }
 
 async function replaceDead(advance: Advance, task: StoredTask): Promise<Outcome> {
