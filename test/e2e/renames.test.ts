@@ -72,6 +72,36 @@ test('without renamedFrom it fails, since only a person gives a run a task that 
   expect([(await world.run('chain', { date })).state, jobs()]).toEqual(['succeeded', ['extract', 'load2', 'publish']]);
 });
 
+async function afterLoadFailed(next) {
+  const world = await startWorld(before);
+  planJobs(world, ({ task }) => (task === 'load' ? { outcome: 'failed' } : {}));
+  await world.run('ordered', { date });
+  await world.engine.deploy(next);
+  return world;
+}
+
+test.each([
+  ['replaced', unannounced],
+  ['removed', removed],
+])('a retry of a task that has been %s is refused at once, and its advice ends the run', async (_, next) => {
+  const world = await afterLoadFailed(next);
+
+  const refusal = { name: 'NothingToRetry', message: expect.stringMatching(/relatch run ordered --date \S+$/) };
+  await expect(world.client.previewRetry('ordered', date, 'load')).rejects.toMatchObject(refusal);
+  await expect(world.client.retryTask('ordered', date, 'load')).rejects.toMatchObject(refusal);
+
+  expect((await world.client.run('ordered', date)).state).toBe('failed');
+  expect((await world.run('ordered', { date })).state).toBe('succeeded');
+});
+
+test('with renamedFrom, a retry of the old id runs the task under the new one', async () => {
+  const world = await afterLoadFailed(announced);
+
+  await world.client.retryTask('ordered', date, 'load');
+
+  expect((await world.over('ordered', date)).tasks.load2.state).toBe('succeeded');
+});
+
 test('a task that is merely removed before its turn is skipped, and the next one runs', async () => {
   const { world, finish, jobs } = await at('extract');
   await world.engine.deploy(removed);

@@ -95,6 +95,11 @@ function heirsIn(run: RunRecord, dag: Dag, tasks: readonly TaskRecord[]): Map<st
   return heirs;
 }
 
+/** The id under which the run's task goes on: its own, unless it has been renamed. */
+export function idAfterRenames(run: RunRecord, dag: Dag, tasks: readonly TaskRecord[], id: string): string {
+  return heirsIn(run, dag, tasks).get(id) ?? id;
+}
+
 const renamedFromIn = (dag: Dag, id: string) => dag.tasks.find((spec) => spec.id === id)?.renamedFrom ?? [];
 
 /** The records to carry over. A task that has done work under its new id keeps its own. */

@@ -1,4 +1,5 @@
 import { withDownstream } from '../dag/graph.js';
+import type { Dag } from '../dag/manifest.js';
 import { settingsSchema } from '../dag/task.js';
 import { Refusal, refusal } from '../errors.js';
 import type { TaskState } from '../format/common.js';
@@ -8,6 +9,8 @@ import { mayHaveJob } from '../job/attempts.js';
 import { enteredTask } from '../job/entry.js';
 import type { Remedy } from '../remedies.js';
 import { remedy } from '../remedies.js';
+import { afterRenames, idAfterRenames } from './graph-changes.js';
+import { specFor } from './ready.js';
 import { taskStateIn } from './run.js';
 import { isOver } from './states.js';
 import { isRetired } from './tries.js';
@@ -39,12 +42,13 @@ function checkNotStopping(run: RunRecord): void {
 }
 
 /** The tasks that a `retry` of this one resets: itself, and those after it that it kept from running. */
-export function resetBy(run: RunRecord, tasks: readonly TaskRecord[], taskId: string): string[] {
+export function resetBy(dag: Dag, run: RunRecord, tasks: readonly TaskRecord[], taskId: string): string[] {
   checkTaskInRun(run, taskId);
   checkNotStopping(run);
   const byId = new Map(tasks.map((task) => [task.task, task]));
   const stateOf = (id: string) => taskStateIn(run, byId.get(id));
   checkMayRetry(run, taskId, stateOf);
+  checkStillDeployed(dag, run, tasks, taskId);
 
   const busy = withDownstream(run.graph, taskId).find((id) => stateOf(id) === 'running');
   if (busy !== undefined) {
@@ -80,6 +84,17 @@ function checkMayRetry(run: RunRecord, taskId: string, stateOf: (id: string) => 
     const retry = remedy('To retry that task', 'retryTask', { ...run, task: cause });
     throw refuse(`Task "${taskId}" was kept back by "${cause}".`, retry);
   }
+}
+
+/** A retry keeps the run's graph, so a task that the deployed dag cannot run there would only wait and fail again. */
+function checkStillDeployed(dag: Dag, run: RunRecord, tasks: readonly TaskRecord[], taskId: string): void {
+  if (specFor(afterRenames(run, dag, tasks).run, dag, idAfterRenames(run, dag, tasks, taskId))) return;
+  const label = isOver(run.state) ? 'To go on with the dag as it is now' : 'Once the run has ended, continue it';
+  throw refusal(
+    'NothingToRetry',
+    `A deployment has removed or replaced "${taskId}", or changed what it reads.`,
+    remedy(label, 'startRun', run),
+  );
 }
 
 /** The first task of the unbroken chain of failures that leads to this one. */

@@ -70,7 +70,7 @@ export function planOfRetry(
   task: string,
   now: number,
 ): StartPlan {
-  const reset = resetBy(before, stored, task);
+  const reset = resetBy(dag, before, stored, task);
   const { run, records } = afterRenames(retriedRun(before, reset, now), dag, stored);
   const isReset = (id: string) => [id, ...(records.get(id)?.formerIds ?? [])].some((each) => reset.includes(each));
   const tasks = Object.fromEntries(Object.entries(planTasks(dag, run, records, now)).filter(([id]) => isReset(id)));

@@ -32,7 +32,7 @@ export async function retryTask(context: ControlContext, dag: Dag, request: Task
     if (plan !== undefined) {
       checkStillHolds(plan, planOfRetry(dag, before, tasks, request.task, now).digest, 'The task');
     }
-    const retried = withRequest(retriedRun(before, resetBy(before, tasks, request.task), now), request.requestId);
+    const retried = withRequest(retriedRun(before, resetBy(dag, before, tasks, request.task), now), request.requestId);
     if (isOver(before.state)) return admit(context, dag, await readSlots(context, dag), retried, before);
     await context.table.commit([putRun(retried, before)]);
     return retried;

@@ -41,11 +41,12 @@ export function RunActions({ dag, run }: RunProps) {
 
 export function TaskActions({ dag, run, id, task }: RunProps & { id: string; task: TaskDocument }) {
   const marks = (['succeeded', 'failed'] as const).filter((state) => ![state, 'running'].includes(task.state));
+  const isDeployed = dag.tasks.some((each) => each.id === id);
   const mayRetry =
     ['failed', 'cancelled'].includes(task.state) && !task.retired && run.state !== 'cancelled' && !run.error;
   return (
     <div class="buttons">
-      {mayRetry && !run.stopping && !dag.removed && (
+      {mayRetry && !run.stopping && isDeployed && (
         <Ask key="retry" label="Retry task" primary={!isOver(run.state)}>
           <RetryDialog dag={dag} run={run} task={id} />
         </Ask>
@@ -56,7 +57,7 @@ export function TaskActions({ dag, run, id, task }: RunProps & { id: string; tas
         </Ask>
       )}
       <Continue dag={dag} run={run} label="Continue run" />
-      {isOver(run.state) && dag.tasks.some((each) => each.id === id) && (
+      {isOver(run.state) && isDeployed && (
         <Ask label="Rerun from here">
           <StartDialog dag={dag} run={run} rerunFrom={id} />
         </Ask>
