@@ -86,6 +86,20 @@ describe('waitForDag', () => {
     expect(await reason()).toContain('is running');
   });
 
+  test('says that the other dag is paused for just as long as it is', async () => {
+    const world = await startWorld(app);
+    const tomorrow = '2026-06-16';
+    await world.start('model', { date: tomorrow });
+    async function reasonOncePaused(paused) {
+      await world.client.setPaused('source', paused);
+      await world.seconds(2);
+      return (await taskOf(world, 'model', 'source', tomorrow)).waiting.message;
+    }
+
+    expect(await reasonOncePaused(true)).toContain('whose dag is paused. To go on: relatch resume source');
+    expect(await reasonOncePaused(false)).toMatch(/which has not started yet.$/);
+  });
+
   test('waits for one task of another date, while the rest of that run goes on', async () => {
     const world = await startWorld(app);
     planJobs(world, ({ task }) => (task === 'slow' ? forever() : { seconds: 60 }));

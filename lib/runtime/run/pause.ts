@@ -2,12 +2,16 @@ import type { Dag } from '../../model/dag/manifest.js';
 import { forEach } from '../../model/each.js';
 import type { DagState } from '../../model/format/dag-state.js';
 import type { PauseDocument } from '../../model/format/plans.js';
+import type { WaitQueue } from '../../model/format/waiting.js';
+import { waiterOf } from '../../model/job/wait-queues.js';
 import { checkCatchUpSize, resumedState } from '../../model/run/resume.js';
 import { missedTicks, withPause } from '../../model/run/schedule.js';
 import { parseInstant } from '../../model/time/dates.js';
 import { retryOnConflict } from '../../store/conflicts.js';
 import { listQueued, putDagState } from '../../store/dags.js';
 import { amongRuns } from '../../store/periods.js';
+import { listOpenRuns } from '../../store/runs.js';
+import { getTask } from '../../store/tasks.js';
 import type { ControlContext } from '../context.js';
 import { dispatchQueue, readSlots } from './dag-slots.js';
 import { cancelRun } from './stop.js';
@@ -17,6 +21,7 @@ export async function pause(context: ControlContext, dag: Dag): Promise<PauseDoc
     const { state, stored } = await readSlots(context, dag);
     await context.table.commit([putDagState(withPause(state, true, context.now()), stored)]);
   });
+  await wakeTasksAwaiting(context, dag);
   return { dag: dag.id, paused: true };
 }
 
@@ -45,7 +50,32 @@ export async function resume(
     await table.commit([putDagState(resumed, stored)]);
   });
   await dispatchQueue(context, dag);
+  await wakeTasksAwaiting(context, dag);
   return { dag: dag.id, paused: false, runs, dropped: dropped.length };
+}
+
+/**
+ * A `waitForDag` task says whether the dag is paused, so it must check again. Its queue is named after the date that it
+ * awaits, which only its own record tells.
+ */
+async function wakeTasksAwaiting(context: ControlContext, { id }: Dag): Promise<void> {
+  const { table, deployment } = context;
+  if (!deployment.awaitedDags.includes(id)) return;
+  try {
+    const keys = (await listOpenRuns(table)).flatMap(({ dag, runId }) =>
+      (deployment.dag(dag)?.tasks ?? [])
+        .filter(({ kind }) => kind.is === 'other_dag' && kind.dag === id && !kind.triggers)
+        .map((spec) => ({ dag, runId, task: spec.id })),
+    );
+    const queues: WaitQueue[] = [];
+    await forEach(keys, async (key) => {
+      const waiter = waiterOf(await getTask(table, key));
+      if (waiter) queues.push(waiter.queue);
+    });
+    await context.wake(queues);
+  } catch (error) {
+    context.report.warn('Wake lost', { error });
+  }
 }
 
 async function countMissingRuns(context: ControlContext, dag: Dag, state: DagState): Promise<number> {
