@@ -25,7 +25,7 @@ function runTitle({ runId, key }: Pick<RunSummary, 'runId' | 'key'>): string {
 function runState(run: RunDocument): string {
   if (run.stopping) return 'stopping';
   if (run.waiting?.reason === 'previous_run') return 'pending, waits for the past';
-  return run.state === 'pending' ? 'pending, queued behind other runs' : run.state;
+  return run.state === 'pending' ? 'pending, queued' : run.state;
 }
 
 /** The message comes last, because it may end in a command. */

@@ -3,7 +3,9 @@ import { Refusal } from '../model/errors.js';
 import type { Deployment } from '../model/format/api.js';
 import { deploymentSchema } from '../model/format/api.js';
 import type { RunKey } from '../model/format/common.js';
+import type { RunRecord } from '../model/format/run-record.js';
 import type { RunDocument } from '../model/run/documents.js';
+import { AWAITS_REMOVAL } from '../model/run/waiting.js';
 import { MINUTE } from '../model/time/time.js';
 import type { DeployedDag } from '../operations/queries/listings.js';
 import { findRunId } from '../store/run-dates.js';
@@ -69,7 +71,13 @@ export class DeployedStack {
     return { dag, runId: await this.read((table) => findRunId(table, found, date, 'existing')) };
   }
 
-  readRun({ dag, runId }: RunKey, options?: { requests?: boolean }): Promise<RunDocument> {
-    return this.read(async (table) => viewRun(table, await requireRun(table, { dag, runId }), options));
+  async readRun({ dag, runId }: RunKey, options?: { requests?: boolean }): Promise<RunDocument> {
+    return this.viewRun(await this.read((table) => requireRun(table, { dag, runId })), options);
+  }
+
+  async viewRun(run: RunRecord, options?: { requests?: boolean }): Promise<RunDocument> {
+    const document = await this.read((table) => viewRun(table, run, options));
+    const isStranded = run.state === 'pending' && (await this.describe()).dags.every(({ id }) => id !== run.dag);
+    return isStranded ? { ...document, waiting: AWAITS_REMOVAL } : document;
   }
 }

@@ -15,7 +15,7 @@ import { previewRetry, previewStart } from '../runtime/run/plan.js';
 import { cancelRun } from '../runtime/run/stop.js';
 import { getLatestBackfill } from '../store/backfills.js';
 import { getPreviousRun, listRuns } from '../store/runs.js';
-import { requireBackfill, requireRun, viewBackfill, viewDryRun, viewRun } from '../store/views.js';
+import { requireBackfill, requireRun, viewBackfill, viewDryRun } from '../store/views.js';
 import { inClient, inFunction, type Operation, requestId, runOperation } from './operation.js';
 import { readCredentialChecks, readSite } from './queries/deployment.js';
 import { findRuns } from './queries/find-runs.js';
@@ -137,10 +137,8 @@ const ONE_RUN = {
   /** With the tasks that the run has, and which follows which. The deployed dag may have others. */
   runWithGraph: inClient('read', { dag, date }, async (named, stack) => {
     const key = await stack.findRun(named);
-    return stack.read(async (table) => {
-      const run = await requireRun(table, key);
-      return { ...(await viewRun(table, run)), graph: run.graph };
-    });
+    const run = await stack.read((table) => requireRun(table, key));
+    return { ...(await stack.viewRun(run)), graph: run.graph };
   }),
   /** What one task sent. It can be large, so the page asks for it apart from the run. */
   request: inClient('read', { dag, date, task }, async ({ task, ...named }, stack) => {

@@ -194,8 +194,15 @@ test('the job of a removed dag can be cancelled, and its queued runs end', async
   planJobs(world, forever);
   await world.start('removed', { date });
   await world.start('removed', { date: '2026-03-02' });
+  const queued = (await world.client.run('removed', '2026-03-02')).runId;
   await world.engine.deploy(after);
-  await world.seconds(700);
+  const show = () => world.client.run('removed', queued);
+  await expect.poll(show, { timeout: 20_000 }).toMatchObject({
+    waiting: { reason: 'deployment', message: expect.stringMatching(/removed the dag.*cancelled within ten minutes/) },
+  });
+  await world.seconds(600);
+  expect(await show()).toMatchObject({ state: 'cancelled', error: { name: 'DagRemoved' } });
+  await world.seconds(100);
 
   await expect(world.client.cancelTask('removed', date, 'any')).rejects.toThrow('relatch cancel removed 2026-02-28T21');
   await world.client.cancelRun('removed', date);

@@ -76,3 +76,10 @@ export function runWaiting(run: RunRecord, dag: DagState | undefined): WaitingDo
   const others = (dag?.queued ?? 0) > 1 ? ` ${dag?.queued} runs are queued, and the oldest date goes first.` : '';
   return queued(`A slot under maxActiveRuns${holders}.${others}`);
 }
+
+/** For a queued run of a dag that is no longer deployed, whatever it was behind. */
+export const AWAITS_REMOVAL: WaitingDocument = {
+  reason: 'deployment',
+  message: 'A deployment removed the dag. Unless it is deployed again, this run is cancelled within ten minutes.',
+  until: null,
+};
