@@ -192,3 +192,54 @@ test('Resume counts the runs that it would catch up, and starts only those from 
 
   expect(field(ledger(world), 'date')).toEqual(['2026-03-04T00:00:00Z', '2026-03-05T00:00:00Z']);
 });
+
+test('the link to a run that its schedule skipped leads to a start of that very date', async () => {
+  const world = await startWorld(app);
+  await world.run('report', { date: '2026-03-01' });
+  const { page, link, button, details, confirm } = await open(world.client, '#dag=report&task=ofRun');
+
+  await link('start or continue the run of chain').click();
+  await shows(details, 'This date has no run yet.');
+  await button('Run').click();
+  expect(await page.getByLabel('Logical date').inputValue()).toBe('2026-03-01 00:00');
+  await button('Back').click();
+  await button('Run this date').click();
+  await confirm('Run');
+
+  expect(field((await world.client.runs('chain')).runs, 'runId')).toEqual(['2026-03-01T00:00:00Z']);
+  await shows(details, 'by a person');
+  await button('Run').click();
+  expect(await page.getByLabel('Logical date').inputValue(), 'once the date has its run').toBe('');
+});
+
+test("a stopped backfill's link fills the form that finishes it", async () => {
+  const world = await startWorld(app);
+  planJobs(world, () => ({ outcome: 'failed' }));
+  const request = { dag: 'chain', from: '2026-03-01', to: '2026-03-03', skip: ['tidy'] };
+  await world.ended(await world.startMachine('backfill', request));
+  planJobs(world, () => ({}));
+  const { page, link, button } = await open(world.client, '#dag=chain&view=backfill');
+
+  await link('backfill the failed dates').click();
+  await button('Close the form').click();
+  await link('backfill the failed dates').click();
+
+  const fields = [/^From/, /^To/, 'Dates that have a run'].map((label) => page.getByLabel(label).inputValue());
+  expect(await Promise.all(fields)).toEqual(['2026-03-01 00:00', '2026-03-03 00:00', 'failed']);
+  expect(await page.getByLabel('tidy').isChecked()).toBe(true);
+  expect(await page.getByRole('region', { name: 'Backfill', exact: true }).innerText()).not.toContain('--');
+  await button('Preview').click();
+  await page.getByRole('heading', { name: /^Preview/ }).waitFor();
+});
+
+test('a task that is no longer deployed offers to continue its run, and no retry', async () => {
+  const world = await startWorld(app);
+  planJobs(world, () => ({ outcome: 'failed' }));
+  await world.run('files', { date: '2026-03-01' });
+  await world.engine.deploy(assembly({ dags: [dag('files', { tasks: { load2: job() } })] }));
+  const { button, details } = await open(world.client, '#dag=files&task=load');
+
+  await shows(details, 'No longer deployed');
+
+  expect([await button('Retry task').count(), await button('Continue run').count()]).toEqual([0, 1]);
+});

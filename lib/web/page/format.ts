@@ -25,6 +25,12 @@ export function localTime(instant: string, timeZone: string): string {
   return `${wall} ${offset < 0 ? '-' : '+'}${formatInstant(Math.abs(offset)).slice(11, 16)}`;
 }
 
+/** For a date field. Undefined unless `text`, which may come from the address, is an instant as a run's id has it. */
+export function fieldDate(text: string, timeZone: string): string | undefined {
+  const ms = Date.parse(text);
+  return Number.isFinite(ms) && formatInstant(ms) === text ? localTime(text, timeZone) : undefined;
+}
+
 export interface NamedRun {
   runId: string;
   logicalDate: string;

@@ -33,7 +33,7 @@ const LINKS: Record<CommandAction, Link> = {
   showBackfill: ofDag('see the backfill', 'backfill'),
   resumeBackfill: ofDag('resume the backfill', 'backfill'),
   cancelBackfill: ofDag('cancel the backfill', 'backfill'),
-  backfillFailedDates: ofDag('backfill the failed dates', 'backfill'),
+  backfillFailedDates: ({ dag, from, to }) => ['backfill the failed dates', { dag, view: 'backfill', from, to }],
 };
 
 export function Remedies({ of: { remedies } }: { of: { remedies?: Remedy[] } }) {

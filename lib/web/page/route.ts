@@ -16,6 +16,9 @@ export interface Route {
   since?: string;
   /** The one dag whose runs the list of all runs shows. */
   of?: string;
+  /** A range whose failed dates the form for a new backfill opens with. */
+  from?: string;
+  to?: string;
 }
 
 export function href(route: Route): string {

@@ -8,6 +8,7 @@ import { call, callOnce, hadNoEffect } from '../api.js';
 import { type NamedRun, runTitle } from '../format.js';
 import { JsonSection, Warning } from '../parts.js';
 import { go } from '../route.js';
+import { storesByKey } from '../store.js';
 import { ask, Dialog, useClose } from './dialog.js';
 import { ParamFields, paramTexts, readParams } from './params.js';
 import { doesAnything, PlannedTasks, usePlan } from './plan.js';
@@ -33,10 +34,13 @@ function targetOf({ runId, logicalDate }: StartPlan, { date, key }: Target): Tar
   return key === undefined ? { date: runId } : { key, date: logicalDate };
 }
 
+/** By dag: the date that the page shows, while it has no run. Run then means that date, whichever button opens it. */
+export const missingDateOf = storesByKey('');
+
 /** Run: a date, a key and params. It asks again unless that makes a new run about which there is nothing to say. */
 export function RunDialog({ dag }: { dag: Startable }) {
   const close = useClose();
-  const [typed, setTyped] = useState({ date: '', key: '' });
+  const [typed, setTyped] = useState({ date: missingDateOf(dag.id).value, key: '' });
   const [texts, setTexts] = useState(() => paramTexts(dag.params));
   /** A start whose reply was lost. Until the date or key is edited, Run means that run and not a later "now". */
   const unanswered = useRef<{ typed: typeof typed; plan: StartPlan }>(undefined);

@@ -10,11 +10,11 @@ import { call, useLive, useNow } from '../api.js';
 import { durationOf, localRange, localTime, number, plural } from '../format.js';
 import { ExecutionFact, Fact, JsonSection, Loaded, useMayAct, Warning } from '../parts.js';
 import { Remedies } from '../remedies.js';
-import { href } from '../route.js';
+import { amend, href, type Route } from '../route.js';
 import { State } from '../state.js';
 import { useStore } from '../store.js';
 import { Dates } from './dates.js';
-import { draftOf, EMPTY_DRAFT } from './draft.js';
+import { draftOf, draftOfFailed, EMPTY_DRAFT } from './draft.js';
 import { BackfillForm } from './form.js';
 
 interface BackfillProps {
@@ -35,7 +35,7 @@ export function BackfillLink({ dag: { id, backfill } }: { dag: Pick<DagSummary, 
   );
 }
 
-export function BackfillView({ dag }: { dag: DagSummary }) {
+export function BackfillView({ dag, route: { from, to } }: { dag: DagSummary; route: Route }) {
   const { backfill } = dag;
   const store = draftOf(dag.id);
   const draft = useStore(store);
@@ -43,6 +43,12 @@ export function BackfillView({ dag }: { dag: DagSummary }) {
   useLayoutEffect(() => {
     if (!backfill && !draft) store.set(EMPTY_DRAFT);
   }, []);
+  // The range leaves the address, so that Back does not undo the user's edits, and the link works a second time.
+  useLayoutEffect(() => {
+    if (!from || !to) return;
+    store.set(draftOfFailed(dag, from, to));
+    amend({ from: undefined, to: undefined });
+  }, [from, to]);
   return (
     <div class="stack" tabIndex={-1}>
       {!dag.schedule && <p class="card empty">This dag has no schedule, so it has no dates to backfill.</p>}

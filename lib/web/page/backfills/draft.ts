@@ -1,8 +1,10 @@
 import type { BackfillDocument } from '../../../model/backfill/documents.js';
 import type { ErrorInfo } from '../../../model/errors.js';
 import type { Reprocess } from '../../../model/format/backfill-record.js';
+import type { DagSummary } from '../../../operations/queries/listings.js';
 import type { Input } from '../../calls.js';
-import type { ParamTexts } from '../actions/params.js';
+import { type ParamTexts, paramTexts } from '../actions/params.js';
+import { fieldDate } from '../format.js';
 import { storesByKey } from '../store.js';
 
 export interface Fields {
@@ -33,6 +35,19 @@ export interface Draft {
 export const EMPTY_DRAFT: Draft = {
   fields: { from: '', to: '', reprocess: 'none', maxActiveRuns: '', backwards: false, paused: false, skip: [] },
 };
+
+/** For a range's failed dates. If it is the latest backfill's range, the form has that one's settings too. */
+export function draftOfFailed({ backfill, params, tasks, timeZone }: DagSummary, from: string, to: string): Draft {
+  const settings = backfill?.from === from &&
+    backfill.to === to && {
+      params: paramTexts(params, backfill.params),
+      skip: backfill.skip.filter((id) => tasks.some((task) => task.id === id)),
+      maxActiveRuns: `${backfill.maxActiveRuns}`,
+      backwards: backfill.backwards,
+    };
+  const range = { from: fieldDate(from, timeZone) ?? from, to: fieldDate(to, timeZone) ?? to };
+  return { fields: { ...EMPTY_DRAFT.fields, ...settings, ...range, reprocess: 'failed' } };
+}
 
 /** By dag. Undefined while the form is closed. */
 export const draftOf = storesByKey<Draft | undefined>(undefined);

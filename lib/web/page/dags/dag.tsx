@@ -39,7 +39,7 @@ export function DagPage({ id, route }: { id: string; route: Route }) {
             <BackfillLink dag={dag} />
           </p>
           <Tabs views={VIEWS} current={route.view} route={route} />
-          {route.view === 'backfill' ? <BackfillView dag={dag} /> : <Runs dag={dag} route={route} />}
+          {route.view === 'backfill' ? <BackfillView dag={dag} route={route} /> : <Runs dag={dag} route={route} />}
         </>
       )}
     </Loaded>

@@ -1,6 +1,9 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { DagSummary } from '../../../operations/queries/listings.js';
+import { Ask } from '../actions/buttons.js';
+import { missingDateOf, RunDialog } from '../actions/start.js';
 import { useLive } from '../api.js';
+import { fieldDate } from '../format.js';
 import { Loaded } from '../parts.js';
 import { amend, type Route } from '../route.js';
 import { Graph } from './graph.js';
@@ -27,6 +30,7 @@ function SelectedRun({ dag, route, runId }: { dag: DagSummary; route: Route; run
   const live = useLive('runWithGraph', { dag: dag.id, date: runId });
   const panel = useRef<HTMLElement>(null);
   const selected = (!live.outdated && live.data?.runId) || runId;
+  const missingDate = live.refusal?.name === 'UnknownRun' && !dag.removed && fieldDate(runId, dag.timeZone);
   // The address names the run that is shown, so that a newer one cannot take its place.
   useLayoutEffect(() => {
     if (route.run !== selected) amend({ run: selected });
@@ -36,22 +40,53 @@ function SelectedRun({ dag, route, runId }: { dag: DagSummary; route: Route; run
     <div class="split">
       <div class="card" tabIndex={-1}>
         {route.view === 'graph' ? (
-          <Loaded live={live}>{(run) => <Graph dag={dag} route={route} run={run} />}</Loaded>
+          missingDate ? (
+            <Graph dag={dag} route={route} />
+          ) : (
+            <Loaded live={live}>{(run) => <Graph dag={dag} route={route} run={run} />}</Loaded>
+          )
         ) : (
           <Grid dag={dag} route={route} selected={selected} />
         )}
       </div>
       <section ref={panel} class="card panel" aria-label="Details" tabIndex={-1}>
-        <Loaded live={live} locked>
-          {(run) =>
-            route.task ? (
-              <TaskPanel key={run.runId + route.task} dag={dag} run={run} id={route.task} route={route} />
-            ) : (
-              <RunPanel key={run.runId} dag={dag} run={run} route={route} />
-            )
-          }
-        </Loaded>
+        {missingDate ? (
+          <MissingRun dag={dag} date={missingDate} />
+        ) : (
+          <Loaded live={live} locked>
+            {(run) =>
+              route.task ? (
+                <TaskPanel key={run.runId + route.task} dag={dag} run={run} id={route.task} route={route} />
+              ) : (
+                <RunPanel key={run.runId} dag={dag} run={run} route={route} />
+              )
+            }
+          </Loaded>
+        )}
       </section>
     </div>
+  );
+}
+
+/** Where a link to an awaited run leads while nobody has started it. */
+function MissingRun({ dag, date }: { dag: DagSummary; date: string }) {
+  const store = missingDateOf(dag.id);
+  useLayoutEffect(() => {
+    store.set(date);
+    return () => store.set('');
+  }, [store, date]);
+  return (
+    <>
+      <small class="caption">Run</small>
+      <div class="heading">
+        <h2>{date}</h2>
+      </div>
+      <p>This date has no run yet.</p>
+      <div class="buttons">
+        <Ask label="Run this date" primary>
+          <RunDialog dag={dag} />
+        </Ask>
+      </div>
+    </>
   );
 }
