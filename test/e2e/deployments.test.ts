@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { dag, snowflakeSql } from '../../lib/index.js';
 import { AwsError } from '../../lib/local/engine.js';
 import { SnowflakeStandIn } from '../../lib/testing/index.js';
+import { TestClient } from '../support/client.js';
 import { assembly, startWorld } from '../support/world.js';
 import { field, forever, job, ledger, planJobs } from './jobs.js';
 
@@ -196,8 +197,11 @@ test('the job of a removed dag can be cancelled, and its queued runs end', async
   await world.start('removed', { date: '2026-03-02' });
   const queued = (await world.client.run('removed', '2026-03-02')).runId;
   await world.engine.deploy(after);
-  const show = () => world.client.run('removed', queued);
-  await expect.poll(show, { timeout: 20_000 }).toMatchObject({
+  // A client remembers the deployed dags for a minute.
+  const client = new TestClient(world.engine.name, world.engine.clientConfig);
+  onTestFinished(() => client.close());
+  const show = () => client.run('removed', queued);
+  expect(await show()).toMatchObject({
     waiting: { reason: 'deployment', message: expect.stringMatching(/removed the dag.*cancelled within ten minutes/) },
   });
   await world.seconds(600);
