@@ -73,8 +73,12 @@ export function byDeployment(task, end) {
   if (!dag || !end.record?.task || end.at - version.at < DEPLOYING) return [];
   const spec = specIn(version, run.dag, end.record.task);
   if (!spec) return Object.keys(dag.tasks).every((id) => run.nodeOf(run.task(id), end)) ? ['left out'] : ['failed'];
+  return readsBeyondGraph(task, spec, end) ? ['failed'] : [];
+}
+
+export function readsBeyondGraph(task, spec, moment) {
   const read = spec.kind === 'waitForJob' ? spec.task : spec.when?.state && spec.after[0];
-  return read && !task.ancestors(end).includes(run.task(read)) ? ['failed'] : [];
+  return Boolean(read) && !task.ancestors(moment).includes(task.run.task(read));
 }
 
 /** The writes in which the scheduler let the task run. */

@@ -1,6 +1,7 @@
 import { CHECKED } from '../checked.js';
-import { dagIn } from '../dags.js';
-import { isGood, isOver, momentsDuring, requestBehind } from '../history.js';
+import { dagIn, specIn } from '../dags.js';
+import { isGood, isOver, latest, momentsDuring, requestBehind, versionsDuring } from '../history.js';
+import { readsBeyondGraph } from '../readiness.js';
 import { endOf, isLostAmongRuns, isNamedBy } from '../requests.js';
 
 /**
@@ -32,7 +33,7 @@ function* wrongRetry(run, retry) {
   if (!request || !isNamedBy(run, request) || !isOnce) return yield `unasked: a task of ${run.name} was retried`;
   const task = run.task(request.input.task);
   const moments = momentsDuring(run.history, by.at, at).filter((moment) => moment.index < retry.index);
-  const allowed = moments.filter((moment) => run.at(moment) && !refusalOfRetry(task, moment));
+  const allowed = moments.filter((moment) => run.at(moment) && !refusalOfRetry(task, moment, by.version));
   const isRight = (due) =>
     new Set([...due, ...reset]).size === new Set(due).size && due.every((each) => reset.includes(each));
   if (allowed.length === 0) yield `retry: that of ${task.name} should have been refused`;
@@ -59,7 +60,17 @@ function withKeptBack(task, moment) {
   ];
 }
 
-function refusalOfRetry(task, moment) {
+/** Whether this version has the task, perhaps renamed, and it reads only tasks that it follows in the run. */
+function canRunIn(version, task, moment) {
+  const { run } = task;
+  const { id } = run.nodeOf(task, moment);
+  const heir = Object.entries(dagIn(version, run.dag)?.tasks ?? {}).find(([, { renamedFrom }]) => renamedFrom === id);
+  const ids = [id, heir?.[0], ...(latest(task.writes, moment)?.record.formerIds ?? [])];
+  const spec = ids.map((each) => specIn(version, run.dag, each)).find(Boolean);
+  return spec !== undefined && !readsBeyondGraph(task, spec, moment);
+}
+
+function refusalOfRetry(task, moment, version) {
   const { run } = task;
   const record = run.at(moment);
   const state = task.shown(moment);
@@ -68,6 +79,7 @@ function refusalOfRetry(task, moment) {
   if (isGood(state) || record.state === 'cancelled' || record.error || !node) return 'NothingToRetry';
   const upstream = node.after.map((id) => run.task(id).shown(moment));
   if (state === 'upstream_failed' && upstream.some((each) => isOver(each) && !isGood(each))) return 'NothingToRetry';
+  if (!canRunIn(version, task, moment)) return 'NothingToRetry';
   return allAfter(task, moment).some((each) => each.shown(moment) === 'running') ? 'RunInProgress' : undefined;
 }
 
@@ -87,7 +99,10 @@ function isServed(run, request) {
   return momentsDuring(history, request.at, at).some((moment) => {
     if (!run.at(moment)) return error === 'UnknownRun';
     if (run.at(moment).graph.every((node) => node.id !== id)) return error === 'UnknownTask';
-    if (request.what === 'retry') return error !== undefined && error === refusalOfRetry(task, moment);
+    if (request.what === 'retry') {
+      const isRightIn = (version) => error === refusalOfRetry(task, moment, version);
+      return error !== undefined && versionsDuring(history, request.at, at).some(isRightIn);
+    }
     return error === undefined ? task.isCancelled(moment) : error === refusalOfCancel(task, moment);
   });
 }
