@@ -87,12 +87,15 @@ describe('after a failure, the later runs of a dag with dependsOnPast', () => {
 
     const mend = `To mend it: relatch run daily --date ${monday}T00:00:00Z`;
     expect((await world.client.backfill('daily')).note.split('\n')).toEqual([
-      expect.stringMatching(`before the range, must be mended first. ${mend}$`),
-      expect.stringMatching(/^Then, .*: relatch backfill create daily --from 2026-03-06.* --reprocess failed$/),
+      expect.stringMatching(`before the range, must succeed first. ${mend}$`),
+      expect.stringMatching(
+        /^Once the runs before the range have succeeded, .*: relatch backfill create daily --from 2026-03-06.* --reprocess failed$/,
+      ),
     ]);
     expect((await world.client.run('daily', request.from)).error.message).toContain(mend);
 
     await world.start('daily', { date: monday });
+    await world.over('daily', thursday);
     await world.ended(await world.startMachine('backfill', { ...request, reprocess: 'failed' }));
     expect(await states(world)).toEqual(Array(7).fill('succeeded'));
   });

@@ -104,10 +104,10 @@ function noteOn({ dag, plan, cursor, counts, stoppedAt, leftFailed }: BackfillRe
       `It stopped at ${stoppedAt.logicalDate}, where "${stoppedAt.task}" has not succeeded, because of dependsOnPast.`,
     leftFailed &&
       `It leaves ${leftFailed === 1 ? '1 date' : `${leftFailed} dates`} whose run had failed or been cancelled.`,
-    mendFirst && `The run of ${mendFirst.runId}, before the range, must be mended first.`,
+    mendFirst && `The run of ${mendFirst.runId}, before the range, must succeed first.`,
   ];
   const range = { dag, from: formatInstant(plan.first), to: formatInstant(plan.last) };
-  const label = `${mendFirst ? 'Then, to' : 'To'} go on, with any params and left-out tasks given again`;
+  const label = `${mendFirst ? 'Once the runs before the range have succeeded, to' : 'To'} go on, with any params and left-out tasks given again`;
   const remedies = [...(mendFirst ? [mendFirst] : []), remedy(label, 'backfillFailedDates', range)];
   return { note: notes.filter(Boolean).join(' ') || null, remedies: hasHeldBack || leftFailed ? remedies : undefined };
 }

@@ -33,13 +33,15 @@ export function waitForPast(run: RunRecord, past: Past | undefined): Waiting | u
   return { reason: 'previous_run', message: subject, givesUpSlot };
 }
 
-/** The error of a backfill's run that cannot wait on. `blocker` is the run to mend first, where that is known. */
+/** The error of a backfill's run that cannot wait on. `blocker` is the earliest run in its way, where that is known. */
 export function backfillStopped(awaited: Explanation, blocker: RunRecord | undefined): ErrorInfo {
-  const first = blocker ? ` The first run to mend is that of ${blocker.runId}.` : '';
+  const first = blocker ? ` The earliest run in its way is that of ${blocker.runId}.` : '';
   return {
     name: 'BackfillStopped',
     message: `Its backfill stopped. The run was waiting for: ${awaited.message}${first}`,
-    remedies: blocker ? [toMend(blocker)] : awaited.remedies,
+    remedies: blocker
+      ? [isOver(blocker.state) ? toMend(blocker) : remedy('To see it', 'showRun', blocker)]
+      : awaited.remedies,
   };
 }
 
