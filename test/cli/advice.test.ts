@@ -1,4 +1,5 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { pools } from '../../lib/cli/commands/pools.js';
 import { buildProgram } from '../../lib/cli/program.js';
 import { runProgress, runText } from '../../lib/cli/run-text.js';
 import { remedy, remedySchema, textWithCommands } from '../../lib/model/remedies.js';
@@ -89,6 +90,18 @@ test.each([
   for (const text of [runText(run), runProgress(run).at(-1).text]) {
     expect(text.slice(text.indexOf('Waiting'))).toBe(`Waiting (${words} ${waiting.until}): ${waiting.message}`);
   }
+});
+
+test('the list of pools gives whole commands that free the slot of a job that nobody follows', async () => {
+  const holder = { dag: 'orders', runId: '2026-03-01T00:00:00Z', task: 'load', since: 'noon', followed: false };
+  const found = [{ name: 'warehouse', size: 1, holders: [holder], waiters: [], moreWaiters: 0 }];
+  const result = vi.fn();
+
+  await pools({ connected: async () => found, command: () => 'relatch', output: { result } });
+
+  expect(result.mock.lastCall[1].match(/relatch .*/g)).toEqual(
+    ['succeeded', 'failed'].map((state) => `relatch mark orders ${holder.runId} load ${state}`),
+  );
 });
 
 async function expectAccepted(words) {
