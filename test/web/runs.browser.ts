@@ -237,7 +237,9 @@ test('a task that is no longer deployed offers to continue its run, and no retry
   planJobs(world, () => ({ outcome: 'failed' }));
   await world.run('files', { date: '2026-03-01' });
   await world.engine.deploy(assembly({ dags: [dag('files', { tasks: { load2: job() } })] }));
-  const { button, details } = await open(world.client, '#dag=files&task=load');
+  // A client remembers the deployed dags for a minute.
+  const client = new TestClient(world.engine.name, world.engine.clientConfig);
+  const { button, details } = await open(client, '#dag=files&task=load');
 
   await shows(details, 'No longer deployed');
 
