@@ -1,18 +1,10 @@
-import * as z from 'zod';
-
 // A message never spells out a command, because it cannot know which Relatch its reader must reach: a deployed one, or
 // one on the embedded engine. It carries remedies instead. The CLI words each as a command with the user's flags, the
-// page shows a link, and the functions word it for the AWS console and for alerts.
+// page shows a link, and the functions word it for the AWS console and for alerts. The page loads this file, so
+// the schema is in `format/common.ts`: the page's content policy refuses zod.
 
 /** What a remedy is applied to. `from` and `to` are a backfill's range. */
-const subjectShape = {
-  dag: z.string().optional(),
-  runId: z.string().optional(),
-  task: z.string().optional(),
-  from: z.string().optional(),
-  to: z.string().optional(),
-};
-type Subject = z.output<z.ZodObject<typeof subjectShape>>;
+type Subject = Partial<Record<'dag' | 'runId' | 'task' | 'from' | 'to', string>>;
 
 /** Each action as one command line, without the program. The names are stored, so none may be removed. */
 const COMMANDS = {
@@ -54,14 +46,14 @@ const CHOICES = {
 
 export type RemedyAction = CommandAction | keyof typeof CHOICES;
 
-export const remedySchema = z.object({
-  /** Leads up to the command or the link, as in "To mend it". */
-  label: z.string(),
-  action: z.enum(Object.keys({ ...COMMANDS, ...CHOICES }) as RemedyAction[]),
-  ...subjectShape,
-});
+export const REMEDY_ACTIONS = Object.keys({ ...COMMANDS, ...CHOICES }) as RemedyAction[];
+
 /** Something that a person can do about an error or a wait. */
-export type Remedy = z.output<typeof remedySchema>;
+export type Remedy = Subject & {
+  /** Leads up to the command or the link, as in "To mend it". */
+  label: string;
+  action: RemedyAction;
+};
 
 export interface Explanation {
   message: string;

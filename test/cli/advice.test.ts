@@ -2,7 +2,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { pools } from '../../lib/cli/commands/pools.js';
 import { buildProgram } from '../../lib/cli/program.js';
 import { runProgress, runText } from '../../lib/cli/run-text.js';
-import { remedy, remedySchema, textWithCommands } from '../../lib/model/remedies.js';
+import { REMEDY_ACTIONS, remedy, textWithCommands } from '../../lib/model/remedies.js';
 import { SlackStandIn } from '../../lib/testing/index.js';
 import { spawnCli, until } from './support/command.js';
 import { localProjects } from './support/local.js';
@@ -58,25 +58,22 @@ test('a remedy is a command with the given flags in errors, documents and alerts
   }
 });
 
-test.for(remedySchema.shape.action.options)(
-  'the remedy %s is lines that each end in a command which the CLI accepts',
-  async (action) => {
-    const subject = {
-      dag: 'orders',
-      runId: '2026-03-01T00:00:00Z',
-      task: 'load',
-      from: '2026-03-01',
-      to: '2026-03-02',
-    };
-    const text = textWithCommands('relatch --local', { message: 'Stuck.', remedies: [remedy('Do', action, subject)] });
+test.for(REMEDY_ACTIONS)('the remedy %s is lines that each end in a command which the CLI accepts', async (action) => {
+  const subject = {
+    dag: 'orders',
+    runId: '2026-03-01T00:00:00Z',
+    task: 'load',
+    from: '2026-03-01',
+    to: '2026-03-02',
+  };
+  const text = textWithCommands('relatch --local', { message: 'Stuck.', remedies: [remedy('Do', action, subject)] });
 
-    for (const line of text.split('\n')) {
-      const [, command] = line.split(': relatch ');
-      expect(command, 'nothing that a shell reads as more than a word').toMatch(/^[\w :-]+$/);
-      await expectAccepted(command.split(' '));
-    }
-  },
-);
+  for (const line of text.split('\n')) {
+    const [, command] = line.split(': relatch ');
+    expect(command, 'nothing that a shell reads as more than a word').toMatch(/^[\w :-]+$/);
+    await expectAccepted(command.split(' '));
+  }
+});
 
 test.each([
   ['dag', 'times out at'],

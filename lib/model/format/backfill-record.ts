@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import { remedySchema } from '../remedies.js';
-import { executionSchema, jsonObject } from './common.js';
+import { executionSchema, jsonObject, remedySchema } from './common.js';
 
 export const REPROCESS = ['none', 'failed', 'completed'] as const;
 export type Reprocess = (typeof REPROCESS)[number];

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Json, JsonObject } from '../json.js';
-import { remedySchema } from '../remedies.js';
+import { REMEDY_ACTIONS, type Remedy } from '../remedies.js';
 
 // The schemas of this folder describe what is stored, in the present format; lib/store/migrations.ts reads earlier ones.
 // Put no rule for users' input into a record's schema: making it stricter would make stored records unreadable.
@@ -12,6 +12,16 @@ export const jsonObject = z.custom<JsonObject>(
   (value) => typeof value === 'object' && value !== null && !Array.isArray(value),
   'expected a JSON object',
 );
+
+export const remedySchema = z.object({
+  label: z.string(),
+  action: z.enum(REMEDY_ACTIONS),
+  dag: z.string().optional(),
+  runId: z.string().optional(),
+  task: z.string().optional(),
+  from: z.string().optional(),
+  to: z.string().optional(),
+}) satisfies z.ZodType<Remedy>;
 
 export const explanationSchema = z.object({ message: z.string(), remedies: z.array(remedySchema).optional() });
 export const errorSchema = z.object({ name: z.string(), ...explanationSchema.shape });
