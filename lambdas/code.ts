@@ -2,7 +2,7 @@ import { claimsTable } from '../lib/connectors/code/clients.js';
 import { runnerCall } from '../lib/model/format/code.js';
 import { entryWork } from '../lib/runtime/code/entry.js';
 import { checkFunction, functionWork } from '../lib/runtime/code/function.js';
-import { type LogPlace, logUrl } from '../lib/runtime/code/log-url.js';
+import type { LambdaLog } from '../lib/runtime/code/log-url.js';
 import { runOnce } from '../lib/runtime/code/runner.js';
 import { getCodeClaim } from '../lib/store/code-claims.js';
 
@@ -11,7 +11,7 @@ const root = process.env.LAMBDA_TASK_ROOT ?? '';
 
 export async function handler(
   given: unknown,
-  lambda: LogPlace & { getRemainingTimeInMillis(): number },
+  lambda: LambdaLog & { getRemainingTimeInMillis(): number },
 ): Promise<void> {
   const event = runnerCall.parse(given);
   if (event.op === 'check') {
@@ -20,7 +20,7 @@ export async function handler(
   const context = { table, now: Date.now, deadline: Date.now() + lambda.getRemainingTimeInMillis() };
   if ('function' in event) return void (await runOnce(context, event.key, functionWork(context, event)));
 
-  const claim = await runOnce(context, event.key, entryWork(context, event, root, logUrl(lambda, Date.now())));
-  // Lambda would only freeze code that has ignored its signal, and thaw it in the middle of a later invocation.
+  const claim = await runOnce(context, event.key, await entryWork(context, event, root, lambda));
+  // Code in this process that has ignored its signal must not go on in a later invocation.
   if (claim?.runsUntil !== undefined) process.exit(1);
 }

@@ -19,6 +19,16 @@ export { type EcsTaskOptions, ecsTask } from './connectors/ecs/task.js';
 export { type FivetranSyncOptions, fivetranSync } from './connectors/fivetran/task.js';
 export { type GlueJobOptions, glueJob } from './connectors/glue/task.js';
 export { sqlFile } from './connectors/kit/sql-file.js';
+export {
+  type DbtCoreOptions,
+  dbtCore,
+  type RunContainerOptions,
+  type RunPythonOptions,
+  type RunShellOptions,
+  runContainer,
+  runPython,
+  runShell,
+} from './connectors/programs/task.js';
 export { type WaitForS3Options, waitForS3 } from './connectors/s3/task.js';
 export {
   type SnowflakeCheckOptions,

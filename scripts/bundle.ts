@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { build, type Plugin } from 'esbuild';
 import { HANDLER_BUILD } from './handler-build.js';
@@ -49,6 +49,11 @@ async function bundle(source: string, name: string, scratch: string): Promise<vo
 }
 
 mkdirSync(join(OUTPUT, 'sdk'), { recursive: true });
+mkdirSync('dist/launcher', { recursive: true });
+for (const file of readdirSync('launcher').filter((name) => name.endsWith('.py'))) {
+  copyFileSync(join('launcher', file), `dist/launcher/${file}.new`);
+  renameSync(`dist/launcher/${file}.new`, join('dist/launcher', file));
+}
 const scratch = mkdtempSync('dist/bundling-');
 try {
   for (const file of readdirSync('lambdas')) await bundle(`./lambdas/${file}`, basename(file, '.ts'), scratch);

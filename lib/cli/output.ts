@@ -29,6 +29,7 @@ function printableJson(document: unknown): string {
 export class Output {
   private drawn = 0;
   private answered = false;
+  private closeList: ((more: string) => void) | undefined;
   private logged: string[] = [];
   private readonly said = new Set<string>();
 
@@ -46,7 +47,44 @@ export class Output {
     this.stdout.write(`${this.json ? printableJson(document) : printable(text)}\n`);
   }
 
+  /**
+   * A result that is one list, too long to hold. It is written as it comes, and no faster than it is read.
+   * `add` gives false once the reader has gone.
+   */
+  list<Item>(name: string, textOf: (item: Item) => string): { add(items: Item[]): Promise<boolean>; end(): void } {
+    let separator = '';
+    const open = () => {
+      if (this.answered) return;
+      this.answered = true;
+      if (!this.json) return;
+      this.stdout.write(`{"${name}":[`);
+      this.closeList = (more) => this.stdout.write(`]${more}}\n`);
+    };
+    const asJson = (item: Item) => {
+      const text = separator + printableJson(item);
+      separator = ',';
+      return text;
+    };
+    return {
+      add: async (items) => {
+        open();
+        const text = items.map((item) => (this.json ? asJson(item) : `${printable(textOf(item))}\n`)).join('');
+        return new Promise((resolve) => this.stdout.write(text, (error) => resolve(!error)));
+      },
+      end: () => {
+        open();
+        this.endList('');
+      },
+    };
+  }
+
+  private endList(more: string): void {
+    this.closeList?.(more);
+    this.closeList = undefined;
+  }
+
   error(name: string, message: string): void {
+    this.endList(`,"error":${printableJson({ name, message })}`);
     if (this.json) this.result({ error: { name, message } }, '');
     this.note(`${name}: ${message}`);
   }

@@ -6,6 +6,7 @@ import { collectIds, nonBlank, paramsArgument, wholeNumber } from './arguments.j
 import * as backfills from './commands/backfills.js';
 import * as dags from './commands/dags.js';
 import { init } from './commands/init.js';
+import { logs } from './commands/logs.js';
 import { cancelTask, retry } from './commands/one-task.js';
 import { pools } from './commands/pools.js';
 import { render } from './commands/render.js';
@@ -89,6 +90,7 @@ export function buildProgram(session: Session): Command {
     .command('init')
     .description('write an app with one dag and its test into this folder')
     .option('--typescript', 'write it in TypeScript (default: JavaScript)')
+    .option('--python', 'give the dag a Python task (default: an Airbyte sync)')
     .action((options) => init(session, options));
   program
     .command('dev')
@@ -130,6 +132,11 @@ function addRunCommands(program: Command, session: Session): void {
   runCommand(program, 'show', 'show a run and its tasks')
     .option('--requests', 'also show what each task sent, such as its SQL')
     .action((dag, date, options) => runs.show(session, dag, date, options));
+  runCommand(program, 'logs', "show what a task's code has printed")
+    .argument('<task>', "the task's id", nonBlank)
+    .option('--attempt <n>', 'which attempt (default: the latest)', wholeNumber(1, 1_000_000))
+    .option('--follow', 'go on showing new lines until the task is over')
+    .action((dag, date, task, options) => logs(session, { dag, date, task, ...options }));
   runCommand(program, 'retry', 'try one failed task again while the others go on, and follow the run')
     .argument('<task>', "the task's id", nonBlank)
     .addOption(detachOption())

@@ -10,6 +10,7 @@ import { MINUTE } from '../model/time/time.js';
 import type { DeployedDag } from '../operations/queries/listings.js';
 import { findRunId } from '../store/run-dates.js';
 import type { Table } from '../store/table.js';
+import type { RunView } from '../store/views.js';
 import { findRemovedDag, requireRun, viewRun } from '../store/views.js';
 import { Aws, type AwsConfig } from './aws.js';
 
@@ -71,11 +72,11 @@ export class DeployedStack {
     return { dag, runId: await this.read((table) => findRunId(table, found, date, 'existing')) };
   }
 
-  async readRun({ dag, runId }: RunKey, options?: { requests?: boolean }): Promise<RunDocument> {
+  async readRun({ dag, runId }: RunKey, options?: RunView): Promise<RunDocument> {
     return this.viewRun(await this.read((table) => requireRun(table, { dag, runId })), options);
   }
 
-  async viewRun(run: RunRecord, options?: { requests?: boolean }): Promise<RunDocument> {
+  async viewRun(run: RunRecord, options?: RunView): Promise<RunDocument> {
     const document = await this.read((table) => viewRun(table, run, options));
     const isStranded = run.state === 'pending' && (await this.describe()).dags.every(({ id }) => id !== run.dag);
     return isStranded ? { ...document, waiting: AWAITS_REMOVAL } : document;

@@ -23,7 +23,9 @@ export function followRun(
     if (!isOver(document.state)) return undefined;
     // DescribeExecution has a small quota for the whole account, so it is not asked while the run goes on.
     const execution = run.executionArn ? await stack.aws.describeExecution(run.executionArn) : undefined;
-    return execution?.status === 'RUNNING' ? undefined : document;
+    if (execution?.status === 'RUNNING') return undefined;
+    const isCut = Object.values(document.tasks).some(({ output }) => output?.truncated);
+    return isCut ? stack.readRun(run, { wholeOutputs: true }) : document;
   }, options);
 }
 

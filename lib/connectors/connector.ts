@@ -4,6 +4,7 @@ import { keysTakenBy } from '../model/dag/taken-keys.js';
 import { clashIn, problemWith, splitOptions, type Task, type WithTaskOptions } from '../model/dag/task.js';
 import type { Busy, JobRef, JobStatus, Submitted } from '../model/job/answers.js';
 import type { Json, JsonObject } from '../model/json.js';
+import type { TemplateValues } from '../model/template/values.js';
 import { filesOf } from './kit/file-texts.js';
 import { type Templated, templateRules } from './template-rules.js';
 
@@ -17,7 +18,12 @@ export interface Call<Credentials> {
   signal: AbortSignal;
   /** The time in epoch milliseconds. */
   now(): number;
+  /** Reads a secret that the task's `secrets` name. Absent under `--stand-ins`, where code gets none. */
+  readSecret?: ReadSecret;
 }
+
+/** Takes `NAME` or `NAME.field`, and throws a `ConnectorError`. */
+export type ReadSecret = (reference: string) => Promise<string>;
 
 /** A call about one attempt of a task. */
 export interface AttemptCall<Credentials> extends Call<Credentials> {
@@ -39,6 +45,12 @@ export interface AttemptOf {
   logicalDate: string;
   /** Counts from 1 over all of the task's attempts in this run, reruns included. */
   attempt: number;
+}
+
+export interface PrepareCall<Credentials> extends AttemptCall<Credentials> {
+  for?: AttemptOf;
+  /** What the task's templates were filled from. */
+  values?: Omit<TemplateValues, 'vars'>;
 }
 
 /** A job with what was stored about it. */
@@ -106,7 +118,7 @@ export interface ConnectorDefinition<Options, Request, Credentials> extends Temp
   /** For a vendor with no key or tag: names a resource lock. One task at a time submits there, and each claims its job's id. */
   turn?(options: Options): string;
   /** Builds the exact request. It is stored as JSON before the first send, so it must hold no secret. */
-  prepare(options: Options, call: AttemptCall<Credentials> & { for?: AttemptOf }): Promise<Prepared<Request>>;
+  prepare(options: Options, call: PrepareCall<Credentials>): Promise<Prepared<Request>>;
   /** Sends the request once. Without `find`, the vendor must start at most one job for each key. */
   submit(request: Request, call: AttemptCall<Credentials> & { resend: boolean }): Promise<Submitted>;
   status(job: Job<Request>, call: AttemptCall<Credentials>): Promise<JobStatus>;

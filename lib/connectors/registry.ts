@@ -24,6 +24,11 @@ export const REGISTRY = new Map<string, () => Promise<Connector>>([
   ['step-function', async () => (await import('./step-function/connector.js')).stepFunctionConnector],
   ['run-code', async () => (await import('./code/connector.js')).runCodeConnector],
   ['lambda-invoke', async () => (await import('./code/connector.js')).lambdaInvokeConnector],
+  ['run-python', async () => (await import('./programs/connectors.js')).runPythonConnector],
+  ['run-python-lambda', async () => (await import('./programs/connectors.js')).runPythonOnLambdaConnector],
+  ['run-shell', async () => (await import('./programs/connectors.js')).runShellConnector],
+  ['dbt-core', async () => (await import('./programs/connectors.js')).dbtCoreConnector],
+  ['run-container', async () => (await import('./programs/connectors.js')).runContainerConnector],
   ['ecs', async () => (await import('./ecs/connector.js')).ecsConnector],
   ['glue', async () => (await import('./glue/connector.js')).glueConnector],
 ]);

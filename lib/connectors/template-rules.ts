@@ -20,6 +20,16 @@ export interface Templated {
    */
   commandFields?: readonly string[];
   /**
+   * The options that hold a shell script, where only dates and ids may be written.
+   * @default none
+   */
+  scriptFields?: readonly string[];
+  /**
+   * How large the options may be with their templates filled in. The request must still fit the usual limit.
+   * @default 100 KiB
+   */
+  filledBytes?: number;
+  /**
    * Matches what stands between the braces of the vendor's own `{{…}}` references, which are sent unchanged.
    * One of Relatch's names is filled in even if it matches.
    * @default none
@@ -28,6 +38,7 @@ export interface Templated {
 }
 
 export function templateRules(connector: Templated): TemplateRules {
-  const { sqlFields, sqlDialect = snowflakeDialect, commandFields: commands, references } = connector;
-  return { sql: sqlFields && { fields: sqlFields, dialect: sqlDialect }, commands, references };
+  const { sqlFields, sqlDialect = snowflakeDialect, commandFields, scriptFields, filledBytes, references } = connector;
+  const sql = sqlFields && { fields: sqlFields, dialect: sqlDialect };
+  return { sql, commands: commandFields, scripts: scriptFields, filledBytes, references };
 }

@@ -1,18 +1,18 @@
 import { copyFileSync, cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Stage } from 'aws-cdk-lib';
 import { Code } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import type { BuildOptions, BuildResult } from 'esbuild';
 import * as z from 'zod';
+import { builtFile } from '../built-files.js';
 import { REGISTRY, RESERVED_NAMES } from '../connectors/registry.js';
 import { CONNECTORS_FILE, type Manifest, manifestFiles } from '../model/dag/manifest.js';
 import { errorInfo, Refusal } from '../model/errors.js';
 
 const require = createRequire(import.meta.url);
-const dist = join(dirname(require.resolve('relatch/package.json')), 'dist');
 
 /** A function's code: its ready-made bundle, the dags as data and, where it renders or runs tasks, the user's connectors. */
 export function handlerCode(
@@ -31,12 +31,18 @@ export function handlerCode(
   return Code.fromAsset(folder);
 }
 
-/** A new folder for a function's code, with its ready-made bundle in it. */
-export function handlerFolder(scope: Construct, handler: string): string {
-  const folder = join(Stage.of(scope)?.outdir ?? '', `relatch.${scope.node.addr}`, handler);
+/** A new, empty folder in the assembly, from which an asset is made. */
+export function assetFolder(scope: Construct, name: string): string {
+  const folder = resolve(Stage.of(scope)?.outdir ?? '', `relatch.${scope.node.addr}`, name);
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
-  copyFileSync(join(dist, 'lambdas', `${handler}.js`), join(folder, 'index.js'));
+  return folder;
+}
+
+/** A new folder for a function's code, with its ready-made bundle in it. */
+export function handlerFolder(scope: Construct, handler: string): string {
+  const folder = assetFolder(scope, handler);
+  copyFileSync(builtFile('lambdas', `${handler}.js`), join(folder, 'index.js'));
   writeFileSync(join(folder, 'package.json'), '{"type":"commonjs"}');
   return folder;
 }
@@ -44,7 +50,7 @@ export function handlerFolder(scope: Construct, handler: string): string {
 /** Adds the AWS clients that are bundled apart: one connector's, or all. */
 export function copyClients(folder: string, connector?: string): void {
   const path = join('sdk', connector ? `${connector}.js` : '');
-  cpSync(join(dist, 'lambdas', path), join(folder, path), { recursive: true });
+  cpSync(builtFile('lambdas', path), join(folder, path), { recursive: true });
 }
 
 /** Bundles a module that imports the user's files. */
@@ -53,7 +59,7 @@ export function bundleUserCode(contents: string, outfile: string, more?: BuildOp
   return esbuild.buildSync({
     stdin: { contents, resolveDir: process.cwd() },
     absWorkingDir: process.cwd(),
-    alias: { relatch: join(dist, 'lib', 'connectors', 'authoring.js') },
+    alias: { relatch: builtFile('lib', 'connectors', 'authoring.js') },
     outfile,
     bundle: true,
     platform: 'node',

@@ -3,7 +3,7 @@ import { Policy, PolicyStatement, type Role } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { Grant } from '../model/dag/grants.js';
-import { environmentName, type Manifest } from '../model/dag/manifest.js';
+import { environmentName, type Manifest, secretsNamedBy } from '../model/dag/manifest.js';
 import { Refusal } from '../model/errors.js';
 import { checkRegion } from './arns.js';
 import { checkedEntries } from './environment.js';
@@ -37,16 +37,12 @@ function allowPattern(role: Role, statement: PolicyStatement): void {
 
 export const defaultSecret = (name: string, credentials: string) => `${name}/credentials/${credentials}`;
 
-function namedByTasks({ dags }: Manifest): string[] {
-  return [...new Set(dags.flatMap(({ tasks }) => tasks.flatMap(({ settings }) => settings.credentials ?? [])))];
-}
-
 /**
  * Lets the job function's role read the given secrets, but for those that only Slack and PagerDuty use. One that
  * nothing names is read too: that is how a job gets back a secret which a deployment has taken from it.
  */
 export function allowCredentials(role: Role, manifest: Manifest, given: GivenCredentials): Record<string, string> {
-  const ofTasks = new Set(namedByTasks(manifest).map(environmentName));
+  const ofTasks = new Set(secretsNamedBy(manifest.dags).map(environmentName));
   const ofDestinations = new Set(manifest.destinations?.map(({ credentials }) => environmentName(credentials)));
   const forJobs = checkedEntries('credentials', given).filter(
     ([credentials]) => ofTasks.has(environmentName(credentials)) || !ofDestinations.has(environmentName(credentials)),
@@ -57,7 +53,7 @@ export function allowCredentials(role: Role, manifest: Manifest, given: GivenCre
 /** The right to the secrets that tasks name and that are not given. They can be too many for a role's own policy. */
 export function defaultSecretsGrant(stack: Stack, manifest: Manifest, given: GivenCredentials): Grant {
   const elsewhere = new Set(Object.keys(given).map(environmentName));
-  const resources = namedByTasks(manifest)
+  const resources = secretsNamedBy(manifest.dags)
     .filter((credentials) => !elsewhere.has(environmentName(credentials)))
     .map((credentials) => secretArn(stack, defaultSecret(manifest.name, credentials) + SUFFIX));
   return { actions: [READ], resources };
@@ -73,6 +69,24 @@ export function allowNamedCredentials(role: Role, given: GivenCredentials): Reco
     return [`RELATCH_SECRET_${environmentName(credentials)}`, id];
   });
   return Object.fromEntries(variables);
+}
+
+/** Lets ECS read a secret under this role, and gives the ARN by which a task definition names it. */
+export function allowSecretForEcs(role: Role, name: string, credentials: string, given: GivenCredentials): string {
+  const stack = Stack.of(role);
+  const [, secret = defaultSecret(name, credentials)] =
+    Object.entries(given).find(([each]) => environmentName(each) === environmentName(credentials)) ?? [];
+  const { id, arns, key } = locate(stack, `credentials.${credentials}`, secret);
+  role.addToPolicy(new PolicyStatement({ actions: [READ], resources: arns }));
+  if (key) allowDecrypting(key, role);
+  if (id.startsWith('arn:') || (typeof secret !== 'string' && secret.secretFullArn)) return id;
+  // ECS takes only an ARN, and Secrets Manager misreads a partial one whose name ends like a suffix.
+  if (!/-[A-Za-z0-9]{6}$/.test(id)) return secretArn(stack, id);
+  throw new Refusal(
+    'InvalidDag',
+    `secrets: AWS cannot find the secret ${id} by its name, which ends in a hyphen and six characters. ` +
+      `Choose another name, or give its complete ARN in the construct's credentials.${credentials}.`,
+  );
 }
 
 function secretArn(stack: Stack, resourceName: string): string {

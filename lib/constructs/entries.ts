@@ -41,7 +41,10 @@ function bundleEntry(entry: string, folder: string): void {
     throw new Refusal('InvalidDag', `entry: there is no file ${path}; ${ENTRY_HELP}.`);
   }
   if (!/\.[cm]?[jt]sx?$/.test(path)) {
-    throw new Refusal('InvalidDag', `entry: ${ENTRY_HELP}. For another language, use lambdaInvoke or ecsTask.`);
+    throw new Refusal(
+      'InvalidDag',
+      `entry: ${ENTRY_HELP}. For another language, use runPython, runShell or runContainer.`,
+    );
   }
   const noExport = new Refusal('InvalidDag', `entry: ${entry} has no default export. ${EXPORT_HELP}`);
   let inputs: Record<string, { format?: string; imports: { path: string }[] }>;

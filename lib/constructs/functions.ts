@@ -1,6 +1,6 @@
 import { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
-import { ManagedPolicy, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { type IRole, ManagedPolicy, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import {
   Architecture,
   type FunctionProps,
@@ -30,7 +30,11 @@ export interface FunctionsProps extends Pick<FunctionProps, 'vpc' | 'vpcSubnets'
 
 const TABLE_ACTIONS = ['GetItem', 'Query', 'PutItem', 'DeleteItem', 'ConditionCheckItem'];
 
-export function allowVpc(role: Role): void {
+export function logGroupIn(scope: Construct): LogGroup {
+  return new LogGroup(scope, 'Logs', { retention: RetentionDays.THREE_MONTHS, removalPolicy: RemovalPolicy.DESTROY });
+}
+
+export function allowVpc(role: IRole): void {
   const policy = 'service-role/AWSLambdaVPCAccessExecutionRole';
   role.addManagedPolicy(ManagedPolicy.fromAwsManagedPolicyName(policy));
   const finding = `IAM4[Policy::arn:<AWS::Partition>:iam::aws:policy/${policy}]`;
@@ -58,10 +62,7 @@ export class Functions extends Construct {
   ) {
     super(scope, id);
     const { manifest, table, alertTopic, connectors, vpc, vpcSubnets, securityGroups } = props;
-    this.logs = new LogGroup(this, 'Logs', {
-      retention: RetentionDays.THREE_MONTHS,
-      removalPolicy: RemovalPolicy.DESTROY,
-    });
+    this.logs = logGroupIn(this);
 
     this.jobRole = this.role('JobRole');
     if (vpc) allowVpc(this.jobRole);

@@ -41,10 +41,10 @@ export function allowTasks(
   role: Role,
   name: string,
   grants: readonly Grant[],
-  grantee: Grant['to'] = 'connector',
+  grantees: Grant['to'][] = ['connector', 'logs'],
 ): void {
   const stack = Stack.of(role);
-  const meant = grants.filter(({ to = 'connector' }) => to === grantee);
+  const meant = grants.filter(({ to = 'connector' }) => grantees.includes(to));
   const policies = pack(distinctRights(stack, meant), stack);
   if (policies.length > LIMITS.taskPolicies) {
     throw new Refusal(

@@ -65,8 +65,8 @@ export interface RelatchProps {
    */
   webhooks?: boolean;
   /**
-   * The network from which vendors are called. It must also reach DynamoDB and Secrets Manager.
-   * @default no VPC
+   * The network from which vendors are called, and in which your own code runs. It must also reach AWS's services.
+   * @default no VPC for functions, and for Fargate tasks one with public subnets that Relatch makes
    */
   vpc?: IVpc;
   /**

@@ -1,9 +1,10 @@
 import { RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, type ITable, ProjectionType, Table } from 'aws-cdk-lib/aws-dynamodb';
 import type { Grant, IGrantable, IPrincipal, Role } from 'aws-cdk-lib/aws-iam';
-import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { IFunction, Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
+import type { Grant as TaskGrant } from '../model/dag/grants.js';
 import { RUNNER_VARIABLE } from '../model/format/code.js';
 import { OPEN_INDEX, RUNS_INDEX } from '../store/indexes.js';
 import { grantRights, operatorRights, readerRights } from './access.js';
@@ -17,6 +18,8 @@ import { allowTasks, taskGrants } from './grants.js';
 import { Machines } from './machines.js';
 import { manifestOf } from './manifest.js';
 import { checkNameIsFree, checkTemplateRoom, markResources } from './neighbours.js';
+import { Fargate } from './programs/fargate.js';
+import { homesOf } from './programs/homes.js';
 import type { RelatchProps } from './props.js';
 import { codeRole, needsRunner, Runner } from './runner.js';
 import { Triggers } from './triggers.js';
@@ -35,6 +38,8 @@ export class Relatch extends Construct implements IGrantable {
     name: string;
     table: ITable;
     functions: Functions;
+    /** The rights that the dags' tasks need. */
+    grants: TaskGrant[];
     /** Lets a role read what templates are filled with, and gives the variables for its function. */
     allowTemplates(role: Role): Record<string, string>;
   };
@@ -51,16 +56,15 @@ export class Relatch extends Construct implements IGrantable {
     const functions = new Functions(this, 'Functions', { ...wiring, vpc, vpcSubnets, securityGroups });
     const values = deployValues(functions, props.dags);
     const allowTemplates = (role: Role) => ({ ...varVariables(manifest, vars), ...allowValues(role, values) });
-    this.parts = { name, table: wiring.table, functions, allowTemplates };
     this.grantPrincipal = functions.job.grantPrincipal;
     const templateVariables = allowTemplates(functions.jobRole);
-    const grants = taskGrants(Stack.of(this), name, props.dags, vars);
-    if (needsRunner(props.dags)) this.codeRole = codeRole(this);
-    const role = this.codeRole;
-    const runner =
-      role && new Runner(this, 'Runner', { ...props, name, table: wiring.table, role, grants, job: functions.job });
+    const ofTasks = taskGrants(Stack.of(this), name, props.dags, vars);
+    const { runner, fargate } = this.addHomes({ ...props, name, table: wiring.table, job: functions.job }, ofTasks);
+    const grants = [...ofTasks, ...(runner?.grants ?? []), ...(fargate?.grants ?? [])];
+    this.parts = { name, table: wiring.table, functions, grants, allowTemplates };
     giveVariables(functions.job, {
       ...(runner && { [RUNNER_VARIABLE]: runner.name }),
+      ...fargate?.variables,
       ...allowCredentials(functions.jobRole, manifest, credentials),
       ...templateVariables,
     });
@@ -82,7 +86,7 @@ export class Relatch extends Construct implements IGrantable {
     checkTemplateRoom(this);
   }
 
-  /** A right granted to this goes to the code of `runCode` tasks. */
+  /** A right granted to this goes to your own code: that of `runPython`, `runCode` and the like. */
   get code(): IGrantable {
     this.codeRole ??= codeRole(this);
     return this.codeRole;
@@ -101,10 +105,26 @@ export class Relatch extends Construct implements IGrantable {
     return grantRights(grantee, readerRights(this.parts.name, this.parts.table, [this.readFunction]));
   }
 
+  /** Adds what the user's own code runs in, if any task needs it. */
+  private addHomes(props: RelatchProps & { name: string; table: ITable; job: LambdaFunction }, grants: TaskGrant[]) {
+    const homes = homesOf(props.dags);
+    const onLambda = homes.filter(({ kind }) => kind === 'lambda');
+    const onFargate = homes.filter(({ kind }) => kind !== 'lambda');
+    if (!needsRunner(props.dags) && homes.length === 0) return {};
+    const role = codeRole(this);
+    this.codeRole = role;
+    allowTasks(role, props.name, grants, ['code']);
+    return {
+      runner: needsRunner(props.dags) ? new Runner(this, 'Runner', { ...props, role, homes: onLambda }) : undefined,
+      fargate: onFargate.length > 0 ? new Fargate(this, 'Fargate', { ...props, role, homes: onFargate }) : undefined,
+    };
+  }
+
   private addReadFunction(): IFunction {
-    const { name, functions, allowTemplates } = this.parts;
+    const { name, functions, grants, allowTemplates } = this.parts;
     const { read, role } = functions.addReader();
     giveVariables(read, allowTemplates(role));
+    allowTasks(role, name, grants, ['logs']);
     markResources(this, name);
     checkTemplateRoom(this);
     return read;

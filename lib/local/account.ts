@@ -19,7 +19,7 @@ const STAND_INS: Record<string, string> = {
 /** The access key of the user's own code. What it signs is meant for their account, whatever the service. */
 export const USER_CODE_KEY = 'user-code';
 
-export function isFromUserCode({ headers }: WireRequest): boolean {
+export function isFromUserCode({ headers }: Pick<WireRequest, 'headers'>): boolean {
   return String(headers.authorization).includes(`Credential=${USER_CODE_KEY}/`);
 }
 
@@ -44,6 +44,10 @@ export async function callAccount(context: Context, request: AccountRequest, ori
     if (!aws) throw lasting('NoAwsAccount', noAccount(request, context));
     return aws.send(request).catch(() => Promise.reject(new ConnectionReset()));
   });
+  return wireReply(response);
+}
+
+export async function wireReply(response: Response): Promise<WireReply> {
   return { status: response.status, headers: Object.fromEntries(response.headers), body: await response.text() };
 }
 

@@ -13,6 +13,7 @@ import { Scheduler } from './events/scheduler.js';
 import { delaysOf } from './lag.js';
 import { FunctionUrl } from './lambda/function-url.js';
 import { Functions } from './lambda/functions.js';
+import { OwnCode } from './launches/own-code.js';
 import { Counters, count, type DeadLetter, keep, type LogEntry, type TopicMessage } from './records.js';
 import { Scope } from './scope.js';
 import { CLIENT, listen } from './server.js';
@@ -40,7 +41,6 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     scope,
     region,
     account,
-    startedAt: clock.now(),
     aws: options.aws,
     standIns: options.standIns,
     program: options.program,
@@ -66,12 +66,22 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   };
   const dynamo = new Dynamo(context, storage);
   const putEvent = (event: BusEvent): void => announce(context, functions, deployment.rules, event);
-  const functions = new Functions(context, options.eagerContainers ?? (clock === realClock ? 1 : 4), putEvent);
+  const ownCode = new OwnCode({
+    context,
+    putEvent,
+    stateDir: options.stateDir,
+    play: options.play,
+    secret: (credentials) => secrets(`local/credentials/${credentials}`),
+    endpoint: () => endpoint,
+    deployment: () => deployment,
+    dynamo: (action, input) => dynamo.handle(action, input),
+  });
+  const functions = new Functions(context, options.eagerContainers ?? (clock === realClock ? 1 : 4), putEvent, ownCode);
   const functionUrl = new FunctionUrl(functions);
   const generated = new GeneratedSecrets();
   const scheduler = new Scheduler(context, functions, options.schedules ?? (() => false));
   const states = new StepFunctions(context, storage, functions, (execution) => putEvent(statusChange(execution)));
-  const wire = createWire(context, functions, (arn) => {
+  const wire = createWire(context, functions, ownCode, (arn) => {
     const machine = arn.split(':')[6] ?? '';
     // The machine of a dag that has been removed is the engine's too.
     return machine.startsWith(dagMachineName(name, '')) || deployment.machines.some((each) => each.name === machine);
@@ -121,6 +131,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   function close(): Promise<void> {
     scope.close();
     functionUrl.close();
+    ownCode.close();
     closing ??= server.close().then(() => storage.close());
     return closing;
   }
@@ -135,6 +146,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   try {
     await states.restore();
     await install(deployment);
+    ownCode.launches.adopt();
     open();
   } catch (error) {
     await close();

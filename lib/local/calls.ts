@@ -28,8 +28,8 @@ export interface AwsRequest {
 export type CallDetails =
   /** `forward` gives the reply's body, or throws `AwsError`. */
   | AwsRequest
-  /** A function's request for a resource that the engine does not run. `forward` gives the `Response`. */
-  | ({ kind: 'account' } & AccountRequest)
+  /** A function's request for a resource of the user's or, if `isOwn`, for Relatch's cluster. `forward` gives the `Response`. */
+  | ({ kind: 'account'; isOwn?: true } & AccountRequest)
   /** A handler's `fetch`. `forward` gives the `Response`. */
   | { kind: 'fetch'; method: string; url: string }
   /** Each `forward` runs the function once and gives `{payload, failed}`. */

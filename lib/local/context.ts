@@ -9,7 +9,6 @@ export interface Context {
   scope: Scope;
   region: string;
   account: string;
-  startedAt: number;
   /** Where the functions' requests for the user's own resources go. */
   aws?: AwsAccount;
   standIns?: boolean;

@@ -4,6 +4,7 @@ import type { clientConfigFor } from './client-config.js';
 import type { Clock } from './clock.js';
 import type { BusEvent } from './events/pattern.js';
 import type { Lag } from './lag.js';
+import type { Play } from './launches/launches.js';
 import type { Counters, DeadLetter, LogEntry, TopicMessage } from './records.js';
 import type { ExecutionSummary } from './states/execution.js';
 import type { NotRun } from './template/deployment.js';
@@ -46,6 +47,8 @@ export interface EngineOptions {
   eagerContainers?: number;
   /** Lets the table's index, DescribeExecution and ListExecutions lag. Not for a `stateDir`. Default: none does. */
   lag?: Lag;
+  /** Stands in for the processes of the user's own code. Default: they really run. */
+  play?: Play;
   /** Sees, and may disturb, every call between the engine's parts. Default: none. */
   intercept?: Interceptor;
   /** Called with each line that is logged. Default: none. */

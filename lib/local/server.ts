@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { isFromUserCode } from './account.js';
 import type { Origin } from './calls.js';
 import { AwsError, EngineError } from './errors.js';
 import { jsonError } from './wire.js';
@@ -19,11 +20,12 @@ async function answer(request: IncomingMessage, wire: Wire): Promise<WireReply> 
   if (headers.origin !== undefined || !/^(127\.0\.0\.1|localhost)(:\d+)?$/i.test(headers.host ?? '')) {
     return refusal(403, 'AccessDeniedException', 'The local engine answers only programs on this machine.');
   }
-  if (method !== 'POST') return refusal(404, 'UnknownOperationException', 'This endpoint is for the AWS SDK.');
+  if (method !== 'POST' && !isFromUserCode({ headers }))
+    return refusal(404, 'UnknownOperationException', 'This endpoint is for the AWS SDK.');
   if (!(Number(headers['content-length'] ?? 0) <= REQUEST_BYTES) || headers['transfer-encoding']) {
     return refusal(413, 'RequestEntityTooLarge', 'A request must state its length, of at most 16 MiB.');
   }
-  return wire({ path: url, headers, body: await text(request) }, CLIENT);
+  return wire({ method, path: url, headers, body: await text(request) }, CLIENT);
 }
 
 export async function listen(port: number, wire: Wire): Promise<{ endpoint: string; close(): Promise<void> }> {

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
+import { errorInfo } from '../model/errors.js';
 import { type Json, type JsonObject, own } from '../model/json.js';
-import { callAccount, isFromUserCode, readSigned } from './account.js';
+import { callAccount, isFromUserCode, readSigned, wireReply } from './account.js';
 import type { AccountRequest } from './account-types.js';
 import type { Origin, Service } from './calls.js';
 import type { Context } from './context.js';
 import { AwsError, ConnectionReset } from './errors.js';
 import type { Functions } from './lambda/functions.js';
+import type { OwnCode } from './launches/own-code.js';
 import { parseJson } from './request.js';
 import type { Wire, WireReply, WireRequest } from './wire-messages.js';
 
@@ -29,13 +31,24 @@ export const jsonError = ({ status, name, message, fields }: AwsError): WireRepl
 
 const escapeXml = (text: string): string => text.replace(/[<>&]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
-function xmlError({ status, name, message }: AwsError): WireReply {
-  const error = `<Type>Sender</Type><Code>${escapeXml(name)}</Code><Message>${escapeXml(message)}</Message>`;
-  return reply(status, 'text/xml', `<ErrorResponse><Error>${error}</Error></ErrorResponse>`);
+const xmlFields = ({ name, message }: AwsError) =>
+  `<Code>${escapeXml(name)}</Code><Message>${escapeXml(message)}</Message>`;
+
+function xmlError(error: AwsError): WireReply {
+  return reply(
+    error.status,
+    'text/xml',
+    `<ErrorResponse><Error><Type>Sender</Type>${xmlFields(error)}</Error></ErrorResponse>`,
+  );
 }
 
 /** `runsMachine` says whether the engine has the state machine of a machine's or an execution's ARN. */
-export function createWire(context: Context, functions: Functions, runsMachine: (arn: string) => boolean): Wire {
+export function createWire(
+  context: Context,
+  functions: Functions,
+  ownCode: OwnCode,
+  runsMachine: (arn: string) => boolean,
+): Wire {
   const functionIn = (path: string) => (INVOKE_PATH.exec(path)?.[1] ?? '').replaceAll('%3A', ':');
 
   function isForAccount({ service, path, body }: AccountRequest): boolean {
@@ -76,9 +89,41 @@ export function createWire(context: Context, functions: Functions, runsMachine: 
     return reply(200, 'application/json', JSON.stringify(payload), marks);
   }
 
+  /** Past the interceptor as a request for the account is, since on AWS it is one. */
+  async function answerOwnCode(signed: AccountRequest, origin: Origin): Promise<WireReply> {
+    const answer = () => {
+      try {
+        return json(200, ownCode.answer(signed));
+      } catch (error) {
+        if (error instanceof AwsError) return jsonError(error);
+        throw error;
+      }
+    };
+    const forward = async () => {
+      const reply = answer();
+      return new Response(reply.body, reply);
+    };
+    return wireReply(await context.switchboard.place({ kind: 'account', isOwn: true, ...signed }, origin, forward));
+  }
+
+  /** Code in a process of its own. With `--aws` it calls the account itself, so nothing from a socket is passed on. */
+  function answerUserProcess(signed: AccountRequest, origin: Origin): Promise<WireReply> {
+    return callAccount({ ...context, aws: undefined }, signed, origin).catch((error: unknown) => {
+      if (error instanceof ConnectionReset) throw error;
+      const { name, message } = errorInfo(error);
+      const refusal = new AwsError(name, message);
+      const isForm = String(signed.headers['content-type']).startsWith('application/x-www-form-urlencoded');
+      if (signed.service === 's3') return reply(400, 'text/xml', `<Error>${xmlFields(refusal)}</Error>`);
+      return isForm ? xmlError(refusal) : jsonError(refusal);
+    });
+  }
+
   return async (request, origin) => {
-    const signed = origin.caller.kind === 'function' ? readSigned(request) : undefined;
-    if (signed && (isFromUserCode(request) || isForAccount(signed))) return callAccount(context, signed, origin);
+    const [isUsers, isFunction] = [isFromUserCode(request), origin.caller.kind === 'function'];
+    const signed = isUsers || isFunction ? readSigned(request) : undefined;
+    if (signed && !isFunction) return answerUserProcess(signed, origin);
+    if (signed && !isUsers && ownCode.serves(signed)) return answerOwnCode(signed, origin);
+    if (signed && (isUsers || isForAccount(signed))) return callAccount(context, signed, origin);
     const isForm = String(request.headers['content-type']).startsWith('application/x-www-form-urlencoded');
     const refuse = isForm ? xmlError : jsonError;
     try {

@@ -25,7 +25,12 @@ export const LIMITS = {
   paramsBytes: 16 * KIB,
   /** The levels of a param or an option. */
   nesting: 100,
-  outputBytes: 32 * KIB,
+  outputBytes: 4 * KIB * KIB,
+  /** What a record holds of an output. A larger one is stored in parts beside it. */
+  inlineBytes: 32 * KIB,
+  /** The folder that is shipped with a task. */
+  projectBytes: 200 * KIB * KIB,
+  projectFiles: 20_000,
   /** Within an output: a query's rows or a sensor's keys, and how many rows. */
   outputListBytes: 8 * KIB,
   outputRows: 100,

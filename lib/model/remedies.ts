@@ -14,6 +14,7 @@ const COMMANDS = {
   resumeDag: ({ dag }) => `resume ${dag}`,
   resumeDagFromDate: ({ dag }) => `resume ${dag} --from DATE`,
   showRun: ({ dag, runId }) => `show ${dag} ${runId}`,
+  showLog: ({ dag, runId, task }) => `logs ${dag} ${runId} ${task}`,
   startRun: ({ dag, runId }) => `run ${dag} --date ${runId}`,
   rerun: ({ dag, runId }) => `run ${dag} --date ${runId} --rerun`,
   rerunFromTask: ({ dag, runId, task }) => `run ${dag} --date ${runId} --rerun-from ${task}`,

@@ -4,6 +4,8 @@ import { backfillSummary } from '../model/backfill/documents.js';
 import { backfillSchema } from '../model/format/backfill-record.js';
 import { runKeyShape } from '../model/format/common.js';
 import { backfillShape, dateInput, idInput, parseStartInput, planInput, startShape } from '../model/format/inputs.js';
+import type { LogsRequest } from '../model/format/logs.js';
+import { logPageSchema, logPageShape } from '../model/format/logs.js';
 import { pauseDocumentSchema, startPlanSchema } from '../model/format/plans.js';
 import { own } from '../model/json.js';
 import { isOver } from '../model/run/states.js';
@@ -132,8 +134,13 @@ const FINDING_RUNS = {
 const ONE_RUN = {
   /** With `requests`, each task also has what it sent. */
   run: inClient('read', { dag, date, requests: optionalFlag }, async ({ requests, ...named }, stack) =>
-    stack.readRun(await stack.findRun(named), { requests }),
+    stack.readRun(await stack.findRun(named), { requests, wholeOutputs: true }),
   ),
+  /** One page of an attempt's lines. */
+  logs: inClient('read', { dag, date, task, ...logPageShape }, async ({ dag, date, ...page }, stack) => {
+    const request: LogsRequest = { op: 'logs', ...(await stack.findRun({ dag, date })), ...page };
+    return logPageSchema.parse(await stack.aws.ask('job', request));
+  }),
   /** With the tasks that the run has, and which follows which. The deployed dag may have others. */
   runWithGraph: inClient('read', { dag, date }, async (named, stack) => {
     const key = await stack.findRun(named);

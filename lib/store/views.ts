@@ -12,6 +12,7 @@ import { type RunDocument, runDocument, withRequests } from '../model/run/docume
 import { executionDocument } from '../model/run/execution-output.js';
 import { getBackfill, getLatestBackfill, listDateOutcomes, type StoredBackfill } from './backfills.js';
 import { getDagState } from './dags.js';
+import { withWholeOutput } from './outputs.js';
 import { amongRuns } from './periods.js';
 import { getRun, listRunsBefore, type StoredRun } from './runs.js';
 import type { Table } from './table.js';
@@ -39,11 +40,19 @@ export async function findRemovedDag(table: Table, id: string): Promise<{ id: st
   return latest && { id, timeZone: latest.calendar?.timeZone ?? 'UTC' };
 }
 
-export async function viewRun(table: Table, run: RunRecord, { requests = false } = {}): Promise<RunDocument> {
+export interface RunView {
+  /** With what each task sent. */
+  requests?: boolean;
+  /** With all of each large output, and not only the fields that fit its record. */
+  wholeOutputs?: boolean;
+}
+
+export async function viewRun(table: Table, run: RunRecord, view: RunView = {}): Promise<RunDocument> {
   const dagState = run.state === 'pending' ? await getDagState(table, run.dag) : undefined;
-  const tasks = await listTasks(table, run);
+  const stored = await listTasks(table, run);
+  const tasks = view.wholeOutputs ? await Promise.all(stored.map((task) => withWholeOutput(table, task))) : stored;
   const document = runDocument(run, tasks, dagState);
-  return requests ? withRequests(document, tasks) : document;
+  return view.requests ? withRequests(document, tasks) : document;
 }
 
 export async function viewForExecution(table: Table, run: RunRecord): Promise<RunDocument> {

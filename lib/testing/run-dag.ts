@@ -9,6 +9,7 @@ import { type Alert, alertSchema } from '../model/format/alerts.js';
 import { LIMITS } from '../model/limits.js';
 import type { RunDocument } from '../model/run/documents.js';
 import { formatInstant } from '../model/time/time.js';
+import { type CannedResults, playing } from './canned-results.js';
 import type { AwsStandIn } from './kit/aws.js';
 import type { OtherRun, RunChoice } from './runs.js';
 import { apartFromItsApp, openStack, readRun, secretsFrom, synthesize, type TestStack } from './stack.js';
@@ -32,7 +33,12 @@ export interface RunDagOptions extends RunChoice, Pick<RelatchProps, 'vars' | 'c
    * Each secret by its name, such as `{ airbyte: standIn.credentials }`.
    * @default none
    */
-  credentials?: Record<string, object>;
+  credentials?: Record<string, object | string>;
+  /**
+   * By task: what a `runPython`, `runShell`, `dbtCore` or `runContainer` task gives, in place of running. An `Error` fails it.
+   * @default they really run
+   */
+  results?: CannedResults;
   /**
    * Runs the executions of `stepFunction` tasks.
    * @default such a task fails as `UnknownStateMachine`
@@ -70,6 +76,7 @@ export async function runDag(dag: Dag, options: RunDagOptions = {}): Promise<Run
   const time = clock ?? realClock;
   const others = (options.with ?? []).map((other) => ('tasks' in other ? { dag: other } : other));
   const dags = [...new Set([dag, ...others.map((other) => other.dag)])];
+  const play = playing(dag, options.results ?? {});
   const assemblyDir = synthesize({
     dags: dags.map(apartFromItsApp),
     vars,
@@ -80,7 +87,7 @@ export async function runDag(dag: Dag, options: RunDagOptions = {}): Promise<Run
   });
   let stack: TestStack | undefined;
   try {
-    stack = await openStack({ assemblyDir, clock, secrets: secretsFrom(credentials), onLog });
+    stack = await openStack({ assemblyDir, clock, secrets: secretsFrom(credentials), onLog, play });
     stack.engine.intercept = vendorCalls(stack.engine, { clock: time, stepFunctions, aws });
     const date = options.date ?? formatInstant(time.now());
     const start = await startTogether(stack, { dag, date, params }, others, clock);

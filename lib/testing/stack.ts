@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { SFNClient, StartExecutionCommand } from '@aws-sdk/client-sfn';
-import { App, Stack } from 'aws-cdk-lib';
+import { App, Stack, Token } from 'aws-cdk-lib';
 import { RelatchClient } from '../client/client.js';
 import type { RelatchProps } from '../constructs/props.js';
 import { Relatch } from '../constructs/relatch.js';
@@ -17,7 +17,9 @@ import type { RunStart } from '../operations/start.js';
 /** Synthesizes a Relatch, and whatever `more` adds to its stack, into a new folder that the caller removes. */
 export function synthesize(props: RelatchProps, more?: (stack: Stack) => void): string {
   const outdir = mkdtempSync(join(tmpdir(), 'relatch-'));
-  const app = new App({ outdir, analyticsReporting: false, stackTraces: false, treeMetadata: false });
+  // Nothing here is deployed, so no requirements are installed for Lambda.
+  const context = { 'aws:cdk:bundling-stacks': [] };
+  const app = new App({ outdir, context, analyticsReporting: false, stackTraces: false, treeMetadata: false });
   const stack = new Stack(app, 'Test');
   try {
     more?.(stack);
@@ -38,13 +40,19 @@ export function apartFromItsApp(dag: Dag): Dag {
       name,
       { value: sample, sample },
     ]);
-    return task.values ? { ...task, grants: undefined, values: () => Object.fromEntries(samples) } : task;
+    const home = task.home?.();
+    const image = home?.image && Token.isUnresolved(home.image) ? undefined : home?.image;
+    const untied = { ...task, home: home && (() => ({ ...home, image, role: undefined })) };
+    return task.values ? { ...untied, grants: undefined, values: () => Object.fromEntries(samples) } : task;
   });
   return { ...dag, tasks };
 }
 
-export function secretsFrom(credentials: Record<string, object>): EngineOptions['secrets'] {
-  return (id) => JSON.stringify(own(credentials, id.slice(id.lastIndexOf('/') + 1)));
+export function secretsFrom(credentials: Record<string, object | string>): EngineOptions['secrets'] {
+  return (id) => {
+    const secret = own(credentials, id.slice(id.lastIndexOf('/') + 1));
+    return typeof secret === 'string' ? secret : JSON.stringify(secret);
+  };
 }
 
 /** A synthesized Relatch on the embedded engine. */

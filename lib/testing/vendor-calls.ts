@@ -37,7 +37,7 @@ export function vendorCalls(engine: Engine, routing: VendorRouting): Interceptor
     if (call.kind === 'fetch') {
       return disturb({ kill, sleep, method: call.method, url: new URL(call.url), send: forward as VendorCall['send'] });
     }
-    const standIn = call.kind === 'account' && aws.find(({ service }) => service === call.service);
+    const standIn = call.kind === 'account' && !call.isOwn && aws.find(({ service }) => service === call.service);
     if (standIn) {
       // The operation is in the URL, so that whoever disturbs calls can tell a submit from the others.
       const url = new URL(call.path === '/' ? call.action : call.path, standIn.url);

@@ -9,10 +9,12 @@ import { formatFigure, misses } from './figure.js';
 import { history } from './history.js';
 import { baselines, idle, month, webhooks } from './month.js';
 import { overhead } from './overhead.js';
+import { python } from './python.js';
 
 /** In running order. The timed sections come first, before the others have warmed up the process. */
 const SECTIONS = {
   backfill: backfillAgainstRelease,
+  python,
   bundle,
   overhead,
   templates,

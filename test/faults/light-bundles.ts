@@ -83,7 +83,9 @@ export async function lightBundles(entries = {}, mutant = undefined) {
 /** Puts those bundles into a synthesized app, for a test that is about volume and not about the SDK. */
 export async function withLightBundles(assemblyDir: string): Promise<string> {
   const bundles = await lightBundles();
-  for (const { name, codeDir } of loadDeployment(assemblyDir, undefined, () => undefined).functions) {
+  for (const { name, codeDir } of loadDeployment(assemblyDir, undefined, () => undefined).functions.filter(
+    ({ isPython }) => !isPython,
+  )) {
     writeFileSync(join(codeDir, 'index.js'), bundles[name.split('-').at(-1)]);
   }
   return assemblyDir;

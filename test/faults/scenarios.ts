@@ -301,6 +301,11 @@ export const SCENARIOS = {
   'An ECS task': connector(TASKS.ecs({ retries: 1 }), retried),
   'A Glue job': connector(TASKS.glue({ retries: 1 }), retried),
   'Your own code': ownCode(TASKS.runCode({ retries: 0 })),
+  'Python on Fargate': scenario('code', { a: TASKS.runPython({ retries: 0 }) }, { only: ofJob }),
+  'Python on Lambda': scenario('code', { a: TASKS.runPythonOnLambda({ retries: 0 }) }, { only: ofJob }),
+  'A shell command': scenario('code', { a: TASKS.runShell({ retries: 0 }) }, { only: ofJob }),
+  'dbt Core': scenario('code', { a: TASKS.dbtCore({ retries: 0 }) }, { only: ofJob }),
+  'A container': scenario('code', { a: TASKS.runContainer({ retries: 0 }) }, { only: ofJob }),
   'A Lambda function': ownCode(TASKS.lambdaInvoke({ retries: 0 })),
 
   'A clean run': scenario('run', { a: TASKS.snowflake() }, { plan: () => AT_ONCE }),

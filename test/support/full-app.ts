@@ -5,7 +5,19 @@ import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { DefinitionBody, StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
-import { airbyteSync, dag, databricksRunNow, Relatch, runCode, snowflakeSql, stepFunction } from '../../lib/index.js';
+import {
+  airbyteSync,
+  dag,
+  databricksRunNow,
+  dbtCore,
+  Relatch,
+  runCode,
+  runContainer,
+  runPython,
+  runShell,
+  snowflakeSql,
+  stepFunction,
+} from '../../lib/index.js';
 
 // The app that the outside judges look at. The CDK's command line runs it too, so it does not import vitest.
 
@@ -45,6 +57,19 @@ const own = dag('own', {
   },
 });
 
+const project = new URL('../faults/vendors/programs-project/', import.meta.url);
+const entry = new URL('work.py', project);
+
+export const programs = dag('programs', {
+  tasks: {
+    python: runPython({ entry, secrets: { TOKEN: 'vendor.token', WHOLE: 'other' } }),
+    quick: runPython({ entry, runOn: 'lambda', secrets: { TOKEN: 'vendor.token' } }),
+    shell: runShell({ command: 'echo {{ ds }}' }),
+    models: dbtCore({ project }),
+    image: runContainer({ image: 'example.com/team/work:1', secrets: { TOKEN: 'vendor.token' } }),
+  },
+});
+
 /** A Relatch with every default, and one with every option, whose secret, key and topic are in another stack. */
 export function fullApp(app: App) {
   // Moto's CloudFormation makes no secrets, and forgets the exports of a stack that a change set made.
@@ -69,5 +94,6 @@ export function fullApp(app: App) {
       }),
     }),
   ];
+  new Relatch(new Stack(app, 'Programs'), 'Relatch', { name: 'programs', dags: [programs], setRecursiveLoop: false });
   return { plain, shared, full, relatches };
 }

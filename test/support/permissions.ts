@@ -38,6 +38,11 @@ const ACCOUNT_PERMISSIONS = {
     { action: 'lambda:InvokeFunction', resource: arn('function:', decodeURIComponent(path.split('/')[3])) },
   ],
   s3: ({ path }) => [{ action: 's3:ListBucket', resource: `arn:aws:s3:::${path.split(/[/?]/)[1]}` }],
+  logs: ({ action }, { logGroupName, logStreamName }, arn) =>
+    // The engine's own group is in no template. test/constructs/programs.test.ts tries the real ones.
+    logGroupName === 'relatch-local'
+      ? []
+      : [{ action: `logs:${action}`, resource: arn('log-group:', `${logGroupName}:log-stream:${logStreamName}`) }],
   glue: ({ action }, { JobName }, arn) => [{ action: `glue:${action}`, resource: arn('job/', JobName) }],
   ecs({ action }, { cluster, taskDefinition, task, tasks = [task] }, arn) {
     const resources = {

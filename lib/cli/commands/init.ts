@@ -6,31 +6,19 @@ import { CommandError, EXIT } from '../errors.js';
 import { ownPackage } from '../own-package.js';
 import type { Session } from '../session.js';
 import { readSettings } from '../settings-file.js';
-import { JAVASCRIPT, json, typescript } from './init-files.js';
-
-const ON_STAND_INS = ['npx relatch --local --stand-ins run orders', 'npx relatch dev --stand-ins'];
-const FOR_REAL = [
-  `export RELATCH_CREDENTIALS_AIRBYTE='{"url": "https://api.airbyte.com/v1", "clientId": "...", "clientSecret": "..."}'`,
-  'npx relatch --local credentials check',
-  'npx relatch --local run orders',
-];
-const DEPLOY = [
-  'npx cdk bootstrap',
-  'npx cdk deploy',
-  'aws secretsmanager create-secret --name relatch/credentials/airbyte --secret-string "$RELATCH_CREDENTIALS_AIRBYTE"',
-  'npx relatch credentials check',
-  'npx relatch resume orders',
-];
+import { AIRBYTE, PYTHON } from './init-examples.js';
+import { javascript, json, typescript } from './init-files.js';
 
 const packageSchema = z.object({ type: z.string().optional() });
 
-export function init({ output }: Session, options: { typescript?: boolean }): void {
+export function init({ output }: Session, options: { typescript?: boolean; python?: boolean }): void {
+  const example = options.python ? PYTHON : AIRBYTE;
   const { version, peerDependencies, devDependencies } = ownPackage();
   // Installing Relatch into an empty folder has already made a package.json, which stays as it is.
   const hasPackage = existsSync('package.json');
   const starter = options.typescript
-    ? typescript(!hasPackage || readSettings('package.json', packageSchema).type === 'module')
-    : JAVASCRIPT;
+    ? typescript(example, !hasPackage || readSettings('package.json', packageSchema).type === 'module')
+    : javascript(example);
   const tarball = hasPackage && existsSync('node_modules/relatch') ? undefined : `vendor/relatch-${version}.tgz`;
   const taken = [...Object.keys(starter.appFiles), tarball].filter((path) => path && existsSync(path));
   if (taken.length > 0) {
@@ -61,9 +49,7 @@ export function init({ output }: Session, options: { typescript?: boolean }): vo
   ];
   const steps = {
     'Install and test it': hasPackage ? [...installs, ...starter.checks] : ['npm install', 'npm test'],
-    'Run it with no account, and then start runs on its web page': ON_STAND_INS,
-    [`To run it against your Airbyte, put your connection's id in ${starter.dagFile}, and`]: FOR_REAL,
-    'To deploy it to your AWS account and turn on its schedule': DEPLOY,
+    ...example.nextSteps(starter.dagFile),
   };
   const blocks = Object.entries(steps).map(([heading, commands]) => [`${heading}:`, ...commands].join('\n  '));
   output.result(

@@ -15,6 +15,7 @@ import type { Connection } from '../connection.js';
 import { EXIT } from '../errors.js';
 import { runProgress, runsText } from '../run-text.js';
 import type { Session } from '../session.js';
+import { guestLogs } from './logs.js';
 
 export async function run(session: Session, dag: string, options: RunRequest & { detach?: boolean }): Promise<void> {
   const { detach, ...request } = options;
@@ -79,7 +80,9 @@ async function wasLost(client: RelatchClient, start: RunStart): Promise<boolean>
 
 export function follow(session: Session, connection: Connection, run: RunKey & { executionArn?: string }) {
   let explained: string | undefined;
+  const showLines = connection.isGuest ? guestLogs(connection.client, session.output) : undefined;
   const onProgress = async (document: RunDocument) => {
+    await showLines?.(document);
     const wait = waitForPastIn(document);
     if (wait !== undefined && wait !== explained) await notePast(session, connection, document);
     explained = wait;

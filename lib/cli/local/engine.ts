@@ -4,9 +4,7 @@ import { RelatchClient } from '../../client/client.js';
 import { clientConfigFor } from '../../local/client-config.js';
 import type { Engine } from '../../local/engine.js';
 import { EngineError, StateDirInUse, StateWriteFailed } from '../../local/errors.js';
-import { containStrayErrors } from '../../local/lambda/stray-errors.js';
 import { chooseRelatch } from '../../local/template/choice.js';
-import { functionName } from '../../model/format/api.js';
 import type { RunDocument } from '../../model/run/documents.js';
 import { formatInstant } from '../../model/time/time.js';
 import { commandLine } from '../command-line.js';
@@ -49,13 +47,8 @@ interface Started extends Pick<Notice, 'stack' | 'account' | 'setup'> {
 
 const LOOK_PAUSE = 200;
 const FINISHING_TIME = 5000;
-const CODE_ENDS_NOTE =
-  'The code of a runCode task ends with this command, which fails its attempt. Starting the run again begins it anew.';
-const CODE_DIED_NOTE =
-  "The code's process has ended. Unless it was being stopped, its task fails only after Lambda's 15 minutes, as on AWS. " +
-  'To go on sooner, end this command and start the run again.';
 const STAND_INS_NOTE =
-  'Stand-ins: no vendor or AWS account is called. Each job pretends to succeed, and its output is made up. Only runCode really runs.';
+  'Stand-ins: no vendor or AWS account is called. Each job pretends to succeed, and its output is made up. Only runPython and runCode really run.';
 
 /** Starts the engine on the state folder, or attaches to the one that already serves it. */
 export async function openEngine(options: GlobalOptions, output: Output, use: Use): Promise<LocalEngine> {
@@ -123,7 +116,6 @@ async function start(folder: StateFolder, options: GlobalOptions, output: Output
   // A table is named for its stack, which keeps stacks apart in one folder unless they share a name.
   if (rivals.some(({ name }) => name === home.name)) folder.reserveFor(home.path);
   const program = commandLine(options);
-  containStrayErrors();
   const engine = await startEngine({
     assemblyDir,
     aws,
@@ -137,8 +129,7 @@ async function start(folder: StateFolder, options: GlobalOptions, output: Output
     schedules: (schedule) => serving !== undefined && (serving.ticks || isSweep(schedule)),
     onPublish: serving && (({ email }) => output.print(`\n${email}\n`)),
     onLog({ time, source, ofTask, line }) {
-      if (ofTask) output.print(`[${ofTask}] ${line}`);
-      if (ofTask && line.startsWith('Invoke Error ')) output.note(CODE_DIED_NOTE);
+      if (ofTask) return output.print(`[${ofTask}] ${line}`);
       if (folder.log(`${formatInstant(time)} ${source} ${line}`)) return;
       output.note(`Lines are missing from engine.log, because ${folder.path} did not take them.`);
     },
@@ -162,18 +153,11 @@ function serve(
   const { name, endpoint, region, notRun } = engine;
   const notice = { ...started, name, endpoint, region, aws, recovers: serving !== undefined };
   folder.announce(notice);
-  const noteRunningCode = () => {
-    if (engine.busyFunctions().includes(functionName(name, 'code'))) output.note(CODE_ENDS_NOTE);
-  };
-  // Ctrl-C ends the process without closing the engine.
-  process.once('exit', noteRunningCode);
   const connection = connect(notice, async () => {
     if (!serving) await folder.waitForGuests();
     // A submit that is cut off holds its task up for minutes. An alert that is not posted by then is left for `dev`.
     for (const until = Date.now() + FINISHING_TIME; engine.busyFunctions().length > 0 && Date.now() < until; )
       await pause(10);
-    process.off('exit', noteRunningCode);
-    noteRunningCode();
     await engine.close();
     await unlock();
   });

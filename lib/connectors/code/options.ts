@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import type { Json } from '../../model/json.js';
+import { LIMITS } from '../../model/limits.js';
 import { strictKeys } from '../../model/parsing.js';
 import { type ResourceKind, resourceOption } from '../kit/aws-resource.js';
+import { secretsOption } from './secrets.js';
 
 export const [RUN_CODE, LAMBDA_INVOKE] = ['run-code', 'lambda-invoke'] as const;
 
@@ -11,6 +13,9 @@ export const [RUN_CODE, LAMBDA_INVOKE] = ['run-code', 'lambda-invoke'] as const;
  */
 export const CODE_POOL = { name: 'code', size: 4 };
 
+/** Code may be handed all of another task's output. */
+export const CODE_FILLED_BYTES = LIMITS.outputBytes + LIMITS.taskBytes;
+
 /** The options of `runCode`, with the file as a path from the app's working directory. */
 export interface EntryOptions {
   entry: string;
@@ -19,6 +24,11 @@ export interface EntryOptions {
    * @default {}
    */
   input?: Json;
+  /**
+   * Variables that hold secrets, each named as `NAME` or `NAME.field`.
+   * @default none
+   */
+  secrets?: Record<string, string>;
 }
 
 /** The options of `lambdaInvoke`, with the construct replaced by text. */
@@ -46,6 +56,7 @@ const input = z.json('give JSON: no dates, functions or undefined').optional();
 export const entrySchema = strictKeys({
   entry: z.string(ENTRY_HELP).min(1, ENTRY_HELP),
   input,
+  secrets: secretsOption,
 }) as z.ZodType<EntryOptions, EntryOptions>;
 
 export const functionSchema = strictKeys({ function: resourceOption(FUNCTION), input }) as z.ZodType<

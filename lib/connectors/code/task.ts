@@ -1,10 +1,9 @@
-import { relative, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { Grant, GrantScope } from '../../model/dag/grants.js';
 import { Refusal } from '../../model/errors.js';
 import type { AttemptOf, TaskFactory } from '../connector.js';
 import { awsTask, granted, isConstruct } from '../kit/aws-task.js';
+import { pathOf, withCodeDefaults } from './factory.js';
 import {
   CODE_POOL,
   type EntryOptions,
@@ -34,20 +33,15 @@ export interface LambdaInvokeOptions extends Omit<FunctionOptions, 'function'> {
   function: IFunction | string;
 }
 
-/** Runs a file of your own in Lambda, for up to 15 minutes. It begins at most once for each attempt. */
-export const runCode: TaskFactory<RunCodeOptions> = awsTask<RunCodeOptions, EntryOptions>({
+const entryTask = awsTask<Record<string, unknown>, EntryOptions>({
   fallbacks: { pool: CODE_POOL.name },
   name: RUN_CODE,
   options: entrySchema,
-  fromConstructs: ({ entry }) => ({ entry: entry instanceof URL || typeof entry === 'string' ? pathOf(entry) : entry }),
+  fromConstructs: ({ entry }) => ({ entry: pathOf(entry) }),
 });
 
-/** From the working directory, so that what is deployed does not depend on where the project is checked out. */
-function pathOf(entry: string | URL): string {
-  const text = String(entry).trim();
-  const path = text.startsWith('file:') ? fileURLToPath(text) : resolve(text);
-  return relative(process.cwd(), path).replaceAll('\\', '/');
-}
+/** Runs a file of your own in Lambda, for up to 15 minutes. It begins at most once for each attempt. */
+export const runCode: TaskFactory<RunCodeOptions> = withCodeDefaults(entryTask, () => ['secrets']);
 
 /** Calls a Lambda function in any language, once for each attempt. */
 export const lambdaInvoke: TaskFactory<LambdaInvokeOptions> = awsTask<LambdaInvokeOptions, FunctionOptions>({

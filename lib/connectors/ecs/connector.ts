@@ -1,6 +1,7 @@
 import type { RunTaskResponse } from '@aws-sdk/client-ecs';
 import * as z from 'zod';
 import { errorInfo } from '../../model/errors.js';
+import type { LogPlace } from '../../model/format/logs.js';
 import { MINUTE } from '../../model/time/time.js';
 import { defineConnector, type JobRef, type Submitted } from '../connector.js';
 import { ConnectorError } from '../connector-error.js';
@@ -40,18 +41,18 @@ export const ecsConnector = defineConnector<EcsOptions, EcsRequest>({
     return { kind: 'ready', request: requestFor(options, definition, key) };
   },
 
-  async submit({ run }, { resend, since, signal, now }) {
+  async submit({ run, log }, { resend, since, signal, now }) {
     const api = new EcsApi(run.cluster, signal);
     const earlier = resend ? await taskOf(api, run.startedBy) : undefined;
-    if (earlier) return { kind: 'started', job: refOf(earlier), existing: true };
+    if (earlier) return { kind: 'started', job: refOf(earlier, log), existing: true };
     const unseen = 'ECS shows no task of this attempt, but it forgets a task an hour after it has stopped.';
     if (resend && now() - since > TOKEN_MS) return { kind: 'lost', message: unseen };
 
     try {
-      return submitted(await api.run(run));
+      return submitted(await api.run(run), log);
     } catch (error) {
       const [existing] = conflictSchema.safeParse(error).data?.resourceIds ?? [];
-      if (existing) return { kind: 'started', job: refOf(existing), existing: true };
+      if (existing) return { kind: 'started', job: refOf(existing, log), existing: true };
       const { name, message } = errorInfo(error);
       const rejection = REJECTIONS.get(name);
       if (!rejection) throw ecsFailure(error);
@@ -94,8 +95,8 @@ async function taskOf(api: EcsApi, startedBy: string): Promise<string | undefine
 }
 
 /** A 200 may hold `failures` in place of a task. A resend would only repeat them, so a next try needs a new token. */
-function submitted({ tasks: [task] = [], failures = [] }: RunTaskResponse): Submitted {
-  if (task?.taskArn) return { kind: 'started', job: refOf(task.taskArn) };
+function submitted({ tasks: [task] = [], failures = [] }: RunTaskResponse, log?: LogPlace): Submitted {
+  if (task?.taskArn) return { kind: 'started', job: refOf(task.taskArn, log) };
   if (failures.length === 0) throw oddReply('ECS', 'a task or a failure');
   const reasons = failures.map(({ reason, detail }) => [reason, detail].filter(Boolean).join(': '));
   const message = `ECS started no task: ${reasons.join('; ')}`;
@@ -104,7 +105,8 @@ function submitted({ tasks: [task] = [], failures = [] }: RunTaskResponse): Subm
     : { kind: 'rejected', error: { name: 'JobRejected', message } };
 }
 
-function refOf(id: string): JobRef {
+function refOf(id: string, log?: LogPlace): JobRef {
   const [, region, cluster, task] = /^arn:[^:]+:ecs:([^:]+):\d+:task\/([\w-]+)\/([\w-]+)$/.exec(id) ?? [];
-  return { id, url: task && consoleUrl(`ecs/v2/clusters/${cluster}/tasks/${task}`, region) };
+  const url = task && consoleUrl(`ecs/v2/clusters/${cluster}/tasks/${task}`, region);
+  return { id, url, log: log && { ...log, stream: log.stream + task } };
 }

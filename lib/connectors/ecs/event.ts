@@ -5,7 +5,7 @@ export const STARTED_BY_PREFIX = 'relatch-';
 
 export const ecsEnded: EndEvent = {
   id: 'EcsTaskEnded',
-  connectors: ['ecs'],
+  connectors: ['ecs', 'run-python', 'run-shell', 'dbt-core', 'run-container'],
   source: 'aws.ecs',
   detailType: 'ECS Task State Change',
   detail: { lastStatus: ['STOPPED'], startedBy: [{ prefix: STARTED_BY_PREFIX }] },

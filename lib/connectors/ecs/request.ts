@@ -1,4 +1,5 @@
 import type { RunTaskCommandInput, TaskDefinition } from '@aws-sdk/client-ecs';
+import type { LogPlace } from '../../model/format/logs.js';
 import { lasting } from '../connector-error.js';
 import { STARTED_BY_PREFIX } from './event.js';
 import type { EcsOptions } from './options.js';
@@ -9,6 +10,8 @@ export interface EcsRequest {
   container: string;
   /** The other containers whose end stops the task. */
   essential: string[];
+  /** Where the container's lines go, if to CloudWatch. The stream's name lacks its end, which is the task's id. */
+  log?: LogPlace;
 }
 
 /** ECS's limit on `overrides`, as JSON. */
@@ -39,7 +42,15 @@ export function requestFor(options: EcsOptions, definition: TaskDefinition, key:
     },
     container,
     essential: essential.flatMap(({ name }) => (name && name !== container ? [name] : [])),
+    log: logOf(definition, container),
   };
+}
+
+function logOf({ containerDefinitions = [] }: TaskDefinition, container: string): LogPlace | undefined {
+  const { logDriver, options = {} } =
+    containerDefinitions.find(({ name }) => name === container)?.logConfiguration ?? {};
+  const { 'awslogs-group': group, 'awslogs-stream-prefix': prefix, 'awslogs-region': region } = options;
+  return logDriver === 'awslogs' && group && prefix ? { group, stream: `${prefix}/${container}/`, region } : undefined;
 }
 
 function onlyContainer(essential: TaskDefinition['containerDefinitions'] = []): string {

@@ -97,6 +97,12 @@ function outboundGroup(cluster: ICluster, vpc: IVpc): ISecurityGroup {
   return made instanceof SecurityGroup ? made : new SecurityGroup(cluster, 'RelatchTasks', { vpc });
 }
 
+function logGroupsOf({ container }: EcsOptions, { partition, region, account }: GrantScope, given: EcsTaskOptions) {
+  const group =
+    container && ownDefinition(given)?.findContainer(container)?.logDriverConfig?.options?.['awslogs-group'];
+  return group ? [`arn:${partition}:logs:${region}:${account}:log-group:${group}:*`] : [];
+}
+
 function grants(options: EcsOptions, scope: GrantScope, given: EcsTaskOptions): Grant[] {
   const cluster = granted(CLUSTER, 'cluster', options.cluster, scope);
   const definition = granted(TASK_DEFINITION, 'taskDefinition', options.taskDefinition, scope);
@@ -111,6 +117,7 @@ function grants(options: EcsOptions, scope: GrantScope, given: EcsTaskOptions): 
   return [
     { actions: ['ecs:RunTask'], resources: [cluster.beside(`task-definition/${family}:*`)] },
     { actions: ['ecs:DescribeTasks', 'ecs:StopTask', ...(isTagged ? ['ecs:TagResource'] : [])], ...tasks },
+    { to: 'logs', actions: ['logs:GetLogEvents'], resources: logGroupsOf(options, scope, given) },
     // IAM cannot narrow these two by resource.
     { actions: ['ecs:DescribeTaskDefinition'], resources: ['*'] },
     {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { errorInfo } from '../../model/errors.js';
-import { entryRunSchema } from '../../model/format/code.js';
+import { entryRunSchema } from '../../model/format/launch.js';
 import type { Json } from '../../model/json.js';
 import type { Origin } from '../calls.js';
 import { type Cancel, LONGEST_TIMEOUT_MS } from '../clock.js';
@@ -12,7 +12,6 @@ import type { FunctionSpec } from '../template/specs.js';
 import type { Wire } from '../wire-messages.js';
 import { environmentOf } from './environment.js';
 import { createSandbox, type Host } from './sandbox.js';
-import { blaming } from './stray-errors.js';
 import { vendorFetch } from './vendor-fetch.js';
 
 export interface InvokeResult {
@@ -97,9 +96,7 @@ export class Container {
         memoryLimitInMB: String(spec.memoryMb),
         getRemainingTimeInMillis: () => Math.max(0, deadline - scope.clock.now()),
       };
-      const run = () => this.#run(event, lambdaContext);
-      const onStray = (error: unknown) => crash('Runtime.ExitError', `Uncaught exception: ${errorInfo(error).message}`);
-      (spec.isRunner ? blaming(onStray, run) : run()).then(finish, (error) => finish(thrown(error)));
+      this.#run(event, lambdaContext).then(finish, (error) => finish(thrown(error)));
     });
   }
 

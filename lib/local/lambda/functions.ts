@@ -5,6 +5,7 @@ import type { Caller, Origin } from '../calls.js';
 import type { Context } from '../context.js';
 import { AwsError } from '../errors.js';
 import type { BusEvent } from '../events/pattern.js';
+import type { OwnCode } from '../launches/own-code.js';
 import { count } from '../records.js';
 import type { FunctionSpec } from '../template/specs.js';
 import { Container, type InvokeResult, SYNC_PAYLOAD_BYTES, type Uplink } from './container.js';
@@ -33,6 +34,7 @@ export class Functions {
     private readonly context: Context,
     private readonly eagerContainers: number,
     private readonly putEvent: (event: BusEvent) => void,
+    private readonly ownCode: OwnCode,
   ) {}
 
   /** Invocations under way finish on the old code. */
@@ -61,7 +63,9 @@ export class Functions {
   async enqueue(nameOrArn: string, payload: Json, origin: Origin): Promise<void> {
     const { spec } = this.#find(nameOrArn);
     checkSize(payload, ASYNC_PAYLOAD_BYTES);
-    const accept = async (caller: Caller) => void this.#work(spec, payload, { caller }).catch(this.context.report);
+    const accept = async (caller: Caller) => {
+      if (!this.ownCode.takeInvocation(spec, payload)) this.#work(spec, payload, { caller }).catch(this.context.report);
+    };
     if (origin.caller.kind !== 'function') return accept(origin.caller);
     const call = { kind: 'enqueue', functionName: spec.name, functionArn: spec.arn, payload } as const;
     return this.context.switchboard.place(call, origin, () => accept({ kind: 'queue', name: spec.name }));

@@ -1,6 +1,7 @@
 import childProcess, { type ChildProcess } from 'node:child_process';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { promisify } from 'node:util';
+import { guardGroup } from '../../runtime/code/process-group.js';
 
 // On Lambda, a program that the code starts gets the function's environment and cannot outlive it. Here it would get
 // the user's shell with its AWS keys, and could still be at work when the task's next attempt begins.
@@ -48,21 +49,7 @@ function withDefaults([command, ...rest]: unknown[], defaults: object): unknown[
 
 /** Gives the program a process group, so that whatever it starts in turn is ended too. */
 function endWithInvocation(child: Unstarted, parent: Parent): void {
-  if (process.platform === 'win32') {
-    parent.atEnd(() => child.kill('SIGKILL'));
-    return;
-  }
   const { spawn } = child;
-  child.spawn = (options) => spawn.call(child, { ...options, detached: true });
-  child.once('spawn', () => watchGroup(child, parent));
-}
-
-/** A shell kills the group when its input closes, which also happens if the engine is killed. */
-function watchGroup({ pid }: ChildProcess, parent: Parent): void {
-  const script = 'read -r _; kill -s KILL -- "-$0"';
-  const watcher = childProcess.spawn('/bin/sh', ['-c', script, `${pid}`], {
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
-  parent.atEnd(() => watcher.stdin.destroy());
+  child.spawn = (options) => spawn.call(child, { ...options, detached: process.platform !== 'win32' });
+  child.once('spawn', () => parent.atEnd(guardGroup(child)));
 }

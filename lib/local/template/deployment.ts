@@ -16,6 +16,7 @@ import {
   type ScheduleSpec,
   type TableSpec,
 } from './specs.js';
+import { readTaskDefinition, type TaskDefinitionSpec } from './task-definitions.js';
 import { valuesText } from './values.js';
 
 export interface NotRun {
@@ -33,6 +34,7 @@ export interface Deployment {
   notRun: NotRun[];
   tables: TableSpec[];
   functions: FunctionSpec[];
+  taskDefinitions: TaskDefinitionSpec[];
   machines: MachineSpec[];
   rules: RuleSpec[];
   schedules: ScheduleSpec[];
@@ -92,6 +94,7 @@ export function loadDeployment(
     notRun,
     tables: reader.tables(),
     functions: reader.functions(home.assets, override, functionName(name, 'code'), standIns ? 'stand-in' : undefined),
+    taskDefinitions: reader.take('AWS::ECS::TaskDefinition').map((each) => readTaskDefinition(each, home.assets)),
     machines: reader.take(MACHINE).map((resource) => reader.machine(resource, home.assets)),
     rules: reader.rules(),
     schedules: reader.schedules(),

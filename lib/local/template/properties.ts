@@ -17,7 +17,7 @@ const retryPolicy = z
 
 /** Types that the engine accepts and that do nothing by themselves. */
 export const PASSIVE_TYPES =
-  /^AWS::(Lambda::Permission|Logs::LogGroup|IAM::(Role|Policy|ManagedPolicy)|SNS::Topic(Policy)?|SQS::Queue(Policy)?|CloudWatch::Alarm|EC2::SecurityGroup(Ingress|Egress)?|Events::EventBus|Scheduler::ScheduleGroup|SecretsManager::Secret)$/;
+  /^AWS::(Lambda::Permission|Logs::LogGroup|IAM::(Role|Policy|ManagedPolicy)|SNS::Topic(Policy)?|SQS::Queue(Policy)?|CloudWatch::Alarm|EC2::\w+|ECS::Cluster|Events::EventBus|Scheduler::ScheduleGroup|SecretsManager::Secret)$/;
 
 export const tableProperties = z.strictObject({
   KeySchema: keySchema,
@@ -44,7 +44,7 @@ export const tableProperties = z.strictObject({
 export const functionProperties = z.strictObject({
   Code: z.strictObject({ S3Bucket: inert, S3Key: z.string() }),
   Handler: z.string().regex(/^[^.]+\.\w+$/),
-  Runtime: z.string().startsWith('nodejs'),
+  Runtime: z.string().regex(/^(nodejs|python)/),
   Role: z.unknown(),
   Timeout: z.number().default(3),
   MemorySize: z.number().default(128),

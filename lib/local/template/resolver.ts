@@ -28,6 +28,7 @@ const KINDS: Record<string, Kind> = {
     arn: (name) => ['iam', `policy/${name}`],
     refIsArn: true,
   },
+  'AWS::ECS::Cluster': { nameProperty: 'ClusterName', arn: (name) => ['ecs', `cluster/${name}`] },
   'AWS::SQS::Queue': { nameProperty: 'QueueName', arn: (name) => ['sqs', name] },
   'AWS::CloudWatch::Alarm': { nameProperty: 'AlarmName', arn: (name) => ['cloudwatch', `alarm:${name}`] },
   'AWS::Events::EventBus': { nameProperty: 'Name', arn: (name) => ['events', `event-bus/${name}`] },

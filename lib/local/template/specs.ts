@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type * as z from 'zod';
 import { environmentName } from '../../model/dag/manifest.js';
+import { NETWORK_VARIABLE } from '../../model/format/launch.js';
 import type { Caller } from '../calls.js';
 import { TemplateError, UnresolvedVariable } from '../errors.js';
 import { parseScheduleExpression } from '../events/schedule-expression.js';
@@ -33,6 +34,8 @@ export interface TableSpec extends Pick<schemas.TableProperties, 'KeySchema' | '
 export interface FunctionSpec extends Spec {
   /** Whether it runs the user's own code. */
   isRunner: boolean;
+  /** Whether it is a `runPython` task's, for which the engine starts a launcher. */
+  isPython: boolean;
   codeDir: string;
   handler: string;
   timeoutSeconds: number;
@@ -104,7 +107,8 @@ export class ResourceReader {
         // The user's own variables are set as their vars are, so that nothing is taken from their shell by chance.
         const setBy =
           isRunner && !variable.startsWith('RELATCH_') ? `RELATCH_VAR_${environmentName(variable)}` : variable;
-        const value = override(setBy) ?? declared;
+        // A local task has the machine's network.
+        const value = variable === NETWORK_VARIABLE ? 'subnet-local sg-local' : (override(setBy) ?? declared);
         if (!(value instanceof Unknown)) return [variable, String(value)];
         if (ifUnknown === undefined) throw new UnresolvedVariable(setBy, value.reason);
         return [variable, ifUnknown];
@@ -112,6 +116,7 @@ export class ResourceReader {
       return {
         ...this.spec('function', resource, properties.Role),
         isRunner,
+        isPython: properties.Runtime.startsWith('python'),
         codeDir,
         handler: properties.Handler,
         timeoutSeconds: properties.Timeout,

@@ -273,6 +273,8 @@ function specOf(id: string, task: Task, defaults: TaskDefaults, ids: string[]): 
     options: task.options,
     grants: task.grants,
     values: task.values,
+    ...(task.home && { home: task.home }),
+    ...(task.secrets?.length && { secrets: task.secrets }),
   };
 }
 

@@ -27,10 +27,12 @@ export function declareVendor(name: keyof VendorOptions): void {
 type Tasks = Record<string, Task>;
 type Options = Record<string, unknown>;
 
+const keyOf = (task: Task | undefined) => task?.defaultsKey ?? task?.vendor;
+
 /** The tasks with their vendor's defaults under their own options, and the defaults that are left for every task. */
 export function applyVendorDefaults(subject: string, tasks: Tasks, given: unknown): [Tasks, TaskDefaults] {
   const vendors = [
-    ...new Set([...[...builtInVendors].sort(), ...Object.values(tasks).flatMap((task) => task?.vendor ?? [])]),
+    ...new Set([...[...builtInVendors].sort(), ...Object.values(tasks).flatMap((task) => keyOf(task) ?? [])]),
   ];
   const ofVendor = z.record(z.string(), z.unknown(), "give an object of that vendor's options").optional();
   const shape = { ...Object.fromEntries(vendors.map((vendor) => [vendor, ofVendor])), ...settingsShape };
@@ -46,7 +48,7 @@ export function applyVendorDefaults(subject: string, tasks: Tasks, given: unknow
 
   const filled = Object.entries(tasks).map(([id, task]) => {
     if (typeof task?.connector !== 'string') return [id, task];
-    const [settings, options] = vendorDefaults(task.vendor);
+    const [settings, options] = vendorDefaults(keyOf(task));
     const chosen = { ...settings, ...task.settings };
     if (task.vendor && builtInVendors.has(task.vendor) && !chosen.credentials) sharers.add(task.vendor);
     const changed = Object.keys(options).length > 0 ? task.vendorDefaults?.apply(options) : {};
@@ -64,7 +66,7 @@ function splitSettings(given: unknown): [TaskDefaults, Options] {
 
 /** A vendor may have several kinds of task, each of which takes the options that it knows. */
 function unusedKeys(vendor: string, options: Options, tasks: Tasks): string[] {
-  const ofVendor = Object.values(tasks).filter((task) => task?.vendor === vendor);
+  const ofVendor = Object.values(tasks).filter((task) => keyOf(task) === vendor);
   if (ofVendor.length === 0) return [];
   const taken = ofVendor.flatMap((task) => task.vendorDefaults?.takenKeys(options) ?? []);
   return Object.keys(options).flatMap((key) => (taken.includes(key) ? [] : [`defaults.${vendor}.${key}`]));

@@ -9,10 +9,10 @@ export interface Grant {
    */
   longestArn?: number;
   /**
-   * Who gets it: the function that calls connectors, or the one that runs the user's code.
+   * Who gets it: the function that calls connectors, the one that runs the user's code, or those that read logs.
    * @default 'connector'
    */
-  to?: 'connector' | 'code';
+  to?: 'connector' | 'code' | 'logs';
 }
 
 /** A value in a task's options that only a deployment knows. The options name it as `{{ vars.NAME }}`. */
@@ -39,6 +39,24 @@ export interface GrantScope {
 
 /** The AWS rights that one task needs. A function, so it is left out when the dag is deployed as JSON. */
 export type TaskGrants = (scope: GrantScope) => readonly Grant[];
+
+/** What Relatch must deploy for a task's code to run in. Tasks whose homes have the same `id` share one. */
+export interface Home {
+  id: string;
+  /** The launcher on Fargate or on Lambda, or the user's image alone on Fargate. */
+  kind: 'fargate' | 'lambda' | 'container';
+  /** Paths from the app's working directory. */
+  project?: string;
+  entry?: string;
+  /** A file that the project must have. */
+  needs?: string;
+  /** It may hold CDK tokens. */
+  image?: string;
+  /** A CDK role. */
+  role?: object;
+  secrets: Record<string, string>;
+  memoryGb?: number;
+}
 
 /** The job function's variable that lists the secrets in which the deployed values are. */
 export const VALUES_VARIABLE = 'RELATCH_VALUES';

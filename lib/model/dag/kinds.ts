@@ -30,3 +30,8 @@ export function settingsForKind({ kind, settings }: Kinded, tasks: readonly Kind
   // A starter that is not durable has a new job for each start, and an earlier job's success says nothing of that one.
   return { ...placeless, durable: settings.durable && starter.settings.durable };
 }
+
+/** Whether a connector's jobs are the user's own code, whose lines Relatch can show. */
+export function hasLog(connector = ''): boolean {
+  return /^(run-(code|python|python-lambda|shell|container)|dbt-core|ecs)$/.test(connector);
+}

@@ -1,7 +1,7 @@
 import { Refusal } from '../errors.js';
 import type { AlertEvent, Destination } from '../format/alerts.js';
 import type { JsonObject } from '../json.js';
-import type { TaskGrants, TaskValues } from './grants.js';
+import type { Home, TaskGrants, TaskValues } from './grants.js';
 import type { GraphNode } from './graph.js';
 import type { TaskKind, TaskSettings } from './task.js';
 
@@ -20,6 +20,10 @@ export interface TaskSpec extends GraphNode {
   grants?: TaskGrants;
   /** Present only at synthesis. */
   values?: TaskValues;
+  /** Present only at synthesis. */
+  home?: () => Home;
+  /** The names of the secrets that its code is given. */
+  secrets?: readonly string[];
   /** The vars and upstream tasks that it reads. */
   uses: { vars: string[]; tasks: string[] };
 }
@@ -97,4 +101,10 @@ export function checkTaskId(dag: string, graph: readonly GraphNode[], task: stri
 /** The form that a credential's or var's name takes in an environment variable. */
 export function environmentName(name: string): string {
   return name.toUpperCase().replaceAll('-', '_');
+}
+
+/** The names of all the secrets that the dags' tasks use. */
+export function secretsNamedBy(dags: readonly Dag[]): string[] {
+  const tasks = dags.flatMap((dag) => dag.tasks);
+  return [...new Set(tasks.flatMap(({ settings, secrets = [] }) => [settings.credentials ?? [], secrets].flat()))];
 }

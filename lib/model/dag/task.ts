@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { JsonObject } from '../json.js';
 import { describeIssues } from '../parsing.js';
 import type { TemplateRules } from '../template/dialect.js';
-import type { TaskGrants, TaskValues } from './grants.js';
+import type { Home, TaskGrants, TaskValues } from './grants.js';
 import { limitPassedBy } from './size.js';
 
 export const TRIGGER_RULES = [
@@ -135,6 +135,13 @@ export interface Task<After extends string = string> {
   readonly kind?: TaskKind;
   /** The name of the secret used when the task names none; absent for a connector that needs no secret. */
   readonly vendor?: string;
+  /**
+   * Its key in a dag's `defaults`.
+   * @default its `vendor`
+   */
+  readonly defaultsKey?: string;
+  /** The names of the secrets that its code is given. */
+  readonly secrets?: readonly string[];
   readonly after: readonly After[];
   readonly renamedFrom?: TaskOptions['renamedFrom'];
   readonly settings: TaskDefaults;
@@ -148,10 +155,11 @@ export interface Task<After extends string = string> {
   /** How the options in the dag's `defaults` for this vendor go under the task's own. */
   readonly vendorDefaults?: {
     takenKeys(defaults: Record<string, unknown>): string[];
-    apply(defaults: Record<string, unknown>): Pick<Task, 'options' | 'files' | 'grants' | 'problem'>;
+    apply(defaults: Record<string, unknown>): Partial<Task>;
   };
   readonly grants?: TaskGrants;
   readonly values?: TaskValues;
+  readonly home?: () => Home;
   /** The connector's own defaults, under those of the dag. */
   readonly fallbacks?: TaskDefaults;
   readonly problem?: string;

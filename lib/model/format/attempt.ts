@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { errorSchema, jsonValue } from './common.js';
+import { logPlaceSchema } from './logs.js';
 import { poolSlotSchema } from './pools.js';
 import { waitQueueSchema } from './waiting.js';
 
@@ -73,6 +74,7 @@ export const pastAttemptSchema = z.object({
   decision: decisionSchema,
   jobId: z.string().optional(),
   url: z.string().optional(),
+  log: logPlaceSchema.optional(),
   startedAt: z.number(),
   endedAt: z.number().optional(),
   /** When Relatch heard of the end, which after an interruption may be long after it. */

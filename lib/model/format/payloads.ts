@@ -18,7 +18,7 @@ export const WRONG_PROTOCOL = 'NewerFormat';
 const envelopeSchema = z.object({ op: z.string(), protocol: z.number().optional() });
 
 /** The calls that come from the client and not from a state machine. They carry no protocol number. */
-const CLIENT_REQUESTS = ['describe', 'operate', 'render', 'check'];
+const CLIENT_REQUESTS = ['describe', 'operate', 'render', 'check', 'logs'];
 
 /** For any event of a function that state machines call. */
 export function checkProtocol(event: unknown): void {

@@ -109,7 +109,10 @@ export const taskSchema = z.object({
   /** A webhook or an event told of its last job's end, so it polls this one only rarely. */
   expectsWake: z.boolean().optional(),
   endedAt: z.number().optional(),
+  /** The fields of the output that fit a record. */
   output: jsonObject.optional(),
+  /** Where all of a larger output is. */
+  wholeOutput: z.object({ id: z.string(), parts: z.number() }).optional(),
   error: errorSchema.optional(),
 });
 export type TaskRecord = z.output<typeof taskSchema>;

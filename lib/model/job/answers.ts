@@ -1,15 +1,25 @@
 import type { ErrorInfo } from '../errors.js';
+import type { LogPlace } from '../format/logs.js';
+import type { TaskRecord } from '../format/task-record.js';
 import type { Json, JsonObject } from '../json.js';
 
 // What a vendor can say, in the terms of the job rule.
 
-/** A job at the vendor. */
-export interface JobRef {
-  id: string;
+/** What any answer about a job may add. */
+export interface JobDetails {
   /** The vendor's page for the job. */
   url?: string;
-  /** What is known from the start. It stays in the task's output on every path. */
+  /** It is added to the task's output, and stays there on every path. */
   output?: JsonObject;
+  /** Where `relatch logs` finds the job's lines. */
+  log?: LogPlace;
+  /** Set by Relatch, once it has stored a large output. */
+  wholeOutput?: TaskRecord['wholeOutput'];
+}
+
+/** A job at the vendor. */
+export interface JobRef extends JobDetails {
+  id: string;
   /** The submit joined a job that somebody else had started, so Relatch never cancels it. */
   attached?: boolean;
 }
@@ -50,32 +60,27 @@ export type Submitted =
   | ({ kind: 'lost' } & Lost)
   | Busy;
 
-/** `endedAt` is when the vendor says that the job ended, in epoch milliseconds. */
+interface Ended extends JobDetails {
+  /** When the vendor says that the job ended, in epoch milliseconds. */
+  endedAt?: number;
+}
+
 export type JobStatus =
   /** Also for a status that the connector does not know. */
-  | {
+  | (JobDetails & {
       state: 'active';
-      url?: string;
-      output?: JsonObject;
       memo?: Json;
       /** The vendor has no way to stop the job. `cancel` is not called, and a stop or timeout says that it goes on. */
       uncancellable?: boolean;
       /** The job goes on only if it is told to. Relatch stores `memo`, and then calls the connector's `resume`. */
       stalled?: boolean;
-    }
-  | { state: 'succeeded'; url?: string; output?: JsonObject; endedAt?: number }
-  | ({ state: 'failed' | 'cancelled'; url?: string; output?: JsonObject; endedAt?: number; error: ErrorInfo } & Effects)
+    })
+  | (Ended & { state: 'succeeded' })
+  | (Ended & Effects & { state: 'failed' | 'cancelled'; error: ErrorInfo })
   /** The vendor gave the job an id, and then turned it away at a limit. The task waits and tries again, and spends no retry. */
-  | { state: 'failed'; neverBegan: true; url?: string; output?: JsonObject; endedAt?: number; error: ErrorInfo }
+  | (Ended & { state: 'failed'; neverBegan: true; error: ErrorInfo })
   /** The job worked, and judged the data. It spends no retry: `final` fails the task, and after `not_yet` a sensor checks again. */
-  | {
-      state: 'failed';
-      verdict: 'final' | 'not_yet';
-      url?: string;
-      output?: JsonObject;
-      endedAt?: number;
-      error: ErrorInfo;
-    }
+  | (Ended & { state: 'failed'; verdict: 'final' | 'not_yet'; error: ErrorInfo })
   /** The vendor definitely has no such job. When in doubt, throw. */
   | ({ state: 'lost' } & Lost);
 

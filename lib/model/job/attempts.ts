@@ -6,7 +6,7 @@ import { type Json, type JsonObject, jsonBytes } from '../json.js';
 import { LIMITS } from '../limits.js';
 import { askAgainOrMark, remedy } from '../remedies.js';
 import { SECOND } from '../time/time.js';
-import type { Effects, JobRef } from './answers.js';
+import type { Effects, JobDetails, JobRef } from './answers.js';
 import { withSubmitInFlight } from './in-flight.js';
 
 // The edits that the job rule makes to a task's record.
@@ -62,9 +62,9 @@ export function capError({ name, message, remedies }: ErrorInfo, length: number 
 }
 
 /** Keeps the fields that fit, in order. */
-export function capOutput(output: JsonObject): JsonObject {
-  if (jsonBytes(output) <= LIMITS.outputBytes) return output;
-  let room = LIMITS.outputBytes - jsonBytes({ truncated: true });
+export function capOutput(output: JsonObject, limit: number = LIMITS.inlineBytes): JsonObject {
+  if (jsonBytes(output) <= limit) return output;
+  let room = limit - jsonBytes({ truncated: true });
   const kept = Object.entries(output).filter((field) => {
     const bytes = jsonBytes(field);
     if (bytes > room) return false;
@@ -75,19 +75,17 @@ export function capOutput(output: JsonObject): JsonObject {
 }
 
 /** Adds what the vendor has shown of the present job. */
-export function withJobDetails(task: TaskRecord, { url, output }: Pick<JobRef, 'url' | 'output'>): TaskRecord {
-  const { attempt } = task;
-  if (!attempt) return task;
-  return {
-    ...task,
-    attempt: url && url.length <= LIMITS.errorLength ? { ...attempt, url } : attempt,
-    output: output && !isFromBeforeRerun(task, attempt) ? capOutput({ ...task.output, ...output }) : task.output,
-  };
+export function withJobDetails(task: TaskRecord, { url, log, output, wholeOutput }: JobDetails): TaskRecord {
+  if (!task.attempt) return task;
+  const linked = url && url.length <= LIMITS.errorLength ? { ...task.attempt, url } : task.attempt;
+  const attempt = log && !linked.log ? { ...linked, log } : linked;
+  if (!output || isFromBeforeRerun(task, attempt)) return { ...task, attempt };
+  return { ...task, attempt, output: capOutput({ ...task.output, ...output }), wholeOutput };
 }
 
 /** Keeps what a connector wants to be given at its next status call. */
 export function withMemo(task: TaskRecord, memo: Json | undefined): TaskRecord {
-  if (!task.attempt || memo === undefined || jsonBytes(memo) > LIMITS.outputBytes) return task;
+  if (!task.attempt || memo === undefined || jsonBytes(memo) > LIMITS.inlineBytes) return task;
   return { ...task, attempt: { ...task.attempt, memo } };
 }
 
@@ -112,6 +110,7 @@ export function withAttempt(task: TaskRecord, attempt: Omit<Attempt, 'number'>):
     attempt: { ...attempt, number: nextAttemptNumber(task) },
     earlier: task.attempt ? [...task.earlier, past(task.attempt)].slice(-LIMITS.attemptsKept) : task.earlier,
     output: undefined,
+    wholeOutput: undefined,
     outage: undefined,
     resourceBusy: undefined,
   };

@@ -140,7 +140,9 @@ export function markedTask(
     state,
     decision: 'marked',
     endedAt: now,
-    output: stored?.tryId.generation === base.tryId.generation ? stored.output : undefined,
+    ...(stored?.tryId.generation === base.tryId.generation
+      ? { output: stored.output, wholeOutput: stored.wholeOutput }
+      : { output: undefined, wholeOutput: undefined }),
     error: state === 'failed' ? { name: 'MarkedFailed', message: 'A person marked this task as failed.' } : undefined,
   };
 }

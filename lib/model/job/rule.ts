@@ -1,6 +1,7 @@
 import type { Intent } from '../format/attempt.js';
 import type { TaskRecord } from '../format/task-record.js';
 import type { Waiting } from '../format/waiting.js';
+import { remedy } from '../remedies.js';
 import { SECOND } from '../time/time.js';
 import type { JobStatus, NoAnswer } from './answers.js';
 import {
@@ -119,7 +120,8 @@ export function onStatus(before: TaskRecord, job: LiveAttempt, status: JobStatus
   if (status.state !== 'active') {
     const error = status.state === 'cancelled' && task.cancel?.reason === 'timeout' ? timedOut : status.error;
     const unrepeatable = 'unrepeatable' in status ? status.unrepeatable : undefined;
-    const ended = withOutcome(task, status.state, { ...error, unrepeatable }, now, status.endedAt);
+    const log = task.attempt?.log && { remedies: [remedy('For its log', 'showLog', task)] };
+    const ended = withOutcome(task, status.state, { ...error, ...log, unrepeatable }, now, status.endedAt);
     if (!('verdict' in status) || ended.retriesUsed === task.retriesUsed) return { task: ended };
     // A retry would only find the same data.
     const { retriesUsed, retryAt } = task;

@@ -207,7 +207,7 @@ export function watching(task: TaskRecord, starter: TaskRecord | undefined, now:
   }
   const { timeoutSeconds } = task.settings;
   const own = { generation: task.tryId.generation, resourceLock: undefined, poolSlot: undefined, timeoutSeconds };
-  const { jobId, url, attached } = job;
-  const attempt = { ...handleOf(job), ...own, jobId, url, attached, startedBy: starter.task, startedAt: now };
+  const { jobId, url, log, attached } = job;
+  const attempt = { ...handleOf(job), ...own, jobId, url, log, attached, startedBy: starter.task, startedAt: now };
   return { task: { ...withAttempt(task, { ...attempt, decision: 'attached' }), output: starter.output } };
 }

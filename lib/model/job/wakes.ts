@@ -16,7 +16,7 @@ export function wasWoken({ parkedUntil }: Pacing, now: number): boolean {
 /** How long a woken task must still wait before it asks. Each false wake adds a second, so a flood buys ever fewer calls. */
 export function pauseSeconds(state: Pacing, now: number): number {
   if (!wasWoken(state, now) || state.activeAt === undefined) return 0;
-  const gap = Math.min(Math.max(state.falseWakes?.count ?? 0, 1), LONGEST_PAUSE_SECONDS);
+  const gap = Math.min(state.falseWakes?.count ?? 0, LONGEST_PAUSE_SECONDS);
   return Math.max(0, Math.ceil(gap - (now - state.activeAt) / SECOND));
 }
 

@@ -24,6 +24,8 @@ export interface AttemptDocument {
   state: 'running' | NonNullable<PastAttempt['outcome']>;
   jobId: string | null;
   url: string | null;
+  /** Present if `relatch logs` can show its lines. */
+  hasLog?: true;
   error: ErrorInfo | null;
   startedAt: string;
   endedAt: string | null;
@@ -86,6 +88,7 @@ function attemptDocument(attempt: PastAttempt): AttemptDocument {
     state: attempt.outcome ?? 'running',
     jobId: attempt.jobId ?? null,
     url: attempt.url ?? null,
+    ...(attempt.log && { hasLog: true }),
     error: attempt.error ?? null,
     startedAt: formatInstant(attempt.startedAt),
     endedAt: instantOrNull(attempt.endedAt),

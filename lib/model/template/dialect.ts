@@ -22,6 +22,10 @@ export interface TemplateRules {
   sql?: { fields: readonly string[]; dialect: SqlDialect };
   /** The paths of the options that hold command lines, such as `request.steps`. */
   commands?: readonly string[];
+  /** The options that hold a shell script. No quoting makes a value safe in every place of one, so it takes none. */
+  scripts?: readonly string[];
+  /** How large the options may be once they are filled, if not as for most tasks. */
+  filledBytes?: number;
   /** Matches what stands between the braces of the vendor's own `{{…}}` references, which are sent unchanged. */
   references?: RegExp;
 }

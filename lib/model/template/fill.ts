@@ -2,7 +2,7 @@ import { Refusal } from '../errors.js';
 import type { Json, JsonObject } from '../json.js';
 import { commandPlaces } from './command.js';
 import type { Place, SqlDialect, TemplateRules } from './dialect.js';
-import { type Expression, invalid, parseExpression } from './expression.js';
+import { type Expression, invalid, parseExpression, sourcesOf } from './expression.js';
 import { hasTemplate, parseTemplate, type Slot, TextRefusal, withoutComments } from './syntax.js';
 import { asText, insideText } from './values.js';
 
@@ -21,11 +21,12 @@ export interface Filler {
 interface Language {
   dialect?: SqlDialect;
   isCommand?: boolean;
+  isScript?: boolean;
   references?: RegExp;
 }
 
 export function fillOptions(options: JsonObject, rules: TemplateRules, filler: Filler): JsonObject {
-  const { sql, commands, references } = rules;
+  const { sql, commands, scripts, references } = rules;
   const walk = (value: Json, path: string, outer: Language): Json => {
     const language = commands?.includes(path) ? { ...outer, isCommand: true } : outer;
     if (typeof value === 'string') return fillString(value, path, language, filler);
@@ -37,11 +38,16 @@ export function fillOptions(options: JsonObject, rules: TemplateRules, filler: F
     });
   };
   return mapValues(options, (value, key) =>
-    walk(value, key, { dialect: sql?.fields.includes(key) ? sql.dialect : undefined, references }),
+    walk(value, key, {
+      dialect: sql?.fields.includes(key) ? sql.dialect : undefined,
+      isScript: scripts?.includes(key),
+      references,
+    }),
   );
 }
 
-function fillString(given: string, path: string, { dialect, isCommand, references }: Language, filler: Filler): Json {
+function fillString(given: string, path: string, language: Language, filler: Filler): Json {
+  const { dialect, isCommand, isScript, references } = language;
   let text = given;
   let at = 0;
   try {
@@ -53,6 +59,7 @@ function fillString(given: string, path: string, { dialect, isCommand, reference
     for (const [index, slot] of slots.entries()) {
       at = slot.at;
       const expression = parseSlot(slot, filler);
+      if (isScript) checkInScript(expression);
       if (expression.writeAs === 'native') {
         checkNative(expression, dialect !== undefined, slots.length === 1 && texts.join('').trim() === '');
         return filler.fill(expression, { write: asText });
@@ -86,6 +93,15 @@ function describePlace(path: string, file: string | undefined, text: string, at:
 function checkNative({ written }: Expression, inSql: boolean, alone: boolean): void {
   if (inSql) throw invalid(`${written} is in SQL, where a value keeps its type anyway. Remove "| native"`);
   if (!alone) throw invalid(`${written} has "| native", so it must be the whole string`);
+}
+
+/** Dates and ids are Relatch's own, and hold nothing that a shell would run. */
+function checkInScript(expression: Expression): void {
+  if (sourcesOf(expression).every(({ kind }) => ['date', 'dagId', 'taskId'].includes(kind))) return;
+  throw invalid(
+    `${expression.written} could hold text that the shell would run. ` +
+      `Pass it as environment: { VALUE: '${expression.written}' }, and write "$VALUE" in the command`,
+  );
 }
 
 function textPlace({ written }: Expression): Place {

@@ -25,6 +25,7 @@ function render(
   values: TemplateValues,
   stays: (expression: Expression) => boolean,
 ): JsonObject {
+  const { filledBytes = LIMITS.taskBytes } = rules;
   let filledLength = 0;
   const rendered = fillOptions(options, rules, {
     fill(expression, place) {
@@ -32,15 +33,15 @@ function render(
       const value = evaluate(expression, values);
       const filled = expression.writeAs === 'native' ? value : place.write(value);
       filledLength += asText(filled).length;
-      if (filledLength > LIMITS.taskBytes) throw tooLarge();
+      if (filledLength > filledBytes) throw tooLarge(filledBytes);
       return filled;
     },
   });
-  if (jsonBytes(rendered) > LIMITS.taskBytes) throw tooLarge();
+  if (jsonBytes(rendered) > filledBytes) throw tooLarge(filledBytes);
   return rendered;
 }
 
-function tooLarge(): Refusal {
-  const limit = `${LIMITS.taskBytes / 1024} KiB`;
+function tooLarge(bytes: number): Refusal {
+  const limit = `${bytes / 1024} KiB`;
   return new Refusal('LimitExceeded', `with its templates filled in, the task is over the limit of ${limit}`);
 }

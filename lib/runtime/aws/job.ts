@@ -1,5 +1,5 @@
 import { REGISTRY, RESERVED_NAMES } from '../../connectors/registry.js';
-import { environmentName } from '../../model/dag/manifest.js';
+import { environmentName, secretsNamedBy } from '../../model/dag/manifest.js';
 import type { VendorContext } from '../job/vendors.js';
 import { baseContext } from './base.js';
 import { ownConnectors } from './own-connectors.js';
@@ -14,9 +14,7 @@ export function jobContext(): Omit<VendorContext, 'signal'> {
       const own = RESERVED_NAMES.includes(name) ? [] : await ownConnectors(base.deployment);
       return own.find((connector) => connector.name === name) ?? REGISTRY.get(name)?.();
     },
-    secrets: secretsManager(base.deployment.name, (name) =>
-      base.deployment.dags().some(({ tasks }) => tasks.some(({ settings }) => settings.credentials === name)),
-    ),
+    secrets: secretsManager(base.deployment.name, (name) => secretsNamedBy(base.deployment.dags()).includes(name)),
     deployedValues,
     vars: (name) => process.env[`RELATCH_VAR_${environmentName(name)}`],
   };

@@ -1,100 +1,60 @@
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { outputOf } from '../../connectors/kit/aws.js';
-import { errorInfo } from '../../model/errors.js';
-import { type CodeEnd, type EntryRun, entryFile } from '../../model/format/code.js';
+import { notDeployed } from '../../connectors/code/status.js';
+import { ENGINE_VARIABLE, entryFile, LAUNCHER_FILE } from '../../model/format/code.js';
+import type { EntryRun } from '../../model/format/launch.js';
 import { SECOND } from '../../model/time/time.js';
 import { isCodeAskedToStop } from '../../store/code-claims.js';
+import { withInputRead } from '../../store/code-inputs.js';
+import { joinSecrets } from '../../store/code-secrets.js';
+import { callEntry } from './call-entry.js';
+import { startEntryProcess } from './entry-process.js';
+import { type LambdaLog, logUrl } from './log-url.js';
 import type { RunnerContext, Work } from './runner.js';
-import { describeThrown } from './thrown.js';
+import { type RunningCode, STORING, supervise } from './supervise.js';
 
 const STOP_CHECK = 5 * SECOND;
-/** How long the code has to end once its signal has aborted, and then the runner to store that. */
-const [GRACE, STORING] = [10 * SECOND, 10 * SECOND];
 
-const CANCELLED: CodeEnd = { state: 'cancelled', error: { name: 'JobCancelled', message: 'The code was cancelled.' } };
-const TIMED_OUT: CodeEnd = {
-  state: 'failed',
-  error: {
-    name: 'CodeTimedOut',
-    message: "The code was not over within Lambda's 15 minutes. Use ecsTask for longer work.",
-  },
-};
-
-/** Runs a bundled entry in this process. `root` is the folder of the runner's files. */
-export function entryWork(context: RunnerContext, run: EntryRun, root: string, url: string | undefined): Work {
-  return { url, runsUntil: context.deadline, begin: () => supervise(context, run, join(root, entryFile(run.entry))) };
+/** A `runCode` attempt in the runner. `root` is the folder of the runner's files. */
+export async function entryWork(
+  context: RunnerContext,
+  given: EntryRun,
+  root: string,
+  lambda: LambdaLog,
+): Promise<Work> {
+  const { table, now, deadline } = context;
+  const [run, secrets] = await Promise.all([withInputRead(table, given), joinSecrets(table, given)]);
+  const file = join(root, entryFile(run.entry));
+  // Other invocations write to the same stream.
+  const mark = `[${run.key.slice(0, 8)}] `;
+  const write = (lines: string[]) => {
+    for (const line of lines) process.stdout.write(`${mark}${line}\n`);
+  };
+  const start = (signal: AbortSignal) =>
+    process.env[ENGINE_VARIABLE]
+      ? inThisProcess(run, file, secrets, signal)
+      : startEntryProcess({ run, file, launcher: join(root, LAUNCHER_FILE), cwd: root, secrets, write }, signal);
+  const { logGroupName: group, logStreamName: stream } = lambda;
+  return {
+    url: logUrl(lambda, now()),
+    log: group && stream ? { group, stream, mark } : undefined,
+    runsUntil: deadline,
+    async begin() {
+      if (!existsSync(file)) return { end: notDeployed(run) };
+      const isAskedToStop = () => isCodeAskedToStop(table, run.key);
+      const { end, runsOn } = await supervise({ start, secrets, isAskedToStop, checkEvery: STOP_CHECK, now, deadline });
+      return { end, runsUntil: runsOn ? Math.min(now() + STORING, deadline) : undefined };
+    },
+  };
 }
 
-async function supervise(context: RunnerContext, run: EntryRun, file: string): ReturnType<Work['begin']> {
-  if (!existsSync(file)) {
-    const message = `${run.entry} is not deployed. A deployment that moves or removes it may be under way.`;
-    return { end: { state: 'failed', neverBegan: true, error: { name: 'CodeNotStarted', message } } };
-  }
-  const [code, watch] = [new AbortController(), new AbortController()];
-  const running = call(run, file, code.signal);
-  const end = await Promise.race([running, interruption(context, run.key, watch.signal)]);
-  watch.abort();
-  // Also after a throw, for whatever the code has left running. Not after a success, which a listener might undo.
-  if (end.state !== 'succeeded') code.abort(Object.assign(new Error(), end.error));
-  // What the code returns once it has been told to stop may be half of its work, so it is no success.
-  const hasEnded = await Promise.race([running.then(() => true), elapsed(GRACE).then(() => false)]);
-  return { end, runsUntil: hasEnded ? undefined : Math.min(context.now() + STORING, context.deadline) };
-}
-
-async function call(
-  { input, key, for: attempt, entry }: EntryRun,
-  file: string,
-  signal: AbortSignal,
-): Promise<CodeEnd> {
-  try {
-    const exported = createRequire(file)(file).default;
-    // CommonJS that was compiled from a module keeps its default export one level down.
-    const code: unknown = exported?.default ?? exported;
-    if (typeof code !== 'function') throw new TypeError(`The default export of ${entry} is not a function.`);
-    return succeededWith(await code(input, { ...attempt, key, signal }));
-  } catch (thrown) {
-    const error = describeThrown(thrown, file);
-    if (!signal.aborted) console.error(`${error.name}: ${error.message}`);
-    return { state: 'failed', error };
-  }
-}
-
-/** The code has done its work, so a result that JSON cannot hold must not lead to a retry. */
-function succeededWith(result: unknown): CodeEnd {
-  try {
-    return { state: 'succeeded', output: outputOf(JSON.stringify(result, (_, value) => asJson(value))) };
-  } catch (error) {
-    console.error(`The result is left out, because it is not JSON: ${errorInfo(error).message}`);
-    return { state: 'succeeded', output: { truncated: true } };
-  }
-}
-
-/** `JSON.stringify` would throw at a bigint, and would empty a map or a set without a word. */
-function asJson(value: unknown): unknown {
-  if (value instanceof Map) return Object.fromEntries(value);
-  if (value instanceof Set) return [...value];
-  return typeof value === 'bigint' ? `${value}` : value;
-}
-
-/** Resolves when the code must stop, unless `ended` aborts first. */
-async function interruption(
-  { table, now, deadline }: RunnerContext,
-  key: string,
-  ended: AbortSignal,
-): Promise<CodeEnd> {
-  const timeoutAt = deadline - GRACE - STORING;
-  while (now() < timeoutAt) {
-    await elapsed(Math.min(STOP_CHECK, timeoutAt - now()));
-    if (ended.aborted || (await isCodeAskedToStop(table, key).catch(() => false))) return CANCELLED;
-  }
-  return TIMED_OUT;
-}
-
-/** An interval, because the embedded engine takes a pending `setTimeout` for idle code, and lets a virtual clock jump. */
-function elapsed(ms: number): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setInterval(() => resolve(clearInterval(timer)), ms);
+/** The embedded engine leaves an entry to the runner only on a virtual clock, which no other process could share. */
+function inThisProcess(run: EntryRun, file: string, secrets: Record<string, string>, signal: AbortSignal): RunningCode {
+  const before = { ...process.env };
+  Object.assign(process.env, secrets);
+  const ended = callEntry(run, file, signal).finally(() => {
+    for (const variable of Object.keys(secrets)) delete process.env[variable];
+    Object.assign(process.env, before);
   });
+  return { ended };
 }

@@ -1,7 +1,7 @@
 import { invoke } from '../../connectors/code/clients.js';
 import { errorIn } from '../../connectors/code/lambda-error.js';
 import { FUNCTION } from '../../connectors/code/options.js';
-import { UNANSWERED } from '../../connectors/code/status.js';
+import { notStarted, UNANSWERED } from '../../connectors/code/status.js';
 import { ConnectorError } from '../../connectors/connector-error.js';
 import { consoleUrl, httpStatusOf, outputOf } from '../../connectors/kit/aws.js';
 import { neverConnected } from '../../connectors/kit/aws-connections.js';
@@ -81,10 +81,6 @@ function replyIn(text: string) {
 }
 
 type Failure = CodeEnd & { error: ErrorInfo };
-
-function notStarted(message: string): Failure {
-  return { state: 'failed', neverBegan: true, error: { name: 'CodeNotStarted', message } };
-}
 
 /** Undefined unless it is sure that the function did not run. */
 function refusalIn(error: unknown, called: string): Failure | undefined {

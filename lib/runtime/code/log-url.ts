@@ -1,7 +1,7 @@
 import { consoleUrl } from '../../connectors/kit/aws.js';
 
 /** Where Lambda writes an invocation's lines. The embedded engine names no such place. */
-export interface LogPlace {
+export interface LambdaLog {
   logGroupName?: string;
   logStreamName?: string;
 }
@@ -10,7 +10,7 @@ export interface LogPlace {
 const escaped = (text: string) => encodeURIComponent(text).replaceAll('%', '$');
 
 /** The console's page for the lines from a time on. */
-export function logUrl({ logGroupName, logStreamName }: LogPlace, from: number): string | undefined {
+export function logUrl({ logGroupName, logStreamName }: LambdaLog, from: number): string | undefined {
   if (!logGroupName || !logStreamName) return undefined;
   const [group, stream] = [logGroupName, logStreamName].map((name) => escaped(encodeURIComponent(name)));
   return consoleUrl(

@@ -1,5 +1,7 @@
 import type { CodeClaim, CodeEnd } from '../../model/format/code.js';
+import type { LogPlace } from '../../model/format/logs.js';
 import { capError, capOutput } from '../../model/job/attempts.js';
+import { LIMITS } from '../../model/limits.js';
 import { SECOND } from '../../model/time/time.js';
 import { endCodeClaim, winCodeClaim } from '../../store/code-claims.js';
 import type { Table } from '../../store/table.js';
@@ -15,6 +17,7 @@ export interface RunnerContext {
 export interface Work {
   /** The page with its log lines. */
   url?: string;
+  log?: LogPlace;
   /** When it must be over, should the runner die and never say so. */
   runsUntil: number;
   /** Never throws. With `runsUntil`, the work may go on until then although its end is decided. */
@@ -28,7 +31,7 @@ const RETRY_PAUSE = 2 * SECOND;
 /** Begins the work unless another delivery, or Relatch, has claimed its attempt. Gives the claim as it ended. */
 export async function runOnce(context: RunnerContext, key: string, work: Work): Promise<CodeClaim | undefined> {
   const { table, now } = context;
-  const claim = { claimedAt: now(), url: work.url, runsUntil: work.runsUntil + MARGIN };
+  const claim = { claimedAt: now(), url: work.url, log: work.log, runsUntil: work.runsUntil + MARGIN };
   const won = await winCodeClaim(table, key, claim);
   if (!won) return undefined;
 
@@ -50,6 +53,7 @@ async function persistently<T>({ now, deadline }: RunnerContext, write: () => Pr
   }
 }
 
-function capped(end: CodeEnd): CodeEnd {
-  return end.state === 'succeeded' ? { ...end, output: capOutput(end.output) } : { ...end, error: capError(end.error) };
+export function capped(end: CodeEnd): CodeEnd {
+  if (end.state === 'succeeded') return { ...end, output: capOutput(end.output, LIMITS.outputBytes) };
+  return { ...end, error: capError(end.error) };
 }

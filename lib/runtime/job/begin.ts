@@ -54,5 +54,5 @@ export async function beginAttempt(
   if (kind.is === 'other_dag' && !kind.triggers) {
     return (await import('../dags/wait.js')).checkAwaitedDag(context, task, fillOptions);
   }
-  return prepareJob(context, { run, spec, task, poolSlot: pool.poolSlot, fillOptions });
+  return prepareJob(context, { run, spec, task, poolSlot: pool.poolSlot, values, fillOptions });
 }

@@ -1,13 +1,17 @@
 import type { JobState } from '../../model/format/payloads.js';
 import type { TaskRecord } from '../../model/format/task-record.js';
-import { type LiveAttempt, liveJob } from '../../model/job/attempts.js';
+import type { JobStatus } from '../../model/job/answers.js';
+import { capOutput, type LiveAttempt, liveJob } from '../../model/job/attempts.js';
 import { withCancelLanded } from '../../model/job/in-flight.js';
 import { learnDuration } from '../../model/job/polling.js';
 import { onCancelSent, onNoAnswer, onStatus } from '../../model/job/rule.js';
 import type { Transition } from '../../model/job/transition.js';
 import { wasEndAnnounced } from '../../model/job/wakes.js';
+import { jsonBytes } from '../../model/json.js';
+import { LIMITS } from '../../model/limits.js';
 import { SECOND } from '../../model/time/time.js';
 import { retryOnConflict } from '../../store/conflicts.js';
+import { putWholeOutput } from '../../store/outputs.js';
 import { updateTaskHistory } from '../../store/task-history.js';
 import { getTask } from '../../store/tasks.js';
 import { save } from './save.js';
@@ -21,9 +25,20 @@ export async function askStatus(context: JobContext, task: TaskRecord, job: Live
     const moved = asked.failure.error.name === 'SecretTakenAway' && (await underMovedSecret(context, job));
     return moved ? { task: { ...task, attempt: moved } } : onNoAnswer(task, asked.failure, context.now());
   }
-  const transition = onStatus(task, job, asked.answer, context.now());
+  const transition = onStatus(task, job, await withLargeOutputStored(context, task, asked.answer), context.now());
   if (job.startedBy !== undefined) await tellStarter(context, transition.task, job.startedBy);
   return transition;
+}
+
+async function withLargeOutputStored({ table }: JobContext, task: TaskRecord, status: JobStatus): Promise<JobStatus> {
+  if (status.state === 'active' || status.state === 'lost' || !status.output) return status;
+  const whole = { ...task.output, ...status.output };
+  if (jsonBytes(whole) <= LIMITS.inlineBytes) return status;
+  const kept = capOutput(whole, LIMITS.outputBytes);
+  return {
+    ...status,
+    wholeOutput: jsonBytes(kept) > LIMITS.inlineBytes ? await putWholeOutput(table, kept) : undefined,
+  };
 }
 
 export function statusOf(context: JobContext, job: LiveAttempt) {

@@ -1,4 +1,4 @@
-import type { AttemptOf, Connector } from '../../connectors/connector.js';
+import type { AttemptOf, Connector, PrepareCall } from '../../connectors/connector.js';
 import { lasting } from '../../connectors/connector-error.js';
 import { END_EVENTS } from '../../connectors/registry.js';
 import { templateRules } from '../../connectors/template-rules.js';
@@ -33,6 +33,7 @@ interface JobToPrepare {
   task: TaskRecord;
   /** The free slot that the intent is to take, if the task is in a pool. */
   poolSlot: PoolSlot | undefined;
+  values: PrepareCall<unknown>['values'];
   fillOptions(rules: TemplateRules): Promise<JsonObject>;
 }
 
@@ -55,7 +56,7 @@ export async function prepareJob(context: JobContext, job: JobToPrepare): Promis
     const repair = failed && (await connector.repair?.(failed, options, call));
     const prepared = repair
       ? { kind: 'ready' as const, request: repair }
-      : await connector.prepare(options, { ...call, for: nextAttemptOf(run, task) });
+      : await connector.prepare(options, { ...call, for: nextAttemptOf(run, task), values: job.values });
     const handle = {
       ...target,
       resourceLock: connector.turn?.(options),

@@ -1,8 +1,8 @@
 import type { TaskRecord } from '../../model/format/task-record.js';
 import type { Json } from '../../model/json.js';
 import { errorMessagesOf, valuesQuotedBy } from '../../model/redaction.js';
+import { getUpstream } from '../../store/outputs.js';
 import { getRun } from '../../store/runs.js';
-import { getTasks } from '../../store/tasks.js';
 import type { Context } from '../context.js';
 
 /** Notes which values from other tasks the task's errors quote, so that they can be cut before they leave the table. */
@@ -16,7 +16,7 @@ export async function withQuotedValues(context: Context, task: TaskRecord, befor
 /** The outputs that its templates read, and the params of a triggered run, which may come from outputs too. */
 async function handedTo({ deployment, table }: Context, task: TaskRecord): Promise<Json> {
   const dag = deployment.dag(task.dag);
-  const upstream = await getTasks(table, task, dag?.tasks.find(({ id }) => id === task.task)?.uses.tasks ?? []);
+  const upstream = await getUpstream(table, task, dag?.tasks.find(({ id }) => id === task.task)?.uses.tasks ?? []);
   const run = Object.keys(dag?.params ?? {}).length > 0 ? await getRun(table, task) : undefined;
-  return [upstream.map((each) => each?.output ?? null), run?.start.origin ? run.params : null];
+  return [upstream.map((each) => each.output ?? null), run?.start.origin ? run.params : null];
 }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { RUN_CODE } from '../../connectors/code/options.js';
 import { type AttemptOf, type Connector, defineConnector, type JobStatus } from '../../connectors/connector.js';
 import { lasting } from '../../connectors/connector-error.js';
+import { RUN_PYTHON, RUN_PYTHON_ON_LAMBDA } from '../../connectors/programs/options.js';
 import { templateRules } from '../../connectors/template-rules.js';
 import type { Dag } from '../../model/dag/manifest.js';
 import { madeUpOutput, type OutputRead, outputReads } from '../../model/template/made-up-output.js';
@@ -14,6 +15,7 @@ import type { VendorContext } from './vendors.js';
 
 type Wiring = Omit<VendorContext, 'signal'>;
 
+const REALLY_RUN: string[] = [RUN_CODE, RUN_PYTHON, RUN_PYTHON_ON_LAMBDA];
 const JOB_TIME = 3 * SECOND;
 
 const CANCELLED: JobStatus = {
@@ -37,7 +39,7 @@ export function withStandIns(real: Wiring): Wiring {
     secrets: { idOf: real.secrets.idOf, get: async () => '{}' },
     async connector(name) {
       const connector = await real.connector(name);
-      return connector && name !== RUN_CODE ? standInFor(connector, real) : connector;
+      return connector && !REALLY_RUN.includes(name) ? standInFor(connector, real) : connector;
     },
   };
 }
@@ -48,13 +50,14 @@ function polledEverySecond(dag: Dag): Dag {
 
 /** It fills in and checks a task's options as the real connector does, and sends nothing. */
 function standInFor(connector: Connector, context: Wiring): Connector {
-  const { name, options, sqlFields, sqlDialect, commandFields, references, sampleOutput } = connector;
+  const { name, options, sqlFields, sqlDialect, commandFields, scriptFields, references, sampleOutput } = connector;
   return defineConnector<unknown, { options: unknown; for: AttemptOf }, unknown>({
     name,
     options,
     sqlFields,
     sqlDialect,
     commandFields,
+    scriptFields,
     references,
     credentials: z.unknown(),
     async prepare(filled, call) {

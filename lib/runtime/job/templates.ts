@@ -10,7 +10,7 @@ import { isSuperseded } from '../../model/run/tries.js';
 import { whyUnmet } from '../../model/template/condition.js';
 import type { TemplateValues } from '../../model/template/template.js';
 import { getBackfill } from '../../store/backfills.js';
-import { getTasks } from '../../store/tasks.js';
+import { getUpstream } from '../../store/outputs.js';
 import { readVars } from './vars.js';
 import type { JobContext } from './vendors.js';
 
@@ -42,8 +42,8 @@ export async function templateValues(
   run: RunRecord,
 ): Promise<Omit<TemplateValues, 'vars'>> {
   const logicalDate = Date.parse(run.logicalDate);
-  const upstream = (await getTasks(context.table, run, spec.uses.tasks)).flatMap((task) => {
-    if (!task || isSuperseded(run, task)) return [];
+  const upstream = (await getUpstream(context.table, run, spec.uses.tasks)).flatMap((task) => {
+    if (isSuperseded(run, task)) return [];
     const jobId = task.attempt?.generation === task.tryId.generation ? task.attempt.jobId : undefined;
     return [[task.task, { state: taskStateIn(run, task), jobId, output: task.output }] as const];
   });

@@ -1,4 +1,5 @@
-import type { AttemptCall, Call, Connector } from '../../connectors/connector.js';
+import { pickSecret, secretName } from '../../connectors/code/secrets.js';
+import type { AttemptCall, Call, Connector, ReadSecret } from '../../connectors/connector.js';
 import { ConnectorError, lasting } from '../../connectors/connector-error.js';
 import { withoutSecrets } from '../../connectors/kit/redact.js';
 import { errorInfo, Refusal } from '../../model/errors.js';
@@ -48,7 +49,8 @@ export async function callConnector<T>(
     }
     secret = name && (await context.secrets.get(name, { id }));
     const credentials = name && secret !== undefined ? credentialsIn(context, connector, name, secret) : undefined;
-    return { answer: await use(connector, { credentials, signal: context.signal, now: context.now }) };
+    const readSecret = context.standIns ? undefined : secretReader(context.secrets);
+    return { answer: await use(connector, { credentials, signal: context.signal, now: context.now, readSecret }) };
   } catch (error) {
     const failure = noAnswer(error, secret);
     if (failure.persistence === 'passing' || !name || secret === undefined) return { failure };
@@ -57,6 +59,11 @@ export async function callConnector<T>(
     const isDown = failure.persistence === 'doubtful' && (await hasAnsweredBefore(context, secret));
     return { failure: rotated || isDown ? { ...failure, persistence: 'passing' } : failure };
   }
+}
+
+/** Never from the cache: a secret that has just been mended must work at the next attempt, as it does on Fargate. */
+export function secretReader(secrets: Secrets): ReadSecret {
+  return async (reference) => pickSecret(reference, await secrets.get(secretName(reference), { fresh: true }));
 }
 
 /** `callConnector` for one attempt of a task. */

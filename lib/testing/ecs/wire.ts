@@ -41,7 +41,7 @@ export interface EcsPlan extends JobPlan {
    */
   otherExitCodes?: Record<string, number>;
   /**
-   * The name of another container that was killed for its use of memory.
+   * The name of a container that was killed for its use of memory.
    * @default none
    */
   outOfMemory?: string;
@@ -66,6 +66,8 @@ export function taskOnWire(job: EcsJob, defined: { name: string }[], stopReason:
   };
   if (state === 'running') return { ...task, containers: [{ name: main }, ...others] };
   const { exitCode = EXIT_CODES[state] } = plan;
+  const reasonOf = (name?: string) =>
+    name === plan.outOfMemory ? 'OutOfMemoryError: Container killed due to memory usage' : undefined;
   const isStopped = state === 'cancelled';
   return {
     ...task,
@@ -74,12 +76,8 @@ export function taskOnWire(job: EcsJob, defined: { name: string }[], stopReason:
     stoppedReason: plan.stoppedReason ?? (isStopped ? stopReason : 'Essential container in task exited'),
     // ECS lists them in no particular order.
     containers: [
-      ...others.map(({ name }) => ({
-        name,
-        exitCode: plan.otherExitCodes?.[name] ?? 143,
-        reason: name === plan.outOfMemory ? 'OutOfMemoryError: Container killed due to memory usage' : undefined,
-      })),
-      { name: main, exitCode: exitCode ?? undefined },
+      ...others.map(({ name }) => ({ name, exitCode: plan.otherExitCodes?.[name] ?? 143, reason: reasonOf(name) })),
+      { name: main, exitCode: exitCode ?? undefined, reason: reasonOf(main) },
     ],
   };
 }

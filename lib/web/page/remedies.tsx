@@ -22,6 +22,7 @@ const LINKS: Record<CommandAction, Link> = {
   resumeDag: ofDag('resume the dag'),
   resumeDagFromDate: ofDag('resume the dag from a date'),
   showRun: ofRun('open'),
+  showLog: ofTask('open'),
   startRun: ofRun('start or continue'),
   rerun: ofRun('rerun'),
   cancelRun: ofRun('cancel'),

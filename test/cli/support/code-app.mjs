@@ -1,7 +1,16 @@
 import { App, Stack } from 'aws-cdk-lib';
 import { dag, Relatch, runCode } from 'relatch';
 
-const stray = dag('stray', { tasks: { work: runCode({ entry: new URL('./stray.mjs', import.meta.url) }) } });
+const awkward = dag('awkward', {
+  params: { does: '' },
+  tasks: {
+    work: runCode({
+      entry: new URL('./awkward.mjs', import.meta.url),
+      input: { does: '{{ params.does }}' },
+      secrets: { TOKEN: 'vendor.token' },
+    }),
+  },
+});
 const program = dag('program', {
   params: { port: '', waits: '', lazy: '' },
   tasks: {
@@ -11,4 +20,4 @@ const program = dag('program', {
     }),
   },
 });
-new Relatch(new Stack(new App(), 'Pipelines'), 'Relatch', { dags: [stray, program] });
+new Relatch(new Stack(new App(), 'Pipelines'), 'Relatch', { dags: [awkward, program] });

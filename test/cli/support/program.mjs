@@ -9,6 +9,7 @@ export default async ({ port, waits, lazy }) => {
   const { stdout: secret } = await promisify(exec)('printf %s "$SHELL_SECRET"');
   const script = `require('net').connect(${port}, '127.0.0.1', () => console.log('connected'))`;
   await once(exec(`"${process.execPath}" -e "${script}"; true`).stdout, 'data');
+  console.log('waiting');
   if (waits) await new Promise((resolve) => setTimeout(resolve, 600_000));
   return { secret };
 };

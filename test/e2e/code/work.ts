@@ -22,7 +22,7 @@ export default async function work({ does }, { signal, ...context }) {
     list: [1, 2n ** 60n],
     map: new Map([['ids', new Set([1, 2])]]),
     nothing: undefined,
-    huge: { fits: 1, rest: 'x'.repeat(500_000) },
+    huge: { fits: 1, rest: 'x'.repeat(5_000_000) },
   };
   return what in results ? results[what] : { ...context, stage: process.env.STAGE };
 }

@@ -110,6 +110,10 @@ export async function openRig(stack, options) {
     // Beyond these, a container would be added by real time.
     eagerContainers: Infinity,
     intercept,
+    play(attempt) {
+      const { vendor, standIn } = ledger.accounts.find(({ vendor }) => vendor.play);
+      return vendor.play(standIn, attempt, clock);
+    },
     ...options.engine,
   });
   Object.assign(ledger, { engine, clock, journal });

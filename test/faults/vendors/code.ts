@@ -39,21 +39,35 @@ function unbegun(claim, sentAt) {
   return { state, endedAt: claim?.at ?? sentAt + DELIVERY_TIME, neverBegan: !claim || end?.neverBegan };
 }
 
-function lines(standIn, engine, { writes }) {
-  const runs = [...entryRuns(engine), ...functionRuns(standIn)];
+/** Each request that these connectors have sent to Lambda, with its claim and the times that its code began. */
+function requestsOf({ writes }, connectors, runs) {
   const tasks = writes.filter(({ kind, record }) => kind === 'tasks' && record);
-  const intents = tasks.filter(({ record }) => ['run-code', 'lambda-invoke'].includes(record.intent?.connector));
+  const intents = tasks.filter(({ record }) => connectors.includes(record.intent?.connector));
   return [...new Set(intents.map(({ record }) => record.intent.key))].flatMap((key) => {
     const claims = writes.filter(({ kind, pk }) => kind === 'codeClaims' && pk === `code#${key}`);
     const known = tasks.find(({ record }) => record.attempt?.jobId === key);
     const own = runs.filter((run) => run.key === key);
     const sentAt = Math.min(known?.at ?? Infinity, claims[0]?.at ?? Infinity, own[0]?.startedAt ?? Infinity);
     if (sentAt === Infinity) return [];
-
     const { dag, runId, task } = intents.find(({ record }) => record.intent.key === key).record;
-    const line = { id: key, owner: `${dag} ${runId} ${task}`, sent: { key }, startedAt: sentAt };
-    const claim = claims.at(-1);
-    if (own.length === 0) return { ...line, ...unbegun(claim, sentAt) };
+    return {
+      own,
+      claim: claims.at(-1),
+      line: { id: key, owner: `${dag} ${runId} ${task}`, sent: { key }, startedAt: sentAt },
+    };
+  });
+}
+
+export function unbegunRequests(journal, connectors, runs) {
+  return requestsOf(journal, connectors, runs).flatMap(({ own, claim, line }) =>
+    own.length === 0 ? { ...line, ...unbegun(claim, line.startedAt) } : [],
+  );
+}
+
+function lines(standIn, engine, journal) {
+  const runs = [...entryRuns(engine), ...functionRuns(standIn)];
+  return requestsOf(journal, ['run-code', 'lambda-invoke'], runs).flatMap(({ own, claim, line }) => {
+    if (own.length === 0) return { ...line, ...unbegun(claim, line.startedAt) };
     // As the manual says, work has failed if its runner died, or lost the reply, before it could store the end.
     const isUnheard = claim && (!claim.record.end || claim.record.runsUntil !== undefined);
     return own.map(({ request, state, endedAt = Infinity }) => ({

@@ -5,6 +5,7 @@ import { dbt } from './dbt.js';
 import { ecs } from './ecs.js';
 import { fivetran } from './fivetran.js';
 import { glue } from './glue.js';
+import { programs } from './programs.js';
 import { s3 } from './s3.js';
 import { snowflake } from './snowflake.js';
 import { stepFunction } from './step-function.js';
@@ -25,12 +26,13 @@ import { stepFunction } from './step-function.js';
  * - `lines(standIn, engine, journal)`: its whole lines of the ledger, if its jobs begin apart from the calls to it.
  * - `serves(call)`: whether an AWS call of the job function or the runner is meant for it. It then has no secret and one account.
  * - `answer(standIn, call, clock)`: answers such a call, if the engine does not.
+ * - `play(standIn, attempt, clock)`: stands in for the processes that the engine would start.
  * - `addToStack(stack)`: adds what its tasks refer to.
  * - `isRequestOf(request, task)`: for a request that cannot carry a tag, whether it is what the task describes.
  * - `cannotCancel`: whether its jobs go on after a stop or a timeout.
  * - `coveredAt(job, standIn)`: from when the vendor can no longer tell the job's end from a later job's success.
  * - `forgets`: whether its stand-in's `forget` should be used.
  */
-export const VENDORS = [airbyte, snowflake, databricks, dbt, fivetran, stepFunction, ecs, glue, code, s3];
+export const VENDORS = [airbyte, snowflake, databricks, dbt, fivetran, stepFunction, ecs, glue, code, programs, s3];
 
 export const vendorOf = (kind) => VENDORS.find(({ tasks }) => Object.hasOwn(tasks, kind));

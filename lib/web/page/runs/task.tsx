@@ -1,3 +1,4 @@
+import { hasLog } from '../../../model/dag/kinds.js';
 import type { Decision } from '../../../model/format/attempt.js';
 import { own } from '../../../model/json.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
@@ -8,6 +9,7 @@ import { ExecutionFact, Fact, JsonSection, Problem } from '../parts.js';
 import { href, type Route } from '../route.js';
 import { State } from '../state.js';
 import { Attempts } from './attempts.js';
+import { Log } from './log.js';
 import { OtherRun, otherRunOf } from './other-run.js';
 import { Rows } from './rows.js';
 import { Sent } from './sent.js';
@@ -58,6 +60,9 @@ export function TaskPanel({ dag, run, id, route }: TaskProps) {
             <Fact name="Decision">{task.decision && <DecisionText decision={task.decision} />}</Fact>
             <ExecutionFact arn={task.execution} />
           </dl>
+          {(hasLog(connector) || task.attempts.some((each) => each.hasLog)) && (
+            <Log key={`${run.runId} ${id}`} dag={dag.id} date={run.runId} task={id} attempts={task.attempts} />
+          )}
           <h3>Attempts</h3>
           <Attempts task={task} timeZone={dag.timeZone} />
           <Rows output={task.output} />
