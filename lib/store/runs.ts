@@ -1,10 +1,12 @@
 import * as z from 'zod';
+import { Refusal } from '../model/errors.js';
 import type { RunKey } from '../model/format/common.js';
 import type { RunRecord } from '../model/format/run-record.js';
 import { graphSchema, runSchema } from '../model/format/run-record.js';
 import { isKeyedRunId } from '../model/run/ids.js';
 import { formatInstant, SECOND } from '../model/time/time.js';
 import { type Change, type Marks, put } from './changes.js';
+import { WriteConflict } from './conflicts.js';
 import { getGraph, graphItem } from './graphs.js';
 import { indexMarks } from './run-index.js';
 import type { Range, Stored, Table } from './table.js';
@@ -98,4 +100,13 @@ export function putRun(run: RunRecord, before: StoredRun | undefined): Change {
 /** Fails the write that it is part of unless the run is still as it was read. */
 export function checkRun(run: StoredRun): Change {
   return { kind: 'check', key: keyOf(run), expected: run.rev };
+}
+
+/**
+ * A run and its tasks are read one after the other. If the run has changed in between, a refusal may rest on a state
+ * that never was, so it becomes a conflict and is thought over again.
+ */
+export async function rethrowUnlessRunChanged(table: Table, read: StoredRun, error: unknown): Promise<never> {
+  const hasChanged = error instanceof Refusal && (await getRun(table, read))?.rev !== read.rev;
+  throw hasChanged ? new WriteConflict('The run has changed since it was read.') : error;
 }

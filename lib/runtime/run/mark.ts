@@ -13,7 +13,8 @@ import { isOver } from '../../model/run/states.js';
 import { hasExecution } from '../../model/run/tries.js';
 import { putCopies } from '../../store/alerts.js';
 import { retryOnConflict } from '../../store/conflicts.js';
-import { putRun } from '../../store/runs.js';
+import type { StoredRun } from '../../store/runs.js';
+import { putRun, rethrowUnlessRunChanged } from '../../store/runs.js';
 import { listTasks, putTask } from '../../store/tasks.js';
 import { requireRun } from '../../store/views.js';
 import { announce } from '../alerts/announce.js';
@@ -31,15 +32,25 @@ export async function markTask(
   state: 'succeeded' | 'failed',
   was?: string,
 ): Promise<void> {
-  const run = await retryOnConflict(() => storeMark(context, key, state, was));
+  const run = await retryOnConflict(async () => {
+    const before = await requireRun(context.table, key);
+    return storeMark(context, before, key, state, was).catch((error: unknown) =>
+      rethrowUnlessRunChanged(context.table, before, error),
+    );
+  });
   // A run whose local engine was killed stays as it is until somebody starts it again.
   const isInterrupted = run.state === 'running' && (await readHealth(context, run.execution)) !== 'alive';
   if (!isInterrupted) await advanceRun(context, key, { hasProgressed: true });
 }
 
 /** The run is written too. An advance may be about to close it from the task's old state, and must then read again. */
-async function storeMark(context: ControlContext, key: TaskKey, state: 'succeeded' | 'failed', was?: string) {
-  const before = await requireRun(context.table, key);
+async function storeMark(
+  context: ControlContext,
+  before: StoredRun,
+  key: TaskKey,
+  state: 'succeeded' | 'failed',
+  was?: string,
+) {
   checkTaskInRun(before, key.task);
   const tasks = await listTasks(context.table, key);
   const stored = tasks.find(({ task }) => task === key.task);

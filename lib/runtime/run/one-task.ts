@@ -8,7 +8,7 @@ import { checkStillHolds, planOfRetry, planOfTaskCancel } from '../../model/run/
 import { isOver } from '../../model/run/states.js';
 import { isCurrent } from '../../model/run/tries.js';
 import { retryOnConflict, WriteConflict } from '../../store/conflicts.js';
-import { putRun, type StoredRun } from '../../store/runs.js';
+import { putRun, rethrowUnlessRunChanged, type StoredRun } from '../../store/runs.js';
 import { getTask, listTasks } from '../../store/tasks.js';
 import { requireRun } from '../../store/views.js';
 import type { ControlContext } from '../context.js';
@@ -74,7 +74,8 @@ async function once(
     // this request would go on with a run that they believe to be stopped.
     const isStopped =
       before.state === 'running' && !before.stop && (await readHealth(context, before.execution)) === 'stopped';
-    if (!isStopped) return change(before);
+    if (!isStopped)
+      return change(before).catch((error: unknown) => rethrowUnlessRunChanged(context.table, before, error));
     await recoverRun(context, before);
     throw new WriteConflict('The run has been stopped.');
   });

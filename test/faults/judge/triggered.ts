@@ -6,11 +6,11 @@ import { lastReset } from './jobs.js';
 
 const lastJobOf = (task, moment) => task.jobsBetween(lastReset(task, moment), moment).at(-1);
 
-/** The last jobs of a run's tasks that have succeeded or are running. A start of the run would not repeat them. */
+/** The last jobs of a run's tasks that have succeeded or are running. A start of the run would not repeat them. A sensor's query is no work. */
 function keptJobs(run, moment) {
   const isKept = (task) => ['succeeded', 'running'].includes(latest(task.writes, moment)?.record.state);
   return run.tasks
-    .filter((task) => isKept(task) && run.nodeOf(task, moment))
+    .filter((task) => isKept(task) && run.nodeOf(task, moment) && !task.may('kind', 'waitForSql'))
     .flatMap((task) => lastJobOf(task, moment) ?? []);
 }
 
@@ -59,6 +59,8 @@ export function mayBeFinal(run, moment) {
   const allowsNoRetry = (task) => {
     const end = task.standing(moment);
     if (end?.state !== 'failed') return end?.state === 'cancelled';
+    // A person cancelled it, and its job failed before the cancel arrived.
+    if (task.isCancelled(end)) return true;
     const last = lastJobOf(task, end);
     if (last?.effects?.mayHaveCommitted && task.may('repeatable', false)) return true;
     return Boolean(end.mark) || !last || last.state !== 'failed' || last.foundNothing || last.forgottenAt <= end.at;

@@ -19,7 +19,6 @@ const random = ({ pick, chance }) => ({ seconds: pick([0, 20, 120]), fails: chan
 const kind = (make) => ({
   make: ({ seconds = 3, fails = false, ...options }, tag) => make({ environment: { tag, seconds, fails }, ...options }),
   random,
-  weight: 0.4,
 });
 
 function play(runs, clock, { key, launch, stop }) {

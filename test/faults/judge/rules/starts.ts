@@ -3,6 +3,7 @@ import { CHECKED } from '../checked.js';
 import { dagIn } from '../dags.js';
 import { foundDuring, periodOf, periodsAt, runsMeantBy, runsWithKey } from '../periods.js';
 import { endOf, wasCutShort } from '../requests.js';
+import { wasEverPaused } from './pauses.js';
 import { triggerOf } from './triggers.js';
 
 /** Every start was asked for, and every request to start took effect once, or was rightly refused. */
@@ -43,6 +44,8 @@ function isLost(history, request) {
   if (hasStarted || wasCutShort(history, request)) return false;
   const { error, at } = endOf(history, request);
   if (error === 'UnknownDag') return history.apps.every((app) => dagIn(app, request.dag));
+  // A tick is still a tick when it is redriven, and starts nothing while its dag is paused.
+  if (request.input.tick && !error && wasEverPaused(history, request.dag)) return false;
   const { key } = request.input;
   if (error === 'InvalidDate' && key)
     return runsWithKey(history, request.dag, key).every(({ date }) => date === request.date);

@@ -47,9 +47,9 @@ function isAskedFor(run, write) {
   const resume = requestBehind(history, by, 'resume');
   if (resume && before.state === 'pending' && before.start.by === 'schedule') return passesOver(resume, run.time);
   if (by.event.name === 'cancel') {
-    return history.asked.some(
-      (each) => each.what === 'cancel' && each.dag === dag && each.date === id && each.at <= at,
-    );
+    const hadNoOwnRun = (date) => !history.run(dag, date).recordsDuring(by.at, by.at).some(Boolean);
+    const isNamed = ({ date }) => date === id || (id.startsWith(`${date}_`) && hadNoOwnRun(date));
+    return history.asked.some((each) => each.what === 'cancel' && each.dag === dag && isNamed(each) && each.at <= at);
   }
   const backfill = history.backfills.get(before.backfill?.id);
   return (
