@@ -17,6 +17,7 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import CoroutineType, FunctionType, ModuleType
 
 LARGEST_EXACT = 2**53 - 1
+LINGERING_SECONDS = 3
 
 
 class Refused(Exception):
@@ -68,6 +69,33 @@ def find(module: ModuleType, name: str, entry: str) -> Callable[..., object]:
     raise Refused("FunctionNotFound", f"{entry} has no function {name}. It has: {', '.join(own) or 'none'}.")
 
 
+def show_info_logs() -> None:
+    """As under Airflow. It adds no handler, which would make the code's own `basicConfig` do nothing."""
+    if "logging" not in sys.modules:
+        return
+    import logging
+
+    if not logging.root.handlers and logging.lastResort:
+        logging.root.setLevel(logging.INFO)
+        logging.lastResort.setLevel(logging.INFO)
+
+
+def name_threads_if_they_linger() -> None:
+    """Python ends only when its threads have, and they may still be doing the task's work."""
+    import threading
+
+    def name_them() -> None:
+        names = [each.name for each in threading.enumerate() if not each.daemon and each is not threading.main_thread()]
+        if names:
+            print(
+                f"The function has returned. The task ends when these threads do: {', '.join(names)}", file=sys.stderr
+            )
+
+    timer = threading.Timer(LINGERING_SECONDS, name_them)
+    timer.daemon = True
+    timer.start()
+
+
 def context_of(given: dict[str, object]) -> Context:
     from datetime import datetime
 
@@ -89,7 +117,8 @@ def arguments_for(function: Callable[..., object], name: str, given: dict[str, o
     if "context" in signature.parameters and isinstance(context, dict):
         arguments.setdefault("context", context_of(context))
     try:
-        signature.bind(**arguments)
+        # A decorator may supply some of the arguments, so only the outermost function can refuse them.
+        inspect.signature(function, follow_wrapped=False).bind(**arguments)
     except TypeError as error:
         message = f"{name}{signature} cannot be called with the task's input ({', '.join(given) or 'none'}): {error}."
         raise Refused("WrongArguments", message) from None
@@ -104,7 +133,10 @@ def as_json(value: object, path: str) -> object:
     if value is None or isinstance(value, (str, int, float)):
         return value
     if isinstance(value, Mapping):
-        return {key_as_json(key, path): as_json(each, f"{path}[{key!r}]") for key, each in value.items()}
+        plain = {key_as_json(key, path): as_json(each, f"{path}[{key!r}]") for key, each in value.items()}
+        if len(plain) < len(value):
+            raise Refused("ResultNotJson", f"{path} has keys that are the same as text, such as 1 and '1'.")
+        return plain
     if isinstance(value, (list, tuple)):
         return [as_json(each, f"{path}[{index}]") for index, each in enumerate(value)]
     return as_json(simpler(value, path), path)
@@ -166,6 +198,7 @@ def answer(asked: dict[str, object]) -> dict[str, object]:
     entry, name, given = str(asked["entry"]), str(asked["function"]), asked.get("input")
     try:
         function = find(load(entry), name, entry)
+        show_info_logs()
     except BaseException as error:
         return failure(error)
     try:
@@ -203,6 +236,13 @@ def main(asked_path: str, answer_path: str) -> None:
     with open(f"{answer_path}.new", "w", encoding="utf-8", errors="replace") as file:
         json.dump(said, file, ensure_ascii=False, separators=(",", ":"))
     os.replace(f"{answer_path}.new", answer_path)
+    if "output" not in said:
+        # No thread may hold up a failure.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(1)
+    if "threading" in sys.modules:
+        name_threads_if_they_linger()
 
 
 if __name__ == "__main__":

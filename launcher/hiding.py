@@ -8,11 +8,18 @@ import re
 # Anything shorter would be found in ordinary text all the time.
 SHORTEST = 4
 SHORTEST_LINE = 16
+# With fewer letters and digits than this, a text is hidden only as it is written.
+FEWEST_PLAIN = 6
+# What quoting for a URL, a shell, JSON, HTML or Python's repr can make of one other character, and how many of them.
+ESCAPED = r"(?:%[0-9A-Fa-f]{2}|\\(?:x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|[0-7]{3}|[nrt])|&#?\w{2,6};|[^A-Za-z0-9\n])"
+MOST_ESCAPES = 6
+LONGEST_ESCAPE = 9
 
 
 def _sensitive_parts(value: str) -> list[str]:
-    """The value, each long line of it, a password in a URL, and the fields of its JSON that are named like secrets."""
+    """The value, each long line of it, and the passwords in it: in a URL, as `password=…`, or as a field of JSON."""
     parts = [value.strip(), *re.findall(r"://[^/\s:@]*:([^/\s]+)@", value)]
+    parts += re.findall(r"(?:password|pwd|secret|token|key)\s*=\s*['\"{]?([^\s;&'\"}]+)", value, re.IGNORECASE)
     parts += [line.strip() for line in value.splitlines() if len(line.strip()) >= SHORTEST_LINE]
     for name, quoted in re.findall(r'"([^"\\]*)"\s*:\s*("(?:[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*")', value):
         if re.search("secret|pass|token|key", name, re.IGNORECASE):
@@ -20,22 +27,29 @@ def _sensitive_parts(value: str) -> list[str]:
     return parts
 
 
+def _patterns(text: str) -> list[str]:
+    """For the text itself and, since quoting leaves letters and digits alone, for those with anything between them."""
+    if (text.isascii() and text.isalnum()) or len(re.findall("[A-Za-z0-9]", text)) < FEWEST_PLAIN:
+        return [re.escape(text)]
+    loose = re.sub("[^A-Za-z0-9]+", lambda run: f"{ESCAPED}{{1,{MOST_ESCAPES * len(run[0])}}}?", text)
+    return [re.escape(text), loose]
+
+
 class Hider:
     def __init__(self, secrets: dict[str, str]) -> None:
-        self._variables: dict[str, str] = {}
+        variables: dict[str, str] = {}
         for variable, value in secrets.items():
-            from urllib.parse import quote, unquote
+            from urllib.parse import unquote
 
-            for part in _sensitive_parts(value):
-                for form in (part, quote(part, safe=""), unquote(part), json.dumps(part)[1:-1]):
-                    if len(form) >= SHORTEST:
-                        self._variables[form] = variable
-        self._forms = sorted(self._variables, key=len, reverse=True)
-        self.longest = len(self._forms[0]) if self._forms else 0
+            forms = [form for part in _sensitive_parts(value) for form in (part, unquote(part))]
+            variables.update({form: variable for form in forms if len(form) >= SHORTEST})
+        texts = sorted(variables, key=len, reverse=True)
+        self._patterns = [(re.compile(each), variables[text]) for text in texts for each in _patterns(text)]
+        self.longest = len(texts[0]) * LONGEST_ESCAPE if texts else 0
 
     def hide(self, text: str) -> str:
-        for form in self._forms:
-            text = text.replace(form, "[secret]")
+        for pattern, _ in self._patterns:
+            text = pattern.sub("[secret]", text)
         return text
 
     def hide_within(self, value: object) -> object:
@@ -47,4 +61,4 @@ class Hider:
 
     def variable_in(self, text: str) -> str | None:
         """The variable whose secret the text holds."""
-        return next((self._variables[form] for form in self._forms if form in text), None)
+        return next((variable for pattern, variable in self._patterns if pattern.search(text)), None)

@@ -8,13 +8,11 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections import deque
 
 from launch import Ended
 from processes import Supervisor
 
 UV = "uv==0.12.21"
-QUOTED_LINES = 12
 
 
 def _text_of(path: str) -> str:
@@ -28,9 +26,11 @@ def requirements_file(project: str, entry: str | None) -> str | None:
     """lib/constructs/python-packages.ts picks the same file."""
     if entry and re.search(r"^# /// script\s*$", _text_of(os.path.join(project, entry)), re.MULTILINE):
         return entry
-    if re.search(r"^\[project\]", _text_of(os.path.join(project, "pyproject.toml")), re.MULTILINE):
+    pyproject = _text_of(os.path.join(project, "pyproject.toml"))
+    has_list = os.path.isfile(os.path.join(project, "requirements.txt"))
+    if re.search(r"^\[project\]", pyproject, re.M) and (not has_list or re.search(r"^dependencies\b", pyproject, re.M)):
         return "pyproject.toml"
-    return "requirements.txt" if os.path.isfile(os.path.join(project, "requirements.txt")) else None
+    return "requirements.txt" if has_list else None
 
 
 def find_program(supervisor: Supervisor, name: str) -> str | None:
@@ -45,15 +45,9 @@ def install(supervisor: Supervisor, project: str, entry: str | None, scratch: st
         return sys.executable
 
     def step(*command: str) -> None:
-        said: deque[str] = deque(maxlen=QUOTED_LINES)
-
-        def write(lines: list[str]) -> None:
-            said.extend(lines)
-            supervisor.write(lines)
-
-        if supervisor.run(list(command), project, write=write).code != 0:
+        if (finished := supervisor.run(list(command), project)).code != 0:
             message = f"The requirements in {file} could not be installed, so the code did not begin."
-            raise Ended("InstallFailed", "\n".join([message, *said]))
+            raise Ended("InstallFailed", f"{message} {finished.ending()}")
 
     uv = find_program(supervisor, "uv")
     if not uv and not may_fetch_uv:

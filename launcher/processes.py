@@ -5,18 +5,22 @@ from __future__ import annotations
 import codecs
 import contextlib
 import os
+import re
 import select
 import signal
 import subprocess
 import time
+from collections import deque
 from collections.abc import Callable
 
+from descendants import adopt_orphans, kill_all, signal_all
 from hiding import Hider
 from launch import Ended
 
 CHECK_SECONDS = 0.2
 GRACE_SECONDS = 10
 LINE_LENGTH = 16_000
+QUOTED_LINES = 8
 # Every descendant inherits it, also one that has left the process group.
 MARK = "RELATCH_ATTEMPT"
 # If the launcher is killed, its task gets another attempt, which must not run beside this one. So a shell waits for its
@@ -38,21 +42,28 @@ class Lines:
 
     def feed(self, data: bytes) -> None:
         """No data means that the pipe has closed."""
-        *whole, rest = self._hider.hide(self._rest + self._decoder.decode(data, not data)).split("\n")
+        text = self._hider.hide(self._rest + self._decoder.decode(data, not data))
+        # A progress bar redraws its line after a carriage return, and may never end it.
+        *whole, rest = re.sub(r"(?<=[^\r\n])\r+(?=[^\r\n])", "\n", text).split("\n")
         # A secret may have arrived in part, so an endless line keeps back as much as the longest one takes.
         ready = len(rest) if not data else max(0, len(rest) - self._hider.longest) // LINE_LENGTH * LINE_LENGTH
         self._rest = rest[ready:]
-        lines = [line.rstrip("\r") for line in whole] + ([rest[:ready]] if ready else [])
+        lines = [line.strip("\r") for line in (*whole, *([rest[:ready]] if ready else []))]
         self.last = next((line for line in reversed(lines) if line.strip()), self.last)
         self._write([line[at : at + LINE_LENGTH] for line in lines for at in range(0, len(line) or 1, LINE_LENGTH)])
 
 
 class Finished:
-    def __init__(self, code: int, last_line: str) -> None:
+    def __init__(self, code: int, last_line: str, last_lines: deque[str]) -> None:
         self.code = code
         """Negative for a signal."""
         self.last_line = last_line
         """The last line of standard output that is not blank."""
+        self._last_lines = last_lines
+
+    def ending(self) -> str:
+        """For an error. An alert leaves out what follows these first words."""
+        return "\n".join(["Its output ends:", *self._last_lines])
 
 
 class Supervisor:
@@ -63,32 +74,42 @@ class Supervisor:
     ) -> None:
         self.environment = {**environment, MARK: key}
         self.hider, self.write = hider, write
-        self._mark = f"{MARK}={key}".encode()
+        self._mark = f"{MARK}={key}"
         self._why_stop = why_stop
+        adopt_orphans()
 
-    def run(self, command: list[str], cwd: str, *, interrupt_seconds: int = 0, write: Write | None = None) -> Finished:
+    def run(self, command: list[str], cwd: str, *, interrupt_seconds: int = 0, is_quiet: bool = False) -> Finished:
         """With `interrupt_seconds`, a stop sends the program alone one SIGINT, and gives it that long."""
+        last_lines: deque[str] = deque(maxlen=QUOTED_LINES)
+
+        def write(lines: list[str]) -> None:
+            last_lines.extend(line for line in lines if line.strip())
+            if not is_quiet:
+                self.write(lines)
+
         pipe, nothing = subprocess.PIPE, subprocess.DEVNULL
         with subprocess.Popen(
             command, cwd=cwd, env=self.environment, stdin=nothing, stdout=pipe, stderr=pipe, start_new_session=True
         ) as child:
-            guard_command = ["/bin/sh", "-c", GUARD, str(child.pid), self._mark.decode()]
-            out, err = (Lines(self.hider, write or self.write) for _ in range(2))
+            guard_command = ["/bin/sh", "-c", GUARD, str(child.pid), self._mark]
+            out, err = (Lines(self.hider, write) for _ in range(2))
             pipes = {stream.fileno(): lines for stream, lines in ((child.stdout, out), (child.stderr, err)) if stream}
             with subprocess.Popen(guard_command, stdin=pipe, stderr=nothing, start_new_session=True) as guard:
                 try:
-                    stopped = self._follow(child, pipes, interrupt_seconds)
+                    stopped = self._follow(child, pipes, interrupt_seconds, spared=guard.pid)
                 finally:
-                    self._signal_all(child.pid, signal.SIGKILL)
+                    kill_all(child, spared=guard.pid)
                     guard.kill()
             drained_by = time.monotonic() + 1
             while pipes and time.monotonic() < drained_by:
                 _read(pipes)
         if stopped:
             raise stopped
-        return Finished(child.returncode, out.last)
+        return Finished(child.returncode, out.last, last_lines)
 
-    def _follow(self, child: subprocess.Popen[bytes], pipes: dict[int, Lines], interrupt_seconds: int) -> Ended | None:
+    def _follow(
+        self, child: subprocess.Popen[bytes], pipes: dict[int, Lines], interrupt_seconds: int, spared: int
+    ) -> Ended | None:
         stopped, kill_at = None, float("inf")
         while child.poll() is None and time.monotonic() < kill_at:
             if not stopped and (stopped := self._why_stop()):
@@ -96,21 +117,13 @@ class Supervisor:
                 if interrupt_seconds:
                     child.send_signal(signal.SIGINT)
                 else:
-                    self._signal_all(child.pid, signal.SIGTERM)
+                    signal_all(child, signal.SIGTERM, spared)
             if pipes:
                 _read(pipes)
             else:
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     child.wait(CHECK_SECONDS)
         return stopped
-
-    def _signal_all(self, group: int, number: int) -> None:
-        with contextlib.suppress(OSError):
-            os.killpg(group, number)
-        for pid in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else []):
-            with contextlib.suppress(OSError), open(f"/proc/{pid}/environ", "rb") as variables:
-                if self._mark in variables.read().split(b"\0") and os.getpgid(int(pid)) != group:
-                    os.kill(int(pid), number)
 
 
 def _read(pipes: dict[int, Lines]) -> None:

@@ -116,13 +116,15 @@ def _dbt(launch: Launch, host: Host, supervisor: Supervisor) -> Fields:
     # A folder of its own, so that no older run_results.json can pass for this run's.
     target = supervisor.environment["DBT_TARGET_PATH"] = os.path.join(host.scratch, "target")
     has_packages = any(os.path.isfile(os.path.join(host.project, name)) for name in DBT_PACKAGE_FILES)
-    if has_packages and supervisor.run([dbt, "deps"], host.project).code != 0:
-        raise Ended("InstallFailed", "dbt deps failed, so no model was begun.")
+    if has_packages and (deps := supervisor.run([dbt, "deps"], host.project)).code != 0:
+        raise Ended("InstallFailed", f"dbt deps failed, so no model was begun. {deps.ending()}")
     # At SIGTERM dbt dies and leaves its queries running. At SIGINT it cancels them.
-    code = supervisor.run([dbt, *launch.words("args")], host.project, interrupt_seconds=DBT_INTERRUPT_SECONDS).code
+    finished = supervisor.run([dbt, *launch.words("args")], host.project, interrupt_seconds=DBT_INTERRUPT_SECONDS)
     output = _dbt_results(os.path.join(target, "run_results.json"))
-    if code != 0:
-        raise death(code, "dbt", output=output)
+    if finished.code > 0 and not output:
+        raise Ended("CommandFailed", f"dbt exited with code {finished.code}. {finished.ending()}")
+    if finished.code != 0:
+        raise death(finished.code, "dbt", output=output)
     return output
 
 
@@ -138,7 +140,7 @@ def _dbt_results(path: str) -> Fields:
 def _container(launch: Launch, host: Host, supervisor: Supervisor) -> Fields:
     """Only locally. On Fargate the image is the task, and has no launcher in it."""
     docker = _require(supervisor, "docker", "runContainer needs Docker locally. --stand-ins pretends to run it.")
-    if supervisor.run([docker, "info"], host.scratch, write=lambda _: None).code != 0:
+    if supervisor.run([docker, "info"], host.scratch, is_quiet=True).code != 0:
         raise Ended("ProgramMissing", "runContainer needs Docker locally, and Docker is not running. Start it.")
     name = f"relatch-{launch.key}"
     variables = [f"--env={each}" for each in (*launch.environment, *launch.secret_variables)]

@@ -27,6 +27,8 @@ function printableJson(document: unknown): string {
 
 /** A command's result goes to standard output; all else goes to standard error. */
 export class Output {
+  /** The dag and the run that the command follows, whose tasks' lines need not name them. */
+  followedRun: string | undefined;
   private drawn = 0;
   private answered = false;
   private closeList: ((more: string) => void) | undefined;

@@ -24,7 +24,7 @@ export function followRun(
     // DescribeExecution has a small quota for the whole account, so it is not asked while the run goes on.
     const execution = run.executionArn ? await stack.aws.describeExecution(run.executionArn) : undefined;
     if (execution?.status === 'RUNNING') return undefined;
-    const isCut = Object.values(document.tasks).some(({ output }) => output?.truncated);
+    const isCut = Object.values(document.tasks).some(({ hasMoreOutput }) => hasMoreOutput);
     return isCut ? stack.readRun(run, { wholeOutputs: true }) : document;
   }, options);
 }

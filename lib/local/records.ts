@@ -7,6 +7,8 @@ export interface LogEntry {
   invocationId?: string;
   /** For a line that the user's own code wrote: the task that it ran for. */
   ofTask?: string;
+  /** That task's dag and run, with a space between them. */
+  ofRun?: string;
   line: string;
 }
 

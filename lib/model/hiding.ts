@@ -1,14 +1,22 @@
-import { unescape as fromUrl, escape as inUrl } from 'node:querystring';
+import { unescape as fromUrl } from 'node:querystring';
 
 // Keeps a task's secrets out of its log, its errors and its result. launcher/hiding.py follows the same rules.
 
 /** Anything shorter would be found in ordinary text all the time. */
 const [SHORTEST, SHORTEST_LINE] = [4, 16];
+/** With fewer letters and digits than this, a text is hidden only as it is written. */
+const FEWEST_PLAIN = 6;
+/** What quoting for a URL, a shell, JSON or HTML can make of one other character, and how many of them. */
+const ESCAPED = /(?:%[\dA-Fa-f]{2}|\\(?:x[\dA-Fa-f]{2}|u[\dA-Fa-f]{4}|[0-7]{3}|[nrt])|&#?\w{2,6};|[^A-Za-z\d\n])/
+  .source;
+const [MOST_ESCAPES, LONGEST_ESCAPE] = [6, 9];
+
+const PASSWORDS = [/:\/\/[^/\s:@]*:([^/\s]+)@/g, /(?:password|pwd|secret|token|key)\s*=\s*['"{]?([^\s;&'"}]+)/gi];
 const JSON_FIELD = /"([^"\\]*)"\s*:\s*("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*")/gu;
 
-/** The value, each long line of it, a password in a URL, and the fields of its JSON that are named like secrets. */
+/** The value, each long line of it, and the passwords in it: in a URL, as `password=…`, or as a field of JSON. */
 function sensitiveParts(value: string): string[] {
-  const passwords = [...value.matchAll(/:\/\/[^/\s:@]*:([^/\s]+)@/g)].map(([, password = '']) => password);
+  const passwords = PASSWORDS.flatMap((pattern) => [...value.matchAll(pattern)].map(([, password = '']) => password));
   const lines = value.split('\n').map((line) => line.trim());
   const fields = [...value.matchAll(JSON_FIELD)].flatMap(([, name = '', quoted = '""']) =>
     /secret|pass|token|key/i.test(name) ? sensitiveParts(JSON.parse(quoted)) : [],
@@ -16,31 +24,45 @@ function sensitiveParts(value: string): string[] {
   return [value.trim(), ...passwords, ...lines.filter(({ length }) => length >= SHORTEST_LINE), ...fields];
 }
 
+/** For the text itself and, since quoting leaves letters and digits alone, for those with anything between them. */
+function patternsOf(text: string): (string | RegExp)[] {
+  const plain = text.replaceAll(/[^A-Za-z\d]/g, '').length;
+  if (plain === text.length || plain < FEWEST_PLAIN) return [text];
+  return [
+    text,
+    new RegExp(
+      text.replaceAll(/[^A-Za-z\d]+/g, (run) => `${ESCAPED}{1,${MOST_ESCAPES * run.length}}?`),
+      'g',
+    ),
+  ];
+}
+
 export class Hider {
-  /** Each text to hide with its variable, the longest first. */
-  private readonly forms: [form: string, variable: string][];
+  /** How long a secret can be once it is quoted. */
+  readonly longest: number;
+  /** The longest first. */
+  private readonly patterns: { pattern: string | RegExp; variable: string }[];
 
   constructor(secrets: Record<string, string>) {
-    this.forms = Object.entries(secrets)
+    const texts = Object.entries(secrets)
       .flatMap(([variable, value]) =>
-        sensitiveParts(value)
-          .flatMap((part) => [part, inUrl(part), fromUrl(part), JSON.stringify(part).slice(1, -1)])
-          .map((form): [string, string] => [form, variable]),
+        [...new Set(sensitiveParts(value).flatMap((part) => [part, fromUrl(part)]))].map((text) => ({
+          text,
+          variable,
+        })),
       )
-      .filter(([form]) => form.length >= SHORTEST)
-      .sort(([a], [b]) => b.length - a.length);
-  }
-
-  get longest(): number {
-    return this.forms[0]?.[0].length ?? 0;
+      .filter(({ text }) => text.length >= SHORTEST)
+      .sort((a, b) => b.text.length - a.text.length);
+    this.patterns = texts.flatMap(({ text, variable }) => patternsOf(text).map((pattern) => ({ pattern, variable })));
+    this.longest = (texts[0]?.text.length ?? 0) * LONGEST_ESCAPE;
   }
 
   hide(text: string): string {
-    return this.forms.reduce((rest, [form]) => rest.replaceAll(form, '[secret]'), text);
+    return this.patterns.reduce((rest, { pattern }) => rest.replaceAll(pattern, '[secret]'), text);
   }
 
   /** The variable whose secret the text holds. */
   variableIn(text: string): string | undefined {
-    return this.forms.find(([form]) => text.includes(form))?.[1];
+    return this.patterns.find(({ pattern }) => text.replaceAll(pattern, '') !== text)?.variable;
   }
 }

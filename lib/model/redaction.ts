@@ -13,6 +13,8 @@ const LEADS_TO_DATA = [
   // Snowflake, of a cell that it cannot convert or store.
   /\b(?:(?:Numeric|Boolean) value|Date|Time|Timestamp|String|Can't parse)(?= ')/,
   /\bcast variant value\b|\bRow Values\b|\bError parsing JSON\b/,
+  // The launcher, of a program's last lines.
+  /\bIts output ends(?=:\n)/,
   // A template, of the value that it read from an output.
   /\.output\b.*?\}\} (?:comes to|applies not to|compares(?: [\w.-]+ with)?)(?= ["[{])/,
 ];

@@ -20,7 +20,7 @@ export async function withWholeOutput<Task extends TaskRecord>(table: Table, tas
   if (!task.wholeOutput || !task.output) return task;
   // Only `putWholeOutput` writes these items.
   const output = (await getParts(table, keyOf(task.wholeOutput.id), task.wholeOutput.parts)) as JsonObject;
-  return { ...task, output };
+  return { ...task, output, wholeOutput: undefined };
 }
 
 /** Those of the named tasks that have a record, each with all of its output. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { dag } from '../../lib/index.js';
+import { dag, runShell } from '../../lib/index.js';
 import { OPERATIONS } from '../../lib/operations/table.js';
 import { forever, job, ledger, planJobs } from '../e2e/jobs.js';
 import { rawTable } from '../support/items.js';
@@ -15,6 +15,7 @@ const app = appWithPeople({
       schedule: '@daily',
       tasks: { load: job({ pool: 'warehouse', parameters: { stage: '{{ vars.stage }}' } }) },
     }),
+    dag('shell', { tasks: { work: runShell({ command: 'true' }) } }),
   ],
 });
 const date = '2026-03-01';
@@ -38,6 +39,7 @@ const INPUTS = {
   run: { ...run, requests: true },
   runWithGraph: run,
   request: task,
+  logs: { dag: 'shell', date, task: 'work' },
   previousRun: ended,
   planStart: { ...ended, requestId: 'one' },
   previewStart: ended,
@@ -64,7 +66,8 @@ const [READS, CHANGES] = ['read', 'operate'].map((right) => names.filter((name) 
 const call = (client, name) => client.call(name, INPUTS[name] ?? {});
 
 async function busyWorld() {
-  const world = await startWorld(app);
+  const world = await startWorld(app, { play: async () => ({ state: 'succeeded', output: {} }) });
+  await world.run('shell', { date });
   await world.run('orders', { date: '2026-03-02' });
   await world.run('orders', { date: failed.date });
   await world.client.mark('orders', failed.date, 'load', 'failed');
@@ -124,7 +127,12 @@ test('neither a reader nor the function that it may invoke has a right that chan
   const reads = ['dynamodb:GetItem', 'dynamodb:Query'];
   expect(invocable).toEqual(['relatch-read']);
   expect(actionsOf('Reader').toSorted()).toEqual([...reads, 'lambda:InvokeFunction', 'states:DescribeExecution']);
-  expect(actionsOf('FunctionsReadRole').toSorted()).toEqual([...reads, 'logs:CreateLogStream', 'logs:PutLogEvents']);
+  expect(actionsOf('FunctionsReadRole').toSorted()).toEqual([
+    ...reads,
+    'logs:CreateLogStream',
+    'logs:GetLogEvents',
+    'logs:PutLogEvents',
+  ]);
 });
 
 test('a role with no grant is told of both', async () => {

@@ -200,7 +200,7 @@ test.each([
   [() => 'no/such.ts', /task "a": entry: there is no file .*such.ts/],
   [() => fileWith('named.ts', 'export const handler = () => 1;'), /has no default export/],
   [() => fileWith('script.ts', 'console.log(1);'), /has no default export/],
-  [() => fileWith('work.py', 'print(1)'), /use lambdaInvoke or ecsTask/],
+  [() => fileWith('work.py', 'print(1)'), /use runPython, runShell or runContainer/],
   [
     () => fileWith('needs.ts', "import 'no-such-package'; export default () => 1;"),
     /Could not resolve "no-such-package"/,

@@ -121,11 +121,12 @@ test('past the limits on params, keys, filled-in SQL and backfill dates, nothing
   expect(world.snowflake.count('submit')).toBe(0);
 });
 
-test('an output past the limit keeps the fields that fit, says so, and does not fail the task', async () => {
+test("a vendor's output that no record could hold is stored whole, and its record keeps the fields that fit", async () => {
   const world = await startWorld(app);
   const { tasks } = await world.run('talkative', { date: '2026-03-01' });
-  expect(tasks.task).toMatchObject({ state: 'succeeded' });
-  expect(tasks.task.output).toEqual({ seconds: 0, n: 1, truncated: true });
+  expect(tasks.task.output).toEqual({ seconds: 0, big: text(50_000), n: 1 });
+  const { task } = (await world.client.call('runWithGraph', { dag: 'talkative', date: '2026-03-01' })).tasks;
+  expect([task.output, task.hasMoreOutput]).toEqual([{ seconds: 0, n: 1, truncated: true }, true]);
 });
 
 test("the largest SQL, failing again and again with the longest errors, fits DynamoDB's items", {
@@ -146,7 +147,7 @@ test("the largest SQL, failing again and again with the longest errors, fits Dyn
   expect(tasks.task.state).toBe('succeeded');
   expect(tasks.task.attempts.length).toBeGreaterThanOrEqual(LIMITS.attemptsKept);
   expect(largest).toBeGreaterThan(LIMITS.taskBytes);
-  expect(largest + 2 * LIMITS.outputBytes).toBeLessThan(400 * 1024);
+  expect(largest + 2 * LIMITS.inlineBytes).toBeLessThan(400 * 1024);
 });
 
 test('the largest run, with the longest ids, key, params and errors, fits an item, a name and a failure cause', {

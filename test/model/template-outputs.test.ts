@@ -13,7 +13,7 @@ test('a list that was cut short is not passed on, though one of its rows can be 
 
 test('a default does not stand in for a field that did not fit the output', () => {
   expect(() => read('{{ tasks.q.output.ids | default(0) }}', { truncated: true })).toThrow(
-    /"ids" is missing.*32768 bytes/,
+    /"ids" is missing.*4194304 bytes/,
   );
   expect(read('{{ tasks.q.output.ids | default(0) }}', {})).toBe('0');
 });

@@ -1,7 +1,10 @@
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { dag, runPython, runShell } from '../../lib/index.js';
+import { Hider } from '../../lib/model/hiding.js';
 import { rawTable } from '../support/items.js';
+import { QUOTED_SECRETS } from '../support/quoted-secrets.js';
 import { assembly } from '../support/world.js';
 import { date, folderWith, isAlive, realWorld, until, wheels } from './support.js';
 import { pathWith } from './tools.js';
@@ -17,7 +20,7 @@ const projects = folderWith({
   'inline/work.py': `# /// script\n# requires-python = ">=3.9"\n# dependencies = ["tiny"]\n# ///\n${usesTiny}`,
   'listed/work.py': usesTiny,
   'listed/requirements.txt': 'tiny==1.0\r\n',
-  'listed/pyproject.toml': '[tool.ruff]\n',
+  'listed/pyproject.toml': '[project]\nname = "work"\n',
   'project/work.py': usesTiny,
   'project/pyproject.toml': pyproject('tiny'),
   'absent/work.py': usesTiny,
@@ -33,7 +36,7 @@ const one = (id, work, more?) => dag(id, { tasks: { work }, ...more });
 const calling = (name, more?) => one(name, runPython({ entry, function: name, ...more }));
 const secrets = { TOKEN: 'vendor.token', WHOLE: 'database' };
 const FUNCTIONS =
-  'values nothing generated awaited megabytes too_large raises not_json not_a_number exits exits_with_2 exhausts is_killed variables spawns absent_function'.split(
+  'values nothing generated awaited megabytes too_large raises not_json not_a_number exits exits_with_2 exhausts is_killed variables spawns absent_function leaves_a_daemon fails_beside_a_thread returns_before_a_thread decorated same_keys'.split(
     ' ',
   );
 const folder = assembly({
@@ -123,6 +126,8 @@ test('each failure names its cause, and a function that has returned is not retr
     not_json: ['ResultNotJson', /result\['rows'\]\[1\] is a object/],
     not_a_number: ['ResultNotJson', /result is nan/],
     too_large: ['ResultTooLarge', /4194304 bytes/],
+    same_keys: ['ResultNotJson', /same as text/],
+    fails_beside_a_thread: ['ValueError', /^at once/],
     exits: ['CodeDied', /exited with code 0 before/],
     exits_with_2: ['SystemExit', /^2/],
     exhausts: ['OutOfMemory', /memoryGb/],
@@ -152,7 +157,22 @@ test.each([
   });
 });
 
+test('a decorator may supply arguments, and logging, a progress bar and a lingering thread all show', async () => {
+  const world = await realWorld(folder);
+  expect((await world.work('decorated')).output).toEqual({ result: ['connection', '2026-03-01'] });
+  expect((await world.log('decorated')).sort()).toEqual(['1/2', '2/2', 'informed']);
+  expect((await world.work('returns_before_a_thread')).output).toEqual({ result: 5 });
+  expect(await world.log('returns_before_a_thread')).toEqual([expect.stringContaining('these threads do: uploader')]);
+});
+
 describe('secrets', () => {
+  test.each(QUOTED_SECRETS)('%s is hidden in %s', (secret, line) => {
+    const script = 'import sys, hiding; print(hiding.Hider({"S": sys.argv[1]}).hide(sys.argv[2]))';
+    const hidden = execFileSync('python3', ['-B', '-c', script, secret, line], { cwd: 'launcher', encoding: 'utf8' });
+    expect(hidden).toBe(`${new Hider({ S: secret }).hide(line)}\n`);
+    expect(hidden).not.toContain('canary');
+  });
+
   const credentials = {
     vendor: { token: 'canary-token', other: 'canary-unnamed' },
     database: 'postgres://me:canary-password@host/db',
@@ -213,6 +233,7 @@ describe('the whole process tree', () => {
   test('ends with a command that leaves a program behind', async () => {
     const { output } = await (await realWorld(folder)).work('background');
     expect(isAlive(output.lastLine)).toBe(false);
+    expect(isAlive((await (await realWorld(folder)).work('leaves_a_daemon')).output.result)).toBe(false);
   });
 });
 

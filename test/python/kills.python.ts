@@ -91,5 +91,10 @@ test('a run shows its lines as they come, also to a guest, and logs --follow goe
   expect((await follower.ended).json.lines.slice(-2)).toEqual(
     ['one', 'two'].map((text) => ({ at: expect.any(String), text })),
   );
-  expect(dev.seen.stderr.match(/\[work\] \w+/g)).toEqual(['[work] one', '[work] two', '[work] one', '[work] two']);
+  expect(dev.seen.stderr.match(/(?<=\[ticking 2026-03-01T00:00:00Z work\] )\w+/g)).toEqual([
+    'one',
+    'two',
+    'one',
+    'two',
+  ]);
 });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterEach, describe, expect, test } from 'vitest';
 import { dag, dbtCore, runContainer, runPython } from '../../lib/index.js';
 import { assembly } from '../support/world.js';
-import { date, folderWith, realWorld } from './support.js';
+import { date, folderWith, realWorld, until } from './support.js';
 import { pathWith } from './tools.js';
 
 // dbt, Docker and Airflow. conda-forge has no adapter for dbt, and CI has no Docker engine, so those two are also scripted.
@@ -104,11 +104,10 @@ afterEach(() => {
 describe('the real dbt', () => {
   test('takes every flag, reads the profile and its secret, and gets as far as the adapter', async () => {
     const world = await worldWith(pathWith('dbt'));
-    expect(await world.work('flags')).toMatchObject({
-      output: {},
-      error: { name: 'CommandFailed', message: 'dbt exited with code 2.' },
-    });
-    expect((await world.log('flags')).join('\n')).toContain('Could not find adapter type snowflake');
+    expect((await world.work('flags')).error.message).toMatch(
+      /^dbt exited with code 2.*Could not find adapter type snowflake/s,
+    );
+    expect((await until(() => world.engine.messages[0])).email).not.toContain('adapter');
   });
 
   test('succeeds with a command that needs no adapter', async () => {

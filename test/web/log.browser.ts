@@ -37,6 +37,10 @@ test("a running task's log is followed from its end, its pages turn, and each at
   await button('Earlier', log).click();
   await shows(log, 'line 1 <b>');
 
+  await button('Earlier', log).click();
+  await expect.poll(() => button('Earlier', log).isDisabled()).toBe(true);
+  await shows(log, 'line 1 <b>');
+
   await page.getByLabel('Attempt', { exact: true }).selectOption('1');
   await shows(log, 'The first attempt fails');
 });

@@ -27,6 +27,7 @@ export async function run(session: Session, dag: string, options: RunRequest & {
     const { client, waiting, isTakeover } = connection;
     start ??= await client.call('planStart', { dag, ...request });
     await noteRepeatedTime(session, client, dag, request.date);
+    output.followedRun = `${dag} ${start.runId}`;
     const noteWayBack = (run: RunKey) => {
       const cancelling = session.command('cancel', dag, run.runId);
       session.wayBack = `Any jobs that were started are still running.\n${session.waysToRun(run)}\n  To cancel: ${cancelling}`;
@@ -79,6 +80,7 @@ async function wasLost(client: RelatchClient, start: RunStart): Promise<boolean>
 }
 
 export function follow(session: Session, connection: Connection, run: RunKey & { executionArn?: string }) {
+  session.output.followedRun = `${run.dag} ${run.runId}`;
   let explained: string | undefined;
   const showLines = connection.isGuest ? guestLogs(connection.client, session.output) : undefined;
   const onProgress = async (document: RunDocument) => {

@@ -128,8 +128,8 @@ async function start(folder: StateFolder, options: GlobalOptions, output: Output
     environment: (variable) => variableOverride(variable, process.env),
     schedules: (schedule) => serving !== undefined && (serving.ticks || isSweep(schedule)),
     onPublish: serving && (({ email }) => output.print(`\n${email}\n`)),
-    onLog({ time, source, ofTask, line }) {
-      if (ofTask) return output.print(`[${ofTask}] ${line}`);
+    onLog({ time, source, ofTask, ofRun, line }) {
+      if (ofTask) return output.print(`[${ofRun === output.followedRun ? '' : `${ofRun} `}${ofTask}] ${line}`);
       if (folder.log(`${formatInstant(time)} ${source} ${line}`)) return;
       output.note(`Lines are missing from engine.log, because ${folder.path} did not take them.`);
     },

@@ -40,7 +40,7 @@ export async function prepareTask(
   // ECS would find a secret missing only after a minute, and would say so less clearly.
   await readSecrets(options.secrets, call.readSecret);
   const [subnets, securityGroups, isPublic] = network.split(' ').map((ids) => ids.split(','));
-  const whose = { [CONTAINER_VARIABLES.task]: `${call.for?.dag} ${call.for?.task}` };
+  const whose = { [CONTAINER_VARIABLES.task]: `${call.for?.dag} ${call.for?.runId} ${call.for?.task}` };
   const { request } = await ecsConnector.prepare(
     {
       cluster,

@@ -34,7 +34,7 @@ export function ownNetwork(parent: Construct): Network {
   });
   const group = new ec2.CfnSecurityGroup(scope, 'Group', {
     vpcId,
-    groupDescription: "Relatch's tasks. Nothing comes in.",
+    groupDescription: 'Tasks of Relatch. Nothing comes in.',
   });
   acknowledge(vpc, 'VPC7', 'Nothing listens in this network. Give `vpc` for one that has flow logs.');
   return { subnets, securityGroups: [group.attrGroupId], isPublic: true };

@@ -19,8 +19,10 @@ function requirementsFile(project: string, entry: string): string | undefined {
   const has = (file: string, pattern: RegExp) =>
     existsSync(join(project, file)) && pattern.test(readFileSync(join(project, file), 'utf8').trimStart());
   if (has(entry, /^# \/\/\/ script\s*$/m)) return entry;
-  if (has('pyproject.toml', /^\[project\]/m)) return 'pyproject.toml';
-  return has('requirements.txt', /^/) ? 'requirements.txt' : undefined;
+  const hasList = existsSync(join(project, 'requirements.txt'));
+  if (has('pyproject.toml', /^\[project\]/m) && (!hasList || has('pyproject.toml', /^dependencies\b/m)))
+    return 'pyproject.toml';
+  return hasList ? 'requirements.txt' : undefined;
 }
 
 export function installForLambda(project: string, entry: string, target: string): void {

@@ -101,7 +101,7 @@ export class LocalEcs {
     const { [CONTAINER_VARIABLES.task]: whose = '', ...variables } = Object.fromEntries(
       environment.map(({ name, value }) => [name, value]),
     );
-    const [dag = '', task = ''] = whose.split(' ');
+    const [dag = '', runId, task = ''] = whose.split(' ');
     const detail = { taskArn: this.#taskArn(key), lastStatus: 'STOPPED', startedBy: STARTED_BY_PREFIX + key };
     const endEvent = { source: ecsEnded.source, detailType: ecsEnded.detailType, detail };
     const container: Launch = {
@@ -118,7 +118,7 @@ export class LocalEcs {
     };
     const stored = async (table: Table) => withInputRead(table, launchSchema.parse(await getLaunch(table, key)));
     parts.launches.start(
-      { key, dag, task, hasClaim: definition.hasLauncher, isOnLambda: false, endEvent },
+      { key, dag, runId, task, hasClaim: definition.hasLauncher, isOnLambda: false, endEvent },
       async (table) => workOnFargate(parts, definition, definition.hasLauncher ? await stored(table) : container),
     );
     return started;

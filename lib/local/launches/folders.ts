@@ -20,6 +20,7 @@ import { LAUNCH_FILES } from '../../model/format/launch.js';
 const recordSchema = z.object({
   key: z.string(),
   dag: z.string(),
+  runId: z.string().optional(),
   task: z.string(),
   /** A container has no claim in the table. */
   hasClaim: z.boolean(),

@@ -119,7 +119,12 @@ export class Launches {
   }
 
   /** Passes on the launcher's lines until it has ended. `exited` is for one that this engine has started. */
-  async #watch({ key, task }: LaunchRecord, life: Scope, stop: AbortSignal, exited?: Promise<void>): Promise<CodeEnd> {
+  async #watch(
+    { key, dag, runId, task }: LaunchRecord,
+    life: Scope,
+    stop: AbortSignal,
+    exited?: Promise<void>,
+  ): Promise<CodeEnd> {
     const folder = this.parts.folders.running(key);
     const log = fileIn(folder, 'log');
     let offset = exited || !existsSync(log) ? 0 : readFilePage(log, statSync(log).size, 1, true).end;
@@ -136,7 +141,8 @@ export class Launches {
       const end = endIn(folder, isOwnAndAlive);
       const page = readFilePage(log, offset);
       offset = page.end;
-      for (const { message } of page.lines) this.parts.context.log({ source: key, ofTask: task, line: message });
+      for (const { message } of page.lines)
+        this.parts.context.log({ source: key, ofTask: task, ofRun: `${dag} ${runId}`, line: message });
       if (end && page.lines.length === 0) return end;
       await life.guard(
         page.lines.length > 0

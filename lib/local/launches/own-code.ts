@@ -75,7 +75,7 @@ export class OwnCode {
     const { source, detailType } = runnerEnded;
     const { key, for: attempt } = given;
     const endEvent = { bus: spec.successBus, source, detailType, detail: { requestPayload: { key } } };
-    const record = { key, dag: attempt.dag, task: attempt.task, hasClaim: true, isOnLambda: true, endEvent };
+    const record = { key, ...attempt, hasClaim: true, isOnLambda: true, endEvent };
     this.launches.start(record, (table) => workOnLambda(this.#surroundings(), spec, given, table));
     return true;
   }

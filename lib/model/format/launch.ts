@@ -68,7 +68,7 @@ export const CONTAINER_VARIABLES = {
   /** As JSON: each variable's secret. */
   secrets: 'RELATCH_SECRETS',
   key: 'RELATCH_KEY',
-  /** The dag and the task, with a space between them. */
+  /** The dag, the run and the task, with spaces between them. */
   task: 'RELATCH_TASK',
 } as const;
 export const CONTAINER = 'code';

@@ -37,6 +37,8 @@ export interface TaskDocument {
   url: string | null;
   decision: Decision | null;
   output: JsonObject | null;
+  /** Present if the output is stored whole, and this document has only the fields that fit. */
+  hasMoreOutput?: true;
   error: ErrorInfo | null;
   /** The condition, trigger rule or timeout that skipped it. */
   skippedBecause: string | null;
@@ -117,6 +119,7 @@ export function taskDocument(
     url: job?.url ?? null,
     decision: current?.decision ?? null,
     output: current?.output ?? null,
+    ...(current?.output && current.wholeOutput && { hasMoreOutput: true }),
     error: (isOver(state) && current && errorOf(current)) || null,
     skippedBecause: (state === 'skipped' && current?.skippedBecause) || null,
     attempts: [...(task?.earlier ?? []), ...(task?.attempt ? [task.attempt] : [])].map(attemptDocument),

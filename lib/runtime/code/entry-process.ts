@@ -74,10 +74,11 @@ function death(code: number | null, signal: string | null): CodeEnd {
 }
 
 async function copyLines(pipe: Readable, hider: Hider, write: EntryProcess['write']): Promise<void> {
-  const pieces = (line: string) => line.replace(/\r$/, '').match(new RegExp(`.{1,${LINE_LENGTH}}`, 'gs')) ?? [''];
+  const pieces = (line: string) => line.replaceAll('\r', '').match(new RegExp(`.{1,${LINE_LENGTH}}`, 'gs')) ?? [''];
   let rest = '';
   for await (const text of pipe.setEncoding('utf8')) {
-    const lines = hider.hide(rest + text).split('\n');
+    // A progress bar redraws its line after a carriage return, and may never end it.
+    const lines = hider.hide(rest + text).split(/\n|(?<=[^\r\n])\r+(?=[^\r\n])/);
     const open = lines.pop() ?? '';
     // A secret may have arrived in part, so an endless line keeps back as much as the longest one takes.
     const ready = Math.floor(Math.max(0, open.length - hider.longest) / LINE_LENGTH) * LINE_LENGTH;

@@ -1,11 +1,14 @@
 import asyncio
 import dataclasses
 import enum
+import functools
+import logging
 import os
 import resource
 import signal
 import subprocess
 import sys
+import threading
 import time
 import uuid
 from datetime import date, datetime, timezone
@@ -129,3 +132,37 @@ def spawns():
         time.sleep(600)
     finally:
         print("tidied")
+
+
+def leaves_a_daemon():
+    daemon = subprocess.run(["/bin/sh", "-c", "setsid sleep 600 >&- 2>&- & echo $!"], env={}, capture_output=True)
+    return int(daemon.stdout)
+
+
+def fails_beside_a_thread():
+    threading.Thread(target=time.sleep, args=[600]).start()
+    raise ValueError("at once")
+
+
+def returns_before_a_thread():
+    threading.Thread(target=time.sleep, args=[4], name="uploader").start()
+    return 5
+
+
+def with_connection(function):
+    @functools.wraps(function)
+    def wrapper(*args, **kwargs):
+        return function("connection", *args, **kwargs)
+
+    return wrapper
+
+
+@with_connection
+def decorated(connection, context):
+    logging.getLogger(__name__).info("informed")
+    print("\r1/2\r2/2", end="\r\n")
+    return [connection, context.ds]
+
+
+def same_keys():
+    return {1: "a", "1": "b"}

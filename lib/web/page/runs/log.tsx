@@ -47,7 +47,7 @@ export function Log({ attempts, ...task }: LogProps & { attempts: AttemptDocumen
 /** Shows the end of the log and follows it, or one page of it that the reader has turned to. */
 function AttemptLog(input: LogProps & { attempt: number }) {
   const [turnedTo, turnTo] = useState<string | undefined>('end');
-  const { pages, error } = usePages(input, turnedTo);
+  const { pages, error, deadEnd } = usePages(input, turnedTo);
   const box = useRef<HTMLPreElement>(null);
   const isAtBottom = useRef(true);
   useLayoutEffect(() => {
@@ -56,7 +56,6 @@ function AttemptLog(input: LogProps & { attempt: number }) {
 
   const lines = pages?.flatMap((page) => page.lines) ?? [];
   const [first, last] = [pages?.[0], pages?.at(-1)];
-  const nothing = turnedTo === 'end' ? 'Nothing has been printed.' : 'There are no more lines this way.';
   const noteScroll = ({
     currentTarget: { scrollHeight, scrollTop, clientHeight },
   }: {
@@ -69,17 +68,27 @@ function AttemptLog(input: LogProps & { attempt: number }) {
       <Problem error={error} />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
       <pre class="log" ref={box} tabIndex={0} onScroll={noteScroll}>
-        {lines.length > 0 ? lines.map(({ text }) => plain(text)).join('\n') : pages && <small>{nothing}</small>}
+        {lines.length > 0
+          ? lines.map(({ text }) => plain(text)).join('\n')
+          : pages && <small>Nothing has been printed.</small>}
       </pre>
       {(lines.length > 0 || turnedTo !== 'end') && (
         <div class="log-pages">
           <button type="button" onClick={() => turnTo(undefined)}>
             Start
           </button>
-          <button type="button" disabled={!first?.older} onClick={() => turnTo(first?.older)}>
+          <button
+            type="button"
+            disabled={turnedTo === undefined || !first?.older || first.older === deadEnd}
+            onClick={() => turnTo(first?.older)}
+          >
             Earlier
           </button>
-          <button type="button" disabled={turnedTo === 'end' || !last?.newer} onClick={() => turnTo(last?.newer)}>
+          <button
+            type="button"
+            disabled={turnedTo === 'end' || !last?.newer || last.newer === deadEnd}
+            onClick={() => turnTo(last?.newer)}
+          >
             Later
           </button>
           <button type="button" disabled={turnedTo === 'end'} onClick={() => turnTo('end')}>
@@ -95,14 +104,16 @@ function AttemptLog(input: LogProps & { attempt: number }) {
 const plain = (text: string) => text.replaceAll(/\u001b\[[\d;?]*[A-Za-z]/g, '');
 
 function usePages(input: LogProps & { attempt: number }, turnedTo: string | undefined) {
-  const [state, setState] = useState<{ pages?: LogPage[]; error?: ErrorInfo }>({});
+  const [state, setState] = useState<{ pages?: LogPage[]; error?: ErrorInfo; deadEnd?: string }>({});
   useEffect(() => {
     let [timer, isLeft] = [0, false];
     async function read(cursor: string | undefined, kept: LogPage[]): Promise<void> {
       try {
         const page = await call('logs', { ...input, cursor, limit: PAGE_LINES });
         if (isLeft) return;
-        const pages = page.lines.length > 0 || turnedTo !== 'end' ? latestOf([...kept, page]) : kept;
+        // The reader has turned past the first or the last line, and stays where they were.
+        if (page.lines.length === 0 && turnedTo !== 'end') return setState(({ pages }) => ({ pages, deadEnd: cursor }));
+        const pages = page.lines.length > 0 ? latestOf([...kept, page]) : kept;
         setState({ pages });
         const isCaughtUp = cursor !== 'end' && page.isAtEnd;
         if (turnedTo !== 'end' || (page.isComplete && (isCaughtUp || cursor === 'end'))) return;

@@ -73,6 +73,11 @@ export function TaskPanel({ dag, run, id, route }: TaskProps) {
             task={id}
           />
           <JsonSection title="Output" value={task.output} />
+          {task.hasMoreOutput && (
+            <small>
+              These are the fields that fit here. All of the output is stored, and later tasks get it whole.
+            </small>
+          )}
         </>
       ) : (
         <p class="empty">This run has no such task.</p>
