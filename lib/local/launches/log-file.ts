@@ -16,9 +16,10 @@ export interface FilePage {
 export function readFilePage(file: string, offset: number, limit = 10_000, backwards = false): FilePage {
   if (!existsSync(file)) return { lines: [], start: 0, end: 0 };
   const descriptor = openSync(file, 'r');
-  const at = Math.min(offset, fstatSync(descriptor).size);
+  const { size } = fstatSync(descriptor);
+  const at = Math.min(offset, size);
   const from = backwards ? Math.max(0, at - PAGE_BYTES) : at;
-  const buffer = Buffer.allocUnsafe(backwards ? at - from : PAGE_BYTES);
+  const buffer = Buffer.allocUnsafe(backwards ? at - from : Math.min(PAGE_BYTES, size - at));
   const read = buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, from));
   closeSync(descriptor);
 
