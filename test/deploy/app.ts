@@ -9,8 +9,9 @@ fullApp(app);
 if (app.node.tryGetContext('moto')) {
   // Moto cannot resolve a Ref to an event bus, but knows the attribute that has the same value.
   const all = app.node.findAll();
-  const bus = all.find((each) => each instanceof CfnEventBus);
-  for (const rule of all) if (rule instanceof CfnRule && rule.eventBusName) rule.eventBusName = bus.attrName;
+  for (const rule of all.filter((each) => each instanceof CfnRule && each.eventBusName)) {
+    rule.eventBusName = all.find((each) => each instanceof CfnEventBus && each.stack === rule.stack).attrName;
+  }
 } else {
   // A judge that misses this has not looked.
   new CfnQueue(new Stack(app, 'Spoiled'), 'Spoiled', { delaySeconds: 9999 });

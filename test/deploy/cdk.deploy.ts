@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DescribeTableCommand, DynamoDBClient, ScanCommand } from '@aws-sdk/client-dynamodb';
+import { DescribeClustersCommand, ECSClient, ListTaskDefinitionsCommand } from '@aws-sdk/client-ecs';
 import { GetFunctionConfigurationCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import {
@@ -70,7 +71,7 @@ function withDefinitionsInline(stack) {
 }
 
 test("cfn-lint finds nothing in Relatch's stacks", async () => {
-  const templates = ['Plain', 'Shared', 'Full', 'Spoiled'].map(templateFile);
+  const templates = ['Plain', 'Shared', 'Full', 'Programs', 'Spoiled'].map(templateFile);
   const findings = await lint(...templates, ...['Plain', 'Full'].map(withDefinitionsInline));
   expect(findings).toEqual([expect.stringContaining('Spoiled/Properties/DelaySeconds')]);
 });
@@ -99,6 +100,15 @@ describe('after cdk bootstrap and cdk deploy', () => {
     const described = new DescribeTableCommand({ TableName: Variables.RELATCH_TABLE });
     const { Table } = await new DynamoDBClient({ endpoint }).send(described);
     expect(Table.GlobalSecondaryIndexes).toMatchObject([{ IndexName: 'open' }, { IndexName: 'runs' }]);
+  });
+
+  test("the job function's variables lead to a cluster, subnets and task definitions that exist", async () => {
+    const { RELATCH_CLUSTER: cluster, RELATCH_NETWORK } = (await configurationOf('programs-job')).Environment.Variables;
+    const ecs = new ECSClient({ endpoint });
+    expect((await ecs.send(new DescribeClustersCommand({ clusters: [cluster] }))).clusters).toHaveLength(1);
+    expect(RELATCH_NETWORK).toMatch(/^subnet-\w+,subnet-\w+ sg-\w+ public$/);
+    const { taskDefinitionArns } = await ecs.send(new ListTaskDefinitionsCommand({}));
+    expect(taskDefinitionArns.filter((arn) => arn.includes(`/${cluster}-`))).toHaveLength(4);
   });
 
   test('vars that held tokens have their deployed values', async () => {
