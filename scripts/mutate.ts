@@ -3,7 +3,7 @@ import { startVitest } from 'vitest/node';
 import { CHANGES, MUTANTS, type Mutant, OPT_OUT } from './mutate-list.js';
 
 // Takes each guard out of lib/store in turn, and shows the test that then fails. The edit is made as a module is
-// loaded, so no file changes.
+// loaded, so no file changes. ONLY=words picks some.
 
 const TESTS = ['test/store/engine.test.ts', 'test/faults/guards.test.ts'];
 
@@ -27,11 +27,12 @@ async function failures(mutant?: Mutant): Promise<string[]> {
 const [failing] = await failures();
 if (failing) throw new Error(`This fails with every guard in place: ${failing}`);
 
+const chosen = MUTANTS.filter(({ name }) => new RegExp(process.env.ONLY ?? '').test(name));
 let caught = 0;
-for (const mutant of MUTANTS) {
+for (const mutant of chosen) {
   const [test] = await failures(mutant);
   if (test) caught++;
   console.log(`${mutant.name}\n    ${test ? `caught by: ${test}` : 'SURVIVED'}`);
 }
-console.log(`${caught} of ${MUTANTS.length} mutants were caught.`);
-process.exitCode = caught === MUTANTS.length ? 0 : 1;
+console.log(`${caught} of ${chosen.length} mutants were caught.`);
+process.exitCode = caught === chosen.length ? 0 : 1;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Duration, Stack, Stage } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { EventBus, type IEventBus } from 'aws-cdk-lib/aws-events';
-import { type IRole, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { type IRole, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Architecture, Code, type FunctionProps, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { EventBridgeDestination } from 'aws-cdk-lib/aws-lambda-destinations';
 import type { LogGroup } from 'aws-cdk-lib/aws-logs';
@@ -64,7 +64,7 @@ export class Runner extends Construct {
     private readonly props: RunnerProps,
   ) {
     super(scope, id);
-    const { name, dags, homes, code = {}, role } = props;
+    const { name, dags, homes, code = {}, role, job } = props;
     this.name = functionName(name, 'code');
     this.bus = new EventBus(this, 'Bus', { eventBusName: `${this.name}-ends` });
     this.logGroup = logGroupIn(this);
@@ -83,8 +83,8 @@ export class Runner extends Construct {
       environment: code.environment,
       role,
     });
-    const pythons = homes.map((home) => within(home.subject, () => this.pythonFunction(home)));
-    const resources = [runner, ...pythons].map(({ functionArn }) => functionArn);
+    job.addToRolePolicy(new PolicyStatement({ actions: ['lambda:InvokeFunction'], resources: [runner.functionArn] }));
+    const resources = homes.map((home) => within(home.subject, () => this.pythonFunction(home)).functionArn);
     this.grants = [
       { actions: ['lambda:InvokeFunction'], resources, longestArn: 140 },
       { to: 'logs', actions: ['logs:GetLogEvents'], resources: [this.logGroup.logGroupArn] },

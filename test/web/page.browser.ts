@@ -196,9 +196,9 @@ test("a task shows each attempt; a vendor's text stays text, and only http(s) li
 test('for a deployed stack, a task links to its execution in the AWS console', async () => {
   const world = await startWorld(app);
   const { tasks } = await world.run('orders', { date });
-  const deployed = Object.create(world.client, { embedded: { value: false } });
+  world.client.stack.embedded = false;
 
-  const { link } = await open(deployed, `${ORDERS}&task=load`);
+  const { link } = await open(world.client, `${ORDERS}&task=load`);
 
   expect(await link('AWS console').getAttribute('href')).toBe(
     `https://console.aws.amazon.com/states/home?region=${world.engine.region}#/v2/executions/details/${tasks.load.execution}`,
