@@ -74,7 +74,7 @@ test('AWS tasks and code reach the account only with --aws, which goes on with t
   );
 });
 
-test('code that died with its engine is known to be over at the next start, even in another region', {
+test('code that has outlived its engine is found by the next, even in another region', {
   tags: 'long',
 }, async () => {
   const { start } = await project();
@@ -82,12 +82,11 @@ test('code that died with its engine is known to be over at the next start, even
   await first.says('[work] hang, attempt 1');
   const guest = await start('--aws runs hangs').ended;
   await first.kill();
-  const { json } = await start('--aws run hangs --date 2026-03-01').ended;
+  const { json } = await start('--aws cancel hangs 2026-03-01').ended;
 
   expect([guest.code, guest.json.error.message]).toEqual([3, expect.stringContaining('started without --aws')]);
-  expect(json.tasks.work.attempts.map(({ state, error }) => [state, error?.name])).toEqual([
-    ['failed', 'CodeDied'],
-    ['succeeded', undefined],
+  expect(json.tasks.work.attempts).toMatchObject([
+    { state: 'cancelled', error: { message: expect.stringContaining('The code was cancelled.') } },
   ]);
 });
 

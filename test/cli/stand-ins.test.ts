@@ -19,6 +19,8 @@ beforeAll(() => {
 afterAll(() => rmSync(app, { recursive: true }));
 
 const date = '2026-03-01';
+/** These really run, so test/python tries them. */
+const REALLY_PYTHON = ['run-python', 'run-python-lambda'];
 
 async function onStandIns() {
   const clock = new VirtualClock(Date.parse('2026-03-02'));
@@ -43,7 +45,7 @@ test('every kind of job succeeds in seconds, with the outputs that later tasks r
   const { state, tasks } = await client.followRun(started);
 
   const used = (await client.dag('all')).tasks.map(({ connector }) => connector);
-  expect([...REGISTRY.keys()].filter((name) => !used.includes(name))).toEqual([]);
+  expect([...REGISTRY.keys()].filter((name) => !used.includes(name))).toEqual(REALLY_PYTHON);
   expect(Object.values(tasks).flatMap(({ error }) => error ?? [])).toEqual([]);
   expect({ state, outside, own: tasks.own.output }).toEqual({ state: 'succeeded', outside: [], own: null });
   expect(tasks.echo.output).toEqual({

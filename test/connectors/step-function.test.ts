@@ -6,12 +6,16 @@ import {
   StopExecutionCommand,
 } from '@aws-sdk/client-sfn';
 import { mockClient } from 'aws-sdk-client-mock';
-import { afterAll, beforeEach, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { stepFunctionConnector } from '../../lib/connectors/step-function/connector.js';
 import { attemptOf, thrownBy, virtualClock } from './harness.js';
 
 const machine = 'arn:aws:states:eu-west-1:123456789012:stateMachine:dbt';
-const sfn = mockClient(SFNClient);
+let sfn: ReturnType<typeof mockClient>;
+// Not as the file loads: if all its tests are filtered out, no hook would put the real client back.
+beforeAll(() => {
+  sfn = mockClient(SFNClient);
+});
 const awsError = (name) => Object.assign(new Error('because'), { name });
 
 // Test files share a worker, and the next one needs the real client.

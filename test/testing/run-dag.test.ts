@@ -28,24 +28,29 @@ test('it gives the alerts, and ends only once Slack has them', async () => {
   expect(JSON.stringify(channel.messages)).toMatch(/models.build failed.*models failed/);
 });
 
-test('code that calls AWS is told of a stand-in only if there is one, and reads its secret from that', {
-  tags: 'long',
-}, async () => {
-  const code = (input) => runCode({ entry: new URL('read-secret.ts', import.meta.url), input });
-  const tasks = { known: code({ secret: 'team/api' }), unknown: code({ secret: 'other' }), sts: code({}) };
-  const run = (aws?) => runDag(dag('reader', { tasks }), { aws, clock: new VirtualClock(0) });
+test.each(['virtual', 'real'])(
+  'on a %s clock, code that calls AWS is told of a stand-in only if there is one, and reads its secret from that',
+  {
+    tags: 'long',
+  },
+  async (clock) => {
+    const code = (input) => runCode({ entry: new URL('read-secret.ts', import.meta.url), input });
+    const tasks = { known: code({ secret: 'team/api' }), unknown: code({ secret: 'other' }), sts: code({}) };
+    const run = (aws?) =>
+      runDag(dag('reader', { tasks }), { aws, clock: clock === 'real' ? undefined : new VirtualClock(0) });
 
-  const without = (await run()).tasks;
-  expect(without.known.error.message).toContain('SecretsManagerStandIn');
-  expect(without.sts.error.message).toMatch(/no stand-in for it.*`endpoint`/);
+    const without = (await run()).tasks;
+    expect(without.known.error.message).toContain('SecretsManagerStandIn');
+    expect(without.sts.error.message).toMatch(/no stand-in for it.*`endpoint`/);
 
-  const secrets = await SecretsManagerStandIn.start({ secrets: { 'team/api': 'hunter2' } });
-  onTestFinished(() => secrets.close());
-  expect((await run([secrets])).tasks).toMatchObject({
-    known: { output: { length: 7 } },
-    unknown: { error: { name: 'ResourceNotFoundException' } },
-  });
-});
+    const secrets = await SecretsManagerStandIn.start({ secrets: { 'team/api': 'hunter2' } });
+    onTestFinished(() => secrets.close());
+    expect((await run([secrets])).tasks).toMatchObject({
+      known: { output: { length: 7 } },
+      unknown: { error: { name: 'ResourceNotFoundException' } },
+    });
+  },
+);
 
 test("each trigger with a key gets its own run, and a wait still gets the date's", async () => {
   const child = dag('child', { params: { region: '' }, tasks: { work: noop() } });

@@ -1,6 +1,8 @@
 import { Console } from 'node:console';
+import files from 'node:fs/promises';
 import http from 'node:http';
 import https from 'node:https';
+import { devNull } from 'node:os';
 import { Writable } from 'node:stream';
 import type { Cancel } from '../clock.js';
 import type { WireReply, WireRequest } from '../wire-messages.js';
@@ -55,6 +57,11 @@ function guarded(client: typeof http | typeof https, host: Host) {
       return client[method](...args);
     };
   return { ...client, request: open('request'), get: open('get') };
+}
+
+/** An AWS client reads its settings from the null device. A real read would let a virtual clock move by chance. */
+function readFile(...args: Parameters<typeof files.readFile>): Promise<string | Buffer> {
+  return args[0] === devNull ? Promise.resolve('') : files.readFile(...args);
 }
 
 /** A `require` whose modules live in `host`'s world: its environment, time, network and log. */
@@ -119,6 +126,7 @@ export function createSandbox(host: Host, entryFile: string): (id: string) => un
     http: guarded(http, host),
     https: guarded(https, host),
     child_process: programsOf(host),
+    'fs/promises': { ...files, readFile },
   };
   return createLoader(globals, builtins)(entryFile);
 }

@@ -1,7 +1,7 @@
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 
-export default async function work(what, { attempt }) {
+export default async function work(what, { attempt, signal }) {
   console.log(`${what}, attempt ${attempt}`);
-  if (what === 'hang' && attempt === 1) await new Promise(() => {});
+  if (what === 'hang') await new Promise((resolve) => signal.addEventListener('abort', resolve));
   if (what === 'ask') return (await new STSClient().send(new GetCallerIdentityCommand())).Account;
 }

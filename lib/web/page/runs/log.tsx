@@ -56,6 +56,12 @@ function AttemptLog(input: LogProps & { attempt: number }) {
 
   const lines = pages?.flatMap((page) => page.lines) ?? [];
   const [first, last] = [pages?.[0], pages?.at(-1)];
+  const leadsOn = (cursor?: string) => cursor !== undefined && cursor !== deadEnd;
+  const turn = (label: string, cursor: string | undefined, isPossible: boolean) => (
+    <button type="button" aria-disabled={!isPossible} onClick={() => isPossible && turnTo(cursor)}>
+      {label}
+    </button>
+  );
   const noteScroll = ({
     currentTarget: { scrollHeight, scrollTop, clientHeight },
   }: {
@@ -74,26 +80,10 @@ function AttemptLog(input: LogProps & { attempt: number }) {
       </pre>
       {(lines.length > 0 || turnedTo !== 'end') && (
         <div class="log-pages">
-          <button type="button" onClick={() => turnTo(undefined)}>
-            Start
-          </button>
-          <button
-            type="button"
-            disabled={turnedTo === undefined || !first?.older || first.older === deadEnd}
-            onClick={() => turnTo(first?.older)}
-          >
-            Earlier
-          </button>
-          <button
-            type="button"
-            disabled={turnedTo === 'end' || !last?.newer || last.newer === deadEnd}
-            onClick={() => turnTo(last?.newer)}
-          >
-            Later
-          </button>
-          <button type="button" disabled={turnedTo === 'end'} onClick={() => turnTo('end')}>
-            End
-          </button>
+          {turn('Start', undefined, turnedTo !== undefined)}
+          {turn('Earlier', first?.older, turnedTo !== undefined && leadsOn(first?.older))}
+          {turn('Later', last?.newer, turnedTo !== 'end' && leadsOn(last?.newer))}
+          {turn('End', 'end', turnedTo !== 'end')}
         </div>
       )}
     </section>

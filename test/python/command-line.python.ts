@@ -22,9 +22,12 @@ def main(ledger, context):
 const ledger = join(home, 'ledger');
 const step = (runOn, after) => runPython({ entry: join(home, 'code/work.py'), input: { ledger }, runOn, after });
 const chain = (runOn) => range(4).map((n) => [`${runOn}${n}`, step(runOn, n > 0 ? [`${runOn}${n - 1}`] : [])]);
+const variables = (runOn) =>
+  runPython({ entry: 'test/python/project/functions.py', function: 'variables', runOn, secrets: { TOKEN: 'vendor' } });
 const app = assembly({
   dags: [
     dag('chains', { tasks: Object.fromEntries([...chain('fargate'), ...chain('lambda')]) }),
+    dag('secretive', { tasks: { fargate: variables('fargate'), lambda: variables('lambda') } }),
     dag('chatty', { tasks: { work: runShell({ command: "seq -f '%099.0f' 1000000" }) } }),
     dag('ticking', {
       tasks: {
@@ -97,4 +100,15 @@ test('a run shows its lines as they come, also to a guest, and logs --follow goe
     'one',
     'two',
   ]);
+});
+
+test('under --stand-ins Python really runs, with no secret', async () => {
+  const { json } = await spawnCli([...newFlags(), '--stand-ins', 'run', 'secretive', '--json'], {
+    env: { RELATCH_CREDENTIALS_VENDOR: 'canary' },
+  }).ended;
+
+  for (const { output } of Object.values(json.tasks)) {
+    expect(output.result).toContain('PATH');
+    expect(output.result).not.toContain('TOKEN');
+  }
 });
