@@ -1,16 +1,25 @@
+import type { CodeEnd } from '../model/format/code.js';
 import type { AwsAccount } from './account-types.js';
 import type { Interceptor } from './calls.js';
 import type { clientConfigFor } from './client-config.js';
 import type { Clock } from './clock.js';
 import type { BusEvent } from './events/pattern.js';
 import type { Lag } from './lag.js';
-import type { Play } from './launches/launches.js';
 import type { Counters, DeadLetter, LogEntry, TopicMessage } from './records.js';
 import type { ExecutionSummary } from './states/execution.js';
 import type { NotRun } from './template/deployment.js';
 import type { DeploymentPart } from './template/halfway.js';
 import type { ResolvedResource } from './template/specs.js';
 import type { WireReply, WireRequest } from './wire-messages.js';
+
+/** Stands in for an attempt's process, or gives undefined to let it run. `stop` aborts when it is asked to stop. */
+export type Play = (attempt: {
+  key: string;
+  dag: string;
+  task: string;
+  launch: object;
+  stop: AbortSignal;
+}) => Promise<CodeEnd> | undefined;
 
 export interface EngineOptions {
   /** A synthesized app: a `cdk.out` folder. */

@@ -1,5 +1,5 @@
 import { outputOf } from '../connectors/kit/aws.js';
-import type { Play } from '../local/launches/launches.js';
+import type { Play } from '../local/engine-types.js';
 import type { Dag } from '../model/dag/manifest.js';
 import { errorInfo, Refusal } from '../model/errors.js';
 import { type Json, own } from '../model/json.js';

@@ -258,3 +258,19 @@ describe('on a stand-in for Fargate', () => {
     expect(world.ecs.jobs).toHaveLength(1);
   });
 });
+
+test.each(['DescribeTaskDefinition', 'RunTask'])(
+  'a task definition that a deployment is replacing at %s is waited for',
+  async (from) => {
+    const world = await worldPlaying();
+    let goneUntil: number | undefined;
+    world.engine.intercept = (call, forward) => {
+      if (call.action === from) goneUntil ??= world.clock.now() + 90_000;
+      if (call.service !== 'ecs' || !(world.clock.now() < goneUntil)) return forward();
+      throw new AwsError('ClientException', 'Unable to describe task definition.');
+    };
+
+    expect(await world.work('shell')).toMatchObject({ state: 'succeeded', attempts: [{ number: 1 }] });
+    expect(world.clock.now()).toBeGreaterThan(goneUntil);
+  },
+);

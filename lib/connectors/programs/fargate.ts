@@ -1,3 +1,4 @@
+import { errorInfo } from '../../model/errors.js';
 import { type CodeClaim, type CodeEnd, ENGINE_VARIABLE } from '../../model/format/code.js';
 import {
   CLUSTER_VARIABLE,
@@ -14,7 +15,8 @@ import { giveUp } from '../code/on-lambda.js';
 import { readSecrets } from '../code/secrets.js';
 import { CANCELLED, notStarted, statusOfClaim } from '../code/status.js';
 import type { AttemptCall, Job, JobStatus, PrepareCall, Prepared, Submitted } from '../connector.js';
-import { lasting } from '../connector-error.js';
+import { ConnectorError, lasting } from '../connector-error.js';
+import { EcsApi } from '../ecs/api.js';
 import { ecsConnector } from '../ecs/connector.js';
 import type { EcsOptions } from '../ecs/options.js';
 import type { EcsRequest } from '../ecs/request.js';
@@ -30,6 +32,9 @@ export interface LaunchRequest extends EcsRequest {
 
 type Call = AttemptCall<undefined>;
 
+/** CloudFormation replaces a task definition and the job function one after the other, so for a while they may not fit. */
+const DEPLOYING = { name: 'CodeNotStarted', message: 'A deployment is replacing the task definition of this task.' };
+
 export async function prepareTask(
   options: ProgramOptions,
   container: Pick<EcsOptions, 'command' | 'environment'>,
@@ -41,25 +46,40 @@ export async function prepareTask(
   await readSecrets(options.secrets, call.readSecret);
   const [subnets, securityGroups, isPublic] = network.split(' ').map((ids) => ids.split(','));
   const whose = { [CONTAINER_VARIABLES.task]: `${call.for?.dag} ${call.for?.runId} ${call.for?.task}` };
-  const { request } = await ecsConnector.prepare(
-    {
-      cluster,
-      taskDefinition: homeName(cluster, options.home),
-      subnets,
-      securityGroups,
-      assignPublicIp: isPublic !== undefined,
-      container: CONTAINER,
-      command: container.command,
-      environment: { ...container.environment, ...whose },
-      request: { overrides: { ...fargateSize(options) } },
-    },
-    call,
-  );
+  const { request } = await ecsConnector
+    .prepare(
+      {
+        cluster,
+        taskDefinition: homeName(cluster, options.home),
+        subnets,
+        securityGroups,
+        assignPublicIp: isPublic !== undefined,
+        container: CONTAINER,
+        command: container.command,
+        environment: { ...container.environment, ...whose },
+        request: { overrides: { ...fargateSize(options) } },
+      },
+      call,
+    )
+    .catch((error: unknown) => {
+      throw errorInfo(error).name === 'UnknownTaskDefinition'
+        ? new ConnectorError(DEPLOYING.name, DEPLOYING.message)
+        : error;
+    });
   return request;
+}
+
+/** Whether ECS has dropped the task definition, or has a newer revision of it, since the request was made. */
+async function isReplaced({ run: { cluster, taskDefinition = '' } }: EcsRequest, { signal }: Call): Promise<boolean> {
+  const family = taskDefinition.replace(/^.*\/|:\d+$/g, '');
+  const present = await new EcsApi(cluster, signal).definition(family).catch(() => undefined);
+  return present?.taskDefinitionArn !== taskDefinition;
 }
 
 export async function submitTask(request: EcsRequest, call: Call & { resend: boolean }): Promise<Submitted> {
   const reply = await ecsConnector.submit(request, call);
+  if (reply.kind === 'rejected' && (await isReplaced(request, call)))
+    return { kind: 'busy', action: 'wait', error: DEPLOYING };
   // The console has no page for a task of the embedded engine.
   return reply.kind === 'started' && process.env[ENGINE_VARIABLE]
     ? { ...reply, job: { ...reply.job, url: undefined } }

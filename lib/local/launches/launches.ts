@@ -9,6 +9,7 @@ import { capped } from '../../runtime/code/runner.js';
 import { endCodeClaim, getCodeClaim, isCodeAskedToStop, winCodeClaim } from '../../store/code-claims.js';
 import type { Table } from '../../store/table.js';
 import type { Context } from '../context.js';
+import type { Play } from '../engine-types.js';
 import type { BusEvent } from '../events/pattern.js';
 import { Activity, type Scope } from '../scope.js';
 import { fileIn, type LaunchFolders, type LaunchRecord } from './folders.js';
@@ -31,11 +32,6 @@ export interface LocalWork {
   /** Throws if the launcher cannot be run on this machine. */
   command(): LauncherCommand;
 }
-
-/** Stands in for an attempt's process, or gives undefined to let it run. `stop` aborts when it is asked to stop. */
-export type Play = (
-  attempt: Pick<LaunchRecord, 'key' | 'dag' | 'task'> & { launch: object; stop: AbortSignal },
-) => Promise<CodeEnd> | undefined;
 
 interface Parts {
   context: Context;

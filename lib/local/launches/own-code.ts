@@ -7,13 +7,14 @@ import type { Json, JsonObject } from '../../model/json.js';
 import { Table } from '../../store/table.js';
 import type { AccountRequest } from '../account-types.js';
 import { realClock } from '../clock.js';
+import type { Play } from '../engine-types.js';
 import type { BusEvent } from '../events/pattern.js';
 import { parseRequest } from '../request.js';
 import type { Deployment } from '../template/deployment.js';
 import type { FunctionSpec } from '../template/specs.js';
 import { LocalEcs } from './ecs.js';
 import { fileIn, LaunchFolders } from './folders.js';
-import { Launches, LOCAL_LOG_GROUP, type Play } from './launches.js';
+import { Launches, LOCAL_LOG_GROUP } from './launches.js';
 import { readFilePage } from './log-file.js';
 import { type Surroundings, workOnLambda } from './work.js';
 

@@ -101,7 +101,11 @@ export function decisionsOn(task, write) {
  * end. There can be several verdicts, because a deployment can change its rule or its condition.
  */
 export function verdictsOn(task, moment) {
-  const ready = between(readyingsOf(task), task.startAt(moment), moment).at(-1);
+  const last = between(readyingsOf(task), task.startAt(moment), moment).at(-1);
+  // A task that was let run just as a `retry` reset it, and had no job yet, waits for its upstream tasks again.
+  const isWithdrawn =
+    last && between(task.writes, last, moment).some(({ record }) => record.state === 'pending' && !record.ready);
+  const ready = isWithdrawn ? undefined : last;
   const decision = ready ?? moment;
   if (!task.run.nodeOf(task, decision)) return new Set();
   const verdicts = decisionsOn(task, decision);
