@@ -30,6 +30,7 @@ export {
   runShell,
 } from './connectors/programs/task.js';
 export { type WaitForS3Options, waitForS3 } from './connectors/s3/task.js';
+export { type SlackMessageOptions, slackMessage } from './connectors/slack/task.js';
 export {
   type SnowflakeCheckOptions,
   type SnowflakeSqlOptions,
@@ -44,9 +45,11 @@ export { Relatch } from './constructs/relatch.js';
 export { type DestinationOptions, pagerDuty, slack } from './model/dag/alerting.js';
 export { type DagOptions, dag } from './model/dag/dag.js';
 export type { DagDefaults, VendorOptions } from './model/dag/defaults.js';
+export { type Group, type GroupOptions, group } from './model/dag/group.js';
 export type { Dag } from './model/dag/manifest.js';
 export { type NoopOptions, noop } from './model/dag/noop.js';
 export { type TriggerDagOptions, triggerDag, type WaitForDagOptions, waitForDag } from './model/dag/other-dags.js';
+export { type Param, type ParamOptions, param } from './model/dag/param.js';
 export type { Task, TaskDefaults, TaskOptions } from './model/dag/task.js';
 export { type WaitForJobOptions, waitForJob } from './model/dag/wait-for-job.js';
 export type { Alert, AlertEvent, Destination } from './model/format/alerts.js';

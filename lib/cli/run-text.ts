@@ -1,5 +1,8 @@
+import { clipped } from '../model/alerts/notice.js';
+import { itemId } from '../model/dag/ids.js';
 import type { ErrorInfo } from '../model/errors.js';
 import { fieldsText } from '../model/fields-text.js';
+import type { TaskState } from '../model/format/common.js';
 import type { RunDocument, TaskDocument } from '../model/run/documents.js';
 import type { WaitingDocument } from '../model/run/waiting.js';
 import { countEach, duration, endsInTimeout } from '../model/summaries.js';
@@ -34,9 +37,41 @@ function waitingText(waiting: WaitingDocument): string {
   return `Waiting${end}: ${waiting.message}`;
 }
 
+const BAR_WIDTH = 20;
+const ITEMS_SHOWN = 10;
+
+function shareDone(counts: Record<TaskState, number>): { done: number; size: number; filled: number } {
+  const size = Object.values(counts).reduce((sum, count) => sum + count, 0);
+  const done = size - counts.pending - counts.running;
+  return { done, size, filled: Math.floor((BAR_WIDTH * done) / Math.max(size, 1)) };
+}
+
+function itemsText(counts: Record<TaskState, number>): string {
+  const { done, size, filled } = shareDone(counts);
+  if (size === 0) return '';
+  const bar = done < size ? `[${'#'.repeat(filled).padEnd(BAR_WIDTH, '.')}] ${done}/${size}` : `${size} items:`;
+  return `${bar} ${tally({ ...counts, pending: 0 })}`;
+}
+
+/** Every item of a short list. Of a long one, the first that have failed or are running. */
+function itemLines(id: string, { items = [] }: TaskDocument): string[] {
+  const isShort = items.length <= ITEMS_SHOWN;
+  const notable = isShort
+    ? items
+    : ['failed', 'running'].flatMap((state) => items.filter((item) => item.state === state));
+  const shown = notable.slice(0, ITEMS_SHOWN);
+  const rows = columns(
+    shown.map((item) => [...taskRow(itemId(id, item.index), item), clipped(JSON.stringify(item.item), 60)]),
+  );
+  const lines = shown.flatMap((item, place) => [rows[place] ?? '', ...taskDetails(item)]);
+  if (notable.length > shown.length) lines.push(`  and ${notable.length - shown.length} more (--json gives all)`);
+  return lines.map((line) => indented(line, 2));
+}
+
 function taskRow(id: string, task: TaskDocument): string[] {
   const attempt = task.attempts.at(-1)?.number ?? 0;
   const facts = [
+    task.counts && itemsText(task.counts),
     task.jobId && `job ${task.jobId}`,
     task.decision,
     attempt > 1 && `attempt ${attempt}`,
@@ -67,7 +102,7 @@ export function runText(run: RunDocument): string {
     ...(run.error ? [indented(errorText(run.error), 2)] : []),
     ...(run.waiting ? [indented(waitingText(run.waiting), 2)] : []),
     ...(run.warning ? [indented(`Warning: ${run.warning}`, 2)] : []),
-    ...tasks.flatMap(([, task], index) => [rows[index], ...taskDetails(task)]),
+    ...tasks.flatMap(([id, task], index) => [rows[index], ...taskDetails(task), ...itemLines(id, task)]),
   ].join('\n');
 }
 
@@ -76,10 +111,14 @@ export function runProgress(run: RunDocument): ProgressLine[] {
   // That a task waits for its upstream tasks is plain from their own lines.
   const why = ({ waiting }: TaskDocument) => (waiting && waiting.reason !== 'upstream' ? waitingText(waiting) : '');
   const rows = tasks.map(([id, task]) => [...taskRow(id, task), why(task)]);
+  // Where lines cannot be redrawn, a mapped task gets a new one for each step of its bar, and not for each item.
+  const changes = tasks.map(([id, { state, counts }], index) =>
+    (counts ? [id, state, shareDone(counts).filled] : rows[index])?.join(),
+  );
   const head = `${run.dag} ${runTitle(run)}: ${runState(run)}`;
   return [
     { text: `${head} (${tally(countEach(tasks.map(([, { state }]) => state)))})`, change: head },
-    ...columns(rows).map((text, index) => ({ text, change: rows[index]?.join() })),
+    ...columns(rows).map((text, index) => ({ text, change: changes[index] })),
   ];
 }
 

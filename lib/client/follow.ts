@@ -1,10 +1,11 @@
 import type { BackfillDocument, BackfillSummary } from '../model/backfill/documents.js';
 import { backfillSummary } from '../model/backfill/documents.js';
 import type { RunKey } from '../model/format/common.js';
+import { taskInput } from '../model/format/inputs.js';
 import type { RunDocument } from '../model/run/documents.js';
 import { isActive, isOver } from '../model/run/states.js';
 import type { Table } from '../store/table.js';
-import { requireBackfill, viewBackfill } from '../store/views.js';
+import { readNamedTask, requireBackfill, requireRun, viewBackfill } from '../store/views.js';
 import type { RelatchClient } from './client.js';
 import type { FollowOptions, PollOptions } from './poll.js';
 import { poll } from './poll.js';
@@ -24,8 +25,8 @@ export function followRun(
     // DescribeExecution has a small quota for the whole account, so it is not asked while the run goes on.
     const execution = run.executionArn ? await stack.aws.describeExecution(run.executionArn) : undefined;
     if (execution?.status === 'RUNNING') return undefined;
-    const isCut = Object.values(document.tasks).some(({ hasMoreOutput }) => hasMoreOutput);
-    return isCut ? stack.readRun(run, { wholeOutputs: true }) : document;
+    const isCut = Object.values(document.tasks).some(({ hasMoreOutput, counts }) => hasMoreOutput || counts);
+    return isCut ? stack.readRun(run, { wholeOutputs: true, items: true }) : document;
   }, options);
 }
 
@@ -36,8 +37,10 @@ export function followTask(
   options: PollOptions = {},
 ): Promise<RunDocument> {
   return poll(async () => {
-    const document = await stack.readRun(run);
-    return isOver(document.tasks[task]?.state ?? 'cancelled') ? document : undefined;
+    const { state } = await stack.read(async (table) =>
+      readNamedTask(table, await requireRun(table, run), taskInput.parse(task)),
+    );
+    return isOver(state) ? stack.readRun(run, { items: true }) : undefined;
   }, options);
 }
 

@@ -29,6 +29,7 @@ export const REGISTRY = new Map<string, () => Promise<Connector>>([
   ['run-shell', async () => (await import('./programs/connectors.js')).runShellConnector],
   ['dbt-core', async () => (await import('./programs/connectors.js')).dbtCoreConnector],
   ['run-container', async () => (await import('./programs/connectors.js')).runContainerConnector],
+  ['slack-message', async () => (await import('./slack/connector.js')).slackMessageConnector],
   ['ecs', async () => (await import('./ecs/connector.js')).ecsConnector],
   ['glue', async () => (await import('./glue/connector.js')).glueConnector],
 ]);

@@ -25,6 +25,11 @@ export interface Templated {
    */
   scriptFields?: readonly string[];
   /**
+   * For a vendor that reads markup in its options: what keeps a template's value from being read as such.
+   * @default values are written as they are
+   */
+  escapeValue?(text: string): string;
+  /**
    * How large the options may be with their templates filled in. The request must still fit the usual limit.
    * @default 100 KiB
    */
@@ -40,5 +45,12 @@ export interface Templated {
 export function templateRules(connector: Templated): TemplateRules {
   const { sqlFields, sqlDialect = snowflakeDialect, commandFields, scriptFields, filledBytes, references } = connector;
   const sql = sqlFields && { fields: sqlFields, dialect: sqlDialect };
-  return { sql, commands: commandFields, scripts: scriptFields, filledBytes, references };
+  return {
+    sql,
+    commands: commandFields,
+    scripts: scriptFields,
+    filledBytes,
+    references,
+    escapeValue: connector.escapeValue,
+  };
 }

@@ -112,9 +112,6 @@ export function backfillDefinition(): Definition {
   };
 }
 
-/** How long an execution waits before it looks at its run again, which is what a lost wake costs at the most. */
-const RUN_PARK_SECONDS = 2 * 3600;
-
 /** It is the same for every dag, since it holds no task. */
 export function dagDefinition(): Definition {
   const dag = ref('Dag');
@@ -131,7 +128,7 @@ export function dagDefinition(): Definition {
           op: 'await',
           ...ofRun,
         }),
-        TimeoutSeconds: RUN_PARK_SECONDS,
+        TimeoutSecondsPath: '$.waitSeconds',
         ...bestEffort('Finish run'),
       },
       // It throws if the run failed. A redrive enters a Task state again, while a Fail state would only fail again.

@@ -1,6 +1,6 @@
 import { Token, Validations } from 'aws-cdk-lib';
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
-import { environmentName, type Manifest } from '../model/dag/manifest.js';
+import { environmentName, type Manifest, mappingOf } from '../model/dag/manifest.js';
 import { Refusal } from '../model/errors.js';
 import { jsonBytes, own } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
@@ -27,7 +27,8 @@ export function checkedEntries<T>(option: string, record: Record<string, T>): [s
 export function varVariables({ dags }: Manifest, vars: Record<string, string>): Record<string, string> {
   for (const dag of dags) {
     for (const task of dag.tasks) {
-      const missing = task.uses.vars.find((name) => own(vars, name) === undefined && !task.values?.()[name]);
+      const read = [...task.uses.vars, ...(mappingOf(dag, task)?.uses.vars ?? [])];
+      const missing = read.find((name) => own(vars, name) === undefined && !task.values?.()[name]);
       if (missing === undefined) continue;
       throw new Refusal(
         'InvalidTemplate',

@@ -116,7 +116,8 @@ function poolsOf({ dags, pools }: RelatchProps): Manifest['pools'] {
 }
 
 function outlineOf(dag: Dag): object {
-  return { ...dag, tasks: dag.tasks.map(({ id, after, connector }) => ({ id, after, connector })) };
+  const tasks = dag.tasks.map(({ id, after, mapping, connector }) => ({ id, after, mapping, connector }));
+  return { ...dag, tasks, mappings: undefined };
 }
 
 function checkCount(name: string, count: number, what: string, limit: number): void {

@@ -20,6 +20,14 @@ export const LIMITS = {
   taskPolicies: 8,
   tasksPerDag: 200,
   edgesPerDag: 2000,
+  /** A task's id with those of its groups. */
+  fullIdLength: 150,
+  /** A `forEach` list, one of its items as JSON, and how many may be going at once. */
+  items: 10_000,
+  itemBytes: 16 * KIB,
+  activeItems: 500,
+  /** The items of one run that can be retried one by one. The run's record names each. */
+  itemRetries: 500,
   /** A task's options, SQL included, both as written and with templates filled in. */
   taskBytes: 100 * KIB,
   paramsBytes: 16 * KIB,
@@ -46,3 +54,6 @@ export const LIMITS = {
   webhookBytes: 256 * 1024,
   webhookJobs: 100,
 } as const;
+
+/** The default of `maxActiveItems`. */
+export const USUAL_ACTIVE_ITEMS = 16;

@@ -16,7 +16,7 @@ const LEADS_TO_DATA = [
   // The launcher, of a program's last lines.
   /\bIts output ends(?=:\n)/,
   // A template, of the value that it read from an output.
-  /\.output\b.*?\}\} (?:comes to|applies not to|compares(?: [\w.-]+ with)?)(?= ["[{])/,
+  /(?:\.outputs?|\{\{\s*(?:item|event))\b.*?\}\} (?:comes to|applies not to|compares(?: [\w.-]+ with)?)(?= ["[{])/,
 ];
 
 const CUT = ' … (the rest quotes data: read it in relatch show before you go on)';
@@ -73,6 +73,7 @@ export function taskWithoutData(task: TaskRecord): TaskRecord {
   return {
     ...task,
     output: undefined,
+    item: undefined,
     skippedBecause: undefined,
     waiting: undefined,
     error: error && cut(error),

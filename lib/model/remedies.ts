@@ -84,7 +84,9 @@ export function choicesOf(remedies: readonly Remedy[] = []): (Remedy & { action:
 
 /** `program` is how the command begins, such as `relatch --local`. */
 export function commandFor(program: string, action: CommandAction, subject: Subject = {}): string {
-  return `${program} ${COMMANDS[action](subject)}`;
+  // A shell would read an item's brackets as a pattern of file names.
+  const task = subject.task?.includes('[') ? `"${subject.task}"` : subject.task;
+  return `${program} ${COMMANDS[action]({ ...subject, task })}`;
 }
 
 /** The message, followed by each remedy as a command to paste. A command ends its line, so add nothing after it. */

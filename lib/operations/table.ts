@@ -2,12 +2,20 @@ import * as z from 'zod';
 import { planBackfill } from '../model/backfill/backfill.js';
 import { backfillSummary } from '../model/backfill/documents.js';
 import { backfillSchema } from '../model/format/backfill-record.js';
-import { runKeyShape } from '../model/format/common.js';
-import { backfillShape, dateInput, idInput, parseStartInput, planInput, startShape } from '../model/format/inputs.js';
+import { runKeyShape, TASK_STATES } from '../model/format/common.js';
+import {
+  backfillShape,
+  dateInput,
+  idInput,
+  parseStartInput,
+  planInput,
+  startShape,
+  taskInput,
+} from '../model/format/inputs.js';
 import type { LogsRequest } from '../model/format/logs.js';
 import { logPageSchema, logPageShape } from '../model/format/logs.js';
 import { pauseDocumentSchema, startPlanSchema } from '../model/format/plans.js';
-import { own } from '../model/json.js';
+import { requestOf } from '../model/run/documents.js';
 import { isOver } from '../model/run/states.js';
 import { backfillCommand } from '../runtime/backfill/commands.js';
 import { markTask } from '../runtime/run/mark.js';
@@ -17,10 +25,12 @@ import { previewRetry, previewStart } from '../runtime/run/plan.js';
 import { cancelRun } from '../runtime/run/stop.js';
 import { getLatestBackfill } from '../store/backfills.js';
 import { getPreviousRun, listRuns } from '../store/runs.js';
+import { getTask } from '../store/tasks.js';
 import { requireBackfill, requireRun, viewBackfill, viewDryRun } from '../store/views.js';
 import { inClient, inFunction, type Operation, requestId, runOperation } from './operation.js';
 import { readCredentialChecks, readSite } from './queries/deployment.js';
 import { findRuns } from './queries/find-runs.js';
+import { readItemsPage } from './queries/items.js';
 import { pageBound, readDagSummary, readRunsPage } from './queries/listings.js';
 import { readOverview } from './queries/overview.js';
 import { findPageOfDate, readNewerPage } from './queries/paging.js';
@@ -35,7 +45,7 @@ import { planStart, startRun } from './start.js';
 
 const dag = idInput;
 const date = dateInput;
-const task = idInput;
+const task = taskInput;
 const plan = planInput;
 const limit = z.int().min(1).max(1000);
 const optionalText = z.string().optional();
@@ -134,7 +144,23 @@ const FINDING_RUNS = {
 const ONE_RUN = {
   /** With `requests`, each task also has what it sent. */
   run: inClient('read', { dag, date, requests: optionalFlag }, async ({ requests, ...named }, stack) =>
-    stack.readRun(await stack.findRun(named), { requests, wholeOutputs: true }),
+    stack.readRun(await stack.findRun(named), { requests, wholeOutputs: true, items: true }),
+  ),
+  /** A page of a mapped task's items, or of those in one state. `next` is the `from` of the page after it. */
+  items: inClient(
+    'read',
+    {
+      dag,
+      date,
+      task,
+      state: z.enum(TASK_STATES).optional(),
+      from: z.int().min(0).default(0),
+      limit: limit.default(50),
+    },
+    async ({ dag, date, task, ...page }, stack) => {
+      const run = await stack.findRun({ dag, date });
+      return stack.read((table) => readItemsPage(table, { ...run, task }, page));
+    },
   ),
   /** One page of an attempt's lines. */
   logs: inClient('read', { dag, date, task, ...logPageShape }, async ({ dag, date, ...page }, stack) => {
@@ -149,8 +175,9 @@ const ONE_RUN = {
   }),
   /** What one task sent. It can be large, so the page asks for it apart from the run. */
   request: inClient('read', { dag, date, task }, async ({ task, ...named }, stack) => {
-    const { tasks } = await stack.readRun(await stack.findRun(named), { requests: true });
-    return { request: own(tasks, task)?.request ?? null };
+    const run = await stack.findRun(named);
+    const stored = await stack.read((table) => getTask(table, { ...run, task }));
+    return { request: stored ? requestOf(stored) : null };
   }),
   /** The run on which `dependsOnPast` makes this one depend. */
   previousRun: inClient('read', { dag, date }, async (named, stack) => {

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import type { RunRecord } from '../model/format/run-record.js';
 import { graphSchema } from '../model/format/run-record.js';
 import type { Key } from './changes.js';
+import { Recent } from './recent.js';
 import type { Table } from './table.js';
 
 // Every step reads its run's item, and DynamoDB charges by size. So a large graph is an item of its own, which all the
@@ -11,10 +12,9 @@ import type { Table } from './table.js';
 type Graph = RunRecord['graph'];
 
 const INLINE_BYTES = 512;
-const GRAPHS_CACHED = 500;
 
 const keyOf = (id: string): Key => ({ pk: `graph#${id}`, sk: 'graph' });
-const cache = new Map<string, Graph>();
+const recent = new Recent<Graph>(500);
 
 /** The item that holds a graph, unless it is small enough to stay in its run's. */
 export function graphItem(graph: Graph): { id: string; key: Key; record: object } | undefined {
@@ -24,10 +24,10 @@ export function graphItem(graph: Graph): { id: string; key: Key; record: object 
   return { id, key: keyOf(id), record: { graph } };
 }
 
-export async function getGraph(table: Table, id: string): Promise<Graph> {
-  const graph = cache.get(id) ?? (await table.get(z.object({ graph: graphSchema }), keyOf(id)))?.graph;
-  if (!graph) throw new Error(`The table has lost item ${keyOf(id).pk}, which holds a run's graph.`);
-  if (cache.size >= GRAPHS_CACHED) cache.clear();
-  cache.set(id, graph);
-  return graph;
+export function getGraph(table: Table, id: string): Promise<Graph> {
+  return recent.get(id, async () => {
+    const item = await table.get(z.object({ graph: graphSchema }), keyOf(id));
+    if (!item) throw new Error(`The table has lost item ${keyOf(id).pk}, which holds a run's graph.`);
+    return item.graph;
+  });
 }

@@ -9,7 +9,7 @@ import type { Table } from './table.js';
 const partitionOf = ({ dag, runId }: RunKey) => `launched#${dag}#${runId}`;
 const launchSchema = z.object({ task: z.string() });
 
-export async function listLaunched(table: Table, run: RunKey, limit: number): Promise<string[]> {
+export async function listLaunched(table: Table, run: RunKey, limit?: number): Promise<string[]> {
   return (await table.list(launchSchema, partitionOf(run), { limit })).map(({ task }) => task);
 }
 

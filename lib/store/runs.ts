@@ -110,3 +110,14 @@ export async function rethrowUnlessRunChanged(table: Table, read: StoredRun, err
   const hasChanged = error instanceof Refusal && (await getRun(table, read))?.rev !== read.rev;
   throw hasChanged ? new WriteConflict('The run has changed since it was read.') : error;
 }
+
+/** The latest earlier run that succeeded. For a date's own run, those with a key do not count. */
+export async function getLastSuccess(table: Table, { dag, runId }: RunKey): Promise<StoredRun | undefined> {
+  const list = isKeyedRunId(runId) ? listAllRuns : listRuns;
+  for (let [to, limit] = [runId, 2]; ; limit = Math.min(4 * limit, 200)) {
+    const runs = await list(table, dag, { to, backwards: true, limit });
+    const found = runs.find((run) => run.runId !== runId && run.state === 'succeeded');
+    if (found || runs.length < limit) return found;
+    to = runs.at(-1)?.runId ?? '';
+  }
+}

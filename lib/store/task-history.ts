@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { nodeIdOf } from '../model/dag/ids.js';
 import type { TaskKey } from '../model/format/common.js';
 import { put } from './changes.js';
 import { ignoreConflict } from './conflicts.js';
@@ -16,7 +17,7 @@ export const taskHistorySchema = z.object({
 });
 type TaskHistory = Pick<z.output<typeof taskHistorySchema>, 'seconds' | 'woken'>;
 
-const keyOf = ({ dag, task }: TaskKey) => ({ pk: `dag#${dag}`, sk: `durations#${task}` });
+const keyOf = ({ dag, task }: TaskKey) => ({ pk: `dag#${dag}`, sk: `durations#${nodeIdOf(task)}` });
 
 export async function getTaskHistory(table: Table, key: TaskKey): Promise<TaskHistory> {
   return (await table.get(taskHistorySchema, keyOf(key))) ?? { seconds: [] };
@@ -25,6 +26,6 @@ export async function getTaskHistory(table: Table, key: TaskKey): Promise<TaskHi
 /** If two runs of the task end at once, one sample is lost, which costs only a little precision. */
 export async function updateTaskHistory(table: Table, key: TaskKey, update: (history: TaskHistory) => TaskHistory) {
   const before = await table.get(taskHistorySchema, keyOf(key));
-  const record = { dag: key.dag, task: key.task, ...update(before ?? { seconds: [] }) };
+  const record = { dag: key.dag, task: nodeIdOf(key.task), ...update(before ?? { seconds: [] }) };
   await table.commit([put(keyOf(key), record, before)]).catch(ignoreConflict);
 }

@@ -1,7 +1,11 @@
+import { indexOf, isItem, nodeIdOf } from '../model/dag/ids.js';
 import type { RunKey, TaskKey } from '../model/format/common.js';
+import type { RunRecord } from '../model/format/run-record.js';
 import type { TaskRecord } from '../model/format/task-record.js';
 import { taskSchema } from '../model/format/task-record.js';
+import { idSeenBy, membersOf } from '../model/run/nodes.js';
 import { DAY } from '../model/time/time.js';
+import type { Key } from './changes.js';
 import { type Change, put } from './changes.js';
 import { derivedChanges } from './derived-items.js';
 import { launchItems } from './launches.js';
@@ -13,7 +17,18 @@ import type { Stored, Table } from './table.js';
 export type StoredTask = Stored<TaskRecord>;
 
 const partitionOf = ({ dag, runId }: RunKey) => `tasks#${dag}#${runId}`;
-const keyOf = (key: TaskKey) => ({ pk: partitionOf(key), sk: key.task });
+const itemsPartitionOf = ({ dag, runId, task }: TaskKey) => `items#${dag}#${runId}#${nodeIdOf(task)}`;
+
+/** A sort key that puts indexes in order. */
+export const indexKey = (index: number) => String(index).padStart(6, '0');
+
+/** Items have a partition of their own, so that listing a run's tasks reads none of them. */
+function keyOf(key: TaskKey): Key {
+  const index = indexOf(key.task);
+  return index === undefined
+    ? { pk: partitionOf(key), sk: key.task }
+    : { pk: itemsPartitionOf(key), sk: indexKey(index) };
+}
 
 export function getTask(table: Table, key: TaskKey): Promise<StoredTask | undefined> {
   return table.get(taskSchema, keyOf(key));
@@ -21,6 +36,43 @@ export function getTask(table: Table, key: TaskKey): Promise<StoredTask | undefi
 
 export function listTasks(table: Table, key: RunKey): Promise<StoredTask[]> {
   return table.list(taskSchema, partitionOf(key));
+}
+
+/** The records of a mapped task's items, from one index up to but not including another. */
+export function listItems(table: Table, task: TaskKey, from: number, until: number): Promise<StoredTask[]> {
+  return table.list(taskSchema, itemsPartitionOf(task), { from: indexKey(from), to: indexKey(until - 1) });
+}
+
+const ITEMS_READ = 100;
+
+/** Each index with its item's record, if it has one. Only a page of them is held at a time. */
+export async function* eachItem(table: Table, task: TaskKey, until: number, from = 0) {
+  for (let first = from; first < until; first += ITEMS_READ) {
+    const end = Math.min(first + ITEMS_READ, until);
+    const page = new Map((await listItems(table, task, first, end)).map((item) => [indexOf(item.task), item]));
+    for (let index = first; index < end; index++) yield { index, stored: page.get(index) };
+  }
+}
+
+/** A run's tasks, and those of their items that pass a test. */
+export async function listTasksAndItems(table: Table, run: RunKey, isWanted: (item: TaskRecord) => boolean) {
+  const tasks = await listTasks(table, run);
+  for (const head of [...tasks]) {
+    for await (const { stored } of eachItem(table, head, head.items?.extent ?? 0)) {
+      if (stored && isWanted(stored)) tasks.push(stored);
+    }
+  }
+  return tasks;
+}
+
+/** A run's tasks and, if the id is an item's, the items of that index. */
+export async function listTasksAround(table: Table, run: RunRecord, id: string): Promise<StoredTask[]> {
+  const ids = isItem(id) ? membersOf(run, id).map((member) => idSeenBy(run, id, member)) : [];
+  const [tasks, items] = await Promise.all([
+    listTasks(table, run),
+    getTasks(table, run, [...new Set([...ids, id])].filter(isItem)),
+  ]);
+  return [...tasks, ...items.filter((item) => item !== undefined)];
 }
 
 /** The named tasks of a run, in order. Listing them all would cost more the larger the dag is. */
@@ -77,4 +129,9 @@ export function moveTask(renamed: TaskRecord, from: StoredTask, replaced: Stored
     ...derivedChanges(itemsDerivedFrom, renamed, from),
     ...derivedChanges(launchItems, undefined, replaced),
   ];
+}
+
+/** Fails the write that it is part of unless the task is still as it was read. */
+export function checkTask(task: StoredTask): Change {
+  return { kind: 'check', key: keyOf(task), expected: task.rev };
 }

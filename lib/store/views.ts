@@ -2,21 +2,31 @@ import { ticksOf } from '../model/backfill/backfill.js';
 import { chooseForDate } from '../model/backfill/dates.js';
 import { type BackfillDocument, backfillDocument } from '../model/backfill/documents.js';
 import { checkReplacementsAreAsked, type DatePlan, dryRunDocument, planDate } from '../model/backfill/dry-run.js';
+import { isItem, nodeIdOf } from '../model/dag/ids.js';
 import { Refusal, refusal } from '../model/errors.js';
 import type { BackfillRecord } from '../model/format/backfill-record.js';
 import type { RunKey } from '../model/format/common.js';
 import type { RunRecord } from '../model/format/run-record.js';
+import type { TaskRecord } from '../model/format/task-record.js';
 import type { JsonObject } from '../model/json.js';
 import { remedy } from '../model/remedies.js';
-import { type RunDocument, runDocument, withRequests } from '../model/run/documents.js';
+import { itemDocument, type RunDocument, requestOf, runDocument, withRequests } from '../model/run/documents.js';
 import { executionDocument } from '../model/run/execution-output.js';
+import { activeItemIds, everyState } from '../model/run/item-counts.js';
+import { checkItemExists, itemStateIn, listOf } from '../model/run/items.js';
+import { leaderOf } from '../model/run/nodes.js';
+import { checkTaskInRun } from '../model/run/requests.js';
+import { taskStateIn } from '../model/run/run.js';
+import { isOver } from '../model/run/states.js';
+import { countEach } from '../model/summaries.js';
 import { getBackfill, getLatestBackfill, listDateOutcomes, type StoredBackfill } from './backfills.js';
 import { getDagState } from './dags.js';
+import { getListValue } from './lists.js';
 import { withWholeOutput } from './outputs.js';
 import { amongRuns } from './periods.js';
 import { getRun, listRunsBefore, type StoredRun } from './runs.js';
 import type { Table } from './table.js';
-import { listTasks } from './tasks.js';
+import { eachItem, getTasks, listTasks } from './tasks.js';
 
 // Reads that the handlers and the client share.
 
@@ -45,14 +55,40 @@ export interface RunView {
   requests?: boolean;
   /** With all of each large output, and not only the fields that fit its record. */
   wholeOutputs?: boolean;
+  /** With every item of each mapped task, and not only their counts. */
+  items?: boolean;
 }
 
 export async function viewRun(table: Table, run: RunRecord, view: RunView = {}): Promise<RunDocument> {
   const dagState = run.state === 'pending' ? await getDagState(table, run.dag) : undefined;
   const stored = await listTasks(table, run);
   const tasks = view.wholeOutputs ? await Promise.all(stored.map((task) => withWholeOutput(table, task))) : stored;
-  const document = runDocument(run, tasks, dagState);
+  const active = view.items ? [] : await getTasks(table, run, activeItemIds(run, tasks));
+  const document = runDocument(run, [...tasks, ...active.filter((item) => item !== undefined)], dagState);
+  for (const [id, task] of Object.entries(document.tasks).filter(([, { counts }]) => view.items && counts)) {
+    task.items = [];
+    for await (const item of viewItems(
+      table,
+      run,
+      tasks.find((head) => head.task === id),
+      view,
+    ))
+      task.items.push(item);
+    task.counts = everyState(countEach(task.items.map(({ state }) => state)));
+  }
   return view.requests ? withRequests(document, tasks) : document;
+}
+
+/** A mapped task's items in order, from an index on. */
+export async function* viewItems(table: Table, run: RunRecord, head: TaskRecord | undefined, view: RunView, from = 0) {
+  const list = listOf(run, head);
+  if (!head || !list) return;
+  for await (const { index, stored } of eachItem(table, head, list.size, from)) {
+    const value = stored?.item?.list === list.id ? stored.item.value : await getListValue(table, list, index);
+    const whole = stored && view.wholeOutputs ? await withWholeOutput(table, stored) : stored;
+    const document = itemDocument(run, head, index, value, whole);
+    yield view.requests ? { ...document, request: stored ? requestOf(stored) : null } : document;
+  }
 }
 
 export async function viewForExecution(table: Table, run: RunRecord): Promise<RunDocument> {
@@ -80,4 +116,26 @@ export async function viewDryRun(
   }
   checkReplacementsAreAsked(planned, dates, given);
   return dryRunDocument(planned, dates);
+}
+
+/** The record of a task or an item that a person has named, and for an item its head and its list. */
+export async function readNamedTask(table: Table, run: RunRecord, id: string) {
+  checkTaskInRun(run, id);
+  const [stored, head] = await getTasks(table, run, isItem(id) ? [id, nodeIdOf(id)] : [id]);
+  checkItemExists(run, head, id, stored);
+  return {
+    id,
+    stored,
+    head,
+    list: listOf(run, head),
+    state: isItem(id) ? itemStateIn(run, head, stored) : taskStateIn(run, stored),
+  };
+}
+
+/** The tasks that share a `forEach` are cancelled together, through their leader. */
+export async function readTaskToCancel(table: Table, run: RunRecord, id: string) {
+  const named = await readNamedTask(table, run, isItem(id) ? id : leaderOf(run, id));
+  if (isItem(id) && isOver(named.state) && !named.stored?.cancel?.ofTask)
+    throw new Refusal('NothingToCancel', `Item "${id}" has already ended as ${named.state}.`);
+  return named;
 }

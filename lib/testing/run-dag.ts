@@ -36,6 +36,7 @@ export interface RunDagOptions extends RunChoice, Pick<RelatchProps, 'vars' | 'c
   credentials?: Record<string, object | string>;
   /**
    * By task: what a `runPython`, `runShell`, `dbtCore` or `runContainer` task gives, in place of running. An `Error` fails it.
+   * `load[3]` names one item of a mapped task.
    * @default they really run
    */
   results?: CannedResults;

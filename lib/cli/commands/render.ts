@@ -1,5 +1,6 @@
+import { itemId } from '../../model/dag/ids.js';
 import type { RunRequest } from '../../model/format/inputs.js';
-import type { Json } from '../../model/json.js';
+import type { Json, JsonObject } from '../../model/json.js';
 import type { RenderDocument } from '../../operations/queries/render.js';
 import type { Session } from '../session.js';
 import { indented } from '../text.js';
@@ -14,13 +15,17 @@ export async function render(session: Session, dag: string, request: RunRequest)
 }
 
 function renderedText({ dag, logicalDate, tasks }: RenderDocument): string {
-  const sections = Object.entries(tasks).map(([id, { options, when }]) =>
-    [
-      when ? `${id}, when ${when}` : id,
-      ...Object.entries(options).map(([name, value]) => indented(optionText(name, value), 2)),
-    ].join('\n'),
-  );
+  const sections = Object.entries(tasks).map(([id, { options, when, forEach, items }]) => {
+    const each = typeof forEach === 'object' ? `of ${forEach.count} items` : forEach && `of ${forEach}`;
+    const title = [id, each && `for each ${each}`, when && `when ${when}`].filter(Boolean).join(', ');
+    const ofItems = items?.map((item, index) => indented([itemId(id, index), ...optionLines(item)].join('\n'), 2));
+    return [title, ...(ofItems ?? optionLines(options))].join('\n');
+  });
   return [`${dag} ${logicalDate}`, ...sections].join('\n\n');
+}
+
+function optionLines(options: JsonObject): string[] {
+  return Object.entries(options).map(([name, value]) => indented(optionText(name, value), 2));
 }
 
 /** Text is shown without quotes or escapes, so that SQL can be pasted into a worksheet. */

@@ -11,7 +11,7 @@ export interface ChatMessage {
   count: number;
 }
 
-const BLOCK_LENGTH = 3000;
+export const BLOCK_LENGTH = 3000;
 /** Slack refuses a message whose blocks are too long together, and does not say how long that is. */
 const MESSAGE_BYTES = 10_000;
 /** Discord's limit, which is the least among the servers that take Slack's requests. */
@@ -24,7 +24,7 @@ function fitting<Part>(parts: Part[], fits: (some: Part[]) => boolean): Part[] {
 }
 
 /** With these three escaped, no text can be a mention or a link. */
-function escaped(text: string): string {
+export function escaped(text: string): string {
   return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 }
 

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { SECOND } from '../../model/time/time.js';
+import type { Call } from '../connector.js';
 import { lasting } from '../connector-error.js';
 import { type Reply, send } from '../kit/http.js';
 import { pastedSecret, pastedUrl } from '../kit/pasted.js';
@@ -15,7 +16,7 @@ function isWebhook({ hostname, pathname }: URL): boolean {
   return hostname === 'hooks.slack.com' && pathname.startsWith('/services/') && SLACK_PATH.test(pathname);
 }
 
-const credentials = pastedSecret({
+export const slackCredentials = pastedSecret({
   url: pastedUrl.refine(isWebhook, 'give the whole address of an incoming webhook, https://hooks.slack.com/services/…'),
 });
 
@@ -35,16 +36,25 @@ function refusal(reply: Reply): Error {
 }
 
 export const slackPoster: Poster<{ url: URL }> = {
-  credentials,
+  credentials: slackCredentials,
   mainKey: 'url',
   pause: SECOND,
   async post(notices, call) {
-    const { href: url, pathname } = call.credentials.url;
-    const { json, count } = SLACK_PATH.test(pathname) ? blockMessage(notices) : textMessage(notices);
-    const reply = await send({ vendor: 'Slack', method: 'POST', url, isPathSecret: true, json }, call);
-    if (isAccepted(reply)) return { count };
-    if (reply.ok ? reply.match(deniedSchema) : CONTENT_REFUSALS.includes(reply.status))
-      return { refusal: refusal(reply) };
-    throw refusal(reply);
+    const { json, count } = isSlack(call.credentials.url) ? blockMessage(notices) : textMessage(notices);
+    const refused = await postToWebhook(json, call);
+    return refused ? { refusal: refused } : { count };
   },
 };
+
+export function isSlack({ pathname }: URL): boolean {
+  return SLACK_PATH.test(pathname);
+}
+
+/** Gives the refusal, if the message's content may have caused it. Any other failure is thrown. */
+export async function postToWebhook(json: object, call: Call<{ url: URL }>): Promise<Error | undefined> {
+  const { href: url } = call.credentials.url;
+  const reply = await send({ vendor: 'Slack', method: 'POST', url, isPathSecret: true, json }, call);
+  if (isAccepted(reply)) return undefined;
+  if (reply.ok ? reply.match(deniedSchema) : CONTENT_REFUSALS.includes(reply.status)) return refusal(reply);
+  throw refusal(reply);
+}

@@ -1,3 +1,4 @@
+import { isItem } from '../dag/ids.js';
 import type { Alert, AlertEvent } from '../format/alerts.js';
 import type { RunKey } from '../format/common.js';
 import type { RunRecord } from '../format/run-record.js';
@@ -75,9 +76,9 @@ export function lateAlert(stamp: Stamp, key: RunKey, dueAt: number, run?: RunRec
 
 export type TaskEvent = Extract<AlertEvent, 'task_failed' | 'retry'>;
 
-/** The alert that a change to a task's record is due, if any. What a cancel does to a task is due none. */
+/** The alert that a change to a task's record is due, if any. What a cancel does to a task is due none, and a mapped task tells of all its items at once. */
 export function taskEvent(task: TaskRecord, before: TaskRecord | undefined): TaskEvent | undefined {
-  if (task.tryId.stopId !== undefined || task.cancel?.ofTask) return undefined;
+  if (task.tryId.stopId !== undefined || task.cancel?.ofTask || isItem(task.task)) return undefined;
   // A new start has only copied an earlier end into its own try, and that end has had its alert.
   if (task.endedAt !== undefined && task.endedAt === before?.endedAt && task.state === before.state) return undefined;
   const { startId, retryNumber } = task.tryId;

@@ -1,5 +1,5 @@
 import { checkTaskId, type Dag, type TaskSpec } from '../dag/manifest.js';
-import { resolveParams } from '../dag/params.js';
+import { checkRequiredParams, resolveParams } from '../dag/params.js';
 import { Refusal, refusal } from '../errors.js';
 import type { BackfillPlan, BackfillRecord, DateOutcome } from '../format/backfill-record.js';
 import type { BackfillRequest } from '../format/inputs.js';
@@ -34,7 +34,7 @@ export function planBackfill(dag: Dag, request: BackfillRequest, id: string, now
     id,
     state: request.paused ? 'paused' : 'running',
     cancelling: false,
-    params: resolveParams(dag, request.params),
+    params: checkRequiredParams(dag, resolveParams(dag, request.params)),
     plan: planOf(dag, request, now),
     reprocess: request.reprocess ?? 'none',
     maxActiveRuns: request.maxActiveRuns ?? dag.maxActiveRuns,

@@ -1,11 +1,12 @@
 import { Refusal, within } from '../errors.js';
 import type { JsonObject } from '../json.js';
+import { own } from '../json.js';
 import { hasTemplate } from '../template/syntax.js';
 import { resolveDate } from '../time/dates.js';
 import { ancestorsOf, type GraphNode, sortGraph } from './graph.js';
 import { checkTaskId, type Dag, findDag, type TaskSpec } from './manifest.js';
 import { triggerDagSchema } from './other-dags.js';
-import { differingParams, resolveParams } from './params.js';
+import { checkRequiredParams, differingParams, resolveParams } from './params.js';
 import type { OtherDag } from './task.js';
 
 interface Link {
@@ -51,12 +52,14 @@ function checkLink(dags: readonly Dag[], { spec, kind }: Link): void {
   const { date } = spec.options;
   if (typeof date === 'string' && !hasTemplate(date)) resolveDate(date, other);
   if (!kind.triggers) return;
-  // A template's type is known only once it is filled in, so its default stands in for it.
-  const given = Object.entries(triggerDagSchema.parse(spec.options).runParams ?? {});
-  const known: JsonObject = Object.fromEntries(
-    given.map(([name, value]) => [name, hasTemplate(JSON.stringify(value)) ? (other.params[name] ?? null) : value]),
-  );
-  resolveParams(other, known);
+  // A template's value is known only once it is filled in.
+  const given = triggerDagSchema.parse(spec.options).runParams ?? {};
+  const known = Object.entries(given).map(([name, value]) => {
+    const sample = own(other.paramRules ?? {}, name)?.choices?.[0] ?? own(other.params, name) ?? '';
+    const isList = Array.isArray(own(other.params, name));
+    return [name, hasTemplate(JSON.stringify(value)) ? (isList ? [] : sample) : value];
+  });
+  checkRequiredParams(other, resolveParams(other, Object.fromEntries(known)));
 }
 
 /** Refuses two triggers that are sure to meet in one run, which only one of them could give its params. */
@@ -85,7 +88,9 @@ function checkSharedRuns(dags: readonly Dag[], triggers: readonly Link[]): void 
 function surelyRuns({ tasks }: Dag, spec: TaskSpec): boolean {
   const ancestors = ancestorsOf(tasks).get(spec.id);
   const line = tasks.filter(({ id }) => id === spec.id || ancestors?.has(id));
-  return line.every(({ when, settings }) => when === undefined && !/^(one|all)_failed$/.test(settings.triggerRule));
+  return line.every(
+    ({ conditions, mapping, settings }) => !conditions && !mapping && !/^(one|all)_failed$/.test(settings.triggerRule),
+  );
 }
 
 /** The dag's run and each of its tasks, with what must end before they can. */

@@ -51,11 +51,21 @@ export function applyVendorDefaults(subject: string, tasks: Tasks, given: unknow
     const [settings, options] = vendorDefaults(keyOf(task));
     const chosen = { ...settings, ...task.settings };
     if (task.vendor && builtInVendors.has(task.vendor) && !chosen.credentials) sharers.add(task.vendor);
-    const changed = Object.keys(options).length > 0 ? task.vendorDefaults?.apply(options) : {};
-    return [id, { ...task, ...changed, settings: chosen }];
+    return [id, { ...withVendorOptions(task, options), settings: chosen }];
   });
   if (general.credentials !== undefined && sharers.size > 1) throw sharedSecret(subject, general, [...sharers]);
   return [Object.fromEntries(filled), general];
+}
+
+/** Defaults from further out may follow, and go under these. */
+function withVendorOptions(task: Task, options: Options): Task {
+  const { vendorDefaults: inner } = task;
+  if (!inner || Object.keys(options).length === 0) return task;
+  const vendorDefaults = {
+    takenKeys: (outer: Options) => inner.takenKeys({ ...outer, ...options }),
+    apply: (outer: Options) => inner.apply({ ...outer, ...options }),
+  };
+  return { ...task, ...inner.apply(options), vendorDefaults };
 }
 
 function splitSettings(given: unknown): [TaskDefaults, Options] {

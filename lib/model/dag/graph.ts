@@ -2,6 +2,8 @@
 export interface GraphNode {
   id: string;
   after: string[];
+  /** For a mapped task: the id of the task or the group that has the `forEach`. */
+  mapping?: string;
 }
 
 /** Upstream first, otherwise as written; or the first cycle met. */
@@ -46,5 +48,5 @@ export function withDownstream(sorted: readonly GraphNode[], task: string): stri
 }
 
 export function graphOf(tasks: readonly GraphNode[]): GraphNode[] {
-  return tasks.map(({ id, after }) => ({ id, after }));
+  return tasks.map(({ id, after, mapping }) => ({ id, after, ...(mapping && { mapping }) }));
 }

@@ -9,6 +9,7 @@ interface Kinded {
   id: string;
   kind: TaskKind;
   settings: TaskSettings;
+  mapping?: string;
 }
 
 /** The tasks whose records this kind of task reads. */
@@ -17,7 +18,7 @@ export function tasksReadBy(kind: TaskKind): string[] {
 }
 
 /** A task's settings as its kind leaves them. Refuses a task that could never end. */
-export function settingsForKind({ kind, settings }: Kinded, tasks: readonly Kinded[]): TaskSettings {
+export function settingsForKind({ kind, settings, mapping }: Kinded, tasks: readonly Kinded[]): TaskSettings {
   if (kind.is === 'job') return settings;
   const placeless = { ...settings, pool: undefined };
   if (kind.is === 'sensor') return { ...placeless, wait: true };
@@ -26,6 +27,12 @@ export function settingsForKind({ kind, settings }: Kinded, tasks: readonly Kind
   const startsJob = starter?.kind.is === 'job' || (starter?.kind.is === 'other_dag' && starter.kind.triggers);
   if (!starter || !startsJob || starter.settings.wait) {
     throw new Refusal('InvalidDag', `It waits for the job of "${kind.jobOf}", so give that task \`wait: false\`.`);
+  }
+  if (starter.mapping !== mapping) {
+    throw new Refusal(
+      'InvalidDag',
+      `It waits for the job of "${kind.jobOf}", so put both tasks in one group with the forEach.`,
+    );
   }
   // A starter that is not durable has a new job for each start, and an earlier job's success says nothing of that one.
   return { ...placeless, durable: settings.durable && starter.settings.durable };

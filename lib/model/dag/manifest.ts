@@ -1,8 +1,14 @@
 import { Refusal } from '../errors.js';
 import type { AlertEvent, Destination } from '../format/alerts.js';
 import type { JsonObject } from '../json.js';
+import { own } from '../json.js';
+import type { Condition } from '../template/condition.js';
+import type { ForEach } from '../template/list.js';
+import type { Uses } from '../template/uses.js';
 import type { Home, TaskGrants, TaskValues } from './grants.js';
 import type { GraphNode } from './graph.js';
+import { isItem, nodeIdOf } from './ids.js';
+import type { ParamRule } from './params.js';
 import type { TaskKind, TaskSettings } from './task.js';
 
 export interface TaskSpec extends GraphNode {
@@ -14,8 +20,8 @@ export interface TaskSpec extends GraphNode {
   options: JsonObject;
   /** They lie over the run's. */
   params?: JsonObject;
-  /** Its condition: one template, or true or false as text. */
-  when?: string;
+  /** The `when` of each group that it is in, outermost first, and its own. */
+  conditions?: Condition[];
   /** Present only at synthesis. */
   grants?: TaskGrants;
   /** Present only at synthesis. */
@@ -24,8 +30,17 @@ export interface TaskSpec extends GraphNode {
   home?: () => Home;
   /** The names of the secrets that its code is given. */
   secrets?: readonly string[];
-  /** The vars and upstream tasks that it reads. */
-  uses: { vars: string[]; tasks: string[] };
+  uses: Uses;
+}
+
+/** The `forEach` of a task or a group. */
+export interface MappingSpec {
+  list: ForEach;
+  maxActiveItems: number;
+  /** The conditions that are the same for every item, and so are read once, before the list. */
+  conditions: Condition[];
+  /** What those and the list read. */
+  uses: Uses;
 }
 
 /** A checked dag: plain data, with every default filled in and its tasks upstream first. */
@@ -35,7 +50,9 @@ export interface Dag {
   readonly tags?: readonly string[];
   readonly schedule?: string;
   readonly timeZone: string;
+  /** Each param's default, which is null for a required one. */
   readonly params: JsonObject;
+  readonly paramRules?: Record<string, ParamRule>;
   readonly maxActiveRuns: number;
   readonly catchup: boolean;
   /** In epoch milliseconds. */
@@ -45,7 +62,10 @@ export interface Dag {
   readonly alertOn?: readonly AlertEvent[];
   readonly notify?: readonly Destination[];
   readonly lateAfterSeconds?: number;
+  readonly timeoutSeconds?: number;
   readonly tasks: readonly TaskSpec[];
+  /** By the `mapping` of their tasks. */
+  readonly mappings?: Record<string, MappingSpec>;
 }
 
 /** All that a Relatch deploys as data beside its handlers. */
@@ -92,8 +112,19 @@ export function findDag<Known extends { id: string }>(dags: readonly Known[], id
   throw new Refusal('UnknownDag', `There is no dag "${id}". The dags are ${dags.map((dag) => dag.id).join(', ')}.`);
 }
 
+/** The deployed task that an id names, or whose item it names. */
+export function findSpec(dag: Dag | undefined, id: string): TaskSpec | undefined {
+  const nodeId = nodeIdOf(id);
+  return dag?.tasks.find((spec) => spec.id === nodeId);
+}
+
+export function mappingOf(dag: Dag, { mapping }: GraphNode): MappingSpec | undefined {
+  return mapping === undefined ? undefined : own(dag.mappings ?? {}, mapping);
+}
+
 export function checkTaskId(dag: string, graph: readonly GraphNode[], task: string): void {
   if (graph.some(({ id }) => id === task)) return;
+  if (isItem(task)) throw new Refusal('UnknownTask', `"${task}" is an item, and only a whole task can be named here.`);
   const ids = graph.map(({ id }) => id).join(', ');
   throw new Refusal('UnknownTask', `Dag "${dag}" has no task "${task}". Its tasks are ${ids}.`);
 }

@@ -3,7 +3,7 @@ import { problemWith, splitOptions, type Task, type TaskOptions } from './task.j
 
 export type NoopOptions<After extends string = never> = Pick<
   TaskOptions<After>,
-  'after' | 'when' | 'triggerRule' | 'dependsOnPast' | 'renamedFrom' | 'params'
+  'after' | 'when' | 'triggerRule' | 'dependsOnPast' | 'renamedFrom' | 'params' | 'forEach' | 'maxActiveItems'
 >;
 
 const schema = strictKeys({});

@@ -39,7 +39,15 @@ export function tooDeep(what: string): string {
 
 /** The limit that the options of a task or a dag are past, as a message. */
 export function limitPassedBy(given: object | undefined): string | undefined {
-  const { params, ...options }: { params?: unknown } = given ?? {};
+  const { params, forEach, ...options }: { params?: unknown; forEach?: unknown } = given ?? {};
+  if (Array.isArray(forEach) && forEach.length > LIMITS.items) {
+    return `Its forEach has ${forEach.length} items; the limit is ${LIMITS.items}.`;
+  }
+  const inList = excessIn({ forEach }, LIMITS.outputBytes);
+  if (inList)
+    return inList.of === 'depth'
+      ? tooDeep('Its forEach')
+      : `Its forEach is over the limit of ${LIMITS.outputBytes} bytes.`;
   const inParams = excessIn(params, LIMITS.paramsBytes);
   if (inParams?.of === 'depth') return tooDeep(`Param "${inParams.key}"`);
   if (inParams) return `Its params are over the limit of ${LIMITS.paramsBytes} bytes.`;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { JsonObject } from '../json.js';
+import type { Json, JsonObject } from '../json.js';
 import { describeIssues } from '../parsing.js';
 import type { TemplateRules } from '../template/dialect.js';
 import type { Home, TaskGrants, TaskValues } from './grants.js';
@@ -103,6 +103,16 @@ export interface TaskOptions<After extends string = never> extends TaskDefaults 
    * @default true
    */
   when?: string | boolean;
+  /**
+   * Runs the task once for each item of a list, or of one template that gives a list. Its templates read `item` and `index`.
+   * @default it runs once
+   */
+  forEach?: string | readonly Json[];
+  /**
+   * How many items of the `forEach` may be going at once.
+   * @default 16
+   */
+  maxActiveItems?: number;
 }
 
 /** What a connector's task factory takes: the connector's options, and those of every task. */
@@ -148,6 +158,8 @@ export interface Task<After extends string = string> {
   readonly options: JsonObject;
   readonly params?: JsonObject;
   readonly when?: TaskOptions['when'];
+  readonly forEach?: TaskOptions['forEach'];
+  readonly maxActiveItems?: number;
   readonly sqlFields: readonly string[];
   readonly templateRules?: TemplateRules;
   /** For options that were read from a file, its path. */
@@ -199,7 +211,7 @@ export const settingsSchema = z.object(settingsShape);
 export type TaskSettings = z.output<typeof settingsSchema>;
 
 /** The options of every task that describe it in its dag. Unlike settings, they have no place in `defaults`. */
-const PER_TASK = ['after', 'renamedFrom', 'params', 'when'] as const;
+const PER_TASK = ['after', 'renamedFrom', 'params', 'when', 'forEach', 'maxActiveItems'] as const;
 const COMMON = [...PER_TASK, ...Object.keys(settingsShape)];
 
 /** What is wrong with a connector's options. A key that it does not know may be a misspelt one of every task's. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { jsonObject } from './common.js';
+import { jsonObject, jsonValue } from './common.js';
 import { graphSchema } from './run-record.js';
 
 // What the client asks of the deployed functions, which it finds by these names.
@@ -26,6 +26,12 @@ export const clientRequests = [
 ] as const;
 export type ClientRequest = z.output<(typeof clientRequests)[number]>;
 
+const paramRuleSchema = z.object({
+  isRequired: z.boolean().optional(),
+  choices: z.array(jsonValue).optional(),
+  description: z.string().optional(),
+});
+
 export const deploymentSchema = z.object({
   name: z.string(),
   table: z.string(),
@@ -45,11 +51,13 @@ export const deploymentSchema = z.object({
       schedule: z.string().optional(),
       timeZone: z.string(),
       params: jsonObject,
+      paramRules: z.record(z.string(), paramRuleSchema).optional(),
       maxActiveRuns: z.number(),
       catchup: z.boolean(),
       startDate: z.number().optional(),
       endDate: z.number().optional(),
       lateAfterSeconds: z.number().optional(),
+      timeoutSeconds: z.number().optional(),
       /** Whether the dag is paused while it has no stored state. */
       startPaused: z.boolean().optional(),
       /** Without their options, which would not fit one reply. */
@@ -63,6 +71,7 @@ export type Deployment = z.output<typeof deploymentSchema>;
 export const renderRequest = z.object({
   op: z.literal('render'),
   dag: z.string(),
+  runId: z.string(),
   logicalDate: z.string(),
   params: jsonObject,
   from: z.number(),
@@ -71,7 +80,17 @@ export type RenderRequest = z.output<typeof renderRequest>;
 
 /** As many tasks as fit one reply. `next` is the `from` of the rest. */
 export const renderedTasksSchema = z.object({
-  tasks: z.record(z.string(), z.object({ options: jsonObject, when: z.string().optional() })),
+  tasks: z.record(
+    z.string(),
+    z.object({
+      options: jsonObject,
+      when: z.string().optional(),
+      /** For a mapped task: its list as far as that is known without a run, else its template. */
+      forEach: z.union([z.string(), z.object({ count: z.number() })]).optional(),
+      /** The options of the first items of a known list. */
+      items: z.array(jsonObject).optional(),
+    }),
+  ),
   next: z.number().optional(),
 });
 export type RenderedTasks = z.output<typeof renderedTasksSchema>;

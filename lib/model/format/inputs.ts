@@ -9,6 +9,13 @@ import { jsonObject } from './common.js';
 
 /** A dag's or a task's id. */
 export const idInput = z.string().trim().min(1);
+/** A task's id, or an item's. People also write `each[3].load`, or put spaces or zeros in the brackets. */
+export const taskInput = idInput.transform((id) =>
+  id.replace(
+    /^(.*?)\s*\[\s*0*(\d+)\s*\](\.[\w.-]+)?$/,
+    (_, before, index, after = '') => `${before}${after}[${index}]`,
+  ),
+);
 /** A date as people type it, which may be 20260301 without quotes. Where it names a run, it may be the run's id. */
 export const dateInput = z.union([z.string(), z.int().transform(String)], 'give a date, such as "2026-03-01"');
 /** The `digest` of the preview that a person was shown. The request is refused as `PlanChanged` if that no longer holds. */

@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import { errorSchema, executionSchema, explanationSchema, jsonObject, RUN_STATES, TASK_STATES } from './common.js';
 
-export const graphSchema = z.array(z.object({ id: z.string(), after: z.array(z.string()) }));
+export const graphSchema = z.array(
+  z.object({ id: z.string(), after: z.array(z.string()), mapping: z.string().optional() }),
+);
 
 /** What a logical date means. */
 export const calendarSchema = z.object({
@@ -60,16 +62,18 @@ export const runSchema = z.object({
   }),
   /** For a start that continued an interrupted run: when the interrupted start was made. */
   beganAt: z.number().optional(),
+  /** Since when it has been running under this start, without a break. The dag's `timeoutSeconds` count from then. */
+  runningSince: z.number().optional(),
   /**
    * The ids of the starts before it. Lambda may run one of those invocations again, which must not start the run anew.
    */
   earlierStarts: z.array(z.string()).optional(),
-  /** For each task that a `retry` has reset under this start: the number of the latest `retry` that did. */
+  /** For each task that a `retry` has reset under this start: the number of the latest `retry` that did. `load[failed]` stands for the items in that state. */
   retried: z.record(z.string(), z.number()).optional(),
   /** The ids of the latest requests to retry or cancel one task, so that one which is sent again does nothing. */
   requests: z.array(z.string()).optional(),
   execution: executionSchema.optional(),
-  /** The tasks that had ended when a `rerunFrom` of other tasks made this start. They stay as they were. */
+  /** The tasks that had ended when a `rerunFrom` of other tasks made this start. They stay as they were. `load[*]` stands for a task's items. */
   leftAlone: z.array(z.string()).optional(),
   /** It has given up its slot until an earlier run is mended. This says what it waits for. */
   waitsForPast: explanationSchema.optional(),

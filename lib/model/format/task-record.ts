@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { TRIGGER_RULES } from '../dag/task.js';
 import { attemptSchema, decisionSchema, intentSchema, pastAttemptSchema } from './attempt.js';
 import { errorSchema, jsonObject, TASK_STATES, taskKeyShape } from './common.js';
+import { itemsSchema, itemValueSchema } from './items.js';
 import { calendarSchema } from './run-record.js';
 import { waitingSchema } from './waiting.js';
 
@@ -57,12 +58,16 @@ const timersShape = {
     .optional(),
 };
 
-/** One task in one run. */
+/** One task, or one item of a mapped task, in one run. */
 export const taskSchema = z.object({
   ...taskKeyShape,
   /** The ids under which this record was kept before, so that it follows a rename that is undone. */
   formerIds: z.array(z.string()).optional(),
   tryId: tryIdSchema,
+  /** Only for the head of a mapped task. */
+  items: itemsSchema.optional(),
+  /** Only for an item. */
+  item: itemValueSchema.optional(),
   /** The ARN of its latest execution of the job machine. */
   execution: z.string().optional(),
   /** Set while that execution is to run the task. `deaths` counts the executions before it that died in a row. */

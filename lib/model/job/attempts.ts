@@ -22,6 +22,11 @@ export function mayHaveJob(task: TaskRecord): boolean {
   return task.intent !== undefined || liveJob(task) !== undefined;
 }
 
+/** `mayHaveJob` for a task and for its items. */
+export function mayHaveJobs(task: TaskRecord): boolean {
+  return mayHaveJob(task) || task.items?.mayHaveJobs === true;
+}
+
 /** A job from before a rerun must end before the task starts another, but its outcome counts for nothing. */
 export function isFromBeforeRerun(task: TaskRecord, { generation }: JobHandle): boolean {
   return generation < task.tryId.generation;

@@ -1,4 +1,5 @@
 import type { TaskSettings } from '../dag/task.js';
+import type { Items } from '../format/items.js';
 import type { RunRecord } from '../format/run-record.js';
 import type { TaskRecord } from '../format/task-record.js';
 import { isByPerson } from '../run/ownership.js';
@@ -8,11 +9,12 @@ import {
   currentTry,
   isActiveIn,
   isCurrent,
+  isLeftAlone,
   isOfPresentStart,
   isSettled,
   isSuperseded,
 } from '../run/tries.js';
-import { abandoned, liveJob, mayHaveJob } from './attempts.js';
+import { abandoned, liveJob, mayHaveJob, mayHaveJobs } from './attempts.js';
 import { type Consent, withConsent } from './repeat-guard.js';
 
 // How a task's record *enters* a new try, after a start, a rerun, a `retry`, a stop or a mark: what it keeps of the old
@@ -27,6 +29,8 @@ function fresh(run: RunRecord, task: string, settings: TaskSettings, stored?: Ta
     settings,
     state: 'pending',
     retriesUsed: 0,
+    item: stored?.item,
+    items: stored?.items && (isSuperseded(run, stored) ? withoutList(stored.items) : stored.items),
     execution: stored?.execution,
     formerIds: stored?.formerIds,
     requestsInFlight: stored?.requestsInFlight,
@@ -38,6 +42,11 @@ function fresh(run: RunRecord, task: string, settings: TaskSettings, stored?: Ta
     pagers: stored?.pagers,
     quotedValues: stored?.quotedValues,
   };
+}
+
+/** A rerun expands the list anew. The old items' jobs must still be seen to their end. */
+function withoutList(items: Items): Items {
+  return { ...items, list: undefined, counts: undefined };
 }
 
 /** A task with `wait: false` succeeds before its job does, and runs again once that job is known to have failed. */
@@ -69,7 +78,7 @@ export function enteredTask(
 ): TaskRecord {
   const entered = fresh(run, taskId, settings, stored);
   if (stored && isSettled(run, stored)) return stored;
-  if (run.leftAlone?.includes(taskId) && !entered.tryId.retryNumber) {
+  if (isLeftAlone(run, taskId) && !entered.tryId.retryNumber) {
     return stored && isOver(stored.state) ? carriedOver(run, stored) : { ...entered, state: 'cancelled' };
   }
   if (!stored) return entered;
@@ -102,7 +111,7 @@ export function enteredTask(
 export function enteredRetiredTask(run: RunRecord, stored: TaskRecord, now: number): TaskRecord {
   const settings = { ...stored.settings, durable: true, wait: true, ifLost: 'fail' as const };
   const following =
-    stored.state === 'succeeded' && mayHaveJob(stored) ? { ...stored, state: 'running' as const } : stored;
+    stored.state === 'succeeded' && mayHaveJobs(stored) ? { ...stored, state: 'running' as const } : stored;
   const entered = enteredTask(run, stored.task, following, settings, now);
   return isOver(entered.state) ? entered : { ...entered, settings, ready: true };
 }
@@ -115,7 +124,7 @@ export function stopCancels(task: TaskRecord): boolean {
 
 /** Whether a stop must give the task an execution: to cancel its job, or to learn whether it has one. */
 export function needsCancel(task: TaskRecord): boolean {
-  return task.intent !== undefined || (liveJob(task) !== undefined && stopCancels(task));
+  return task.intent !== undefined || (mayHaveJobs(task) && stopCancels(task));
 }
 
 /** What a stop makes of a task that has no execution, or undefined if nothing. A record that is `running` needs one. */

@@ -1,3 +1,4 @@
+import { isItem } from '../dag/ids.js';
 import type { RunKey } from '../format/common.js';
 import type { RunRecord } from '../format/run-record.js';
 import type { TaskRecord } from '../format/task-record.js';
@@ -108,7 +109,7 @@ function resourceUsedBy(task: TaskRecord | undefined): string | undefined {
 /** The queues in which a task may be able to go on, now that this one has changed from `before`. */
 export function queuesToWake(task: TaskRecord, before: TaskRecord | undefined): WaitQueue[] {
   const queues: WaitQueue[] = [];
-  if (isOver(task.state)) queues.push(runEndQueue(task, task.task));
+  if (isOver(task.state) && !isItem(task.task)) queues.push(runEndQueue(task, task.task));
 
   const left = waiterOf(before);
   if (left && isOrdered(left.queue) && !isSamePosition(left, waiterOf(task))) queues.push(left.queue);

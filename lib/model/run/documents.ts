@@ -1,3 +1,4 @@
+import { itemId } from '../dag/ids.js';
 import type { ErrorInfo } from '../errors.js';
 import type { Decision, PastAttempt } from '../format/attempt.js';
 import type { RunState, TaskKey, TaskState } from '../format/common.js';
@@ -11,6 +12,9 @@ import { formatInstant, instantOrNull } from '../time/time.js';
 import { runSeconds, startedAtOf } from './duration.js';
 import { renameWarning } from './graph-changes.js';
 import { runName } from './ids.js';
+import { countsOf } from './item-counts.js';
+import { asItemOf, listOf, runOfItems } from './items.js';
+import { isMapped } from './nodes.js';
 import { taskStateIn } from './run.js';
 import { isOver } from './states.js';
 import { generationOf, isRetired } from './tries.js';
@@ -54,6 +58,16 @@ export interface TaskDocument {
   execution: string | null;
   /** Only if asked for: what was sent for its latest attempt. */
   request?: Json;
+  /** Only for a mapped task: how many of its items are in each state. */
+  counts?: Record<TaskState, number>;
+  /** Its items in order, where all of a run is asked for. */
+  items?: ItemDocument[];
+}
+
+export interface ItemDocument extends TaskDocument {
+  index: number;
+  /** Its value in the list. */
+  item: Json;
 }
 
 export interface RunDocument {
@@ -130,17 +144,20 @@ export function taskDocument(
   };
 }
 
+/** `tasks` may have the active items too, which makes a mapped task's `counts` exact. */
 export function runDocument(run: RunRecord, tasks: readonly TaskRecord[], dagState?: DagState): RunDocument {
   const byId = new Map(tasks.map((task) => [task.task, task]));
   const { origin } = run.start;
+  const documentOf = (id: string): TaskDocument => ({
+    ...taskDocument(run, byId.get(id), taskWaiting(run, id, byId)),
+    ...((isMapped(run, id) || byId.get(id)?.items) && { counts: countsOf(run, id, byId) }),
+  });
   return {
     ...runName(run),
     key: run.key ?? null,
     state: run.state,
     params: run.params,
-    tasks: Object.fromEntries(
-      run.graph.map(({ id }) => [id, taskDocument(run, byId.get(id), taskWaiting(run, id, byId))]),
-    ),
+    tasks: Object.fromEntries(run.graph.map(({ id }) => [id, documentOf(id)])),
     startedBy: run.start.by,
     triggeredBy: origin ? { ...runName(origin), task: origin.task } : null,
     startedAt: formatInstant(startedAtOf(run)),
@@ -154,11 +171,30 @@ export function runDocument(run: RunRecord, tasks: readonly TaskRecord[], dagSta
   };
 }
 
-/** The document with what each task sent. A task that joined or watches another's job has sent nothing. */
+export function itemDocument(
+  run: RunRecord,
+  head: TaskRecord,
+  index: number,
+  item: Json,
+  stored?: TaskRecord,
+): ItemDocument {
+  const [id, record] = [itemId(head.task, index), asItemOf(listOf(run, head), stored)];
+  const waiting = record?.state === 'running' ? taskWaiting(run, id, new Map([[id, record]])) : null;
+  return {
+    index,
+    item,
+    ...taskDocument(runOfItems(run, head), record, waiting?.reason === 'upstream' ? null : waiting),
+  };
+}
+
+/** A task that joined or watches another's job has sent nothing. */
+export function requestOf({ intent, attempt }: TaskRecord): Json {
+  return (intent ?? (attempt?.attached || attempt?.startedBy ? undefined : attempt))?.request ?? null;
+}
+
+/** The document with what each task sent. */
 export function withRequests(document: RunDocument, tasks: readonly TaskRecord[]): RunDocument {
-  const sentBy = ({ intent, attempt }: TaskRecord) =>
-    intent ?? (attempt?.attached || attempt?.startedBy ? undefined : attempt);
-  const requests = new Map(tasks.map((task) => [task.task, sentBy(task)?.request]));
+  const requests = new Map(tasks.map((task) => [task.task, requestOf(task)]));
   const entries = Object.entries(document.tasks).map(([id, task]) => [
     id,
     { ...task, request: requests.get(id) ?? null },
@@ -169,8 +205,9 @@ export function withRequests(document: RunDocument, tasks: readonly TaskRecord[]
 /** The document with every remedy worded as a command that begins with `program`. */
 export function runWithCommands(program: string, run: RunDocument): RunDocument {
   const word = <Explained extends Explanation>(each: Explained | null) => each && withCommands(program, each);
-  const wordTask = (task: TaskDocument): TaskDocument => ({
+  const wordTask = <Task extends TaskDocument>(task: Task): Task => ({
     ...task,
+    ...(task.items && { items: task.items.map(wordTask) }),
     error: word(task.error),
     attempts: task.attempts.map((attempt) => ({ ...attempt, error: word(attempt.error) })),
     waiting: word(task.waiting),

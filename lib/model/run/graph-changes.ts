@@ -1,8 +1,9 @@
 import type { GraphNode } from '../dag/graph.js';
+import { isItem } from '../dag/ids.js';
 import type { Dag, TaskSpec } from '../dag/manifest.js';
 import type { RunRecord } from '../format/run-record.js';
 import type { TaskRecord } from '../format/task-record.js';
-import { mayHaveJob } from '../job/attempts.js';
+import { mayHaveJobs } from '../job/attempts.js';
 import { afterCrash } from './restarts.js';
 import { generationOf, hasTask, isRetired, isSuperseded } from './tries.js';
 
@@ -10,7 +11,7 @@ import { generationOf, hasTask, isRetired, isSuperseded } from './tries.js';
 
 const idsOf = (graph: readonly GraphNode[]) => new Set(graph.map(({ id }) => id));
 const orNone = (ids: string[]) => (ids.length > 0 ? ids : undefined);
-const hasWorked = (task: TaskRecord) => task.attempt !== undefined || task.intent !== undefined;
+const hasWorked = (task: TaskRecord) => (task.attempt ?? task.intent ?? task.items) !== undefined;
 const presentGraph = (run: RunRecord) => run.graph.filter(({ id }) => !isRetired(run, id));
 
 function withTasks(run: RunRecord, graph: readonly GraphNode[], retired: string[], added: string[]): RunRecord {
@@ -59,11 +60,22 @@ export function nextGraphChange<Task extends TaskRecord>(
     return JSON.stringify(run) === JSON.stringify(before) ? undefined : { run };
   }
   const { from, to } = first;
-  const formerIds = [...(from.formerIds ?? []).filter((id) => id !== to), from.task];
-  const rename = { from, renamed: { ...afterCrash(from), task: to, formerIds, launch: undefined } };
+  const rename = { from, renamed: renamedTask(from, to) };
   if (others.length > 0) return { run: { ...before, graph: renamedAlone(before, from.task, to) }, rename };
   const moved = [...tasks.filter(({ task }) => task !== from.task && task !== to), rename.renamed];
   return { run: withRecords(before, renamed(presentGraph(before), heirs), dag, moved), rename };
+}
+
+/** A record under its new id. A mapped task's items are too many to move with it, and follow before any is scheduled. */
+export function renamedTask(from: TaskRecord, to: string): TaskRecord {
+  const formerIds = [...(from.formerIds ?? []).filter((id) => id !== to), from.task];
+  return {
+    ...afterCrash(from),
+    task: to,
+    formerIds,
+    items: from.items && { ...from.items, formerIds },
+    launch: undefined,
+  };
 }
 
 /** A retired task keeps its place in the graph until the last rename, so that the run still shows as outdated. */
@@ -73,7 +85,7 @@ function renamedAlone(run: RunRecord, from: string, to: string): GraphNode[] {
 
 function renamed(graph: readonly GraphNode[], heirs: ReadonlyMap<string, string>): GraphNode[] {
   const newId = (id: string) => heirs.get(id) ?? id;
-  return graph.map(({ id, after }) => ({ id: newId(id), after: after.map(newId) }));
+  return graph.map((node) => ({ ...node, id: newId(node.id), after: node.after.map(newId) }));
 }
 
 /** The deployed task that names this one in `renamedFrom`, or else the one whose rename a deployment has undone. */
@@ -111,7 +123,7 @@ function renamesIn<Task extends TaskRecord>(graph: readonly GraphNode[], dag: Da
   const taken = new Set(tasks.filter((task) => hasWorked(task) || task.formerIds).map(({ task }) => task));
   return graph.flatMap(({ id: to }) => {
     const candidates = taken.has(to) ? [] : [...gone.keys()].filter((task) => gone.get(task) === to);
-    const from = candidates.find(mayHaveJob) ?? candidates.find(hasWorked) ?? candidates[0];
+    const from = candidates.find(mayHaveJobs) ?? candidates.find(hasWorked) ?? candidates[0];
     return from ? [{ from, to }] : [];
   });
 }
@@ -128,7 +140,7 @@ function withRecords(
   const formerIdsOf = (id: string) =>
     [...renamedFromIn(dag, id), ...(carried.get(id) ?? [])].filter((former) => !present.has(former));
   const staysVisible = (task: TaskRecord) =>
-    mayHaveJob(task) ||
+    mayHaveJobs(task) ||
     task.launch !== undefined ||
     (!isSuperseded(before, task) && (hasWorked(task) || task.state === 'failed'));
   const retired = tasks.filter((task) => !present.has(task.task) && staysVisible(task)).map(({ task }) => task);
@@ -137,7 +149,9 @@ function withRecords(
 
   // A rerun or a backfill's `skip` that named a task still means it under its new id.
   const heirs = new Map([...present].flatMap((id) => formerIdsOf(id).map((former) => [former, id] as const)));
-  const underNewIds = (ids: string[]) => [...new Set(ids.map((id) => heirs.get(id) ?? id))];
+  const underNewIds = (ids: string[]) => [
+    ...new Set(ids.map((id) => id.replace(/^[^[]+/, (task) => heirs.get(task) ?? task))),
+  ];
   const taskRerunGenerations = { ...run.taskRerunGenerations };
   for (const [former, id] of heirs) {
     const generation = generationOf(run, former);
@@ -153,7 +167,7 @@ function withRecords(
 
 /** The run and its records once every rename is carried out. */
 export function afterRenames(before: RunRecord, dag: Dag, stored: readonly TaskRecord[]) {
-  const records = new Map(stored.map((task) => [task.task, task]));
+  const records = new Map(stored.filter(({ task }) => !isItem(task)).map((task) => [task.task, task]));
   for (let run = before; ; ) {
     const change = nextGraphChange(run, dag, [...records.values()]);
     if (!change) return { run, records };

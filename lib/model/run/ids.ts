@@ -34,7 +34,9 @@ export function runName({ dag, runId }: RunKey): RunKey & { logicalDate: string 
 const LONGEST_NAME = 80;
 
 /** An execution's name: what it is for, cut to fit, then the run and something unique. */
-export function executionNameFor(subjects: string[], runId: string, unique: string): string {
+export function executionNameFor(given: string[], runId: string, unique: string): string {
+  // A name may hold no brackets.
+  const subjects = given.flatMap((subject) => subject.split(/\[|\]/).filter(Boolean));
   const tail = [runId.replace(/[-:]/g, ''), unique.replaceAll('-', '').slice(-12)];
   let room = LONGEST_NAME - tail.join('.').length;
   // The shortest first, so that it leaves what it does not need to the others.

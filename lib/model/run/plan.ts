@@ -5,13 +5,14 @@ import type { TaskState } from '../format/common.js';
 import type { StartPlan, TaskPlan } from '../format/plans.js';
 import type { RunRecord } from '../format/run-record.js';
 import type { TaskRecord } from '../format/task-record.js';
-import { isFromBeforeRerun, liveJob, mayHaveJob } from '../job/attempts.js';
+import { isFromBeforeRerun, liveJob, mayHaveJobs } from '../job/attempts.js';
 import { enteredTask, needsCancel, stopCancels } from '../job/entry.js';
 import { formatInZone } from '../time/dates.js';
 import { dayOf } from './calendar.js';
+import { cancelledTask } from './cancel-task.js';
 import { afterRenames, renameWarning } from './graph-changes.js';
 import { runName } from './ids.js';
-import { cancelledTask, resetBy, retriedRun } from './one-task.js';
+import { resetBy, retriedRun } from './retry.js';
 import { type NewRun, type StartRequest, startedRun } from './run.js';
 import { isOver } from './states.js';
 import { retryNumberOf } from './tries.js';
@@ -143,16 +144,16 @@ function planTask(
 
   const job = entered.intent ?? liveJob(entered);
   const runsJob = spec.kind.is === 'job';
-  if (job && !isFromBeforeRerun(entered, job))
+  if (job ? !isFromBeforeRerun(entered, job) : entered.items?.list && mayHaveJobs(entered))
     return { plan: runsJob ? 'rejoin' : 'no_job', endings: [...ran, ...endings] };
   if (isLeftOut || !verdicts.includes('runs')) return { plan: 'skip', endings };
   if (!runsJob) return { plan: 'no_job', endings };
-  if (verdicts[0] !== 'runs' || spec.when !== undefined) return { plan: 'start_if', endings };
+  if (verdicts[0] !== 'runs' || spec.conditions) return { plan: 'start_if', endings };
   return { plan: job ? 'replace' : 'start', endings };
 }
 
-function maySkipItself({ when, kind, options }: TaskSpec): boolean {
-  return when !== undefined || (kind.is !== 'job' && options.ifTimedOut === 'skip');
+function maySkipItself({ conditions, mapping, kind, options }: TaskSpec): boolean {
+  return (conditions ?? mapping) !== undefined || (kind.is !== 'job' && options.ifTimedOut === 'skip');
 }
 
 /** The tasks that have a job, by whether a cancel stops it. */
@@ -163,7 +164,7 @@ export interface JobsAtStop {
 
 export function jobsAtStop(tasks: readonly TaskRecord[]): JobsAtStop {
   // A task that watches another's job has none of its own.
-  const withJobs = tasks.filter((task) => mayHaveJob(task) && liveJob(task)?.startedBy === undefined);
+  const withJobs = tasks.filter((task) => mayHaveJobs(task) && liveJob(task)?.startedBy === undefined);
   const isStopped = (task: TaskRecord) => needsCancel(task) && stopCancels(task);
   return {
     stops: withJobs.filter(isStopped).map(({ task }) => task),

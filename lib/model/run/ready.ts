@@ -1,16 +1,19 @@
 import { ancestorsOf } from '../dag/graph.js';
+import { isItem, nodeIdOf } from '../dag/ids.js';
 import type { Dag, TaskSpec } from '../dag/manifest.js';
+import { findSpec, mappingOf } from '../dag/manifest.js';
 import { settingsSchema } from '../dag/task.js';
 import type { RunRecord } from '../format/run-record.js';
 import type { TaskRecord } from '../format/task-record.js';
 import type { Waiting } from '../format/waiting.js';
-import { mayHaveJob } from '../job/attempts.js';
+import { mayHaveJob, mayHaveJobs } from '../job/attempts.js';
 import { enteredRetiredTask, enteredTask } from '../job/entry.js';
 import { askAgainOrMark, remedy } from '../remedies.js';
 import { MINUTE } from '../time/time.js';
+import { idSeenBy, isMapped, leaderOf, membersOf, upstreamOf } from './nodes.js';
 import { type Past, waitForPast } from './past.js';
 import { isOver } from './states.js';
-import { hasTask, isOfPresentStart, isRetired, isSettled } from './tries.js';
+import { hasTask, isBusy, isOfPresentStart, isRetired, isSettled } from './tries.js';
 import { applyTriggerRule, unmetRule } from './trigger-rules.js';
 
 // The scheduler's one decision: what comes next for a task that has not ended and that no execution is running.
@@ -18,31 +21,52 @@ import { applyTriggerRule, unmetRule } from './trigger-rules.js';
 /** How long two functions may have different dags, because CloudFormation updates them one after another. */
 export const DEPLOYING = 5 * MINUTE;
 
-/** The deployed version of a task, if the run can use it: in the run's graph it follows every task that it reads. */
+/**
+ * The deployed version of a task, if the run can use it. Tasks that share a `forEach` can be used only all together, and
+ * only if they still share one.
+ */
 export function specFor(run: RunRecord, dag: Dag | undefined, id: string): TaskSpec | undefined {
-  const spec = isRetired(run, id) ? undefined : dag?.tasks.find((task) => task.id === id);
-  const further = spec?.uses.tasks.filter((read) => !upstreamOf(run, id).includes(read)) ?? [];
-  const ancestors = further.length > 0 ? ancestorsOf(run.graph).get(id) : undefined;
-  return further.every((read) => ancestors?.has(read)) ? spec : undefined;
+  const spec = findSpec(dag, id);
+  if (!dag || !spec || isMapped(run, id) !== (spec.mapping !== undefined)) return undefined;
+  const fits = (member: TaskSpec | undefined) => member && member.mapping === spec.mapping && fitsRun(run, dag, member);
+  return membersOf(run, id).every((member) => fits(findSpec(dag, member))) ? spec : undefined;
 }
 
-function upstreamOf({ graph }: RunRecord, id: string): string[] {
-  return graph.find((node) => node.id === id)?.after ?? [];
+/** Whether, in the run's graph, it follows every task that it reads. */
+function fitsRun(run: RunRecord, dag: Dag, spec: TaskSpec): boolean {
+  const further = tasksRead(dag, spec).filter((read) => !upstreamOf(run, spec.id).includes(read));
+  const ancestors = further.length > 0 ? ancestorsOf(run.graph).get(spec.id) : undefined;
+  return !isRetired(run, spec.id) && further.every((read) => ancestors?.has(read));
+}
+
+function tasksRead(dag: Dag, spec: TaskSpec): string[] {
+  return [...spec.uses.tasks, ...(mappingOf(dag, spec)?.uses.tasks ?? [])];
 }
 
 /**
  * The tasks that must end before this one begins. Those that it reads are listed too, because in a continued run one may
  * be running again while the task in between has stayed succeeded. An added task may be a retired one under a new id.
  */
-export function prerequisitesOf(run: RunRecord, id: string, spec: TaskSpec | undefined): string[] {
-  const retired = run.added?.includes(id) ? (run.retired ?? []) : [];
-  return [...new Set([...upstreamOf(run, id), ...(spec?.uses.tasks ?? []), ...retired])];
+export function prerequisitesOf(run: RunRecord, dag: Dag | undefined, id: string): string[] {
+  const members = membersOf(run, id);
+  const readBy = (task: string) => {
+    const spec = findSpec(dag, task);
+    return dag && spec ? tasksRead(dag, spec) : [];
+  };
+  const isUsable = specFor(run, dag, id) !== undefined;
+  const read = isItem(id)
+    ? readBy(id).flatMap((task) => (members.includes(task) ? idSeenBy(run, id, task) : []))
+    : members.flatMap(readBy).filter((task) => !members.includes(task));
+  const isAdded = !isItem(id) && members.some((member) => run.added?.includes(member));
+  return [...new Set([...upstreamOf(run, id), ...(isUsable ? read : []), ...(isAdded ? (run.retired ?? []) : [])])];
 }
 
-/** The tasks that may be able to go on once this one has ended. */
+/** The tasks that may be able to go on once this one has ended. Those that share a `forEach` count as their leader. */
 export function followersOf(run: RunRecord, id: string): string[] {
-  const direct = run.graph.filter(({ after }) => after.includes(id)).map((node) => node.id);
-  return isRetired(run, id) ? [...direct, ...(run.added ?? [])] : direct;
+  const members = membersOf(run, id);
+  const direct = run.graph.filter(({ after }) => after.some((task) => members.includes(task))).map((node) => node.id);
+  const followers = isRetired(run, id) ? [...direct, ...(run.added ?? [])] : direct;
+  return followers.filter((task) => !members.includes(task)).map((task) => leaderOf(run, task));
 }
 
 export interface SchedulingInput {
@@ -56,11 +80,9 @@ export interface SchedulingInput {
 
 /** The record to store, or undefined to leave the task as it is. A record that is `running` needs an execution. */
 export function nextFor(id: string, stored: TaskRecord | undefined, around: SchedulingInput): TaskRecord | undefined {
-  const { run, dag, prerequisites, now } = around;
+  const { run, dag, prerequisites } = around;
   const spec = specFor(run, dag, id);
-  const settings = spec?.settings ?? stored?.settings ?? settingsSchema.parse({});
-  const task =
-    stored && isRetired(run, id) ? enteredRetiredTask(run, stored, now) : enteredTask(run, id, stored, settings, now);
+  const task = enteredAs(id, stored, around);
 
   // A job is followed to its end whatever the graph says, since it may hold a lock or a pool slot that upstream tasks
   // need.
@@ -72,7 +94,17 @@ export function nextFor(id: string, stored: TaskRecord | undefined, around: Sche
   if (isOver(task.state)) return task;
   if (!spec) return undefinedTask(task, around);
   if (task.ready) return { ...task, state: 'running' };
-  return decide({ ...task, settings, waiting: undefined }, prerequisites ?? [], around);
+  return decide({ ...task, settings: spec.settings, waiting: undefined }, prerequisites ?? [], around);
+}
+
+/** What a decision about a run rests on, besides its tasks' records. */
+export type Situation = Pick<SchedulingInput, 'run' | 'dag' | 'now'>;
+
+/** The record under the run's present try, with the deployed settings if the run can use them. */
+export function enteredAs(id: string, stored: TaskRecord | undefined, { run, dag, now }: Situation): TaskRecord {
+  if (stored && isRetired(run, id)) return enteredRetiredTask(run, stored, now);
+  const settings = specFor(run, dag, id)?.settings ?? stored?.settings ?? settingsSchema.parse({});
+  return enteredTask(run, id, stored, settings, now);
 }
 
 /** For a task whose prerequisites have all ended. */
@@ -81,7 +113,7 @@ function decide(task: TaskRecord, prerequisites: readonly TaskRecord[], { run, p
   const waiting = waitForPast(run, past);
   // A skip lets the next run's task go on, so it too waits for the past, or it would hide a failure there.
   if (held) return waiting && held.state === 'skipped' && !held.leftOut ? waitingTask(task, waiting) : held;
-  const retired = prerequisites.find((other) => isRetired(run, other.task) && mayHaveJob(other));
+  const retired = prerequisites.find((other) => isRetired(run, other.task) && mayHaveJobs(other));
   if (retired) return behindRetired(task, retired);
   return waiting ? waitingTask(task, waiting) : { ...task, state: 'running', ready: true };
 }
@@ -97,7 +129,8 @@ function heldByUpstream(
   const verdict = applyTriggerRule(triggerRule, upstream);
   if (verdict === 'skipped') return { ...task, state: verdict, skippedBecause: unmetRule(triggerRule, upstream) };
   if (verdict === 'upstream_failed') return { ...task, state: verdict };
-  return run.skip.includes(task.task) ? { ...task, state: 'skipped', leftOut: true } : undefined;
+  const skippable = isItem(task.task) ? [nodeIdOf(task.task)] : membersOf(run, task.task);
+  return skippable.every((id) => run.skip.includes(id)) ? { ...task, state: 'skipped', leftOut: true } : undefined;
 }
 
 function waitingTask(task: TaskRecord, waiting: Waiting | undefined): TaskRecord {
@@ -145,7 +178,7 @@ export type RunProgress = { is: 'going' } | { is: 'finished' } | { is: 'waiting'
 /** It is `waiting` if nothing is running, and a task waits for its past. */
 export function progressOf(run: RunRecord, tasks: ReadonlyMap<string, TaskRecord | undefined>): RunProgress {
   const records = run.graph.map(({ id }) => tasks.get(id));
-  if (records.some((task) => task?.launch)) return { is: 'going' };
+  if (records.some(isBusy)) return { is: 'going' };
   const open = records.filter((task) => !isSettled(run, task));
   if (run.stop || open.length === 0) return { is: 'finished' };
   const waits = open.flatMap((task) =>

@@ -1,6 +1,6 @@
 import { graphOf, withDownstream } from '../dag/graph.js';
 import { checkTaskId, type Dag, type TaskSpec } from '../dag/manifest.js';
-import { differingParams, resolveParams } from '../dag/params.js';
+import { checkRequiredParams, differingParams, resolveParams } from '../dag/params.js';
 import { Refusal } from '../errors.js';
 import type { RunState, TaskState } from '../format/common.js';
 import type { RunRecord, Start } from '../format/run-record.js';
@@ -9,9 +9,10 @@ import { type JsonObject, own } from '../json.js';
 import type { Period } from './calendar.js';
 import { secondsBeforeStart } from './duration.js';
 import { idInRun, withGraph } from './graph-changes.js';
+import { isMapped, membersOf } from './nodes.js';
 import { isByPerson } from './ownership.js';
 import { isOver } from './states.js';
-import { isCurrent, isOfPresentStart, isRetired, isSuperseded, retryNumberOf } from './tries.js';
+import { isCurrent, isLeftAlone, isOfPresentStart, isRetired, isSuperseded, itemsOf, retryNumberOf } from './tries.js';
 
 /** A task's state as the run's present start sees it. */
 export function taskStateIn(run: RunRecord, task: TaskRecord | undefined): TaskState {
@@ -19,8 +20,7 @@ export function taskStateIn(run: RunRecord, task: TaskRecord | undefined): TaskS
   if (task && isRetired(run, task.task) && isOver(task.state)) return task.state;
   if (!task || isSuperseded(run, task)) return notReached;
   if (isOver(run.state)) return isOver(task.state) ? task.state : notReached;
-  if (run.leftAlone?.includes(task.task) && !retryNumberOf(run, task))
-    return isOver(task.state) ? task.state : 'cancelled';
+  if (isLeftAlone(run, task.task) && !retryNumberOf(run, task)) return isOver(task.state) ? task.state : 'cancelled';
   return isCurrent(run, task) || task.state === 'succeeded' || task.state === 'running' ? task.state : 'pending';
 }
 
@@ -102,13 +102,20 @@ export function startedRun(
   if (request.rerunFrom !== undefined) checkTaskId(dag.id, graph, request.rerunFrom);
   if (!existing) {
     if (request.rerunFrom === undefined)
-      return { ...common, params, skip: [], generation: 0, rerunGeneration: 0, taskRerunGenerations: {} };
+      return {
+        ...common,
+        params: checkRequiredParams(dag, params),
+        skip: [],
+        generation: 0,
+        rerunGeneration: 0,
+        taskRerunGenerations: {},
+      };
     throw new Refusal('UnknownRun', `Dag "${dag.id}" has no run for ${runId}, so there is no task to repeat.`);
   }
 
   const next = existing.generation + 1;
   if (request.rerun) {
-    const kept = request.params ? params : existing.params;
+    const kept = checkRequiredParams(dag, request.params ? params : existing.params);
     return { ...common, params: kept, skip: [], generation: next, rerunGeneration: next, taskRerunGenerations: {} };
   }
   checkSameParams(dag, existing, request);
@@ -119,9 +126,12 @@ export function startedRun(
   const formerIds = dag.tasks.flatMap(({ id, renamedFrom = [] }) => (repeated.includes(id) ? renamedFrom : []));
   const states = existing.taskStates ?? taskStatesOf(existing, tasks);
   const hadEnded = (spec: TaskSpec) => isOver(own(states, idInRun(existing, spec) ?? spec.id) ?? 'pending');
+  const left = dag.tasks.filter((spec) => !repeated.includes(spec.id) && hadEnded(spec)).map(({ id }) => id);
+  // Tasks that share a `forEach` begin together, so one's items may be left alone while its head is not.
+  const leftHeads = left.filter((id) => membersOf({ graph }, id).every((member) => left.includes(member)));
   return {
     ...continued,
-    leftAlone: dag.tasks.filter((spec) => !repeated.includes(spec.id) && hadEnded(spec)).map(({ id }) => id),
+    leftAlone: [...leftHeads, ...left.filter((id) => isMapped({ graph }, id)).map((id) => itemsOf(id))],
     skip: skip.filter((task) => !repeated.includes(task) && !formerIds.includes(task)),
     generation: next,
     taskRerunGenerations: { ...taskRerunGenerations, ...Object.fromEntries(repeated.map((task) => [task, next])) },

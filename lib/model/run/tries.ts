@@ -1,7 +1,11 @@
+import { isItem, nodeIdOf } from '../dag/ids.js';
+import type { TaskState } from '../format/common.js';
+import { TASK_STATES } from '../format/common.js';
 import type { RunRecord } from '../format/run-record.js';
 import type { TaskRecord, TryId } from '../format/task-record.js';
-import { mayHaveJob } from '../job/attempts.js';
+import { mayHaveJobs } from '../job/attempts.js';
 import { own } from '../json.js';
+import { nodeOf } from './nodes.js';
 import { isOver } from './states.js';
 
 // Compares a task's record with its run's, to tell whether the record still counts. See `TryId`.
@@ -25,7 +29,7 @@ export function carriedOver(run: RunRecord, task: TaskRecord): TaskRecord {
 
 /** The generation of the latest rerun that included the task. */
 export function generationOf(run: RunRecord, task: string): number {
-  return Math.max(run.rerunGeneration, own(run.taskRerunGenerations, task) ?? 0);
+  return Math.max(run.rerunGeneration, own(run.taskRerunGenerations, nodeIdOf(task)) ?? 0);
 }
 
 /** Whether a rerun has made the record's work count for nothing. */
@@ -34,8 +38,23 @@ export function isSuperseded(run: RunRecord, task: TaskRecord): boolean {
 }
 
 /** The number of the latest `retry` that reset the task, under this id or an earlier one; 0 if none has. */
-export function retryNumberOf({ retried = {} }: RunRecord, { task, formerIds = [] }: Named): number {
-  return Math.max(...[task, ...formerIds].map((id) => own(retried, id) ?? 0));
+export function retryNumberOf(
+  { retried = {} }: RunRecord,
+  { task, formerIds = [] }: Named,
+  states: readonly TaskState[] = TASK_STATES,
+): number {
+  const namesOf = (id: string) => (isItem(id) ? [id, ...states.map((state) => itemsOf(id, state))] : id);
+  return Math.max(...[task, ...formerIds].flatMap(namesOf).map((name) => own(retried, name) ?? 0));
+}
+
+/** How a run's record names all of a task's items, or those in one state. There may be too many to list. */
+export function itemsOf(task: string, state: TaskState | '*' = '*'): string {
+  return `${nodeIdOf(task)}[${state}]`;
+}
+
+/** Whether it had ended when a `rerunFrom` of other tasks made the present start. */
+export function isLeftAlone({ leftAlone = [] }: RunRecord, task: string): boolean {
+  return leftAlone.includes(isItem(task) ? itemsOf(task) : task);
 }
 
 export function isOfPresentStart(run: RunRecord, task: TaskRecord): boolean {
@@ -44,7 +63,7 @@ export function isOfPresentStart(run: RunRecord, task: TaskRecord): boolean {
 
 /** Whether the record is from the run's present start, and no `retry` has reset the task since. */
 export function isCurrent(run: RunRecord, task: TaskRecord): boolean {
-  return isOfPresentStart(run, task) && (task.tryId.retryNumber ?? 0) >= retryNumberOf(run, task);
+  return isOfPresentStart(run, task) && (task.tryId.retryNumber ?? 0) >= retryNumberOf(run, task, [task.state]);
 }
 
 /** Whether the run is running, and the record knows of its present start and of its stop, if it has one. */
@@ -57,18 +76,23 @@ export function hasExecution(run: RunRecord, task: TaskRecord): boolean {
   return task.launch !== undefined && isActiveIn(run, task) && isCurrent(run, task);
 }
 
+/** Whether the task has an execution, or has items that are being gone through. */
+export function isBusy(task: TaskRecord | undefined): boolean {
+  return task?.launch !== undefined || (task?.items?.pass !== undefined && task.state === 'running');
+}
+
 /** Whether the task has ended under the run's present start. A retired one's earlier end stands, once its job is over. */
 export function isSettled(run: RunRecord, task: TaskRecord | undefined): boolean {
   if (!task || !isOver(task.state)) return false;
-  return isCurrent(run, task) || (isRetired(run, task.task) && !mayHaveJob(task));
+  return isCurrent(run, task) || (isRetired(run, task.task) && !mayHaveJobs(task));
 }
 
 /** Whether a deployment has taken the task out of the dag after it had done work in this run. */
 export function isRetired(run: RunRecord, task: string): boolean {
-  return run.retired?.includes(task) ?? false;
+  return run.retired?.includes(nodeIdOf(task)) ?? false;
 }
 
 /** Whether the run has this task, other than as a retired one. */
 export function hasTask(run: RunRecord, task: string): boolean {
-  return run.graph.some(({ id }) => id === task) && !isRetired(run, task);
+  return nodeOf(run, task) !== undefined && !isRetired(run, task);
 }

@@ -17,11 +17,18 @@ export interface Trigger {
   origin: Origin;
   /** The other run is to start afresh. */
   rerun: boolean;
+  /** For an item: the key that gives it a run of its own. It holds through a rename of the task. */
+  itemKey?: string;
   /** The job id of the run that an earlier attempt has followed, whose success is therefore this task's own. */
   followed?: string;
 }
 
 export function triggerFrom(run: RunRecord, task: TaskRecord): Trigger {
+  const itemKey = task.item && `${run.dag} ${run.runId} ${task.formerIds?.[0] ?? task.task}`;
+  return { ...triggerOfAttempt(run, task), itemKey };
+}
+
+function triggerOfAttempt(run: RunRecord, task: TaskRecord): Trigger {
   const origin = { dag: run.dag, runId: run.runId, task: task.task, backfill: backfillBehind(run) };
   const { attempt, tryId, settings } = task;
   if (!attempt || isFromBeforeRerun(task, attempt)) return { origin, rerun: tryId.generation > 0 };
@@ -85,6 +92,11 @@ export function statusOfTriggered(run: RunRecord | undefined, tasks: TaskRecord[
   const remedies = [remedy('To see it', 'showRun', run), ...(error?.remedies ?? [])];
   const unrepeatable = whyOnlyAPersonMayGoOn(run, tasks, attemptKey);
   return { state, endedAt, error: { name: 'TriggeredRunFailed', message, remedies }, unrepeatable };
+}
+
+/** Whether only a person may make the task go on. */
+export function needsPerson({ cancel, decision, attempt }: TaskRecord): boolean {
+  return Boolean(cancel?.ofTask || decision === 'marked' || attempt?.unrepeatable);
 }
 
 /** A retry continues the run, which would undo what a person decided about it. */

@@ -7,6 +7,7 @@ import { runOfQueue } from '../job/wait-queues.js';
 import type { Explanation } from '../remedies.js';
 import { remedy } from '../remedies.js';
 import { instantOrNull } from '../time/time.js';
+import { upstreamOf } from './nodes.js';
 import { generationOf, isActiveIn, isRetired, isSettled } from './tries.js';
 
 /** Why a task or a run is not going on. `until` is when that ends at the latest, where that is known. */
@@ -52,9 +53,8 @@ export function taskWaiting(
     const { dag, runId } = runOfQueue(open.queue);
     return { reason: 'dag', message: `The end of the run of "${dag}" for ${runId}.`, until: null };
   }
-  if (open || run.stop) return null;
-  const after = run.graph.find((node) => node.id === id)?.after ?? [];
-  const awaited = after.filter((upstream) => !isSettled(run, tasks.get(upstream)));
+  if (open || run.stop || (entered?.items && entered.state === 'running')) return null;
+  const awaited = upstreamOf(run, id).filter((upstream) => !isSettled(run, tasks.get(upstream)));
   if (awaited.length > 0) return { reason: 'upstream', message: `The end of ${listOf(awaited)}.`, until: null };
   const retired = run.added?.includes(id) && run.retired?.find((other) => !isSettled(run, tasks.get(other)));
   if (!retired) return null;

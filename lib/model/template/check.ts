@@ -1,35 +1,42 @@
+import { resolveId } from '../dag/ids.js';
 import { type JsonObject, own } from '../json.js';
 import { airflowRefusal } from './airflow/advice.js';
 import { checkDateFormat } from './dates.js';
 import type { TemplateRules } from './dialect.js';
-import { type Expression, invalid, type Source, sourcesOf } from './expression.js';
+import { type Expression, invalid, sourcesOf } from './expression.js';
 import { fillOptions } from './fill.js';
+import type { Source } from './names.js';
+import type { Uses } from './uses.js';
+import { allUses } from './uses.js';
 import { evaluate, type TemplateValues } from './values.js';
 
 /** What is known of a task when its dag is defined. */
 export interface TemplateScope {
   dagId: string;
   taskId: string;
+  /** The id of the group in which the templates are written. */
+  group?: string;
   timeZone: string;
   /** The dag's params, with their defaults. */
   params: JsonObject;
   /** The task's own, which no run can change. */
   taskParams?: JsonObject;
+  /** The ids of all the dag's tasks. */
+  tasks?: readonly string[];
   upstream: readonly string[];
+  /** The mapped tasks that are seen whole from here, which are all but those of the same `forEach`. */
+  mapped?: readonly string[];
+  hasItem?: boolean;
+  hasEvent?: boolean;
   /** For options that were read from a file, its path. */
   files?: Record<string, string>;
-}
-
-export interface CheckedTemplates {
-  vars: string[];
-  tasks: string[];
 }
 
 /** Any date shows which characters a date template gives. */
 const SAMPLE_DATE = Date.UTC(2026, 10, 23, 12);
 
-/** Refuses the templates that could never be filled safely, and lists the vars and tasks that the others refer to. */
-export function checkTemplates(options: JsonObject, rules: TemplateRules, scope: TemplateScope): CheckedTemplates {
+/** Refuses the templates that could never be filled safely, and says what the others read. */
+export function checkTemplates(options: JsonObject, rules: TemplateRules, scope: TemplateScope): Uses {
   const { taskParams = {}, files } = scope;
   const params = { ...scope.params, ...taskParams };
   const dates = { logicalDate: SAMPLE_DATE, intervalStart: SAMPLE_DATE };
@@ -38,19 +45,14 @@ export function checkTemplates(options: JsonObject, rules: TemplateRules, scope:
     source.kind === 'param'
       ? Object.hasOwn(taskParams, source.name)
       : ['date', 'dagId', 'taskId'].includes(source.kind);
-  const vars = new Set<string>();
-  const tasks = new Set<string>();
+  const uses: Partial<Uses>[] = [];
 
   fillOptions(options, rules, {
     files,
     explain: (slot) => airflowRefusal(slot, options, scope.timeZone),
     fill(expression, place) {
       const sources = sourcesOf(expression);
-      for (const source of sources) {
-        checkSource(source, expression.written, params, scope.upstream);
-        if (source.kind === 'var') vars.add(source.name);
-        if ('task' in source) tasks.add(source.task);
-      }
+      uses.push(...sources.map((source) => checkSource(source, expression.written, { ...scope, params })));
       checkFallback(expression, scope);
       checkDateFormat(expression, scope.timeZone);
       const fixed = sources.every(isFixed) ? evaluate(expression, sample) : undefined;
@@ -59,20 +61,43 @@ export function checkTemplates(options: JsonObject, rules: TemplateRules, scope:
       return '';
     },
   });
-  return { vars: [...vars], tasks: [...tasks] };
+  return allUses(uses);
 }
 
-function checkSource(source: Source, written: string, params: JsonObject, upstream: readonly string[]): void {
+function checkSource(source: Source, written: string, scope: TemplateScope): Partial<Uses> {
+  const { params } = scope;
   if (source.kind === 'param' && !Object.hasOwn(params, source.name)) {
     const known = Object.keys(params).join(', ') || 'none';
     throw invalid(
       `${written} names an unknown param. Declare it in the dag's or the task's params (declared: ${known})`,
     );
   }
-  if ('task' in source && !upstream.includes(source.task)) {
+  if ((source.kind === 'item' || source.kind === 'index') && !scope.hasItem) {
+    throw invalid(`${written} is outside a forEach, so there is no item. Give the task or its group a forEach`);
+  }
+  if (source.kind === 'event' && !scope.hasEvent)
+    throw invalid(`${written} reads an event, but the dag has no startOn`);
+  if (source.kind === 'var') return { vars: [source.name] };
+  if (source.kind === 'item' || source.kind === 'index') return { item: true };
+  if (source.kind === 'event' || source.kind === 'isLatest' || source.kind === 'lastSuccess')
+    return { [source.kind]: true };
+  return 'task' in source ? checkTaskSource(source, written, scope) : {};
+}
+
+function checkTaskSource({ task, kind }: Extract<Source, { task: string }>, written: string, scope: TemplateScope) {
+  const { upstream, tasks = upstream, mapped = [] } = scope;
+  const id = resolveId(task, scope.group, (each) => tasks.includes(each));
+  if (id === undefined || !upstream.includes(id)) {
     const known = upstream.join(', ') || 'none';
     throw invalid(`${written} names a task that is not upstream. Add it to "after" (upstream: ${known})`);
   }
+  if (mapped.includes(id) && (kind === 'output' || kind === 'jobId')) {
+    throw invalid(`${written} names a mapped task, which has one ${kind} for each item. Read tasks.${task}.outputs`);
+  }
+  if (!mapped.includes(id) && kind === 'outputs') {
+    throw invalid(`${written} names a task that has only one output here. Read tasks.${task}.output`);
+  }
+  return { tasks: [id], outputs: kind === 'outputs' ? [id] : [] };
 }
 
 /** A run's param has the type of its default, so one that is declared as empty text is never null. */
@@ -82,7 +107,7 @@ function checkFallback({ source, fallback, written }: Expression, { params, task
   throw invalid(`${written} would give empty text, since default replaces only null. Declare ${source.name}: null`);
 }
 
-function defaultOf({ source, dateFilters, tests }: Expression, params: JsonObject) {
+function defaultOf({ source, dateFilters, listFilter, tests }: Expression, params: JsonObject) {
   const isPlainParam = source.kind === 'param' && source.path.length + dateFilters.length + tests.length === 0;
-  return isPlainParam ? own(params, source.name) : undefined;
+  return isPlainParam && !listFilter ? own(params, source.name) : undefined;
 }

@@ -1,8 +1,10 @@
 import { within } from '../errors.js';
 import { checkTemplates, type TemplateScope } from './check.js';
 import { described, shown, truthOf } from './compare.js';
-import { type Expression, invalid, parseExpression } from './expression.js';
-import { parseTemplate } from './syntax.js';
+import { type Expression, invalid } from './expression.js';
+import { isUsersValue } from './names.js';
+import { soleExpression } from './syntax.js';
+import type { Uses } from './uses.js';
 import { evaluate, type TemplateValues } from './values.js';
 
 // A task's `when`.
@@ -11,20 +13,31 @@ const LONGEST = 1000;
 const EXAMPLE = "'{{ tasks.find.output.count | gt(0) }}'";
 const STATES = ['succeeded', 'failed', 'skipped', 'upstream_failed', 'cancelled'];
 
-/** Refuses a condition that could never come to true or false, and lists the vars and tasks that it reads. */
-export function checkCondition(
-  given: unknown,
-  scope: TemplateScope,
-): { when: string; vars: string[]; tasks: string[] } {
-  const when = typeof given === 'string' || typeof given === 'boolean' ? String(given).trim() : '';
-  if (when.length > LONGEST) throw invalid(`when is over the limit of ${LONGEST} characters`);
-  const { vars, tasks } = checkTemplates({ when }, {}, scope);
-  if (truthOf(when) === undefined) within('when', () => checkCanBeTrue(expressionOf(when)));
-  return { when, vars, tasks };
+/** A `when`: one template, or true or false as text. `group` is the one in which it is written. */
+export interface Condition {
+  when: string;
+  group?: string;
 }
 
-/** Undefined if the condition holds. Throws a `Refusal` if it comes to neither true nor false. */
-export function whyUnmet(when: string, values: TemplateValues): string | undefined {
+/** Refuses a condition that could never come to true or false, and says what it reads. */
+export function checkCondition(given: unknown, scope: TemplateScope): { condition: Condition; uses: Uses } {
+  const when = typeof given === 'string' || typeof given === 'boolean' ? String(given).trim() : '';
+  if (when.length > LONGEST) throw invalid(`when is over the limit of ${LONGEST} characters`);
+  const uses = checkTemplates({ when }, {}, scope);
+  if (truthOf(when) === undefined) within('when', () => checkCanBeTrue(expressionOf(when)));
+  return { condition: { when, group: scope.group }, uses };
+}
+
+/** Undefined if all the conditions hold. Throws a `Refusal` if one comes to neither true nor false. */
+export function whyUnmet(conditions: readonly Condition[], values: TemplateValues): string | undefined {
+  for (const { when, group } of conditions) {
+    const why = whyFalse(when, { ...values, group });
+    if (why !== undefined) return why;
+  }
+  return undefined;
+}
+
+function whyFalse(when: string, values: TemplateValues): string | undefined {
   const constant = truthOf(when);
   if (constant !== undefined) return constant ? undefined : 'Its condition is false.';
   return within('when', () => {
@@ -42,15 +55,14 @@ export function whyUnmet(when: string, values: TemplateValues): string | undefin
 }
 
 function expressionOf(when: string): Expression {
-  const { texts, slots } = parseTemplate(when);
-  const [slot] = slots;
-  if (slot && slots.length === 1 && texts.join('') === '') return parseExpression(slot.written, slot.inner);
+  const expression = soleExpression(when);
+  if (expression) return expression;
   throw invalid(`give one template with nothing around it, and compare inside it, as in ${EXAMPLE}`);
 }
 
-function checkCanBeTrue({ written, source, dateFilters, tests: [test] }: Expression): void {
-  const isValue = ['param', 'var', 'output'].includes(source.kind) || dateFilters.at(-1)?.name === 'strftime';
-  if (!isValue && (!test || test.name === 'not')) {
+function checkCanBeTrue({ written, source, dateFilters, listFilter, tests: [test] }: Expression): void {
+  const isValue = isUsersValue(source) || source.kind === 'isLatest' || dateFilters.at(-1)?.name === 'strftime';
+  if ((!isValue || listFilter) && (!test || test.name === 'not')) {
     throw invalid(`${written} is never true or false. Compare it, as with | eq('…')`);
   }
   const operand = source.kind === 'state' && test && 'operand' in test ? test.operand : undefined;

@@ -4,7 +4,8 @@ import { bareDay, parseInstant } from '../time/dates.js';
 import { strftime, timeDirectiveIn } from '../time/strftime.js';
 import { addLocalDays, DAY, formatInstant, HOUR, LAST_INSTANT, localDate, MINUTE } from '../time/time.js';
 import { instantOf, wallTime } from '../time/time-zone.js';
-import { type DateFilter, type DateName, type Expression, invalid, type Operand } from './expression.js';
+import { type DateFilter, type Expression, invalid, type Operand } from './expression.js';
+import type { DateName } from './names.js';
 
 /** A date on its way through the filters. A calendar day is held as its midnight in UTC, where all days are equal. */
 export interface Moment {

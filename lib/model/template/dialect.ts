@@ -24,6 +24,8 @@ export interface TemplateRules {
   commands?: readonly string[];
   /** The options that hold a shell script. No quoting makes a value safe in every place of one, so it takes none. */
   scripts?: readonly string[];
+  /** For options that are markup: what keeps a value from being read as such. */
+  escapeValue?(text: string): string;
   /** How large the options may be once they are filled, if not as for most tasks. */
   filledBytes?: number;
   /** Matches what stands between the braces of the vendor's own `{{…}}` references, which are sent unchanged. */

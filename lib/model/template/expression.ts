@@ -1,20 +1,10 @@
 import { Refusal } from '../errors.js';
 import type { Json } from '../json.js';
 import { checkFormat } from '../time/strftime.js';
+import type { Source } from './names.js';
+import { isUsersValue, NAMES, parseSource } from './names.js';
 
 // What stands between one pair of braces: a name, then filters.
-
-const DAYS = ['ds', 'ds_nodash'] as const;
-const DATES = [...DAYS, 'ts', 'ts_nodash', 'logical_date', 'data_interval_start', 'data_interval_end'] as const;
-export type DateName = (typeof DATES)[number];
-
-export type Source =
-  | { kind: 'date'; name: DateName }
-  | { kind: 'dagId' | 'taskId' }
-  | { kind: 'var'; name: string }
-  | { kind: 'param'; name: string; path: string[] }
-  | { kind: 'jobId' | 'state'; task: string }
-  | { kind: 'output'; task: string; path: string[] };
 
 /** A filter's argument. */
 export type Operand = Source | { kind: 'constant'; value: Json };
@@ -27,6 +17,7 @@ export type DateFilter =
   | { name: 'ds' | 'ds_nodash' | 'utc' }
   | { name: (typeof SHIFTS)[number]; amount: number }
   | { name: 'strftime'; format: string };
+export type ListFilter = { name: 'length' } | { name: 'join'; separator: string };
 export type Test = { name: Comparison; operand: Operand } | { name: 'not' };
 
 /** Its parts apply in the order in which they are listed here. */
@@ -37,14 +28,15 @@ export interface Expression {
   /** The argument of `default`. */
   fallback?: Operand;
   dateFilters: DateFilter[];
+  /** In place of date filters. */
+  listFilter?: ListFilter;
   tests: Test[];
   /** The last filter, if it says how the value is written. */
   writeAs?: 'identifier' | 'native';
 }
 
-const NAMES = `${DATES.join(', ')}, dag_id, task_id, params.NAME, vars.NAME, tasks.ID.state, tasks.ID.jobId and tasks.ID.output.FIELD`;
 const FILTERS =
-  "default(x), ds, ds_nodash, utc, add_minutes(n), add_hours(n), add_days(n), add_months(n), strftime('…'), eq(x), ne(x), gt(x), lt(x), not, identifier and native";
+  "default(x), ds, ds_nodash, utc, add_minutes(n), add_hours(n), add_days(n), add_months(n), strftime('…'), length, join(', '), eq(x), ne(x), gt(x), lt(x), not, identifier and native";
 export const ESCAPE_HINT = "For a literal {{, write {{ '{{' }}";
 
 export function invalid(message: string): Refusal {
@@ -67,11 +59,6 @@ export function parseExpression(written: string, inner: string): Expression {
   return expression;
 }
 
-export function startsWithOurName(inner: string): boolean {
-  const [root = ''] = /\w+/.exec(inner) ?? [];
-  return [...DATES, 'dag_id', 'task_id', 'params', 'vars', 'tasks'].includes(root);
-}
-
 /** Every name that the expression reads, its filters' arguments included. */
 export function sourcesOf({ source, fallback, tests }: Expression): Source[] {
   const operands = [source, fallback, ...tests.map((test) => ('operand' in test ? test.operand : undefined))];
@@ -79,10 +66,10 @@ export function sourcesOf({ source, fallback, tests }: Expression): Source[] {
 }
 
 /** Whether it comes to a date or an id, whose characters Relatch or a vendor chose, or to a value of any kind. */
-export function resultOf({ source, fallback, dateFilters, tests }: Expression): 'date' | 'id' | 'value' {
-  if (tests.length > 0) return 'value';
+export function resultOf({ source, fallback, dateFilters, listFilter, tests }: Expression): 'date' | 'id' | 'value' {
+  if (tests.length > 0 || listFilter) return 'value';
   if (source.kind === 'date' || dateFilters.length > 0) return 'date';
-  return !fallback && ['dagId', 'taskId', 'jobId'].includes(source.kind) ? 'id' : 'value';
+  return !fallback && ['dagId', 'taskId', 'runId', 'jobId'].includes(source.kind) ? 'id' : 'value';
 }
 
 function splitAtBars(text: string): string[] {
@@ -94,32 +81,8 @@ function splitAtBars(text: string): string[] {
   return parts.map((part) => part.trim());
 }
 
-/** `a.b[0]['c d']` as its four steps, or none if it is anything else. */
-function parsePath(text: string): string[] {
-  const dotted = `.${text}`;
-  const steps = [...dotted.matchAll(/\.([\w-]+)|\[(\d+)\]|\['([^']*)'\]|\["([^"]*)"\]/gy)];
-  if (steps.map((step) => step[0]).join('') !== dotted) return [];
-  return steps.map((step) => step[1] ?? step[2] ?? step[3] ?? step[4] ?? '');
-}
-
-function parseSource(text: string): Source | undefined {
-  const [root, name, ...path] = parsePath(text);
-  if (name === undefined) {
-    const date = DATES.find((known) => known === root);
-    if (date) return { kind: 'date', name: date };
-    if (root === 'dag_id') return { kind: 'dagId' };
-    return root === 'task_id' ? { kind: 'taskId' } : undefined;
-  }
-  if (root === 'params') return { kind: 'param', name, path };
-  if (root === 'vars' && path.length === 0) return { kind: 'var', name };
-  if (root !== 'tasks') return undefined;
-  const [field, ...rest] = path;
-  if (field === 'output') return { kind: 'output', task: name, path: rest };
-  return (field === 'jobId' || field === 'state') && rest.length === 0 ? { kind: field, task: name } : undefined;
-}
-
 function addFilter(expression: Expression, text: string): void {
-  const { written, source, dateFilters, tests, writeAs } = expression;
+  const { written, source, dateFilters, listFilter, tests, writeAs } = expression;
   if (writeAs) throw invalid(`${written} has a filter after ${writeAs}. Put ${writeAs} last`);
   const [, name = '', argument] = /^(\w+)\s*(?:\((.*)\))?$/s.exec(text) ?? [];
   const comparison = COMPARISONS.find((known) => known === name);
@@ -128,17 +91,23 @@ function addFilter(expression: Expression, text: string): void {
   else if (text === 'not') tests.push({ name: text });
   else if (comparison) tests.push({ name: comparison, operand: parseOperand(argument, name, written) });
   else if (name === 'default') {
-    if (expression.fallback || dateFilters.length + tests.length > 0) {
+    if (expression.fallback || listFilter || dateFilters.length + tests.length > 0) {
       throw invalid(`${written} has default after another filter. Put default first`);
     }
     expression.fallback = parseOperand(argument, name, written);
+  } else if (text === 'length' || name === 'join') {
+    if (!isUsersValue(source) || listFilter || dateFilters.length + tests.length > 0) {
+      throw invalid(`${written} applies ${name} to what is not a list`);
+    }
+    expression.listFilter =
+      name === 'join' ? { name, separator: parseSeparator(argument, written) } : { name: 'length' };
   } else {
     const filter = parseDateFilter(name, argument?.trim(), written);
     if (!filter) throw invalid(`${written} has the unknown filter "${text}". The filters are ${FILTERS}`);
-    if (['dagId', 'taskId', 'jobId', 'state'].includes(source.kind)) {
+    if (['dagId', 'taskId', 'runId', 'index', 'isLatest', 'jobId', 'state'].includes(source.kind)) {
       throw invalid(`${written} applies a date filter to an id. Remove the filter`);
     }
-    if (tests.length > 0 || dateFilters.at(-1)?.name === 'strftime') {
+    if (tests.length > 0 || listFilter || dateFilters.at(-1)?.name === 'strftime') {
       throw invalid(`${written} applies ${name} to what is no longer a date. Put ${name} earlier`);
     }
     dateFilters.push(filter);
@@ -158,6 +127,13 @@ function parseDateFilter(name: string, argument: string | undefined, written: st
   if (!shift) return undefined;
   if (/^[-+]?\d{1,5}$/.test(argument ?? '')) return { name: shift, amount: Number(argument) };
   throw invalid(`${written} needs a whole number of ${name.slice(4)}, of five digits at most, as in ${name}(-7)`);
+}
+
+function parseSeparator(argument: string | undefined, written: string): string {
+  const separator = quoted(argument?.trim() ?? '');
+  if (separator === undefined) throw invalid(`${written} needs a separator in straight quotes, as in join(', ')`);
+  // Jinja reads a backslash and an n as a line break, and that is what people write in a template literal.
+  return separator.replaceAll('\\n', '\n');
 }
 
 function quoted(text: string): string | undefined {

@@ -23,10 +23,11 @@ interface Language {
   isCommand?: boolean;
   isScript?: boolean;
   references?: RegExp;
+  escapeValue?: TemplateRules['escapeValue'];
 }
 
 export function fillOptions(options: JsonObject, rules: TemplateRules, filler: Filler): JsonObject {
-  const { sql, commands, scripts, references } = rules;
+  const { sql, commands, scripts, references, escapeValue } = rules;
   const walk = (value: Json, path: string, outer: Language): Json => {
     const language = commands?.includes(path) ? { ...outer, isCommand: true } : outer;
     if (typeof value === 'string') return fillString(value, path, language, filler);
@@ -42,25 +43,26 @@ export function fillOptions(options: JsonObject, rules: TemplateRules, filler: F
       dialect: sql?.fields.includes(key) ? sql.dialect : undefined,
       isScript: scripts?.includes(key),
       references,
+      escapeValue,
     }),
   );
 }
 
 function fillString(given: string, path: string, language: Language, filler: Filler): Json {
-  const { dialect, isCommand, isScript, references } = language;
+  const { dialect, isCommand, isScript, references, escapeValue } = language;
   let text = given;
   let at = 0;
   try {
     if (dialect) text = withoutComments(text, dialect);
     const { texts, slots } = parseTemplate(text, references);
     if (slots.length === 0) return texts.join('');
-    const placeOf = dialect?.places(texts) ?? (isCommand ? commandPlaces(texts) : textPlace);
+    const placeOf = dialect?.places(texts) ?? (isCommand ? commandPlaces(texts) : textPlaces(escapeValue));
     let filled = '';
     for (const [index, slot] of slots.entries()) {
       at = slot.at;
       const expression = parseSlot(slot, filler);
       if (isScript) checkInScript(expression);
-      if (expression.writeAs === 'native') {
+      if (expression.writeAs === 'native' && !escapeValue) {
         checkNative(expression, dialect !== undefined, slots.length === 1 && texts.join('').trim() === '');
         return filler.fill(expression, { write: asText });
       }
@@ -97,15 +99,20 @@ function checkNative({ written }: Expression, inSql: boolean, alone: boolean): v
 
 /** Dates and ids are Relatch's own, and hold nothing that a shell would run. */
 function checkInScript(expression: Expression): void {
-  if (sourcesOf(expression).every(({ kind }) => ['date', 'dagId', 'taskId'].includes(kind))) return;
+  if (
+    sourcesOf(expression).every(({ kind }) =>
+      ['date', 'dagId', 'taskId', 'runId', 'index', 'isLatest', 'lastSuccess'].includes(kind),
+    )
+  )
+    return;
   throw invalid(
     `${expression.written} could hold text that the shell would run. ` +
       `Pass it as environment: { VALUE: '${expression.written}' }, and write "$VALUE" in the command`,
   );
 }
 
-function textPlace({ written }: Expression): Place {
-  return { write: (value) => insideText(value, written) };
+function textPlaces(escapeValue = (text: string) => text): (expression: Expression) => Place {
+  return ({ written }) => ({ write: (value) => escapeValue(insideText(value, written)) });
 }
 
 function mapValues(object: JsonObject, change: (value: Json, key: string) => Json): JsonObject {

@@ -1,7 +1,10 @@
+import type { MappingSpec, TaskSpec } from '../dag/manifest.js';
 import { type Json, type JsonObject, own } from '../json.js';
 import type { TemplateRules } from './dialect.js';
 import { type Expression, sourcesOf } from './expression.js';
 import { fillOptions } from './fill.js';
+import type { Source } from './names.js';
+import { soleExpression } from './syntax.js';
 
 // The output of a job that never ran. It has each field that a later task reads, so that the rest of the dag can run.
 
@@ -16,8 +19,39 @@ export interface OutputRead {
   isDate: boolean;
 }
 
-/** What these options need of a task's output. A template with a `default` needs nothing. */
-export function outputReads(options: JsonObject, rules: TemplateRules, task: string): OutputRead[] {
+/** A list that is made up has this many elements. */
+const POSITIONS = ['0', '1'];
+
+/** What a task needs of the outputs of the tasks that pass `isMaker`. A template with a `default` needs nothing. */
+export function outputReads(
+  { options, conditions = [] }: Pick<TaskSpec, 'options' | 'conditions'>,
+  mapping: MappingSpec | undefined,
+  rules: TemplateRules,
+  isMaker: (name: string) => boolean,
+): OutputRead[] {
+  const whens = [...conditions, ...(mapping?.conditions ?? [])].map(({ when }) => when);
+  const expressions = [...expressionsIn(options, rules), ...expressionsIn({ whens }, {})];
+  const pathsOf = (source: Source): string[][] => {
+    if (source.kind === 'output' && isMaker(source.task)) return [source.path];
+    if (source.kind === 'outputs' && isMaker(source.task) && source.path.length > 1) return [source.path.slice(1)];
+    if (source.kind !== 'item' || typeof mapping?.list !== 'string') return [];
+    const list = soleExpression(mapping.list)?.source;
+    if (list?.kind === 'outputs' && isMaker(list.task)) return source.path.length > 0 ? [source.path] : [];
+    return list ? pathsOf(list).flatMap((path) => POSITIONS.map((at) => [...path, at, ...source.path])) : [];
+  };
+  const reads = expressions.flatMap((expression) =>
+    sourcesOf(expression).flatMap((source) => {
+      if (source === expression.source && expression.fallback) return [];
+      const paths = pathsOf(source).flatMap((path) =>
+        expression.listFilter ? POSITIONS.map((at) => [...path, at]) : [path],
+      );
+      return paths.map((path) => ({ path, isDate: expression.dateFilters.length > 0 }));
+    }),
+  );
+  return [...reads, ...pathsOf({ kind: 'item', path: [] }).map((path) => ({ path, isDate: false }))];
+}
+
+function expressionsIn(options: JsonObject, rules: TemplateRules): Expression[] {
   const expressions: Expression[] = [];
   fillOptions(options, rules, {
     fill(expression) {
@@ -25,13 +59,7 @@ export function outputReads(options: JsonObject, rules: TemplateRules, task: str
       return expression.written;
     },
   });
-  return expressions.flatMap((expression) =>
-    sourcesOf(expression).flatMap((source) => {
-      if (source.kind !== 'output' || source.task !== task) return [];
-      if (source === expression.source && expression.fallback) return [];
-      return { path: source.path, isDate: expression.dateFilters.length > 0 };
-    }),
-  );
+  return expressions;
 }
 
 /** The sample, with a value at each place that is read and that it lacks. */
@@ -50,9 +78,10 @@ function withField(object: JsonObject, [step, ...rest]: string[], value: Json): 
   return step === undefined ? object : { ...object, [step]: withValue(own(object, step), rest, value) };
 }
 
-function withValue(present: Json | undefined, path: string[], value: Json): Json {
+function withValue(given: Json | undefined, path: string[], value: Json): Json {
   const [step, ...rest] = path;
-  if (step === undefined) return present ?? value;
+  if (step === undefined) return given ?? value;
+  const present = typeof given !== 'object' && POSITIONS.includes(step) ? [] : given;
   if (!Array.isArray(present)) return withField(typeof present === 'object' && present ? present : {}, path, value);
   if (!/^\d+$/.test(step)) return present;
   const length = Math.max(present.length, Math.min(Number(step) + 1, LONGEST_LIST));

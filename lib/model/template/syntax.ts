@@ -1,7 +1,9 @@
 import { Refusal } from '../errors.js';
 import { type Json, textsIn } from '../json.js';
 import type { SqlDialect } from './dialect.js';
-import { ESCAPE_HINT, startsWithOurName } from './expression.js';
+import type { Expression } from './expression.js';
+import { ESCAPE_HINT, parseExpression } from './expression.js';
+import { startsWithOurName } from './names.js';
 
 // Where the templates are in a text.
 
@@ -111,4 +113,11 @@ export function withoutComments(sql: string, dialect: SqlDialect): string {
 
 function shorten(text: string): string {
   return text.length > 40 ? `${text.slice(0, 40)}...` : text;
+}
+
+/** The expression of a text that is one template and nothing else. */
+export function soleExpression(text: string): Expression | undefined {
+  const { texts, slots } = parseTemplate(text.trim());
+  const [slot] = slots;
+  return slot && slots.length === 1 && texts.join('') === '' ? parseExpression(slot.written, slot.inner) : undefined;
 }

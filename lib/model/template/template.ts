@@ -4,6 +4,7 @@ import { LIMITS } from '../limits.js';
 import type { TemplateRules } from './dialect.js';
 import { type Expression, sourcesOf } from './expression.js';
 import { fillOptions } from './fill.js';
+import type { Source } from './names.js';
 import { asText, evaluate, type TemplateValues } from './values.js';
 
 export type { TemplateValues };
@@ -13,10 +14,18 @@ export function renderOptions(options: JsonObject, rules: TemplateRules, values:
   return render(options, rules, values, () => false);
 }
 
-/** The options before there is a run: a template that reads another task stays as it is written. */
+/** The options before there is a run: a template that reads what is not known yet stays as it is written. */
 export function previewOptions(options: JsonObject, rules: TemplateRules, values: Omit<TemplateValues, 'tasks'>) {
-  const readsTask = (expression: Expression) => sourcesOf(expression).some((source) => 'task' in source);
-  return render(options, rules, { ...values, tasks: {} }, readsTask);
+  const known = { ...values, tasks: {} };
+  return render(options, rules, known, (expression) => !isKnown(expression, known));
+}
+
+export function isKnown(expression: Expression, values: TemplateValues): boolean {
+  const isUnknown = (source: Source) =>
+    'task' in source ||
+    ((source.kind === 'item' || source.kind === 'index' || source.kind === 'event') &&
+      values[source.kind] === undefined);
+  return !sourcesOf(expression).some(isUnknown);
 }
 
 function render(
@@ -31,7 +40,7 @@ function render(
     fill(expression, place) {
       if (stays(expression)) return expression.written;
       const value = evaluate(expression, values);
-      const filled = expression.writeAs === 'native' ? value : place.write(value);
+      const filled = expression.writeAs === 'native' && !rules.escapeValue ? value : place.write(value);
       filledLength += asText(filled).length;
       if (filledLength > filledBytes) throw tooLarge(filledBytes);
       return filled;

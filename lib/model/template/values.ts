@@ -1,21 +1,40 @@
+import { resolveId } from '../dag/ids.js';
 import { Refusal } from '../errors.js';
 import { type Json, type JsonObject, own } from '../json.js';
 import { LIMITS } from '../limits.js';
 import { compare, described, truthOf } from './compare.js';
 import { filteredDate, namedMoment, parseMoment } from './dates.js';
+import type { ListFilter } from './expression.js';
 import { type Expression, invalid, type Operand, type Test } from './expression.js';
+import type { Source } from './names.js';
 
 /** What a task's templates are filled from. Instants are epoch milliseconds. */
 export interface TemplateValues {
   dagId: string;
   taskId: string;
+  runId?: string;
+  /** The id of the group in which the template is written, whose tasks it may call by their short names. */
+  group?: string;
   timeZone: string;
   logicalDate: number;
   intervalStart: number;
   intervalEnd?: number;
+  isLatest?: boolean;
+  lastSuccess?: string;
   params: JsonObject;
   vars: Record<string, string>;
-  tasks: Record<string, { state?: string; jobId?: string; output?: JsonObject }>;
+  item?: Json;
+  index?: number;
+  event?: JsonObject;
+  /** By full id. Every task that the templates name has an entry, if only an empty one. */
+  tasks: Record<string, UpstreamValues>;
+}
+
+export interface UpstreamValues {
+  state?: string;
+  jobId?: string;
+  output?: JsonObject;
+  outputs?: (JsonObject | null)[];
 }
 
 type Found = { value: Json } | { missing: string };
@@ -36,17 +55,27 @@ export function insideText(value: Json, written: string): string {
   throw invalid(`${written} is null, which has no text. Add | default(x), or give it a value`);
 }
 
-function untested({ source, fallback, dateFilters, written }: Expression, values: TemplateValues): Json {
+function untested({ source, fallback, dateFilters, listFilter, written }: Expression, values: TemplateValues): Json {
   if (source.kind === 'date') return filteredDate(namedMoment(source.name, values), dateFilters, written);
   const found = lookUp(source, values);
   const isAbsent = 'missing' in found || found.value === null;
   const value = required(fallback && isAbsent ? fallback : source, values, written);
+  if (listFilter) return applyListFilter(value, listFilter, written);
   if (dateFilters.length === 0) return value;
   const moment = parseMoment(insideText(value, written).trim(), values.timeZone);
   if (!(moment instanceof Refusal)) return filteredDate(moment, dateFilters, written);
-  // The cause quotes the value, and an output's must not reach an alert.
-  const cause = source.kind === 'output' ? '' : `. ${moment.message}`;
+  // The cause quotes the value, and users' data must not reach an alert.
+  const cause = source.kind === 'param' || source.kind === 'var' ? `. ${moment.message}` : '';
   throw invalid(`${written} has a date filter, so its value must look like 2026-03-01 or 2026-03-01T05:00:00Z${cause}`);
+}
+
+function applyListFilter(value: Json, filter: ListFilter, written: string): Json {
+  if (filter.name === 'length' && typeof value === 'string') return [...value].length;
+  if (filter.name === 'length' && typeof value === 'object' && value !== null) return Object.keys(value).length;
+  if (filter.name === 'join' && Array.isArray(value)) {
+    return value.map((element) => insideText(element, `an element of ${written}`)).join(filter.separator);
+  }
+  throw invalid(`${written} applies ${filter.name} to ${shapeOf(value)}, which is not a list`);
 }
 
 function applyTest(value: Json, test: Test, values: TemplateValues, written: string): boolean {
@@ -72,22 +101,41 @@ function lookUp(operand: Operand, values: TemplateValues): Found {
       return { value: filteredDate(namedMoment(operand.name, values), [], operand.name) };
     case 'dagId':
     case 'taskId':
-      return { value: values[operand.kind] };
+    case 'runId':
+    case 'index':
+    case 'isLatest':
+      return { value: values[operand.kind] ?? null };
+    case 'lastSuccess':
+      return values.lastSuccess ? { value: values.lastSuccess } : { missing: 'no earlier run has succeeded' };
+    case 'item':
+      return descend(values.item ?? null, operand.path);
+    case 'event':
+      return values.event ? descend(values.event, operand.path) : { missing: 'no event started this run' };
     case 'var':
       return descend(values.vars, [operand.name]);
     case 'param':
       return descend(values.params, [operand.name, ...operand.path]);
     case 'state':
     case 'jobId':
-    case 'output': {
-      const value = own(values.tasks, operand.task)?.[operand.kind];
-      if (operand.kind === 'output') checkWhole(operand.task, own(values.tasks, operand.task)?.output, operand.path);
-      if (value !== undefined) return descend(value, operand.kind === 'output' ? operand.path : []);
-      return {
-        missing: `task "${operand.task}" has no ${operand.kind === 'jobId' ? 'job' : operand.kind} in this run`,
-      };
-    }
+    case 'output':
+    case 'outputs':
+      return lookUpTask(operand, values);
   }
+}
+
+function lookUpTask(source: Extract<Source, { task: string }>, { group, tasks }: TemplateValues): Found {
+  const id = resolveId(source.task, group, (each) => Object.hasOwn(tasks, each));
+  const task = id === undefined ? undefined : tasks[id];
+  const path = 'path' in source ? source.path : [];
+  if (source.kind === 'output') checkWhole(source.task, task?.output, path);
+  if (source.kind === 'outputs') {
+    const [index, ...inOutput] = path;
+    const read = (index === undefined ? task?.outputs : [task?.outputs?.[Number(index)]]) ?? [];
+    for (const output of read) checkWhole(source.task, output ?? undefined, inOutput);
+  }
+  const value = task?.[source.kind];
+  if (value !== undefined) return descend(value, path);
+  return { missing: `task "${source.task}" has no ${source.kind === 'jobId' ? 'job' : source.kind} in this run` };
 }
 
 /** A query's rows and a sensor's keys are cut to limits of their own. */
@@ -126,7 +174,7 @@ function descend(root: Json, path: string[]): Found {
   let value = root;
   for (const step of path) {
     const next = child(value, step);
-    if (next === undefined) return { missing: `there is no "${step}" in ${describe(value)}` };
+    if (next === undefined) return { missing: `there is no "${step}" in ${shapeOf(value)}` };
     value = next;
   }
   return { value };
@@ -137,7 +185,7 @@ function child(value: Json, step: string): Json | undefined {
   return typeof value === 'object' && value !== null ? own(value, step) : undefined;
 }
 
-function describe(value: Json): string {
+export function shapeOf(value: Json): string {
   if (Array.isArray(value)) return `a list of ${value.length}`;
   if (value === null) return 'null';
   return typeof value === 'object' ? `{${Object.keys(value).slice(0, 20).join(', ')}}` : `a ${typeof value}`;

@@ -1,7 +1,10 @@
+import { isItem } from '../../model/dag/ids.js';
 import type { BackfillRecord } from '../../model/format/backfill-record.js';
 import type { RunKey, TaskKey } from '../../model/format/common.js';
 import { isStillWaiting, runEndQueue } from '../../model/job/wait-queues.js';
 import { runName } from '../../model/run/ids.js';
+import { asItemOf } from '../../model/run/items.js';
+import { membersOf } from '../../model/run/nodes.js';
 import { type JobsAtStop, jobsAtStop, planOfTaskCancel, type TaskCancelPlan } from '../../model/run/plan.js';
 import { taskStatesOf } from '../../model/run/run.js';
 import { isOver } from '../../model/run/states.js';
@@ -9,7 +12,7 @@ import { isRetired } from '../../model/run/tries.js';
 import { getNextRun, getRun } from '../../store/runs.js';
 import type { Table } from '../../store/table.js';
 import { getTask, listTasks } from '../../store/tasks.js';
-import { requireRun } from '../../store/views.js';
+import { readTaskToCancel, requireRun } from '../../store/views.js';
 import { listWaiters } from '../../store/waiters.js';
 
 export interface CancelPlan extends JobsAtStop {
@@ -23,7 +26,10 @@ export async function readCancelPlan(table: Table, key: RunKey): Promise<CancelP
 }
 
 export async function readTaskCancelPlan(table: Table, key: TaskKey, now: number): Promise<TaskCancelPlan> {
-  return planOfTaskCancel(await requireRun(table, key), key.task, await getTask(table, key), now);
+  const run = await requireRun(table, key);
+  const { id, stored, list } = await readTaskToCancel(table, run, key.task);
+  const plan = planOfTaskCancel(run, id, asItemOf(list, stored), now);
+  return isItem(id) || plan.stops.length === 0 ? plan : { ...plan, stops: membersOf(run, id) };
 }
 
 export interface MarkPlan {

@@ -14,11 +14,11 @@ export async function readRendered(
   request: Pick<RunRequest, 'date' | 'params'> & { dag: string },
   stack: DeployedStack,
 ): Promise<RenderDocument> {
-  const { dag, logicalDate } = await planStart(stack, { ...request, requestId: 'render' }, 'period');
+  const { dag, runId, logicalDate } = await planStart(stack, { ...request, requestId: 'render' }, 'period');
   const { params = {} } = request;
   const tasks = {};
   for (let from: number | undefined = 0; from !== undefined; ) {
-    const asked: RenderRequest = { op: 'render', dag, logicalDate, params, from };
+    const asked: RenderRequest = { op: 'render', dag, runId, logicalDate, params, from };
     const page = renderedTasksSchema.parse(await stack.aws.ask('job', asked));
     Object.assign(tasks, page.tasks);
     from = page.next;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { defineConnector, type Submitted } from '../../connectors/connector.js';
 import { ancestorsOf } from '../../model/dag/graph.js';
+import { indexOf, nodeIdOf } from '../../model/dag/ids.js';
 import { TRIGGER_DAG } from '../../model/dag/kinds.js';
 import type { Dag } from '../../model/dag/manifest.js';
 import { type TriggerDagOptions, triggerDagSchema } from '../../model/dag/other-dags.js';
@@ -12,10 +13,12 @@ import { dispatchRequest, runEndQueue } from '../../model/job/wait-queues.js';
 import type { JsonObject } from '../../model/json.js';
 import { calendarOf, type Period, periodAt, periodOfRun } from '../../model/run/calendar.js';
 import { isKeyedRunId, keyedRunId } from '../../model/run/ids.js';
+import { idSeenBy } from '../../model/run/nodes.js';
 import { type NewRun, runOfPeriod, startedRun } from '../../model/run/run.js';
 import { isOver } from '../../model/run/states.js';
 import {
   beganBefore,
+  needsPerson,
   staleRunError,
   statusOfTriggered,
   type Trigger,
@@ -27,12 +30,12 @@ import { findPeriod } from '../../store/periods.js';
 import { findDate } from '../../store/run-dates.js';
 import { getRun } from '../../store/runs.js';
 import { wasStartedBy } from '../../store/start-targets.js';
-import { getTasks, listTasks } from '../../store/tasks.js';
+import { getTasks, listTasksAndItems } from '../../store/tasks.js';
 import { requireRun } from '../../store/views.js';
 import type { WakingContext } from '../context.js';
 import type { RuntimeConnector } from '../job/vendors.js';
 import { admit, readSlots, withActiveBackfill } from '../run/dag-slots.js';
-import { markStopping } from '../run/stop.js';
+import { markStopping } from '../run/mark-stopping.js';
 
 interface Request extends RunKey, Trigger {
   logicalDate: string;
@@ -46,7 +49,12 @@ interface Request extends RunKey, Trigger {
 /** The run ends only after its tasks' own cancels, of which the longest is given 20 minutes. */
 const CANCEL_SECONDS = 30 * 60;
 
-const options = triggerDagSchema.extend({ origin: originSchema, rerun: z.boolean(), followed: z.string().optional() });
+const options = triggerDagSchema.extend({
+  origin: originSchema,
+  rerun: z.boolean(),
+  followed: z.string().optional(),
+  itemKey: z.string().optional(),
+});
 
 /**
  * The connector whose vendor is Relatch's own table, so that the job rule gives `triggerDag` its retries, timeout and
@@ -58,11 +66,11 @@ export function triggerConnector(context: WakingContext): RuntimeConnector {
     name: TRIGGER_DAG,
     options,
     cancelSeconds: CANCEL_SECONDS,
-    async prepare({ dag, date, key, runParams: params, ...trigger }) {
+    async prepare({ dag, date, key, runParams: params, itemKey, ...trigger }) {
       const run = await runToTrigger(
         context,
         deployment.requireDag(dag),
-        { date, key: key?.toString() },
+        { date, key: key?.toString() ?? itemKey },
         trigger.origin,
       );
       return { kind: 'ready', request: { dag, ...run, params, ...trigger } };
@@ -77,7 +85,11 @@ export function triggerConnector(context: WakingContext): RuntimeConnector {
     },
     async status({ request }, { key }) {
       const run = await getRun(table, request);
-      return statusOfTriggered(run, run?.state === 'failed' ? await listTasks(table, run) : [], key);
+      return statusOfTriggered(
+        run,
+        run?.state === 'failed' ? await listTasksAndItems(table, run, needsPerson) : [],
+        key,
+      );
     },
     async cancel({ request }, { key }) {
       await retryOnConflict(async () => {
@@ -159,10 +171,15 @@ function busy(message: string): Submitted {
 
 /** Whether the run began its work before the triggering task's upstream tasks had ended. */
 async function missedUpstream({ table }: WakingContext, run: RunRecord, origin: Origin): Promise<boolean> {
-  const { graph } = await requireRun(table, origin);
-  const ids = [...(ancestorsOf(graph).get(origin.task) ?? [])];
+  const own = await requireRun(table, origin);
+  const ids = [...(ancestorsOf(own.graph).get(nodeIdOf(origin.task)) ?? [])].map((id) =>
+    idSeenBy(own, origin.task, id),
+  );
   if (ids.length === 0) return false;
-  const [tasks, upstream] = await Promise.all([listTasks(table, run), getTasks(table, origin, ids)]);
+  const [tasks, upstream] = await Promise.all([
+    listTasksAndItems(table, run, ({ task }) => indexOf(task) === 0),
+    getTasks(table, origin, ids),
+  ]);
   return beganBefore(
     run,
     tasks,

@@ -1,3 +1,4 @@
+import { indexOf } from '../../model/dag/ids.js';
 import type { JobState } from '../../model/format/payloads.js';
 import type { TaskRecord } from '../../model/format/task-record.js';
 import type { JobStatus } from '../../model/job/answers.js';
@@ -81,6 +82,9 @@ export async function resumeJob(context: JobContext, task: TaskRecord, job: Live
   return 'answer' in asked ? { task, wait: 'poll' } : onNoAnswer(task, asked.failure, context.now());
 }
 
+/** All the items of a task share its history, and the first few fill it. */
+const ITEMS_TIMED = 16;
+
 /**
  * Notes how long a job took, but only one that this execution saw running: after a crash, nobody knows when it ended.
  */
@@ -88,6 +92,7 @@ export async function recordDuration(context: JobContext, task: TaskRecord, stat
   const { activeAt } = state;
   const { attempt, settings } = task;
   if (attempt?.outcome !== 'succeeded' || attempt.attached || settings.pollSeconds !== undefined) return;
+  if ((indexOf(task.task) ?? 0) >= ITEMS_TIMED) return;
   if (activeAt === undefined || activeAt < attempt.startedAt) return;
   const woken = wasEndAnnounced(state, context.now()) || undefined;
   const noticedSeconds = (context.now() - attempt.startedAt) / SECOND;

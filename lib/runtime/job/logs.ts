@@ -1,19 +1,20 @@
 import { readSecrets } from '../../connectors/code/secrets.js';
 import { readLines } from '../../connectors/logs/read.js';
+import { isItem, itemId } from '../../model/dag/ids.js';
 import { hasLog } from '../../model/dag/kinds.js';
-import { checkTaskId } from '../../model/dag/manifest.js';
-import { errorInfo, Refusal } from '../../model/errors.js';
+import { findSpec } from '../../model/dag/manifest.js';
+import { errorInfo, Refusal, refusal } from '../../model/errors.js';
 import type { PastAttempt } from '../../model/format/attempt.js';
 import { ENGINE_VARIABLE } from '../../model/format/code.js';
 import type { LogPage, LogPlace, LogsRequest } from '../../model/format/logs.js';
 import type { TaskRecord } from '../../model/format/task-record.js';
 import { Hider } from '../../model/hiding.js';
-import { taskStateIn } from '../../model/run/run.js';
+import { remedy } from '../../model/remedies.js';
+import { isMapped } from '../../model/run/nodes.js';
 import { isOver } from '../../model/run/states.js';
 import { MINUTE, SECOND } from '../../model/time/time.js';
 import { getCodeClaim } from '../../store/code-claims.js';
-import { getTask } from '../../store/tasks.js';
-import { requireRun } from '../../store/views.js';
+import { readNamedTask, requireRun } from '../../store/views.js';
 import { secretReader, type VendorContext } from './vendors.js';
 
 /** ECS sends lines every five seconds, and CloudWatch takes a moment to show them. */
@@ -22,9 +23,13 @@ const ARRIVAL_TIME = 15 * SECOND;
 /** A page of one attempt's lines. Where they are comes from the table, so a caller can reach no other log. */
 export async function readLogPage(context: VendorContext, request: LogsRequest): Promise<LogPage> {
   const { table, now } = context;
-  const [run, task] = await Promise.all([requireRun(table, request), getTask(table, request)]);
-  checkTaskId(run.dag, run.graph, request.task);
-  const hasEnded = isOver(taskStateIn(run, task));
+  const run = await requireRun(table, request);
+  const { stored: task, state } = await readNamedTask(table, run, request.task);
+  if (isMapped(run, request.task) && !isItem(request.task)) {
+    const first = remedy('For that of the first', 'showLog', { ...run, task: itemId(request.task, 0) });
+    throw refusal('InvalidInput', `Task "${request.task}" is mapped, and each of its items has its own log.`, first);
+  }
+  const hasEnded = isOver(state);
   const attempt = findAttempt(task, request, hasEnded);
   const place = attempt && (attempt.log ?? (await placeInClaim(context, attempt)));
   if (!place) checkHasLogs(context, request);
@@ -61,7 +66,7 @@ async function placeInClaim({ table }: VendorContext, { jobId, outcome }: PastAt
 }
 
 function checkHasLogs({ deployment }: VendorContext, { dag, task }: LogsRequest): void {
-  const connector = deployment.dag(dag)?.tasks.find(({ id }) => id === task)?.connector;
+  const connector = findSpec(deployment.dag(dag), task)?.connector;
   if (connector === undefined || hasLog(connector)) return;
   const message = `Task "${task}" runs no code of yours, so Relatch has no log of it. Its job's page has the vendor's own.`;
   throw new Refusal('InvalidInput', message);

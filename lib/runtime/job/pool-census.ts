@@ -1,6 +1,8 @@
+import { nodeIdOf } from '../../model/dag/ids.js';
 import { forEach } from '../../model/each.js';
 import type { RunKey, TaskKey } from '../../model/format/common.js';
 import type { PoolCensus, PoolHolder } from '../../model/format/pools.js';
+import { mayHaveJob } from '../../model/job/attempts.js';
 import { isCensusDue, isCensusFinal, lacksPoolSlot, poolHolderOf, withPoolSlot } from '../../model/job/pools.js';
 import { own } from '../../model/json.js';
 import { getActiveBackfill } from '../../store/backfills.js';
@@ -8,7 +10,7 @@ import { ignoreConflict, retryOnConflict } from '../../store/conflicts.js';
 import { getDagState } from '../../store/dags.js';
 import { getCensus, listHolders, listUnfollowedHolders, putCensus, removeCensus } from '../../store/pools.js';
 import type { Table } from '../../store/table.js';
-import { getTask, listTasks } from '../../store/tasks.js';
+import { getTask, listTasksAndItems } from '../../store/tasks.js';
 import type { Deployed, WakingContext } from '../context.js';
 import { save } from './save.js';
 
@@ -22,7 +24,9 @@ const finalCensus = new WeakMap<Deployed, PoolCensus>();
 const hasSeenLayout = new WeakSet<Deployed>();
 
 function poolOf(deployment: Deployed, { dag, task }: TaskKey): string | undefined {
-  const spec = deployment.dag(dag)?.tasks.find(({ id, renamedFrom }) => id === task || renamedFrom?.includes(task));
+  const spec = deployment
+    .dag(dag)
+    ?.tasks.find(({ id, renamedFrom = [] }) => [id, ...renamedFrom].includes(nodeIdOf(task)));
   return spec?.kind.is === 'job' ? spec.settings.pool : undefined;
 }
 
@@ -84,7 +88,7 @@ async function giveSlotsToRunningJobs(context: WakingContext): Promise<PoolCensu
   const runs: RunKey[] = [];
   await forEach(pooled, async ({ id }) => runs.push(...(await listRunningRuns(table, id))));
   await forEach(runs, async (run) => {
-    const tasks = await listTasks(table, run);
+    const tasks = await listTasksAndItems(table, run, mayHaveJob);
     keys.push(...tasks.filter((task) => lacksPoolSlot(task, poolOf(deployment, task))));
   });
 

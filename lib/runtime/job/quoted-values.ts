@@ -1,9 +1,11 @@
+import { findSpec } from '../../model/dag/manifest.js';
+import { Refusal } from '../../model/errors.js';
 import type { TaskRecord } from '../../model/format/task-record.js';
 import type { Json } from '../../model/json.js';
 import { errorMessagesOf, valuesQuotedBy } from '../../model/redaction.js';
-import { getUpstream } from '../../store/outputs.js';
 import { getRun } from '../../store/runs.js';
 import type { Context } from '../context.js';
+import { upstreamValues } from './upstream.js';
 
 /** Notes which values from other tasks the task's errors quote, so that they can be cut before they leave the table. */
 export async function withQuotedValues(context: Context, task: TaskRecord, before: TaskRecord | undefined) {
@@ -13,10 +15,19 @@ export async function withQuotedValues(context: Context, task: TaskRecord, befor
   return { ...task, quotedValues: quoted.length > 0 ? quoted : undefined };
 }
 
-/** The outputs that its templates read, and the params of a triggered run, which may come from outputs too. */
-async function handedTo({ deployment, table }: Context, task: TaskRecord): Promise<Json> {
-  const dag = deployment.dag(task.dag);
-  const upstream = await getUpstream(table, task, dag?.tasks.find(({ id }) => id === task.task)?.uses.tasks ?? []);
-  const run = Object.keys(dag?.params ?? {}).length > 0 ? await getRun(table, task) : undefined;
-  return [upstream.map((each) => each.output ?? null), run?.start.origin ? run.params : null];
+/** Its item, the outputs that its templates read, and the params of a triggered run, which may come from outputs too. */
+async function handedTo(context: Context, task: TaskRecord): Promise<Json> {
+  const dag = context.deployment.dag(task.dag);
+  const uses = task.items ? undefined : findSpec(dag, task.task)?.uses;
+  const mayHaveValues = Boolean(uses?.tasks.length) || Object.keys(dag?.params ?? {}).length > 0;
+  const run = mayHaveValues ? await getRun(context.table, task) : undefined;
+  const read = run && uses && (await upstreamValues(context, run, task.task, uses).catch(ignoreRefusal));
+  const outputs = Object.values(read ?? {}).map(({ output, outputs }) => output ?? outputs ?? null);
+  return [task.item?.value ?? null, outputs, run?.start.origin ? run.params : null];
+}
+
+/** What was too large to read has been handed to nobody. */
+function ignoreRefusal(error: unknown): undefined {
+  if (error instanceof Refusal) return undefined;
+  throw error;
 }

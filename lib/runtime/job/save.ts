@@ -13,19 +13,21 @@ import { withQuotedValues } from './quoted-values.js';
 
 /**
  * Stores the task, if it has changed, with the alerts that the change is due. It then logs the change, and wakes the
- * tasks that it unblocks. `ofRun` is a check of the run, or a change to it, that must be part of the same write.
+ * tasks that it unblocks. `alongside` must be part of the same write, as a check of the run must.
  */
-export async function save(context: WakingContext, task: TaskRecord, before: StoredTask | undefined, ofRun?: Change) {
+export async function save(
+  context: WakingContext,
+  task: TaskRecord,
+  before: StoredTask | undefined,
+  ...alongside: Change[]
+) {
   if (before && sameRecord(task, before)) return before;
   const ending = isOver(task.state)
     ? { endedAt: task.endedAt ?? context.now(), launch: undefined }
     : { endedAt: undefined };
   const quoting = await withQuotedValues(context, { ...task, ...ending }, before);
   const { task: noted, alerts } = await raiseForTask(context, quoting, before);
-  const saved = await saveTask(context.table, noted, before, context.now(), [
-    ...putCopies(alerts),
-    ...(ofRun ? [ofRun] : []),
-  ]);
+  const saved = await saveTask(context.table, noted, before, context.now(), [...putCopies(alerts), ...alongside]);
   reportChange(context.report, saved, before);
   await releaseWaiters(context, saved, before);
   if (alerts.topic) await context.wake([alertRequest(alerts.topic.id)]);

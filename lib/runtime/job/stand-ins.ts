@@ -4,7 +4,9 @@ import { type AttemptOf, type Connector, defineConnector, type JobStatus } from 
 import { lasting } from '../../connectors/connector-error.js';
 import { RUN_PYTHON, RUN_PYTHON_ON_LAMBDA } from '../../connectors/programs/options.js';
 import { templateRules } from '../../connectors/template-rules.js';
+import { groupOf, nodeIdOf, resolveId } from '../../model/dag/ids.js';
 import type { Dag } from '../../model/dag/manifest.js';
+import { findSpec, mappingOf } from '../../model/dag/manifest.js';
 import { madeUpOutput, type OutputRead, outputReads } from '../../model/template/made-up-output.js';
 import { SECOND } from '../../model/time/time.js';
 import { getTask } from '../../store/tasks.js';
@@ -50,7 +52,8 @@ function polledEverySecond(dag: Dag): Dag {
 
 /** It fills in and checks a task's options as the real connector does, and sends nothing. */
 function standInFor(connector: Connector, context: Wiring): Connector {
-  const { name, options, sqlFields, sqlDialect, commandFields, scriptFields, references, sampleOutput } = connector;
+  const { name, options, sqlFields, sqlDialect, commandFields, scriptFields, references, escapeValue, sampleOutput } =
+    connector;
   return defineConnector<unknown, { options: unknown; for: AttemptOf }, unknown>({
     name,
     options,
@@ -59,6 +62,7 @@ function standInFor(connector: Connector, context: Wiring): Connector {
     commandFields,
     scriptFields,
     references,
+    escapeValue,
     credentials: z.unknown(),
     async prepare(filled, call) {
       if (!call.for) throw lasting('InvalidOptions', 'A stand-in job must be run for a task.');
@@ -82,15 +86,15 @@ function standInFor(connector: Connector, context: Wiring): Connector {
 }
 
 /** What the dag's other tasks read of this job's output, directly or through a task that waits for the job. */
-async function readsOf({ deployment, connector }: Wiring, { dag, task }: AttemptOf): Promise<OutputRead[]> {
-  const tasks = deployment.dag(dag)?.tasks ?? [];
-  const watchers = tasks.filter(({ kind }) => kind.is === 'watch' && kind.jobOf === task);
+async function readsOf({ deployment, connector }: Wiring, attempt: AttemptOf): Promise<OutputRead[]> {
+  const [dag, task] = [deployment.requireDag(attempt.dag), nodeIdOf(attempt.task)];
+  const watchers = dag.tasks.filter(({ kind }) => kind.is === 'watch' && kind.jobOf === task);
+  const makers = [task, ...watchers.map(({ id }) => id)];
   const reads: OutputRead[] = [];
-  for (const id of [task, ...watchers.map((watcher) => watcher.id)]) {
-    for (const reader of tasks.filter(({ uses }) => uses.tasks.includes(id))) {
-      const rules = templateRules((await connector(reader.connector)) ?? {});
-      reads.push(...outputReads(reader.options, rules, id), ...outputReads({ when: reader.when ?? '' }, {}, id));
-    }
+  for (const reader of dag.tasks) {
+    const rules = templateRules((await connector(reader.connector)) ?? {});
+    const idOf = (name: string) => resolveId(name, groupOf(reader.id), (id) => findSpec(dag, id) !== undefined);
+    reads.push(...outputReads(reader, mappingOf(dag, reader), rules, (name) => makers.includes(idOf(name) ?? '')));
   }
   return reads;
 }

@@ -115,7 +115,7 @@ function store({ context, run }: Step, transition: Transition, before: StoredTas
   const waiting = why?.queue && backfillBehind(run) ? { ...why, ofBackfill: true } : why;
   // A person may have stopped the run since it was read. Their stop would not know of this job, so the write that
   // permits a send fails if the run has changed.
-  return save(context, { ...task, waiting }, before, call === 'send' ? checkRun(run) : undefined);
+  return save(context, { ...task, waiting }, before, ...(call === 'send' ? [checkRun(run)] : []));
 }
 
 async function joinQueueOf({ table }: JobContext, task: TaskRecord): Promise<boolean> {

@@ -1,32 +1,28 @@
 import { ConnectorError } from '../../connectors/connector-error.js';
+import { groupOf, indexOf } from '../../model/dag/ids.js';
 import type { Dag, TaskSpec } from '../../model/dag/manifest.js';
 import { errorInfo, Refusal } from '../../model/errors.js';
+import type { RunKey } from '../../model/format/common.js';
 import type { RunRecord } from '../../model/format/run-record.js';
 import type { TaskRecord } from '../../model/format/task-record.js';
 import { capError } from '../../model/job/attempts.js';
 import { calendarOf } from '../../model/run/calendar.js';
-import { taskStateIn } from '../../model/run/run.js';
-import { isSuperseded } from '../../model/run/tries.js';
+import { dateOfRun } from '../../model/run/ids.js';
+import { nextTick } from '../../model/run/schedule.js';
 import { whyUnmet } from '../../model/template/condition.js';
 import type { TemplateValues } from '../../model/template/template.js';
+import type { Uses } from '../../model/template/uses.js';
 import { getBackfill } from '../../store/backfills.js';
-import { getUpstream } from '../../store/outputs.js';
+import { getLastSuccess } from '../../store/runs.js';
+import type { Context } from '../context.js';
+import { upstreamValues } from './upstream.js';
 import { readVars } from './vars.js';
 import type { JobContext } from './vendors.js';
 
-export async function applyCondition(
-  context: JobContext,
-  { dag, spec }: { dag: Dag; spec: TaskSpec },
-  run: RunRecord,
-  task: TaskRecord,
-  when: string,
-): Promise<TaskRecord> {
-  const values = await templateValues(context, dag, spec, run);
+/** Gives the task as `decide` leaves it, or as failed if a template cannot be filled. */
+export async function failIfUnfillable(task: TaskRecord, decide: () => Promise<TaskRecord>): Promise<TaskRecord> {
   try {
-    const skippedBecause = whyUnmet(when, { ...values, vars: await readVars(context, spec.uses.vars) });
-    return skippedBecause === undefined
-      ? { ...task, conditionMet: true }
-      : { ...task, state: 'skipped', skippedBecause };
+    return await decide();
   } catch (error) {
     const isLasting = error instanceof Refusal || (error instanceof ConnectorError && error.persistence !== 'passing');
     if (!isLasting) throw error;
@@ -34,30 +30,56 @@ export async function applyCondition(
   }
 }
 
+/** One task of one run, as the deployed dag has it. */
+export interface TaskInRun {
+  dag: Dag;
+  spec: TaskSpec;
+  run: RunRecord;
+  task: TaskRecord;
+}
+
+export function applyConditions(context: JobContext, given: TaskInRun): Promise<TaskRecord> {
+  const { spec, task } = given;
+  return failIfUnfillable(task, async () => {
+    const values = { ...(await templateValues(context, given)), vars: await readVars(context, spec.uses.vars) };
+    const skippedBecause = whyUnmet(spec.conditions ?? [], values);
+    return skippedBecause === undefined
+      ? { ...task, conditionMet: true }
+      : { ...task, state: 'skipped', skippedBecause };
+  });
+}
+
 /** What the task's templates are filled from, but for the vars, whose reading can fail. */
 export async function templateValues(
   context: JobContext,
-  dag: Dag,
-  spec: TaskSpec,
-  run: RunRecord,
+  { dag, spec, run, task }: TaskInRun,
+  uses = spec.uses,
 ): Promise<Omit<TemplateValues, 'vars'>> {
-  const logicalDate = Date.parse(run.logicalDate);
-  const upstream = (await getUpstream(context.table, run, spec.uses.tasks)).flatMap((task) => {
-    if (isSuperseded(run, task)) return [];
-    const jobId = task.attempt?.generation === task.tryId.generation ? task.attempt.jobId : undefined;
-    return [[task.task, { state: taskStateIn(run, task), jobId, output: task.output }] as const];
-  });
   const { timeZone, intervalStart, intervalEnd } =
     run.calendar ?? calendarOf((await planOf(context, run)) ?? dag, run.logicalDate);
   return {
     dagId: dag.id,
     taskId: spec.id,
+    runId: run.runId,
+    group: groupOf(spec.id),
     timeZone,
-    logicalDate,
+    logicalDate: Date.parse(run.logicalDate),
     intervalStart,
     intervalEnd,
+    ...(await standingOf(context, dag, run, uses)),
     params: { ...dag.params, ...run.params, ...spec.params },
-    tasks: Object.fromEntries(upstream),
+    item: task.item?.value,
+    index: indexOf(task.task),
+    tasks: await upstreamValues(context, run, task.task, uses),
+  };
+}
+
+/** Where a run stands among the others of its dag, as far as the templates ask. */
+export async function standingOf(context: Pick<Context, 'table' | 'now'>, dag: Dag, run: RunKey, uses: Uses) {
+  const later = uses.isLatest && nextTick(dag, Date.parse(dateOfRun(run.runId)));
+  return {
+    isLatest: uses.isLatest && (later ?? Number.POSITIVE_INFINITY) > context.now(),
+    lastSuccess: uses.lastSuccess && (await getLastSuccess(context.table, run))?.logicalDate,
   };
 }
 

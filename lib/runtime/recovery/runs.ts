@@ -1,6 +1,7 @@
+import { isItem } from '../../model/dag/ids.js';
 import type { RunKey } from '../../model/format/common.js';
 import { REPLACED } from '../../model/format/payloads.js';
-import { mayHaveJob } from '../../model/job/attempts.js';
+import { mayHaveJobs } from '../../model/job/attempts.js';
 import { LANES } from '../../model/run/lanes.js';
 import { DEPLOYING } from '../../model/run/ready.js';
 import { type ExecutionHealth, givenUp, isRestartDue } from '../../model/run/restarts.js';
@@ -8,13 +9,13 @@ import { isOver } from '../../model/run/states.js';
 import { ignoreConflict, retryOnConflict } from '../../store/conflicts.js';
 import { listQueued } from '../../store/dags.js';
 import { getRun, putRun, type StoredRun } from '../../store/runs.js';
-import { listTasks } from '../../store/tasks.js';
+import { listTasks, listTasksAndItems } from '../../store/tasks.js';
 import type { ControlContext } from '../context.js';
 import { save } from '../job/save.js';
 import { type AdvanceOptions, advanceRun } from '../run/advance.js';
 import { closeRun } from '../run/close.js';
 import { launchRun, readHealth, stopTaskExecution, withLaunch } from '../run/launch.js';
-import { markStopping } from '../run/stop.js';
+import { markStopping } from '../run/mark-stopping.js';
 
 const DAG_REMOVED = {
   name: 'DagRemoved',
@@ -75,15 +76,20 @@ async function endRunOfRemovedDag(context: ControlContext, run: StoredRun, healt
   if (isLive && context.now() - (run.execution?.since ?? 0) < DEPLOYING) return;
   // A machine is deleted only once its executions have ended, so one that is waiting would hold up the deployment.
   if (run.execution && isLive) await context.executions.stop(run.execution.arn, DAG_REMOVED.message, REPLACED);
-  const tasks = await listTasks(context.table, run);
+  const tasks = await listTasksAndItems(context.table, run, ({ state }) => !isOver(state));
   for (const [index, task] of tasks.entries()) {
     if (isOver(task.state)) continue;
-    const ended = mayHaveJob(task) ? givenUp(task, DAG_REMOVED) : { ...task, state: 'cancelled' as const };
+    const ended = mayHaveJobs(task) ? givenUp(task, DAG_REMOVED) : { ...task, state: 'cancelled' as const };
     const saved = await save(context, ended, task);
     await stopTaskExecution(context, task);
     tasks[index] = saved;
   }
-  await closeRun(context, { ...run, error: DAG_REMOVED }, tasks, 'failed');
+  await closeRun(
+    context,
+    { ...run, error: DAG_REMOVED },
+    tasks.filter(({ task }) => !isItem(task)),
+    'failed',
+  );
 }
 
 /** Nothing would ever start the queued runs of a dag that is gone. */

@@ -1,10 +1,13 @@
+import type { Dag } from '../../model/dag/manifest.js';
 import { forEach } from '../../model/each.js';
 import type { RunKey } from '../../model/format/common.js';
 import type { RunRecord } from '../../model/format/run-record.js';
 import type { Explanation } from '../../model/remedies.js';
 import { isGraphOutdated } from '../../model/run/graph-changes.js';
+import { leaderOf, nodeOf } from '../../model/run/nodes.js';
 import { backfillStopped } from '../../model/run/past.js';
 import { progressOf } from '../../model/run/ready.js';
+import { timeoutOf } from '../../model/run/timeout.js';
 import { isSettled } from '../../model/run/tries.js';
 import { ignoreConflict, retryOnConflict } from '../../store/conflicts.js';
 import { listKeyedFollowers } from '../../store/dags.js';
@@ -13,16 +16,19 @@ import { getNextRun, getRun, type StoredRun } from '../../store/runs.js';
 import type { ControlContext } from '../context.js';
 import { closeRun, refillSlot } from './close.js';
 import { holdsUpEarlierRun, requeue } from './dag-slots.js';
+import { markStopping } from './mark-stopping.js';
+import { readBlocker } from './past.js';
 import { carryRenames } from './renames.js';
-import { type Advance, readBlocker, readNext, scheduleTasks } from './schedule-tasks.js';
+import type { Advance } from './schedule-task.js';
+import { readNext } from './schedule-task.js';
+import { scheduleTasks } from './schedule-tasks.js';
 import { TaskRecords } from './task-records.js';
 
 // The scheduler. An advance reads a run from the table and does whatever is due, so any number may run at once, and one
 // that is lost is made up for by the next.
 
-export interface AdvanceOptions extends Pick<Advance, 'byPerson'> {
-  /** The tasks that have changed. While any task is running, only they and their followers are read. */
-  tasks?: readonly string[];
+/** With `tasks`, only they and their followers are read, as long as any task is running. */
+export interface AdvanceOptions extends Pick<Advance, 'byPerson' | 'tasks'> {
   /** The caller has ended a task itself. */
   hasProgressed?: boolean;
   /** The run as the caller has just read or written it. */
@@ -73,11 +79,11 @@ async function advanceRunning(given: Advance & AdvanceOptions): Promise<RunRecor
   const { context, tasks } = given;
   const dag = context.deployment.dag(given.run.dag);
   let advance = given;
-  if (dag && !given.run.stop && isGraphOutdated(given.run, dag)) {
-    const run = await carryRenames(context, given.run, dag);
-    advance = { ...given, run, records: new TaskRecords(context.table, run) };
+  const changed = dag && !given.run.stop && (await changeIfDue(context, given.run, dag));
+  if (changed) {
+    advance = { ...given, tasks: undefined, run: changed, records: new TaskRecords(context.table, changed) };
   } else if (tasks) {
-    const own = tasks.filter((task) => given.run.graph.some(({ id }) => id === task));
+    const own = tasks.filter((task) => nodeOf(given.run, task));
     await scheduleTasks(advance, own);
     if (await hasRunningTask(advance)) return advance.run;
   }
@@ -87,6 +93,13 @@ async function advanceRunning(given: Advance & AdvanceOptions): Promise<RunRecor
   const all = run.graph.map(({ id }) => id);
   await scheduleTasks(advance, all);
   return records.showsRunningTask() ? run : conclude(advance);
+}
+
+/** What must be done to the run itself before any of its tasks is scheduled. */
+async function changeIfDue(context: ControlContext, run: StoredRun, dag: Dag): Promise<StoredRun | undefined> {
+  const error = timeoutOf(dag, run, context.now());
+  if (error) return markStopping(context, { ...run, error });
+  return isGraphOutdated(run, dag) ? carryRenames(context, run, dag) : undefined;
 }
 
 async function hasRunningTask({ context, run, records }: Advance): Promise<boolean> {
@@ -105,7 +118,7 @@ async function conclude({ context, run, records, isOwnExecution }: Advance & Adv
   const token = isOwnExecution ? undefined : run.execution?.token;
   if (token !== undefined && (await context.executions.resume(token))) return run;
   if (progress.is === 'finished')
-    return closeRun(context, run, tasks, run.stop ? (run.stop.after ?? 'cancelled') : 'failed');
+    return closeRun(context, run, tasks, run.stop?.after ?? (run.stop && !run.error ? 'cancelled' : 'failed'));
 
   const awaited = explanationOf(progress.waiting);
   if (run.backfill) {
@@ -129,7 +142,7 @@ async function requeueIfFree(context: ControlContext, parked: StoredRun): Promis
   const run: StoredRun = { ...parked, state: 'running' };
   const records = new TaskRecords(context.table, run);
   await records.all();
-  const open = run.graph.filter(({ id }) => !isSettled(run, records.known.get(id)));
+  const open = run.graph.filter(({ id }) => leaderOf(run, id) === id && !isSettled(run, records.known.get(id)));
   const next = await Promise.all(open.map(({ id }) => readNext({ context, run, records }, id, records.known.get(id))));
   const isStuck = !records.showsRunningTask() && next.every((task) => !task || task.state === 'pending');
   const waiting = isStuck ? next.find((task) => task?.waiting?.reason === 'previous_run')?.waiting : undefined;

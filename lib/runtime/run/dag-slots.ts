@@ -88,7 +88,7 @@ export async function admit(
 
 /** Frees a run's slot until an earlier run is mended or, without a reason to wait, queues it for a slot again. */
 export async function requeue(context: Context, before: StoredRun, waitsForPast: Explanation | undefined) {
-  const run: StoredRun = { ...before, state: 'pending', waitsForPast };
+  const run: StoredRun = { ...before, state: 'pending', waitsForPast, runningSince: undefined };
   return { ...run, rev: await context.table.commit(await slotChanges(context, run, before)) };
 }
 

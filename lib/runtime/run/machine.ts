@@ -16,6 +16,7 @@ import { fitRunDocument } from '../../model/run/execution-output.js';
 import { isExecutionOf } from '../../model/run/ownership.js';
 import { deliveredTick, isBehind } from '../../model/run/schedule.js';
 import { isOver } from '../../model/run/states.js';
+import { runWaitSeconds } from '../../model/run/timeout.js';
 import { formatInstant } from '../../model/time/time.js';
 import { retryOnConflict } from '../../store/conflicts.js';
 import { getRun, putRun } from '../../store/runs.js';
@@ -31,7 +32,7 @@ import { startMissedTicks, takeTick } from './ticks.js';
 
 // The three steps of a dag's state machine. Its execution stands for the run in the console, and runs no task.
 
-export type Begun = { next: 'wait'; run: RunRef } | { next: 'done'; result: object };
+export type Begun = { next: 'wait'; run: RunRef; waitSeconds: number } | { next: 'done'; result: object };
 
 /** `startedAt` is the execution's start, which is the logical date of a run that is given none. */
 export async function beginRun(
@@ -43,7 +44,11 @@ export async function beginRun(
   // Relatch has made this run and launched this execution for it. But a person may copy that input into a new
   // execution, or redrive this one, and either is a start by hand.
   if (input.handoff === executionName(caller.arn) && caller.redrive === 0) {
-    return { next: 'wait', run: { runId: input.date ?? '', redrive: 0 } };
+    return {
+      next: 'wait',
+      run: { runId: input.date ?? '', redrive: 0 },
+      waitSeconds: runWaitSeconds(context.deployment.dag(id)),
+    };
   }
   const dag = context.deployment.requireDag(id);
   if (input.tick !== undefined) return beginTick(context, dag, caller, input.tick);
@@ -85,7 +90,8 @@ function continueRun(context: ControlContext, dag: Dag, caller: Caller, runId: s
 
 async function begun(context: ControlContext, caller: Caller, run: RunRecord): Promise<Begun> {
   if (run.state === 'running' && isExecutionOf(run, caller)) {
-    return { next: 'wait', run: { runId: run.runId, redrive: caller.redrive } };
+    const waitSeconds = runWaitSeconds(context.deployment.dag(run.dag));
+    return { next: 'wait', run: { runId: run.runId, redrive: caller.redrive }, waitSeconds };
   }
   return { next: 'done', result: await notRunHere(context, run) };
 }
@@ -107,7 +113,8 @@ export async function awaitTasks(context: ControlContext, { dag, caller }: DagCa
   const run = await retryOnConflict(async () => {
     const before = await getRun(context.table, { dag, runId: ref.runId });
     if (before?.state !== 'running' || !before.execution || !isExecutionOf(before, caller)) return undefined;
-    const waiting = { ...before, execution: { ...before.execution, token } };
+    const { execution, runningSince = execution.since } = before;
+    const waiting = { ...before, runningSince, execution: { ...execution, token } };
     return { ...waiting, rev: await context.table.commit([putRun(waiting, before)]) };
   });
   if (!run) return void (await context.executions.resume(token));

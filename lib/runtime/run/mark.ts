@@ -1,22 +1,25 @@
+import { isItem } from '../../model/dag/ids.js';
 import { settingsSchema } from '../../model/dag/task.js';
-import { refusal } from '../../model/errors.js';
+import { Refusal, refusal } from '../../model/errors.js';
 import type { TaskKey } from '../../model/format/common.js';
 import type { RunRecord } from '../../model/format/run-record.js';
 import type { TaskRecord } from '../../model/format/task-record.js';
 import { markedTask } from '../../model/job/entry.js';
 import { runEndQueue } from '../../model/job/wait-queues.js';
 import { remedy } from '../../model/remedies.js';
-import { checkTaskInRun } from '../../model/run/one-task.js';
+import { listOf } from '../../model/run/items.js';
+import { membersOf } from '../../model/run/nodes.js';
 import { checkStillHolds } from '../../model/run/plan.js';
-import { closedRun, taskStateIn } from '../../model/run/run.js';
+import { closedRun } from '../../model/run/run.js';
 import { isOver } from '../../model/run/states.js';
 import { hasExecution } from '../../model/run/tries.js';
 import { putCopies } from '../../store/alerts.js';
 import { retryOnConflict } from '../../store/conflicts.js';
 import type { StoredRun } from '../../store/runs.js';
 import { putRun, rethrowUnlessRunChanged } from '../../store/runs.js';
+import type { StoredTask } from '../../store/tasks.js';
 import { listTasks, putTask } from '../../store/tasks.js';
-import { requireRun } from '../../store/views.js';
+import { readNamedTask, requireRun } from '../../store/views.js';
 import { announce } from '../alerts/announce.js';
 import { raiseForMark } from '../alerts/raise.js';
 import type { ControlContext } from '../context.js';
@@ -24,6 +27,8 @@ import { reportChange } from '../job/save.js';
 import { releaseWaiters } from '../waiting/queues.js';
 import { advanceRun } from './advance.js';
 import { launchTask, readHealth } from './launch.js';
+import type { TaskChange } from './mark-items.js';
+import { markItems } from './mark-items.js';
 
 /** A person's `mark`. `was` is the state in which they were shown the task. */
 export async function markTask(
@@ -51,28 +56,51 @@ async function storeMark(
   state: 'succeeded' | 'failed',
   was?: string,
 ) {
-  checkTaskInRun(before, key.task);
-  const tasks = await listTasks(context.table, key);
-  const stored = tasks.find(({ task }) => task === key.task);
-  const present = taskStateIn(before, stored);
+  const named = await readNamedTask(context.table, before, key.task);
   // A mark that is sent again finds the state that it set.
-  if (present !== state) checkStillHolds(was, present, `Task "${key.task}"`);
-  if (stored?.state === 'running' && (await isFollowed(context, before, stored))) {
+  if (named.state !== state) checkStillHolds(was, named.state, `Task "${key.task}"`);
+  if (named.stored?.state === 'running' && (await isFollowed(context, before, named.stored))) {
     throw refusal('RunInProgress', `Task "${key.task}" is running.`, remedy('Let it end, or first', 'cancelTask', key));
   }
-  const settings = stored?.settings ?? settingsSchema.parse({});
-  const task = markedTask(before, key.task, stored, settings, state, context.now());
-  const all = [...tasks.filter((other) => other !== stored), task];
+  const hasItems = isItem(key.task) || listOf(before, named.stored) !== undefined;
+  const changes = hasItems
+    ? await markItems(context, before, key.task, state)
+    : [markAlone(context, before, named, state)];
+  const others = (await listTasks(context.table, key)).filter(({ task }) =>
+    changes.every(([each]) => each.task !== task),
+  );
+  const all = [...others, ...changes.map(([task]) => task)];
   const marked = isOver(before.state)
     ? closedRun(before, all, before.state === 'cancelled' ? 'cancelled' : 'failed', before.endedAt ?? context.now())
     : before;
   const { run, alerts } = await raiseForMark(context, marked, before, all);
-  await context.table.commit([putRun(run, before), ...putTask(task, stored), ...putCopies(alerts)]);
+  await context.table.commit([
+    putRun(run, before),
+    ...changes.flatMap((change) => putTask(...change)),
+    ...putCopies(alerts),
+  ]);
   await announce(context, alerts);
-  reportChange(context.report, task, stored);
-  await releaseWaiters(context, task, stored);
+  for (const change of changes) {
+    reportChange(context.report, ...change);
+    await releaseWaiters(context, ...change);
+  }
   if (run.state !== before.state) await context.wake([runEndQueue(run)]);
   return run;
+}
+
+function markAlone(
+  { now }: ControlContext,
+  run: RunRecord,
+  { id, stored }: { id: string; stored: StoredTask | undefined },
+  state: 'succeeded' | 'failed',
+): TaskChange {
+  if (membersOf(run, id).length > 1) {
+    throw new Refusal(
+      'InvalidInput',
+      `Task "${id}" is in a mapped group that has no list yet, so it has no items to mark.`,
+    );
+  }
+  return [markedTask(run, id, stored, stored?.settings ?? settingsSchema.parse({}), state, now()), stored];
 }
 
 async function isFollowed(context: ControlContext, run: RunRecord, task: TaskRecord): Promise<boolean> {

@@ -3,14 +3,18 @@ import { refusal } from '../../model/errors.js';
 import type { TaskKey } from '../../model/format/common.js';
 import type { RunRecord } from '../../model/format/run-record.js';
 import { remedy } from '../../model/remedies.js';
-import { cancelledTask, resetBy, retriedRun, withRequest } from '../../model/run/one-task.js';
+import { cancelledTask } from '../../model/run/cancel-task.js';
+import { asItemOf } from '../../model/run/items.js';
 import { checkStillHolds, planOfRetry, planOfTaskCancel } from '../../model/run/plan.js';
+import { withRequest } from '../../model/run/requests.js';
+import { resetBy, retriedRun } from '../../model/run/retry.js';
 import { isOver } from '../../model/run/states.js';
 import { isCurrent } from '../../model/run/tries.js';
 import { retryOnConflict, WriteConflict } from '../../store/conflicts.js';
+import { withListValue } from '../../store/lists.js';
 import { putRun, rethrowUnlessRunChanged, type StoredRun } from '../../store/runs.js';
-import { getTask, listTasks } from '../../store/tasks.js';
-import { requireRun } from '../../store/views.js';
+import { listTasksAround } from '../../store/tasks.js';
+import { readTaskToCancel, requireRun } from '../../store/views.js';
 import type { ControlContext } from '../context.js';
 import { save } from '../job/save.js';
 import { recoverRun } from '../recovery/runs.js';
@@ -27,7 +31,7 @@ export interface TaskRequest extends TaskKey {
 /** `plan` is the digest of what the person was shown. */
 export async function retryTask(context: ControlContext, dag: Dag, request: TaskRequest, plan?: string): Promise<void> {
   const run = await once(context, request, async (before) => {
-    const tasks = await listTasks(context.table, before);
+    const tasks = await listTasksAround(context.table, before, request.task);
     const now = context.now();
     if (plan !== undefined) {
       checkStillHolds(plan, planOfRetry(dag, before, tasks, request.task, now).digest, 'The task');
@@ -50,10 +54,11 @@ export async function cancelTask(context: ControlContext, request: TaskRequest, 
     );
   }
   await once(context, request, async (before) => {
-    const stored = await getTask(context.table, request);
-    if (stored?.cancel?.ofTask && isCurrent(before, stored)) return before;
-    checkStillHolds(plan, planOfTaskCancel(before, request.task, stored, context.now()).digest, 'The task');
-    const task = cancelledTask(before, request.task, stored, context.now());
+    const { id, stored, list } = await readTaskToCancel(context.table, before, request.task);
+    const record = asItemOf(list, stored);
+    if (record?.cancel?.ofTask && isCurrent(before, record)) return before;
+    checkStillHolds(plan, planOfTaskCancel(before, id, record, context.now()).digest, 'The task');
+    const task = await withListValue(context.table, cancelledTask(before, id, record, context.now()), list);
     const run = withRequest(before, request.requestId);
     await save(context, task, stored, putRun(run, before));
     if (stored) await stopTaskExecution(context, stored);

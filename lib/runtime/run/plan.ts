@@ -6,7 +6,7 @@ import type { StartRequest } from '../../model/run/run.js';
 import { formatInstant } from '../../model/time/time.js';
 import { findRunId } from '../../store/run-dates.js';
 import { type FoundTarget, findRunToStart, findStartTarget } from '../../store/start-targets.js';
-import { listTasks } from '../../store/tasks.js';
+import { listTasks, listTasksAround } from '../../store/tasks.js';
 import { requireRun } from '../../store/views.js';
 import type { Context } from '../context.js';
 
@@ -15,7 +15,7 @@ import type { Context } from '../context.js';
 export async function previewRetry(context: Context, dag: Dag, date: string, task: string): Promise<StartPlan> {
   const runId = await findRunId(context.table, dag, date, 'existing');
   const run = await requireRun(context.table, { dag: dag.id, runId });
-  return planOfRetry(dag, run, await listTasks(context.table, run), task, context.now());
+  return planOfRetry(dag, run, await listTasksAround(context.table, run, task), task, context.now());
 }
 
 export async function previewStart(context: Context, dag: Dag, input: StartInput): Promise<StartPlan> {

@@ -1,9 +1,12 @@
+import { itemId } from '../../model/dag/ids.js';
 import type { Dag } from '../../model/dag/manifest.js';
-import { nextGraphChange } from '../../model/run/graph-changes.js';
-import { putRun, type StoredRun } from '../../store/runs.js';
-import { listTasks, moveTask } from '../../store/tasks.js';
+import { nextGraphChange, renamedTask } from '../../model/run/graph-changes.js';
+import { withPassOutdated } from '../../model/run/heads.js';
+import { checkRun, putRun, type StoredRun } from '../../store/runs.js';
+import { eachItem, getTask, listTasks, moveTask } from '../../store/tasks.js';
 import type { ControlContext } from '../context.js';
 import { stopTaskExecution } from './launch.js';
+import type { Mapping } from './mapping.js';
 
 /**
  * Carries renamed tasks' records to their new ids, and drops the removed tasks that have done no work. A record moves
@@ -25,4 +28,24 @@ export async function carryRenames(context: ControlContext, read: StoredRun, dag
     tasks.set(rename.renamed.task, { ...rename.renamed, rev });
     await stopTaskExecution(context, rename.from);
   }
+}
+
+/** Moves the items of renamed tasks after their heads. None is scheduled before all have moved, or it would start again. */
+export async function carryItems(mapping: Mapping): Promise<void> {
+  const { context, run } = mapping.advance;
+  const renamed = mapping.heads.flatMap((head) => (head?.items?.formerIds ? head : []));
+  if (renamed.length === 0) return;
+  for (const { task, items } of renamed) {
+    for (const former of items?.formerIds ?? []) {
+      for await (const { index, stored } of eachItem(context.table, { ...run, task: former }, items?.extent ?? 0)) {
+        if (!stored) continue;
+        const item = renamedTask(stored, itemId(task, index));
+        await context.table.commit([checkRun(run), ...moveTask(item, stored, await getTask(context.table, item))]);
+        await stopTaskExecution(context, stored);
+      }
+    }
+  }
+  await mapping.update(
+    (_, head) => head?.items && withPassOutdated({ ...head, items: { ...head.items, formerIds: undefined } }),
+  );
 }

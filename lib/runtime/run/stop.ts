@@ -3,36 +3,12 @@ import { needsCancel } from '../../model/job/entry.js';
 import { checkStillHolds } from '../../model/run/plan.js';
 import { isOver } from '../../model/run/states.js';
 import { retryOnConflict } from '../../store/conflicts.js';
-import { putRun, type StoredRun } from '../../store/runs.js';
+import type { StoredRun } from '../../store/runs.js';
 import { listTasks } from '../../store/tasks.js';
 import { requireRun } from '../../store/views.js';
-import type { Context, ControlContext } from '../context.js';
+import type { ControlContext } from '../context.js';
 import { advanceRun } from './advance.js';
-import { slotChanges } from './dag-slots.js';
-
-/** Stores the stop. From then on no task can submit a job, so the cancels that follow cannot miss one. */
-export async function markStopping(
-  context: Context,
-  before: StoredRun,
-  cancelledByTrigger?: string,
-): Promise<StoredRun> {
-  const after = before.state === 'failed' || before.state === 'cancelled' ? before.state : undefined;
-  const stop = { id: context.uuid(), at: context.now(), after };
-  // A run that was over takes no slot again, neither its dag's nor its backfill's.
-  const reopened = after && { backfill: undefined, taskStates: undefined };
-  const run: StoredRun = {
-    ...before,
-    ...reopened,
-    state: 'running',
-    waitsForPast: undefined,
-    stop,
-    cancelledByTrigger,
-  };
-  const changes = before.state === 'pending' ? await slotChanges(context, run, before) : [putRun(run, before)];
-  const rev = await context.table.commit(changes);
-  context.report.info('Run stopping', { dag: run.dag, runId: run.runId });
-  return { ...run, rev };
-}
+import { markStopping } from './mark-stopping.js';
 
 /** A person's cancel, or a backfill's of one of its own runs. A run that failed may still have jobs to cancel. */
 export async function cancelRun(

@@ -1,6 +1,8 @@
+import { indexOf } from '../../model/dag/ids.js';
 import { WorkFailed } from '../../model/errors.js';
 import type { JobEnd } from '../../model/format/payloads.js';
 import type { RunRecord } from '../../model/format/run-record.js';
+import { isMapped } from '../../model/run/nodes.js';
 import { followersOf } from '../../model/run/ready.js';
 import { getRun } from '../../store/runs.js';
 import type { ControlContext } from '../context.js';
@@ -19,11 +21,19 @@ export async function endTaskExecution(context: ControlContext, ended: JobEnd): 
   return ended.result;
 }
 
+/** In a long list, only one item in so many asks. */
+const ITEMS_PER_QUESTION = 16;
+
 /**
  * Whether a person has stopped the run's execution, and its event is late or lost. No further task must start then.
  * DescribeExecution has a small quota, so it is asked only if a task could follow, and a refusal holds nothing up.
  */
 async function hasUnheardStop(context: ControlContext, run: RunRecord, task: string): Promise<boolean> {
-  if (run.state !== 'running' || run.stop || followersOf(run, task).length === 0) return false;
+  const index = indexOf(task);
+  const mayStartMore =
+    index === undefined
+      ? isMapped(run, task) || followersOf(run, task).length > 0
+      : index < ITEMS_PER_QUESTION || index % ITEMS_PER_QUESTION === 0;
+  if (run.state !== 'running' || run.stop || !mayStartMore) return false;
   return (await readHealth(context, run.execution).catch(() => undefined)) === 'stopped';
 }

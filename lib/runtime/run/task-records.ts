@@ -1,5 +1,5 @@
 import type { RunRecord } from '../../model/format/run-record.js';
-import { isSettled } from '../../model/run/tries.js';
+import { isBusy, isSettled } from '../../model/run/tries.js';
 import type { Table } from '../../store/table.js';
 import { getTask, listTasks, type StoredTask } from '../../store/tasks.js';
 
@@ -37,7 +37,7 @@ export class TaskRecords {
   }
 
   showsRunningTask(): boolean {
-    return [...this.known.values()].some((task) => task?.launch);
+    return [...this.known.values()].some(isBusy);
   }
 
   /**

@@ -1,6 +1,7 @@
 import type { Json } from '../../../model/json.js';
 import type { Place, SqlDialect } from '../../../model/template/dialect.js';
 import { type Expression, invalid, resultOf } from '../../../model/template/expression.js';
+import { isUsersValue } from '../../../model/template/names.js';
 import { asText, insideText } from '../../../model/template/values.js';
 import { templateComments } from './lexer.js';
 import { escapeString, sqlIdentifier, sqlLiteral } from './literals.js';
@@ -39,7 +40,7 @@ function placeAt(expression: Expression, position: SqlPosition): Place {
   const result = identifier ? 'value' : resultOf(expression);
   const isInert = result !== 'value';
   // A param, var or output is quoted in code even when a date filter has checked it.
-  const asIs = isInert && !['param', 'var', 'output'].includes(source.kind);
+  const asIs = isInert && !isUsersValue(source);
   const unescaped = (date: RegExp) => unescapedPlace(written, result === 'date' ? date : INERT);
 
   if (position.midEscape) {

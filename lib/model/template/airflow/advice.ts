@@ -12,12 +12,14 @@ const VARIABLE = new RegExp(String.raw`^var\.value${KEY}$`);
 const IDS: [RegExp, string][] = [
   [/^(?:dag|dag_run|ti|task|task_instance)\.dag_id$/, 'dag_id'],
   [/^(?:ti|task|task_instance)\.task_id$/, 'task_id'],
+  [/^(?:dag_run|ti|task_instance)\.run_id$/, 'run_id'],
+  [/^(?:ti|task_instance)\.map_index$/, 'index'],
 ];
 
 /** Names that only Airflow has, and where to look when an expression with one has no equivalent. */
 const WITHOUT_EQUIVALENT: [RegExp, string][] = [
   [/\bxcom_pull\b/, 'An upstream task gives tasks.ID.jobId and tasks.ID.output.FIELD'],
-  [/^(?:dag_run\.)?run_id\b/, 'A run is named by dag_id and ts together'],
+  [/^prev_\w+_success\b/, 'last_success is the logical date of the latest earlier run that succeeded'],
   [/^dag_run\.conf\b/, "Declare each value in the dag's params, with its default, and read it as params.NAME"],
   [/^var\./, "Give each value to the construct's vars, and read it as vars.NAME"],
   [/^conn\./, 'A task names its secret in credentials'],

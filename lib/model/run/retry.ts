@@ -1,64 +1,75 @@
 import { withDownstream } from '../dag/graph.js';
+import { isItem, nodeIdOf } from '../dag/ids.js';
 import type { Dag } from '../dag/manifest.js';
-import { settingsSchema } from '../dag/task.js';
-import { Refusal, refusal } from '../errors.js';
+import { refusal } from '../errors.js';
 import type { TaskState } from '../format/common.js';
 import type { RunRecord } from '../format/run-record.js';
 import type { TaskRecord } from '../format/task-record.js';
-import { mayHaveJob } from '../job/attempts.js';
-import { enteredTask } from '../job/entry.js';
+import { LIMITS } from '../limits.js';
 import type { Remedy } from '../remedies.js';
 import { remedy } from '../remedies.js';
 import { afterRenames, idAfterRenames } from './graph-changes.js';
+import { checkItemExists, itemStateIn } from './items.js';
+import { idSeenBy, isMapped, leaderOf, membersOf } from './nodes.js';
 import { specFor } from './ready.js';
+import { checkNotStopping, checkTaskInRun } from './requests.js';
 import { taskStateIn } from './run.js';
 import { isOver } from './states.js';
-import { isRetired } from './tries.js';
+import { isRetired, itemsOf } from './tries.js';
 
-// Retrying or cancelling one task. The run keeps its start, so no other task repeats a failure or regains a retry.
+// Retrying one task. The run keeps its start, so no other task repeats a failure or regains a retry.
 
-const REQUESTS_KEPT = 20;
-
-export function withRequest(run: RunRecord, requestId: string): RunRecord {
-  return { ...run, requests: [...(run.requests ?? []), requestId].slice(-REQUESTS_KEPT) };
-}
-
-export function checkTaskInRun({ dag, runId, graph }: RunRecord, task: string): void {
-  const ids = graph.map(({ id }) => id);
-  if (ids.includes(task)) return;
-  throw new Refusal(
-    'UnknownTask',
-    `The run of "${dag}" for ${runId} has no task "${task}". Its tasks are ${ids.join(', ')}, as the dag was when it last ran.`,
-  );
-}
-
-function checkNotStopping(run: RunRecord): void {
-  if (!run.stop) return;
-  throw refusal(
-    'RunInProgress',
-    'The run is being cancelled.',
-    remedy('Once it has ended, continue it', 'startRun', run),
-  );
-}
-
-/** The tasks that a `retry` of this one resets: itself, and those after it that it kept from running. */
+/**
+ * What a `retry` of this task resets: itself, and those after it that it kept from running. For an item, `tasks` has the
+ * records of its index too.
+ */
 export function resetBy(dag: Dag, run: RunRecord, tasks: readonly TaskRecord[], taskId: string): string[] {
   checkTaskInRun(run, taskId);
   checkNotStopping(run);
   const byId = new Map(tasks.map((task) => [task.task, task]));
-  const stateOf = (id: string) => taskStateIn(run, byId.get(id));
-  checkMayRetry(run, taskId, stateOf);
-  checkStillDeployed(dag, run, tasks, taskId);
+  const stateOf = (id: string) =>
+    isItem(id) ? itemStateIn(run, byId.get(nodeIdOf(id)), byId.get(id)) : taskStateIn(run, byId.get(id));
+  checkItemExists(run, byId.get(nodeIdOf(taskId)), taskId, byId.get(taskId));
+  const graph = run.graph.map(({ id, after }) => ({
+    id: idSeenBy(run, taskId, id),
+    after: after.map((upstream) => idSeenBy(run, taskId, upstream)),
+  }));
+  checkMayRetry({ ...run, graph }, taskId, stateOf);
+  checkStillDeployed(dag, run, tasks, nodeIdOf(taskId));
+  const wasCancelled = byId.get(leaderOf(run, taskId))?.cancel?.ofTask === true;
+  if (isItem(taskId)) checkMayRetryAlone(run, taskId, wasCancelled);
 
-  const busy = withDownstream(run.graph, taskId).find((id) => stateOf(id) === 'running');
+  const busy = withDownstream(graph, taskId).find((id) => stateOf(id) === 'running');
   if (busy !== undefined) {
     const cancel = remedy('Let it end, or first', 'cancelTask', { ...run, task: busy });
     throw refusal('RunInProgress', `Task "${busy}", which comes after "${taskId}", is running.`, cancel);
   }
-  const wasKeptBack = (id: string) => ['pending', 'upstream_failed', 'skipped'].includes(stateOf(id));
-  return withDownstream(
-    run.graph.filter(({ id }) => wasKeptBack(id)),
-    taskId,
+  const named = wasCancelled ? membersOf(run, taskId) : [taskId];
+  const keptBack = graph.filter(({ id }) => ['pending', 'upstream_failed', 'skipped'].includes(stateOf(id)));
+  const reset = named.flatMap((id) => withDownstream(keptBack, id));
+  const heads = reset.flatMap((id) => membersOf(run, id));
+  return [...new Set([...reset, ...heads, ...itemsResetWith(run, taskId, reset, wasCancelled)])];
+}
+
+/** Of a mapped task, its failed items are retried. Of those after it, only the items that were kept back. */
+function itemsResetWith(run: RunRecord, taskId: string, reset: string[], wasCancelled: boolean): string[] {
+  const siblingsAfter = withDownstream(run.graph, taskId).filter((id) => membersOf(run, taskId).includes(id));
+  const mapped = [...reset, ...siblingsAfter].filter((id) => isMapped(run, id) && !isItem(id));
+  return mapped.flatMap((id) => {
+    const own: TaskState[] = id === taskId ? ['failed', 'cancelled'] : ['skipped'];
+    const states: TaskState[] = [...own, 'upstream_failed', ...(wasCancelled ? ['cancelled' as const] : [])];
+    return states.map((state) => itemsOf(id, state));
+  });
+}
+
+function checkMayRetryAlone(run: RunRecord, item: string, wasCancelled: boolean): void {
+  const all = remedy('To retry all its items', 'retryTask', { ...run, task: nodeIdOf(item) });
+  if (wasCancelled) throw refusal('NothingToRetry', `All of "${nodeIdOf(item)}" was cancelled.`, all);
+  if (Object.keys(run.retried ?? {}).filter(isItem).length < LIMITS.itemRetries) return;
+  throw refusal(
+    'LimitExceeded',
+    `The limit of ${LIMITS.itemRetries} items of this run have been retried one by one.`,
+    all,
   );
 }
 
@@ -73,7 +84,7 @@ function checkMayRetry(run: RunRecord, taskId: string, stateOf: (id: string) => 
     throw refuse(`Task "${taskId}" ended as ${state}.`, remedy('To do its work again', 'rerunFromTask', task));
   }
   if (run.state === 'cancelled' || run.error) {
-    const end = run.error ? 'given up' : 'cancelled';
+    const end = run.error ? `ended as ${run.error.name}` : 'cancelled';
     throw refuse(`The whole run was ${end}.`, remedy('To continue it', 'startRun', run));
   }
   if (isRetired(run, taskId)) {
@@ -112,24 +123,8 @@ export function retriedRun(before: RunRecord, reset: readonly string[], now: num
     retried: { ...before.retried, ...Object.fromEntries(reset.map((id) => [id, retryNumber])) },
   };
   if (!isOver(before.state)) return run;
-  const { endedAt, taskStates, secondsBeforeStart, beganAt, backfill, execution, toldLate, ...open } = run;
+  const { endedAt, taskStates, secondsBeforeStart, beganAt, runningSince, backfill, execution, toldLate, ...open } =
+    run;
   const start = { id: before.start.id, by: 'person', at: now } as const;
   return { ...open, state: 'pending', start, hadFailed: true };
-}
-
-/** A task with no job ends at once. One that may have a job ends when that is known to be over. */
-export function cancelledTask(run: RunRecord, taskId: string, stored: TaskRecord | undefined, now: number): TaskRecord {
-  checkTaskInRun(run, taskId);
-  checkNotStopping(run);
-  // A record of an earlier start is cancelled as it is: entering a task that is not durable would forget its job.
-  const settings = stored?.settings ?? settingsSchema.parse({});
-  const task = enteredTask(run, taskId, stored, { ...settings, durable: true }, now);
-  if (isOver(run.state) || isOver(task.state)) {
-    const state = taskStateIn(run, stored);
-    const remedies = mayHaveJob(task) ? [remedy('To cancel the job that it left', 'cancelRun', run)] : undefined;
-    throw new Refusal('NothingToCancel', `Task "${taskId}" has already ended as ${state}.`, { remedies });
-  }
-  const cancel = { reason: 'stop', since: now, ofTask: true } as const;
-  if (mayHaveJob(task)) return { ...task, settings, state: 'running', cancel, launch: undefined };
-  return { ...task, settings, state: 'cancelled', cancel, waiting: undefined };
 }
