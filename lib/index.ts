@@ -20,6 +20,12 @@ export { type FivetranSyncOptions, fivetranSync } from './connectors/fivetran/ta
 export { type GlueJobOptions, glueJob } from './connectors/glue/task.js';
 export { sqlFile } from './connectors/kit/sql-file.js';
 export {
+  type PostgresCheckOptions,
+  type PostgresSqlOptions,
+  postgresCheck,
+  postgresSql,
+} from './connectors/postgres/task.js';
+export {
   type DbtCoreOptions,
   dbtCore,
   type RunContainerOptions,
@@ -36,10 +42,9 @@ export {
   type SnowflakeSqlOptions,
   snowflakeCheck,
   snowflakeSql,
-  type WaitForSqlOptions,
-  waitForSql,
 } from './connectors/snowflake/task.js';
 export { type StateMachineOptions, type StepFunctionOptions, stepFunction } from './connectors/step-function/task.js';
+export { type WaitForPostgresOptions, type WaitForSqlOptions, waitForSql } from './connectors/wait-for-sql.js';
 export type { RelatchProps } from './constructs/props.js';
 export { Relatch } from './constructs/relatch.js';
 export { type DestinationOptions, pagerDuty, slack } from './model/dag/alerting.js';

@@ -112,9 +112,23 @@ export class Functions extends Construct {
     return { webhook: this.function('Webhook', 'webhook', { role, code, timeout: Duration.seconds(10) }), role };
   }
 
+  /** Adds a function that the job function calls, in the same network. Its role reaches nothing but the log. */
+  addHelper(id: string, handler: FunctionRole, props: Partial<FunctionProps>): LambdaFunction {
+    const { vpc, vpcSubnets } = this.props;
+    const role = this.role(`${id}Role`, []);
+    if (vpc) allowVpc(role);
+    const network = vpc && { vpc, vpcSubnets, securityGroups: this.job.connections.securityGroups };
+    const helper = this.function(id, handler, { role, ...network, ...props });
+    this.jobRole.addToPolicy(
+      new PolicyStatement({ actions: ['lambda:InvokeFunction'], resources: [helper.functionArn] }),
+    );
+    return helper;
+  }
+
   private role(id: string, tableActions = TABLE_ACTIONS, conditions?: Record<string, unknown>): Role {
     const role = new Role(this, id, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
     this.logs.grantWrite(role);
+    if (tableActions.length === 0) return role;
     const actions = tableActions.map((action) => `dynamodb:${action}`);
     role.addToPolicy(new PolicyStatement({ actions, resources: [this.props.table.tableArn], conditions }));
     return role;

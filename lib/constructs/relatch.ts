@@ -18,6 +18,7 @@ import { allowTasks, taskGrants } from './grants.js';
 import { Machines } from './machines.js';
 import { manifestOf } from './manifest.js';
 import { checkNameIsFree, checkTemplateRoom, markResources } from './neighbours.js';
+import { addPostgresFunction } from './postgres.js';
 import { Fargate } from './programs/fargate.js';
 import { homesOf } from './programs/homes.js';
 import type { RelatchProps } from './props.js';
@@ -65,6 +66,7 @@ export class Relatch extends Construct implements IGrantable {
     giveVariables(functions.job, {
       ...(runner && { [RUNNER_VARIABLE]: runner.name }),
       ...fargate?.variables,
+      ...addPostgresFunction(functions, props.dags),
       ...allowCredentials(functions.jobRole, manifest, credentials),
       ...templateVariables,
     });

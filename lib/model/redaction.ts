@@ -13,6 +13,8 @@ const LEADS_TO_DATA = [
   // Snowflake, of a cell that it cannot convert or store.
   /\b(?:(?:Numeric|Boolean) value|Date|Time|Timestamp|String|Can't parse)(?= ')/,
   /\bcast variant value\b|\bRow Values\b|\bError parsing JSON\b/,
+  // Postgres, of a value that it cannot convert, and of the rows behind any error.
+  /\bSQLSTATE 22\w{3}(?=: )|(?=\nDetail: )/,
   // The launcher, of a program's last lines.
   /\bIts output ends(?=:\n)/,
   // A template, of the value that it read from an output.

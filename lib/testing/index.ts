@@ -11,6 +11,7 @@ export { EcsStandIn } from './ecs/stand-in.js';
 export { FivetranStandIn } from './fivetran/stand-in.js';
 export { GlueStandIn } from './glue/stand-in.js';
 export { LambdaStandIn } from './lambda/stand-in.js';
+export { PostgresStandIn } from './postgres/stand-in.js';
 export { type RunDagOptions, type RunDagResult, runDag } from './run-dag.js';
 export { S3StandIn } from './s3/stand-in.js';
 export { SecretsManagerStandIn } from './secrets-manager/stand-in.js';

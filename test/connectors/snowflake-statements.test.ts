@@ -1,7 +1,8 @@
 import { expect, it } from 'vitest';
 import { snowflakeCheckConnector } from '../../lib/connectors/snowflake/checks.js';
 import { snowflakeConnector } from '../../lib/connectors/snowflake/connector.js';
-import { snowflakeCheck, waitForSql } from '../../lib/connectors/snowflake/task.js';
+import { snowflakeCheck } from '../../lib/connectors/snowflake/task.js';
+import { waitForSql } from '../../lib/connectors/wait-for-sql.js';
 import { SnowflakeStandIn } from '../../lib/testing/snowflake/stand-in.js';
 import { attemptsAt } from './harness.js';
 

@@ -8,6 +8,8 @@ import {
   fivetranSync,
   glueJob,
   lambdaInvoke,
+  postgresCheck,
+  postgresSql,
   runCode,
   snowflakeSql,
   stepFunction,
@@ -21,6 +23,7 @@ import {
   FivetranStandIn,
   GlueStandIn,
   LambdaStandIn,
+  PostgresStandIn,
   SnowflakeStandIn,
   StepFunctionsStandIn,
 } from '../../lib/testing/index.js';
@@ -81,6 +84,8 @@ describe.each([
     SnowflakeStandIn,
     OTHER_SNOWFLAKE,
   ],
+  ['postgresSql', postgresSql({ sql: 'DELETE FROM t; INSERT INTO t VALUES (1)' }), PostgresStandIn, {}, ['statuses']],
+  ['postgresCheck', postgresCheck({ sql: 'SELECT * FROM t', expect: 'no_rows' }), PostgresStandIn, {}, ['statuses']],
   ['databricksRunNow', databricksRunNow({ job: 412 }), DatabricksStandIn, {}],
   [
     'databricksSubmitRun with repairs, the other undocumented outcomes',

@@ -53,6 +53,8 @@ const ofJob = (call) => call.caller.name === 'relatch-job';
 const connector = (task, more) => scenario('connector', { a: task }, { only: ofJob, ...more });
 /** A runner that dies fails its attempt, as it should. So its own calls meet their faults in the soak. */
 const upToTheRunner = (call) => ofJob(call) || call.caller.kind === 'queue';
+/** The Postgres function may die anywhere, and that too must cost nothing. */
+const upToPostgres = (call) => upToTheRunner(call) || call.caller.name === 'relatch-postgres';
 /** Lambda may drop a request. The code must then run once all the same, in an attempt that costs no retry. */
 const ownCode = (task) =>
   scenario(
@@ -307,6 +309,12 @@ export const SCENARIOS = {
   'dbt Core': scenario('code', { a: TASKS.dbtCore({ retries: 0 }) }, { only: ofJob }),
   'A container': scenario('code', { a: TASKS.runContainer({ retries: 0 }) }, { only: ofJob }),
   'A Lambda function': ownCode(TASKS.lambdaInvoke({ retries: 0 })),
+  'SQL on Postgres': scenario('code', { a: TASKS.postgres({ retries: 0, pollSeconds: 20 }) }, { only: upToPostgres }),
+  'A failed check on Postgres': scenario(
+    'code',
+    { a: TASKS.postgresCheck({ retries: 1, pollSeconds: 20, isTrue: false }) },
+    { only: upToPostgres, jobs: { [`${FIRST} a`]: ['failed'] }, runs: { [FIRST]: 'failed' } },
+  ),
 
   'A clean run': scenario('run', { a: TASKS.snowflake() }, { plan: () => AT_ONCE }),
   'A run that fails twice and alerts': scenario(

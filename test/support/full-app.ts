@@ -10,6 +10,7 @@ import {
   dag,
   databricksRunNow,
   dbtCore,
+  postgresSql,
   Relatch,
   runCode,
   runContainer,
@@ -54,6 +55,7 @@ const own = dag('own', {
   tasks: {
     work: stepFunction({ stateMachineArn: '{{ vars.machine }}', input: { bucket: '{{ vars.bucket }}' } }),
     code: runCode({ entry: new URL('../e2e/code/told-entry.ts', import.meta.url) }),
+    sql: postgresSql({ sql: 'SELECT 1' }),
   },
 });
 

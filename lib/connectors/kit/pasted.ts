@@ -29,6 +29,16 @@ export const pastedToken = z
   .trim()
   .transform((text) => text.replace(/^(Bearer|Token)\s+/i, ''));
 
+/** What a secret's text holds: its JSON, or for a database's URL by itself `{ url }`. Undefined if it is neither. */
+export function secretIn(text: string): unknown {
+  try {
+    return JSON.parse(text.trim());
+  } catch {
+    // The parser's message quotes the text, so it is dropped.
+    return /^[^{]*?\bpostgres[\w+]*:\/\//i.test(text) ? { url: text } : undefined;
+  }
+}
+
 /** A secret's JSON. Keys match as vendors spell them (`client_id`, `Client-Id`), and a blank value counts as absent. */
 export function pastedSecret<Shape extends z.ZodRawShape>(shape: Shape) {
   const fold = (key: string) => key.toLowerCase().replace(/[\s_-]/g, '');

@@ -9,7 +9,7 @@ import type { StatementRequest } from './request.js';
 import { readRows } from './rows.js';
 
 export interface SnowflakeCheckOptions extends SnowflakeSqlOptions, CheckOptions {}
-export interface WaitForSqlOptions extends SnowflakeSqlOptions, SensorOptions {}
+export interface SnowflakeSensorOptions extends SnowflakeSqlOptions, SensorOptions {}
 
 const snowflake: SqlVendor<SnowflakeSqlOptions, StatementRequest, SnowflakeCredentials> = {
   title: 'Snowflake',

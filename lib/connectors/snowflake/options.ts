@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { strictKeys } from '../../model/parsing.js';
+import { sqlOption } from '../sql/option.js';
 import { endsUncommitted } from './committed.js';
-import { sqlTokens } from './dialect/lexer.js';
+import { lexer, sqlTokens } from './dialect/lexer.js';
 
 const BINDING_TYPES = [
   'FIXED',
@@ -71,18 +72,10 @@ const binding = z.union([
 const name = z.string().trim().min(1, 'is empty').optional();
 
 const shape = {
-  sql: z
-    .string("give the SQL as one string; join a list of statements with ';\\n'")
-    .refine((sql) => !isFileName(sql.trim()), "is a file name. Give the file's text: sqlFile(path)")
-    .refine(
-      (sql) => !sqlTokens(sql).includes('\0'),
-      'holds NUL characters, as a UTF-16 file does when it is read as UTF-8. Save the file as UTF-8',
-    )
-    .refine((sql) => sqlTokens(sql).length > 0, 'holds no statement')
-    .refine(
-      (sql) => !movesLocalFiles(sql),
-      "Snowflake's SQL API has no PUT or GET. Put the files in an external stage, such as an S3 bucket, and COPY INTO from there",
-    ),
+  sql: sqlOption(lexer).refine(
+    (sql) => !movesLocalFiles(sql),
+    "Snowflake's SQL API has no PUT or GET. Put the files in an external stage, such as an S3 bucket, and COPY INTO from there",
+  ),
   statementCount: z.int().min(0).optional(),
   repeatable: z.boolean().optional(),
   bindings: z
@@ -129,9 +122,4 @@ function movesLocalFiles(sql: string): boolean {
     const startsStatement = index === 0 || tokens[index - 1] === ';';
     return startsStatement && /^(PUT '?file\b|GET '?@)/i.test(`${token} ${tokens[index + 1]}`);
   });
-}
-
-function isFileName(text: string): boolean {
-  if (!/\.sql(?:\.j2|\.jinja2?)?$/i.test(text)) return false;
-  return /^(?:\.{0,2}\/[^*/]|[A-Za-z]:\\)/.test(text) || !/\s/.test(text.replace(/\{\{[^{}]*\}\}/g, ''));
 }

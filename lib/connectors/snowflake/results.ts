@@ -3,6 +3,7 @@ import { type JsonObject, jsonBytes } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
 import { DAY } from '../../model/time/time.js';
 import { listOf } from '../kit/http.js';
+import { withKeys } from '../sql/columns.js';
 import { handleSchema } from './api.js';
 
 const IN_OUTPUT: { rows: number; bytes: number } = { rows: LIMITS.outputRows, bytes: LIMITS.outputListBytes };
@@ -40,12 +41,7 @@ const cellsSchema = listOf(z.string().nullable(), LONGEST_LIST);
 export function firstRows({ resultSetMetaData, data }: Result, most = IN_OUTPUT): FirstRows {
   if (!resultSetMetaData) return { rows: [], truncated: true };
   const { rowType, numRows: rowCount = data.length } = resultSetMetaData;
-  const taken = new Set<string>();
-  const columns = rowType.map(({ name, type }, index) => {
-    const key = taken.has(name) ? `${name}_${index + 1}` : name;
-    taken.add(key);
-    return { key, type: type.toLowerCase() };
-  });
+  const columns = withKeys(rowType).map(({ key, type }) => ({ key, type: type.toLowerCase() }));
 
   const rows: JsonObject[] = [];
   let bytes = 0;

@@ -4,14 +4,14 @@ import type { TaskFactory } from '../connector.js';
 import { checkTask, sensorTask } from '../sql/task.js';
 import {
   type SnowflakeCheckOptions,
+  type SnowflakeSensorOptions,
   snowflakeCheckConnector,
-  type WaitForSqlOptions,
   waitForSqlConnector,
 } from './checks.js';
 import { snowflakeConnector } from './connector.js';
 import type { SnowflakeSqlOptions } from './options.js';
 
-export type { SnowflakeCheckOptions, SnowflakeSqlOptions, WaitForSqlOptions };
+export type { SnowflakeCheckOptions, SnowflakeSensorOptions, SnowflakeSqlOptions };
 
 /** Runs one or many statements through Snowflake's SQL API. */
 export const snowflakeSql: TaskFactory<SnowflakeSqlOptions> = snowflakeConnector.task;
@@ -19,8 +19,7 @@ export const snowflakeSql: TaskFactory<SnowflakeSqlOptions> = snowflakeConnector
 /** Runs a query, and fails as `CheckFailed` unless its rows are as `expect` says. */
 export const snowflakeCheck: TaskFactory<SnowflakeCheckOptions> = checkTask(snowflakeCheckConnector.task);
 
-/** Runs a query again and again, until it gives at least one row and every cell is true. */
-export const waitForSql: SensorFactory<WaitForSqlOptions> = sensorTask(waitForSqlConnector.task);
+export const snowflakeSensor: SensorFactory<SnowflakeSensorOptions> = sensorTask(waitForSqlConnector.task);
 
 declare module '../../model/dag/defaults.js' {
   interface VendorOptions {

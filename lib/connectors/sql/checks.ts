@@ -39,11 +39,11 @@ export function checkConnector<Options extends { sql: string }, Request, Credent
   vendor: SqlVendor<Options, Request, Credentials>,
 ) {
   const { connector, statementRules } = vendor;
-  const { sqlFields, sqlDialect, credentials, lagSeconds, cancelSeconds, check, find } = connector;
+  const { sqlFields, sqlDialect, references, credentials, lagSeconds, cancelSeconds, check, find, resume } = connector;
   type CheckRequest = { batch: Request; expect: Expectation };
   const sqlJob = (job: Job<CheckRequest>) => ({ ...job, request: job.request.batch });
   return defineConnector<Options & CheckOptions, CheckRequest, Credentials>({
-    ...{ name, sqlFields, sqlDialect, credentials, lagSeconds, cancelSeconds, check },
+    ...{ name, sqlFields, sqlDialect, references, credentials, lagSeconds, cancelSeconds, check },
     vendor: connector.vendor ?? connector.name,
     sampleOutput: { ...connector.sampleOutput, rows: [], rowCount: 0 },
     options: vendor
@@ -55,6 +55,7 @@ export function checkConnector<Options extends { sql: string }, Request, Credent
     },
     submit: ({ batch }, call) => connector.submit(batch, call),
     find: find && (({ batch }, call) => find(batch, call)),
+    resume: resume && ((job, call) => resume(sqlJob(job), call)),
     cancel: (job, call) => connector.cancel(sqlJob(job), call),
     status: (job, call) =>
       judgedStatus(vendor, sqlJob(job), job.request.expect, call, ({ why }) => ({ verdict: 'final', message: why })),

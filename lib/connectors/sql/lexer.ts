@@ -27,36 +27,61 @@ export interface Lexer<Kind extends string = string> {
   sqlTokens(sql: string): string[];
 }
 
-export function createLexer<Kind extends string>(quoting: QuotingRules<Kind>): Lexer<Kind> {
+export interface LexerOptions {
+  /** The pattern for a keyword, an unquoted name or a number. */
+  word?: string;
+  /** Whether a block comment may hold others. */
+  nestsComments?: boolean;
+}
+
+export function createLexer<Kind extends string>(
+  quoting: QuotingRules<Kind>,
+  { word = String.raw`[\p{L}\p{N}_$]+`, nestsComments }: LexerOptions = {},
+): Lexer<Kind> {
   const kinds = Object.keys(quoting) as Kind[];
-  const patterns = [
-    ...kinds.map((kind) => `(?<${kind}>${quoting[kind]})`),
-    String.raw`(?<word>[\p{L}\p{N}_$]+)`,
-    String.raw`\S`,
-  ];
+  const patterns = [...kinds.map((kind) => `(?<${kind}>${quoting[kind]})`), `(?<word>${word})`, String.raw`\S`];
   const token = new RegExp(patterns.join('|'), 'gsu');
   const tokenOrNote = new RegExp([String.raw`(?<note>\{#.*?(?:#\}|$))`, ...patterns].join('|'), 'gsu');
+
+  function* scan(sql: string, pattern: RegExp) {
+    const cursor = new RegExp(pattern);
+    for (let match = cursor.exec(sql); match; match = cursor.exec(sql)) {
+      const { index: start, groups = {} } = match;
+      if (nestsComments && sql.startsWith('/*', start)) cursor.lastIndex = endOfNestedComment(sql, start);
+      yield { text: sql.slice(start, cursor.lastIndex), start, groups };
+    }
+  }
+
   return {
     *tokensOf(sql) {
-      for (const { 0: text, index: start, groups = {} } of sql.matchAll(token)) {
+      for (const { text, start, groups } of scan(sql, token)) {
         const kind = kinds.find((name) => groups[name] !== undefined) ?? (groups.word ? 'word' : 'mark');
         yield { kind, text, start };
       }
     },
     templateComments(sql) {
       const notes: [number, number][] = [];
-      for (const { 0: text, index, groups } of sql.matchAll(tokenOrNote)) {
-        if (groups?.note) notes.push([index, index + text.length]);
+      for (const { text, start, groups } of scan(sql, tokenOrNote)) {
+        if (groups.note) notes.push([start, start + text.length]);
       }
       return notes;
     },
     sqlTokens(sql) {
       const tokens: string[] = [];
-      for (const { 0: text, groups } of sql.matchAll(tokenOrNote)) {
-        if (!groups?.comment && !groups?.note) tokens.push(text);
+      for (const { text, groups } of scan(sql, tokenOrNote)) {
+        if (!groups.comment && !groups.note) tokens.push(text);
       }
       const isCode = (each: string) => each !== ';';
       return tokens.slice(tokens.findIndex(isCode), tokens.findLastIndex(isCode) + 1);
     },
   };
+}
+
+function endOfNestedComment(sql: string, start: number): number {
+  let depth = 0;
+  for (const { 0: mark, index } of sql.slice(start).matchAll(/\/\*|\*\//g)) {
+    depth += mark === '/*' ? 1 : -1;
+    if (depth === 0) return start + index + mark.length;
+  }
+  return sql.length;
 }

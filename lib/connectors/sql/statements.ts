@@ -34,16 +34,21 @@ export interface StatementRules {
   pipe?: string;
   /** Whether a statement has semicolons of its own. Where it ends would take a parser, so it is given all the rest. */
   takesTheRest?(statement: Statement): boolean;
+  /** The semicolons that end no statement, for a dialect in which the tokens alone tell. */
+  innerSemicolons?(code: Token[]): Set<Token>;
 }
 
-export function splitStatements({ lexer, kinds, pipe, takesTheRest }: StatementRules, sql: string): Statement[] {
+export function splitStatements(rules: StatementRules, sql: string): Statement[] {
+  const { lexer, kinds, pipe, takesTheRest, innerSemicolons } = rules;
   const code = [...lexer.tokensOf(sql)].filter(({ kind }) => kind !== 'comment');
+  const inner = innerSemicolons?.(code);
   const statements: Statement[] = [];
   let from = 0;
   for (let at = 0; at <= code.length; at++) {
-    const end = code[at]?.start ?? sql.length;
+    const token = code[at];
+    const end = token?.start ?? sql.length;
     const isPiped = pipe !== undefined && sql.startsWith(pipe, end);
-    if (at < code.length && code[at]?.text !== ';' && !isPiped) continue;
+    if (token && (token.text !== ';' || inner?.has(token)) && !isPiped) continue;
     if (at > from) {
       const statement = { ...classify(kinds, code.slice(from, at)), end, isPiped };
       if (takesTheRest?.(statement))

@@ -9,6 +9,8 @@ export interface Rows {
   queryId: string;
   rows: JsonObject[];
   rowCount: number;
+  /** Every row that is not among `rows` is known to be all true. */
+  othersAreTrue?: boolean;
 }
 
 /** `unclear` is an answer that more waiting would not make true or false. */
@@ -25,7 +27,11 @@ const ROWS_SHOWN = 5;
 const ROW_LENGTH = 300;
 
 /** The rows come last in a `why`, after a colon, which is where `lib/model/redaction.ts` cuts them from what leaves the table. */
-export function verdictOn(expect: Expectation, { queryId, rows, rowCount }: Rows, vendor: Wording): Verdict {
+export function verdictOn(
+  expect: Expectation,
+  { queryId, rows, rowCount, othersAreTrue }: Rows,
+  vendor: Wording,
+): Verdict {
   const returned = `Query ${queryId} returned ${rowCount} ${rowCount === 1 ? 'row' : 'rows'}`;
   if (expect === 'no_rows') {
     return rowCount === 0 ? { is: 'met' } : { is: 'unmet', why: `${returned}, and none was expected${listed(rows)}` };
@@ -41,11 +47,15 @@ export function verdictOn(expect: Expectation, { queryId, rows, rowCount }: Rows
     return { is: 'unclear', why };
   }
   if (untrue.length > 0) return { is: 'unmet', why: `${some(untrue)} that is not true${listed(untrue)}` };
-  if (rows.length >= rowCount) return { is: 'met' };
+  if (rows.length >= rowCount || othersAreTrue) return { is: 'met' };
   return {
     is: 'unclear',
     why: `${returned}, and only the first ${rows.length} came with ${vendor.title}'s reply. Aggregate them, as with ${vendor.allTrueAggregate}.`,
   };
+}
+
+export function isAllTrue(row: JsonObject): boolean {
+  return Object.values(row).every((cell) => truthOfCell(cell) === true);
 }
 
 /** The usual spellings of true and false. A count other than zero is true, and NULL is not. */

@@ -129,6 +129,7 @@ export class Container {
         if (!this.#current) throw new ConnectionReset();
       },
       atEnd: (cleanup) => (this.#current ? this.#current.scope.defer(cleanup) : cleanup()),
+      isDead: () => this.dead || context.scope.closed,
       write: (text) => this.#write(text),
       exit: (reason) => this.#current?.crash('Runtime.ExitError', `Runtime exited with error: ${reason}`),
     };

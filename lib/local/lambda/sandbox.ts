@@ -2,6 +2,7 @@ import { Console } from 'node:console';
 import files from 'node:fs/promises';
 import http from 'node:http';
 import https from 'node:https';
+import net from 'node:net';
 import { devNull } from 'node:os';
 import { Writable } from 'node:stream';
 import type { Cancel } from '../clock.js';
@@ -9,6 +10,7 @@ import type { WireReply, WireRequest } from '../wire-messages.js';
 import { DirectRequest } from './direct-request.js';
 import { createLoader } from './modules.js';
 import { programsOf } from './programs.js';
+import { socketOf } from './sockets.js';
 
 /** What a function's code is given in place of the outside world. */
 export interface Host {
@@ -23,6 +25,8 @@ export interface Host {
   /** Throws unless an invocation is under way. */
   assertRunning(): void;
   atEnd(cleanup: () => void): void;
+  /** Whether the function has crashed, or the engine has closed. */
+  isDead(): boolean;
   write(text: string): void;
   exit(reason: string): void;
 }
@@ -125,6 +129,10 @@ export function createSandbox(host: Host, entryFile: string): (id: string) => un
     process: globals.process,
     http: guarded(http, host),
     https: guarded(https, host),
+    net: {
+      ...net,
+      Socket: overlay(net.Socket, {}, { construct: (...args) => socketOf(host, Reflect.construct(...args)) }),
+    },
     child_process: programsOf(host),
     'fs/promises': { ...files, readFile },
   };

@@ -4,7 +4,7 @@ import { graphSchema } from './run-record.js';
 
 // What the client asks of the deployed functions, which it finds by these names.
 
-export type FunctionRole = 'control' | 'job' | 'recovery' | 'code' | 'read' | 'webhook';
+export type FunctionRole = 'control' | 'job' | 'recovery' | 'code' | 'postgres' | 'read' | 'webhook';
 
 /** What a caller needs: the construct's `grantRead`, or its `grantOperate`, which includes that. */
 export type Right = 'read' | 'operate';

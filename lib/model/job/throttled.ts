@@ -9,13 +9,14 @@ const LONGEST_PAUSE = 15 * MINUTE;
 /**
  * Ends an attempt whose job the vendor turned away before it began, and spends no retry. Undefined once this has gone
  * on for the task's timeout, or for as many attempts as a record keeps: the attempt is then a failure like any other.
+ * The first is always sent again, because an outage may have hidden it until its time was up.
  */
 export function retryAfterThrottling(task: TaskRecord, error: ErrorInfo, now: number): TaskRecord | undefined {
   const { attempt, earlier, settings } = task;
   // Only the task that started a job can start it again.
-  if (!attempt || attempt.startedBy !== undefined || task.cancel || task.inherited) return undefined;
+  if (!attempt || attempt.startedBy !== undefined || task.cancel?.reason === 'stop' || task.inherited) return undefined;
   const alike = earlier.slice(earlier.findLastIndex((past) => past.error?.name !== error.name) + 1);
-  const waited = now - (alike[0] ?? attempt).startedAt;
+  const waited = now - (alike[0]?.startedAt ?? now);
   if (alike.length >= LIMITS.attemptsKept || waited >= settings.timeoutSeconds * SECOND) {
     return undefined;
   }

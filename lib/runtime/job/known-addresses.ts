@@ -1,3 +1,4 @@
+import { secretIn } from '../../connectors/kit/pasted.js';
 import { isAddressStored, storeAddress } from '../../store/addresses.js';
 import type { Context } from '../context.js';
 import { stableId } from '../names.js';
@@ -6,11 +7,12 @@ import { stableId } from '../names.js';
 // it is an outage, and is waited out like one.
 
 const known = new Set<string>();
+const PASSWORD_IN_URL = /(?<=:\/\/).*@|(?<=[?&]password=)[^&]*/g;
 
 /** Of the fields that say where the vendor is. A new password is the same address, and is never hashed. */
 function fingerprintOf(secret: string): string {
-  const fields = Object.entries(JSON.parse(secret.trim()) ?? {});
-  return stableId(JSON.stringify(fields.filter(([key]) => /(url|host|account|endpoint)$/i.test(key)).sort()));
+  const fields = Object.entries(secretIn(secret) ?? {}).filter(([key]) => /(url|host|account|endpoint)$/i.test(key));
+  return stableId(JSON.stringify(fields.sort()).replace(PASSWORD_IN_URL, ''));
 }
 
 export async function hasAnsweredBefore({ table }: Context, secret: string): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { pickSecret, secretName } from '../../connectors/code/secrets.js';
 import type { AttemptCall, Call, Connector, ReadSecret } from '../../connectors/connector.js';
 import { ConnectorError, lasting } from '../../connectors/connector-error.js';
+import { secretIn } from '../../connectors/kit/pasted.js';
 import { withoutSecrets } from '../../connectors/kit/redact.js';
 import { errorInfo, Refusal } from '../../model/errors.js';
 import type { JobHandle } from '../../model/format/attempt.js';
@@ -80,15 +81,6 @@ const NOT_JSON =
   'it is not JSON. Write one object with nothing around it, straight double quotes, no comments, ' +
   'no comma after the last value, and \\n for a line break inside a value';
 
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    // The parser's message quotes the text.
-    return undefined;
-  }
-}
-
 /** The latest reading of each secret. Reading a private key costs more than the rest of a poll. */
 const parsedSecrets = new Map<string, { text: string; credentials: unknown }>();
 
@@ -101,7 +93,7 @@ function credentialsIn(context: VendorContext, connector: Connector, name: strin
 }
 
 export function parseSecret(secrets: Secrets, schema: Connector['credentials'], name: string, text: string): unknown {
-  const value = jsonIn(text.trim());
+  const value = secretIn(text);
   const parsed = value === undefined ? undefined : schema?.safeParse(value);
   if (parsed?.success) return parsed.data;
   const problem = parsed ? describeIssues(parsed.error) : NOT_JSON;
@@ -110,7 +102,7 @@ export function parseSecret(secrets: Secrets, schema: Connector['credentials'], 
 
 export function noAnswer(thrown: unknown, secret?: string): NoAnswer {
   const info = errorInfo(thrown);
-  const error = { ...info, message: withoutSecrets(info.message, jsonIn(secret?.trim() ?? '')) };
+  const error = { ...info, message: withoutSecrets(info.message, secretIn(secret ?? '')) };
   if (thrown instanceof Refusal) return { error, persistence: 'lasting', noEffect: true };
   if (!(thrown instanceof ConnectorError)) return { error, persistence: 'passing', noEffect: false };
   const { persistence, noEffect, retryAfterSeconds } = thrown;

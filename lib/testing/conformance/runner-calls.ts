@@ -6,8 +6,13 @@ import { isFromJobFunction, type VendorCall } from '../vendor-calls.js';
 // For `runCode` and `lambdaInvoke` the runner is the vendor. A submit is a request in its queue, and a job's state is its
 // claim in the table. So the suite disturbs those calls, and none that the runner makes.
 
+/** The function that runs SQL on Postgres is handed its work in the same way. */
+function isRunner(engine: Engine, name: string): boolean {
+  return name === functionName(engine.name, 'code') || name === functionName(engine.name, 'postgres');
+}
+
 export function isFromRunner(engine: Engine, { caller }: Call): boolean {
-  return caller.kind === 'function' && caller.name === functionName(engine.name, 'code');
+  return caller.kind === 'function' && isRunner(engine, caller.name);
 }
 
 /** The call as a request to a vendor, if it is the job function's to the runner or about a claim. */
@@ -22,7 +27,7 @@ export function asRunnerCall(engine: Engine, call: Call, forward: () => Promise<
     send,
   });
   const send = () => forward().then((body) => Response.json(body ?? {}), refusal);
-  if (call.kind === 'enqueue' && call.functionName === functionName(engine.name, 'code')) {
+  if (call.kind === 'enqueue' && isRunner(engine, call.functionName)) {
     // The pause lets the queue deliver, so that the job is in the ledger once its submit is answered.
     return to('queue', () => send().finally(() => sleep(0)));
   }

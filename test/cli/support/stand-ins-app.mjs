@@ -12,6 +12,9 @@ const jobs = {
   query: relatch.snowflakeSql({ sql, credentials: 'other-warehouse' }),
   check: relatch.snowflakeCheck({ sql, expect: 'all_true' }),
   sensor: relatch.waitForSql({ sql }),
+  postgres: relatch.postgresSql({ sql }),
+  postgresCheck: relatch.postgresCheck({ sql, expect: 'all_true' }),
+  postgresSensor: relatch.waitForSql({ vendor: 'postgres', sql }),
   runNow: relatch.databricksRunNow({ job: 412, wait: false }),
   submit: relatch.databricksSubmitRun({
     request: { tasks: [{ task_key: 'a', notebook_task: { notebook_path: '/a' } }] },

@@ -1,7 +1,7 @@
 import { VENDORS } from '../vendors/index.js';
 import { job } from './job.js';
 import { noop } from './noop.js';
-import { waitForS3, waitForSql } from './sensors.js';
+import { waitForPostgres, waitForS3, waitForSql } from './sensors.js';
 import { triggerDag } from './trigger-dag.js';
 import { waitForDag } from './wait-for-dag.js';
 import { waitForJob } from './wait-for-job.js';
@@ -16,7 +16,7 @@ import { waitForJob } from './wait-for-job.js';
  * - `isFree(job)`, `isTimeUp(task, moment)`: optional. Whether a job spends no retry, and whether it may be cancelled.
  * - `addTo(tasks, choices)`: optional. Gives a random dag's tasks, now and then with one of this kind among them.
  */
-export const KINDS = { waitForJob, waitForSql, waitForS3, noop, waitForDag, triggerDag };
+export const KINDS = { waitForJob, waitForSql, waitForPostgres, waitForS3, noop, waitForDag, triggerDag };
 
 export const kindOf = (name) => KINDS[name] ?? job;
 

@@ -51,6 +51,21 @@ export const waitForSql = {
   },
 };
 
+export const waitForPostgres = {
+  ...waitForSql,
+  addTo(tasks, choices) {
+    const options = {
+      retries: choices.pick([0, 1]),
+      retryDelaySeconds: 10,
+      pollSeconds: 10,
+      isTrue: choices.chance(0.5),
+    };
+    return choices.chance(0.1)
+      ? { ...tasks, loaded: { ...randomSensor(choices, 'waitForPostgres'), ...options } }
+      : tasks;
+  },
+};
+
 export const waitForS3 = {
   ends(task, end, { isOpen, isRetired }) {
     if (isRetired || !isOpen) return { states: isRetired ? ['skipped'] : [] };

@@ -5,6 +5,7 @@ import { dbt } from './dbt.js';
 import { ecs } from './ecs.js';
 import { fivetran } from './fivetran.js';
 import { glue } from './glue.js';
+import { postgres } from './postgres.js';
 import { programs } from './programs.js';
 import { s3 } from './s3.js';
 import { snowflake } from './snowflake.js';
@@ -33,6 +34,19 @@ import { stepFunction } from './step-function.js';
  * - `coveredAt(job, standIn)`: from when the vendor can no longer tell the job's end from a later job's success.
  * - `forgets`: whether its stand-in's `forget` should be used.
  */
-export const VENDORS = [airbyte, snowflake, databricks, dbt, fivetran, stepFunction, ecs, glue, code, programs, s3];
+export const VENDORS = [
+  airbyte,
+  snowflake,
+  databricks,
+  dbt,
+  fivetran,
+  stepFunction,
+  ecs,
+  glue,
+  code,
+  programs,
+  s3,
+  postgres,
+];
 
 export const vendorOf = (kind) => VENDORS.find(({ tasks }) => Object.hasOwn(tasks, kind));

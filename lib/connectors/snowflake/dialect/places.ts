@@ -3,6 +3,7 @@ import type { Place, SqlDialect } from '../../../model/template/dialect.js';
 import { type Expression, invalid, resultOf } from '../../../model/template/expression.js';
 import { isUsersValue } from '../../../model/template/names.js';
 import { asText, insideText } from '../../../model/template/values.js';
+import { DATE_IN_BODY, dateOrIdPlace, INERT, nameText, unescapedPlace } from '../../sql/places.js';
 import { templateComments } from './lexer.js';
 import { escapeString, sqlIdentifier, sqlLiteral } from './literals.js';
 import { isNameDue } from './names.js';
@@ -23,14 +24,8 @@ export const snowflakeDialect: SqlDialect = {
 
 const WORD = /^[\p{L}\p{N}_$]/u;
 const QUOTE = /^['"]/;
-/** Text that opens and closes nothing in any position. */
-const INERT = /^\w+(?:[-:.]\w+)*$/;
-/** What `strftime` may give besides, since the dag's author wrote its format: in a path, and in a body of code. */
+/** What `strftime` may give in a path, since the dag's author wrote its format. */
 const DATE_IN_PATH = /^\w+(?:[-:./=]\w+)*$/;
-const DATE_IN_BODY = /^\w+(?:(?:[-:./=+]|,? [-+]?)\w+)*$/;
-/** What SQL reads as one thing without quotes, such as `20260301` or `raw.events_2026`. */
-const NUMBER_OR_NAME = /^(?:\d+(?:\.\d+)?|[A-Za-z_]\w*(?:[.:][A-Za-z_]\w*)*)$/;
-const LONGEST_NAME = 1024;
 
 /** Refuses a position where some value would not be safe. */
 function placeAt(expression: Expression, position: SqlPosition): Place {
@@ -73,7 +68,7 @@ function placeAt(expression: Expression, position: SqlPosition): Place {
         `${written} is in an unquoted location. Put the path in single quotes, as in 's3://bucket/${written}'`,
       );
     case 'code':
-      if (asIs || (isInert && position.token.length > 1)) return dateOrIdPlace(written, position);
+      if (asIs || (isInert && position.token.length > 1)) return bareOrQuotedPlace(written, position);
       // Deployed dags rely on a plain word staying one here, as in STORAGE_INTEGRATION = {{ vars.integration }}.
       if (position.besideLocation && position.previous[0] === '=') return { write: wordOrLiteral };
       if (identifier) return identifierPlace(written, position);
@@ -86,30 +81,8 @@ function wordOrLiteral(value: Json): string {
   return INERT.test(asText(value)) ? asText(value) : sqlLiteral(value).replaceAll('*', '\\u002a');
 }
 
-function unescapedPlace(written: string, allowed: RegExp, problem?: string): Place {
-  return {
-    write(value) {
-      if (allowed.test(asText(value))) return asText(value);
-      throw invalid(
-        `${written} ${problem ?? 'has characters that SQL would read as code. Use it in an ordinary quoted string'}`,
-      );
-    },
-  };
-}
-
-/** Bare, 2026-03-01 would be a subtraction, so it is quoted. Part of a name cannot be. */
-function dateOrIdPlace(written: string, position: SqlPosition): Place {
-  if (position.token.length > 1) {
-    return unescapedPlace(
-      written,
-      /^\w+$/,
-      'is part of an unquoted name, in which a dash, a colon or a space cannot stand. For a date use ds_nodash or ts_nodash, or put the whole name in double quotes',
-    );
-  }
-  return {
-    write: (value) =>
-      NUMBER_OR_NAME.test(asText(value)) ? asText(value) : literalPlace(written, position, false).write(value),
-  };
+function bareOrQuotedPlace(written: string, position: SqlPosition): Place {
+  return dateOrIdPlace(written, position.token, (value) => literalPlace(written, position, false).write(value));
 }
 
 /** A date or an id in a body of code. Where that is SQL, it is quoted as it would be outside. */
@@ -118,7 +91,7 @@ function bodyPlace(written: string, { context, inner }: SqlPosition, unescaped: 
   if (!isBare) return unescaped;
   return {
     write(value) {
-      const code = dateOrIdPlace(written, inner.position).write(unescaped.write(value));
+      const code = bareOrQuotedPlace(written, inner.position).write(unescaped.write(value));
       return context === 'string' ? escapeString(code) : code;
     },
   };
@@ -203,12 +176,6 @@ function identifierPlace(written: string, { before, after, token, startsToken, i
       );
     },
   };
-}
-
-function nameText(value: Json, written: string): string {
-  const text = typeof value === 'string' || typeof value === 'number' ? String(value) : '';
-  if (text.trim() !== '' && text.length <= LONGEST_NAME && !/\p{Cc}/u.test(text.trim())) return text;
-  throw invalid(`${written} names an object, so its value must be one line of 1 to ${LONGEST_NAME} characters`);
 }
 
 function insideCode(written: string, problem: string): Error {

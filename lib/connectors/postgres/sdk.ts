@@ -1,0 +1,2 @@
+export { default as rds } from 'aws-ssl-profiles';
+export { Client, Query } from 'pg';
