@@ -80,7 +80,8 @@ test.each([
   expect(() => define(postgresSql({ sql }))).toThrow(message);
 });
 
-test('a check must end with a query, and a sensor name a vendor', () => {
+test('SQL must be waited for, a check end with a query, and a sensor name a vendor', () => {
+  expect(() => define(postgresSql({ sql: 'CALL p()', wait: false }))).toThrow(/cannot have wait: false/);
   expect(() => define(postgresCheck({ sql: 'CALL p()', expect: 'no_rows' }))).toThrow(/must end with its query/);
   expect(() => define(waitForSql({ vendor: 'postgresql', sql: 'SELECT 1' }))).toThrow(
     /give one of snowflake, postgres/,

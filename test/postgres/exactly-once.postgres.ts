@@ -55,7 +55,9 @@ async function insertWithPlainRetries(url, id) {
 async function compare(count, more) {
   const proxy = await startProxy(server);
   onTestFinished(proxy.close);
-  const { task } = await worldWith(oneRow, proxy.url);
+  const { task, engine } = await worldWith(oneRow, proxy.url);
+  // The SQL begins after the first status call, so that every task has the same messages.
+  engine.intercept = (call, forward) => (call.caller.kind === 'queue' ? call.sleep(100).then(forward) : forward());
   let runs = 0;
   const ways = {
     async relatch(id) {
@@ -89,6 +91,7 @@ test('a connection that is cut at any message doubles no row and loses none, whe
 
   const { relatch, plainRetries } = figures.cuts;
   expect(relatch).toMatchObject({ doubled: 0, missing: 0 });
+  expect(relatch.strikes).toBe(CUTS);
   expect(relatch.messagesStruck).toBe(relatch.messages);
   expect(plainRetries.doubled).toBeGreaterThan(0);
 });
@@ -97,7 +100,7 @@ test('nor does kill -9 of the server', async () => {
   figures.serverKills = await compare(SERVER_KILLS, () => server.kill().then(server.start));
 
   expect(figures.serverKills.relatch).toMatchObject({ doubled: 0, missing: 0 });
-  expect(figures.serverKills.relatch.strikes).toBeGreaterThan(0.9 * SERVER_KILLS);
+  expect(figures.serverKills.relatch.strikes).toBe(SERVER_KILLS);
 });
 
 test('nor does kill -9 of the engine', async () => {

@@ -9,8 +9,11 @@ import type { Session } from './session.js';
 /** Not `relatch`: a user of that name would find the schema first in their search path, and make their tables there. */
 const SCHEMA = '_relatch';
 export const MARKERS = `${SCHEMA}.markers`;
-/** It changes if the table is made anew, or the secret leads to another database. Either way the markers are gone. */
-export const TABLE_ID = `'${MARKERS}'::regclass::oid`;
+/**
+ * It changes if the table is made anew, or the secret leads to another database. Either way the markers are gone.
+ * Two databases can give it the same oid, so its comment has a random part.
+ */
+export const TABLE_ID = `md5(concat('${MARKERS}'::regclass::oid, obj_description('${MARKERS}'::regclass, 'pg_class')))`;
 
 export const KEPT_DAYS = 14;
 
@@ -26,6 +29,7 @@ const CREATE = `DO $$ BEGIN
   IF NOT EXISTS (SELECT FROM pg_tables WHERE schemaname = '${SCHEMA}' AND tablename = 'markers') THEN
     CREATE TABLE ${MARKERS} (key uuid PRIMARY KEY, written_at timestamptz NOT NULL DEFAULT now(), outcome text);
     CREATE INDEX ON ${MARKERS} (written_at);
+    EXECUTE format('COMMENT ON TABLE ${MARKERS} IS %L', 'Keeps SQL from committing twice. Id ' || md5(random()::text));
   END IF;
 END $$`;
 

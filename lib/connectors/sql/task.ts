@@ -5,9 +5,13 @@ const MUST_WAIT = 'A check cannot have wait: false, since it would pass whatever
 
 /** The task factory of a `checkConnector`. */
 export function checkTask<Options>(factory: TaskFactory<Options>): TaskFactory<Options> {
+  return alwaysWaiting(factory, MUST_WAIT);
+}
+
+export function alwaysWaiting<Options>(factory: TaskFactory<Options>, refusal: string): TaskFactory<Options> {
   return (options) => {
     const task = factory(options);
-    const problem = task.problem ?? (task.settings.wait === false ? MUST_WAIT : undefined);
+    const problem = task.problem ?? (task.settings.wait === false ? refusal : undefined);
     // `wait` is set here so that the dag's `defaults` cannot turn it off.
     return { ...task, settings: { ...task.settings, wait: true }, problem };
   };

@@ -29,6 +29,7 @@ export class Functions {
   readonly eventsUnderWay = new Set<Json>();
   readonly underWay = new Set<{ name: string }>();
   #deployed: { spec: FunctionSpec; pool: Pool }[] = [];
+  readonly #everDeployed = new Set<string>();
 
   constructor(
     private readonly context: Context,
@@ -40,6 +41,7 @@ export class Functions {
   /** Invocations under way finish on the old code. */
   deploy(specs: FunctionSpec[], uplink: Uplink): void {
     const { context } = this;
+    for (const { name, arn } of specs) this.#everDeployed.add(name).add(arn);
     this.#deployed = specs.map((spec) => ({
       spec,
       pool: new Pool(context.scope, this.eagerContainers, () => new Container(context, spec, uplink)),
@@ -92,8 +94,9 @@ export class Functions {
     }
   }
 
+  /** Also one that a deployment has removed: a call to it is answered "not found", and not taken for the user's account. */
   has(nameOrArn: string): boolean {
-    return this.#deployed.some(({ spec }) => spec.name === nameOrArn || spec.arn === nameOrArn);
+    return this.#everDeployed.has(nameOrArn);
   }
 
   #find(nameOrArn: string) {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { lexer } from '../../connectors/postgres/dialect/lexer.js';
 import { lockOf } from '../../connectors/postgres/markers.js';
@@ -33,6 +34,8 @@ interface Session {
   heardAt: number;
   /** The key of the attempt that it has. */
   key?: string;
+  /** The key that it last asked for. SQL that it sends after a refusal is a second job of that attempt. */
+  askedFor?: string;
   job?: Job;
 }
 
@@ -52,7 +55,7 @@ export class PostgresStandIn extends StandIn<PostgresScript, PostgresPlan> {
   /** By the attempt's key. An outcome is JSON, and SQL with no transaction has none until it ends. */
   readonly markers = new Map<string, { outcome?: string; writtenAt: number }>();
   readonly #sessions = new Map<string, Session>();
-  #tableId = 1;
+  #tableId: string | undefined;
 
   static start(options: StandInOptions<PostgresScript, PostgresPlan> = {}): Promise<PostgresStandIn> {
     return new PostgresStandIn(options).listen();
@@ -65,7 +68,7 @@ export class PostgresStandIn extends StandIn<PostgresScript, PostgresPlan> {
   /** Postgres forgets a job only when the table of markers is dropped. */
   override forget(id: string): void {
     super.forget(id);
-    this.#tableId++;
+    this.#tableId = undefined;
   }
 
   protected override catchUp(): void {
@@ -91,7 +94,7 @@ export class PostgresStandIn extends StandIn<PostgresScript, PostgresPlan> {
     if (sent.is === 'own') return reply(this.#own(session, sent.sql));
 
     if (sent.is === 'statement' && session.job) session.job.request.statements.push(sent.sql);
-    else if (sent.is === 'statement') session.job = this.startJob(session.key ?? id, { statements: [sent.sql] });
+    else if (sent.is === 'statement') session.job = this.startJob(session.askedFor ?? id, { statements: [sent.sql] });
     const { state, endsAt = 0, plan } = session.job ?? {};
     if (state === 'running') return { data: '', askAgainMs: Math.min(endsAt - this.now(), LONGEST_WAIT) };
     return reply(state === 'succeeded' ? result(plan?.rows) : failure('P0001', 'The script failed, as planned.'));
@@ -101,8 +104,10 @@ export class PostgresStandIn extends StandIn<PostgresScript, PostgresPlan> {
     const [first = '', ...others] = stringsIn(sql);
     const holders = (key: string) => [...this.#sessions].filter(([, each]) => each.key === key);
     const write = (key: string, outcome?: string) => this.markers.set(key, { outcome, writtenAt: this.now() });
+    this.#tableId ??= randomUUID();
     switch (ownOperation(sql)) {
       case 'submit':
+        session.askedFor = first;
         if (this.markers.has(first) || holders(first).length > 0) return result();
         session.key = first;
         if (sql.endsWith('COMMIT')) write(first);
@@ -124,10 +129,10 @@ export class PostgresStandIn extends StandIn<PostgresScript, PostgresPlan> {
       case 'status': {
         const marker = this.markers.get(first);
         const running = holders(first).length > 0 ? 't' : 'f';
-        return result([{ oid: this.#tableId, running, key: marker ? first : null, outcome: marker?.outcome ?? null }]);
+        return result([{ id: this.#tableId, running, key: marker ? first : null, outcome: marker?.outcome ?? null }]);
       }
       default:
-        return result([{ oid: this.#tableId }]);
+        return result([{ id: this.#tableId }]);
     }
   }
 

@@ -96,11 +96,11 @@ export class Ledger {
   /** Oldest first. A job that is running has `endedAt: Infinity`. */
   get jobs() {
     for (const account of this.accounts) this.#read(account);
-    const whole = this.accounts.flatMap(({ vendor, standIn }) =>
-      (vendor.lines?.(standIn, this.engine, this.journal) ?? []).map((line) => ({
+    const whole = this.accounts.flatMap(({ vendor, number, standIn, secret }) =>
+      (vendor.lines?.(standIn, this.engine, this.journal, secret) ?? []).map((line) => ({
         ...line,
         vendor: vendor.name,
-        account: 0,
+        account: number,
       })),
     );
     return [...this.#lines.values(), ...whole].sort((a, b) => a.startedAt - b.startedAt);

@@ -24,7 +24,7 @@ import { stepFunction } from './step-function.js';
  * Where the default does not fit:
  *
  * - `jobs(standIn, engine)`: its jobs as `{id, state, endedAt, request}`, if they are not the stand-in's `jobs`.
- * - `lines(standIn, engine, journal)`: its whole lines of the ledger, if its jobs begin apart from the calls to it.
+ * - `lines(standIn, engine, journal, secret)`: its whole lines of the ledger, if its jobs begin apart from the calls to it.
  * - `serves(call)`: whether an AWS call of the job function or the runner is meant for it. It then has no secret and one account.
  * - `answer(standIn, call, clock)`: answers such a call, if the engine does not.
  * - `play(standIn, attempt, clock)`: stands in for the processes that the engine would start.

@@ -47,9 +47,9 @@ export const postgres = {
     waitForPostgres: { make: kind(waitForSql, { vendor: 'postgres' }), weight: 0 },
   },
   start: ({ now }) => PostgresStandIn.start({ now, plan }),
-  lines(standIn, _engine, { writes }) {
+  lines(standIn, _engine, { writes }, secret) {
     const tasks = writes.filter(({ kind, record }) => kind === 'tasks' && record);
-    const intents = tasks.map(({ record }) => record).filter(({ intent }) => intent?.connector.startsWith('postgres'));
+    const intents = tasks.map(({ record }) => record).filter(({ intent }) => intent?.credentials === secret);
     const firsts = new Map(intents.toReversed().map((record) => [record.intent.key, record]));
     return [...firsts.values()].flatMap((record) => linesOf(standIn, tasks, record));
   },
