@@ -154,6 +154,7 @@ test('only the functions that call vendors and run code are in the VPC, and only
   const functions = properties(full, 'Lambda::Function');
   expect(functions.filter(({ VpcConfig }) => VpcConfig).map(({ FunctionName }) => FunctionName)).toEqual([
     'full-job',
+    'full-postgres',
     'full-code',
   ]);
   const policies = ['IAM::Policy', 'IAM::ManagedPolicy'].flatMap((type) => resourcesOf(full, type));
