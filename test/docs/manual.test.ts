@@ -7,12 +7,10 @@ import { blocks, pages } from './pages.js';
 
 /** What the samples that are only a line or two take as given. */
 const PRELUDE = `import { App, Stack } from 'aws-cdk-lib';
-import { Port, SecurityGroup, Vpc } from 'aws-cdk-lib/aws-ec2';
+import { SecurityGroup, Vpc } from 'aws-cdk-lib/aws-ec2';
 import { Bucket } from 'aws-cdk-lib/aws-s3';
-import { Role } from 'aws-cdk-lib/aws-iam';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
-import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
-import { dag, databricksRunNow, Relatch, snowflakeSql } from 'relatch';
+import { dag, Relatch, snowflakeSql } from 'relatch';
 const tasks = { only: snowflakeSql({ sql: 'SELECT 1' }) };
 const orders = dag('orders', { tasks });
 const dags = [orders];
@@ -22,7 +20,7 @@ const stack = new Stack(app, 'Pipelines');
 const [bucket, secret, vpc] = [new Bucket(stack, 'B'), new Secret(stack, 'S'), new Vpc(stack, 'V')];
 const airbyteGroup = new SecurityGroup(stack, 'Airbyte', { vpc });`;
 
-const MISUSE = `import { dag, noop, snowflakeCheck, snowflakeSql, waitForJob, waitForS3, waitForSql } from 'relatch';
+const MISUSE = `import { dag, group, noop, snowflakeCheck, snowflakeSql, waitForJob, waitForS3, waitForSql } from 'relatch';
 const a = snowflakeSql({ sql: 'SELECT 1', wait: false });
 dag('d', { tasks: { a, b: snowflakeSql({ sql: 'SELECT 2', after: ['a'] }), c: waitForJob({ task: 'a' }) } });
 // @ts-expect-error
@@ -34,6 +32,16 @@ dag('d', { tasks: { a, b: noop(), c: waitForS3({ bucket: 'b', key: 'k', after: [
 dag('d', { tasks: { a, b: noop({ after: ['typo'] }) } });
 // @ts-expect-error
 dag('d', { tasks: { a, b: waitForSql({ sql: 'SELECT 1', after: ['typo'] }) } });
+const g = group({ after: ['a'], tasks: { x: noop({ after: ['a'] }), inner: group({ tasks: { y: noop({ after: ['x'] }) } }) } });
+dag('d', { tasks: { a, g, b: noop({ after: ['g', 'g.inner', 'g.inner.y'] }), h: group({ tasks: { z: noop({ after: ['g.x'] }) } }) } });
+// @ts-expect-error
+dag('d', { tasks: { g } });
+// @ts-expect-error
+dag('d', { tasks: { a, g, b: noop({ after: ['x'] }) } });
+// @ts-expect-error
+dag('d', { tasks: { a, g, h: group({ tasks: { z: noop({ after: ['g.typo'] }) } }) } });
+// @ts-expect-error
+dag('d', { tasks: { a, h: group({ after: ['typo'], tasks: { z: noop() } }) } });
 // @ts-expect-error
 noop({ triggerRule: 'none_skipped' });
 // @ts-expect-error

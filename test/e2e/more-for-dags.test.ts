@@ -124,11 +124,7 @@ describe('slackMessage', () => {
 
   test('does not post again after a lost reply', async () => {
     const world = await worldWithSlack();
-    world.engine.intercept = async (call, forward) => {
-      const reply = await forward();
-      if (call.kind === 'fetch') throw Object.assign(new TypeError('fetch failed'), { cause: { code: 'ECONNRESET' } });
-      return reply;
-    };
+    world.slack.fault('post', { kind: 'drop' });
 
     expect((await world.run('telling', { date })).tasks.tell.error.name).toBe('OutcomeUnknown');
     expect(world.slack.messages).toHaveLength(1);

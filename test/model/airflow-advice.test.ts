@@ -68,7 +68,6 @@ it.each([
 });
 
 it.each([
-  'run_id',
   "ti.xcom_pull(task_ids='a')",
   'ti.try_number',
   'conn.warehouse.host',

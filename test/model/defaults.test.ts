@@ -2,6 +2,7 @@ import { expect, it } from 'vitest';
 import { databricksRunNow, databricksSubmitRun } from '../../lib/connectors/databricks/task.js';
 import { snowflakeSql } from '../../lib/connectors/snowflake/task.js';
 import { dag } from '../../lib/model/dag/dag.js';
+import { renderOptions } from '../../lib/model/template/template.js';
 
 const tasks = {
   model: snowflakeSql({ sql: 'SELECT 1' }),
@@ -43,7 +44,6 @@ it.each([
   ['{{ param.region }}', 'not a known name'],
   ['{{ task.score.output.x }}', 'not a known name'],
   ['{{tasks.first.values.n}}', 'not a known name'],
-  ['{{ run_id }}', 'no equivalent'],
 ])('does not take %s for a reference of Databricks', (text, message) => {
   const score = databricksRunNow({ job: '412', jobParameters: { text } });
   expect(() => dag('d', { tasks: { score } })).toThrow(message);
@@ -56,4 +56,12 @@ it.each([
 ])("refuses a task's params that cannot be right: %#", (params, message) => {
   const load = snowflakeSql({ sql: 'DESC TABLE raw_{{ params.table | identifier }}', params });
   expect(() => dag('d', { tasks: { load } })).toThrow(message);
+});
+
+it("leaves {{run_id}} to Databricks, and fills {{ run_id }} as Airflow's users write it", () => {
+  const { options, templateRules } = databricksRunNow({
+    job: '412',
+    jobParameters: { text: '{{run_id}} {{ run_id }}' },
+  });
+  expect(renderOptions(options, templateRules, { runId: 'ours' }).jobParameters.text).toBe('{{run_id}} ours');
 });

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { settingsSchema, TRIGGER_RULES } from '../../lib/model/dag/task.js';
-import { followersOf, nextFor, prerequisitesOf, progressOf, specFor } from '../../lib/model/run/ready.js';
+import { followersOf, nextFor, prerequisitesOf, progressOf } from '../../lib/model/run/ready.js';
 import { isSettled } from '../../lib/model/run/tries.js';
 import { aRun } from '../store/records.js';
 import { seededRandom } from '../support/random.js';
@@ -84,7 +84,7 @@ function carryOut(dag, start, records, random) {
   }
 
   function decide({ id, after, uses, outcomes }) {
-    const awaited = prerequisitesOf(run, id, specFor(run, dag, id));
+    const awaited = prerequisitesOf(run, dag, id);
     const prerequisites = awaited.every(hasEnded) ? awaited.map((other) => records.get(other)) : undefined;
     const next = nextFor(id, records.get(id), { run, dag, prerequisites, past: undefined, now: 0 });
     if (next) records.set(id, next);

@@ -29,13 +29,13 @@ export const pastedToken = z
   .trim()
   .transform((text) => text.replace(/^(Bearer|Token)\s+/i, ''));
 
-/** What a secret's text holds: its JSON, or for a database's URL by itself `{ url }`. Undefined if it is neither. */
+/** What a secret's text holds: its JSON, or `{ url }` for a database's or a webhook's URL by itself. Undefined if it is neither. */
 export function secretIn(text: string): unknown {
   try {
     return JSON.parse(text.trim());
   } catch {
     // The parser's message quotes the text, so it is dropped.
-    return /^[^{]*?\bpostgres[\w+]*:\/\//i.test(text) ? { url: text } : undefined;
+    return /^[^{]*?\bpostgres[\w+]*:\/\/|^\s*\S+\/services\/\S+\s*$/i.test(text) ? { url: text } : undefined;
   }
 }
 

@@ -70,7 +70,7 @@ function scopeOf({ dag, flat, specs, spec, upstream }: TaskPlace, writtenOn: str
     timeZone: dag.timeZone,
     params: dag.params,
     taskParams: task?.params === undefined ? undefined : checkedParams(task),
-    tasks: specs.map(({ id }) => id),
+    taskIds: specs.map(({ id }) => id),
     upstream,
     mapped: specs.flatMap((other) => (other.mapping && other.mapping !== mapping ? other.id : [])),
     hasItem: mapping !== undefined && (writtenOn === mapping || isInGroup(writtenOn, mapping)),

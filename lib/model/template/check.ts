@@ -22,7 +22,7 @@ export interface TemplateScope {
   /** The task's own, which no run can change. */
   taskParams?: JsonObject;
   /** The ids of all the dag's tasks. */
-  tasks?: readonly string[];
+  taskIds?: readonly string[];
   upstream: readonly string[];
   /** The mapped tasks that are seen whole from here, which are all but those of the same `forEach`. */
   mapped?: readonly string[];
@@ -85,8 +85,8 @@ function checkSource(source: Source, written: string, scope: TemplateScope): Par
 }
 
 function checkTaskSource({ task, kind }: Extract<Source, { task: string }>, written: string, scope: TemplateScope) {
-  const { upstream, tasks = upstream, mapped = [] } = scope;
-  const id = resolveId(task, scope.group, (each) => tasks.includes(each));
+  const { upstream, taskIds = upstream, mapped = [] } = scope;
+  const id = resolveId(task, scope.group, (each) => taskIds.includes(each));
   if (id === undefined || !upstream.includes(id)) {
     const known = upstream.join(', ') || 'none';
     throw invalid(`${written} names a task that is not upstream. Add it to "after" (upstream: ${known})`);

@@ -1,6 +1,7 @@
 import type { Json } from '../../../model/json.js';
 import type { Place, SqlDialect } from '../../../model/template/dialect.js';
 import { type Expression, invalid, resultOf } from '../../../model/template/expression.js';
+import { isUsersValue } from '../../../model/template/names.js';
 import { asText, insideText } from '../../../model/template/values.js';
 import { DATE_IN_BODY, dateOrIdPlace, nameText, unescapedPlace } from '../../sql/places.js';
 import { lexer } from './lexer.js';
@@ -50,7 +51,7 @@ function placeAt(expression: Expression, position: SqlPosition): Place {
   if (context === 'code') {
     if (writeAs === 'identifier') return identifierPlace(written, position);
     // A value from outside is quoted even when a date filter has checked it.
-    const isOurs = ['date', 'dagId', 'taskId', 'jobId'].includes(source.kind);
+    const isOurs = !isUsersValue(source);
     return isInert && (isOurs || token.length > 1)
       ? bareOrQuotedPlace(written, position)
       : literalPlace(written, position);
