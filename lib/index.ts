@@ -45,6 +45,7 @@ export {
 } from './connectors/snowflake/task.js';
 export { type StateMachineOptions, type StepFunctionOptions, stepFunction } from './connectors/step-function/task.js';
 export { type WaitForPostgresOptions, type WaitForSqlOptions, waitForSql } from './connectors/wait-for-sql.js';
+export { type AwsEventOptions, awsEvent, type S3ObjectOptions, s3Object } from './constructs/events/start-on.js';
 export type { RelatchProps } from './constructs/props.js';
 export { Relatch } from './constructs/relatch.js';
 export { type DestinationOptions, pagerDuty, slack } from './model/dag/alerting.js';
@@ -57,4 +58,5 @@ export { type TriggerDagOptions, triggerDag, type WaitForDagOptions, waitForDag 
 export { type Param, type ParamOptions, param } from './model/dag/param.js';
 export type { Task, TaskDefaults, TaskOptions } from './model/dag/task.js';
 export { type WaitForJobOptions, waitForJob } from './model/dag/wait-for-job.js';
+export type { StartSource } from './model/events/sources.js';
 export type { Alert, AlertEvent, Destination } from './model/format/alerts.js';

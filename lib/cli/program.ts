@@ -5,6 +5,7 @@ import { LIMITS } from '../model/limits.js';
 import { collectIds, nonBlank, paramsArgument, wholeNumber } from './arguments.js';
 import * as backfills from './commands/backfills.js';
 import * as dags from './commands/dags.js';
+import * as events from './commands/events.js';
 import { init } from './commands/init.js';
 import { logs } from './commands/logs.js';
 import { cancelTask, retry } from './commands/one-task.js';
@@ -21,7 +22,7 @@ const EXIT_CODES =
   '\nExit codes: 0 done, 1 the work that was followed failed or was cancelled, 2 bad input, 3 conflict.';
 
 /** The last words of the commands that start jobs, or say what jobs would be sent and whether they could be. */
-const USING_THE_APP = ['run', 'retry', 'create', 'resume', 'render', 'check'];
+const USING_THE_APP = ['run', 'retry', 'create', 'resume', 'replay', 'render', 'check'];
 
 const paramsOption = () =>
   new Option('--params <json>', "values for the dag's params, as a JSON object").argParser(paramsArgument);
@@ -80,6 +81,7 @@ export function buildProgram(session: Session): Command {
     .option('--rotate', 'replace all the addresses')
     .action((options) => webhooks(session, options));
   addBackfillCommands(program.command('backfill').description('run a dag over a range of past dates'), session);
+  addEventCommands(program.command('events').description('work with the events that could not start a run'), session);
   program
     .command('credentials')
     .description("work with the vendors' credentials")
@@ -113,8 +115,15 @@ function addRunCommands(program: Command, session: Session): void {
     .addOption(paramsOption())
     .addOption(new Option('--rerun', 'start every task afresh').conflicts('rerunFrom'))
     .option('--rerun-from <task>', 'start this task and those after it afresh', freeText)
+    .addOption(
+      new Option('--event <file>', 'take the event in this file, as if EventBridge had delivered it')
+        .argParser(nonBlank)
+        .conflicts(['date', 'key', 'params', 'rerun', 'rerunFrom']),
+    )
     .addOption(detachOption())
-    .action((dag, options) => runs.run(session, dag, options));
+    .action((dag, { event, ...options }) =>
+      event === undefined ? runs.run(session, dag, options) : events.runOnEvent(session, dag, event, options.detach),
+    );
   program
     .command('runs')
     .description("list one dag's runs, or those of all dags, newest first")
@@ -173,4 +182,17 @@ function addBackfillCommands(backfill: Command, session: Session): void {
     .addOption(detachOption())
     .action((dag, options) => backfills.resume(session, dag, options));
   onDag(backfill, 'cancel', 'stop its runs and cancel their jobs').action((dag) => backfills.cancel(session, dag));
+}
+
+function addEventCommands(parent: Command, session: Session): void {
+  onDag(parent, 'list', "list a dag's kept events and why each was kept, oldest first")
+    .option('--limit <n>', 'how many (default: 25)', wholeNumber(1, 1000))
+    .option('--after <id>', 'only those after this one', nonBlank)
+    .action((dag, options) => events.listEvents(session, dag, options));
+  onDag(parent, 'replay', 'try to give kept events their runs')
+    .argument('[id]', "the event's id (default: all of them)", nonBlank)
+    .action((dag, id) => events.settleEvents(session, 'replay', dag, id));
+  onDag(parent, 'discard', 'delete a kept event')
+    .argument('<id>', "the event's id", nonBlank)
+    .action((dag, id) => events.settleEvents(session, 'discard', dag, id));
 }

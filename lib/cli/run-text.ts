@@ -139,15 +139,17 @@ export function runsText(found: RunsPage | FoundRuns): string {
 }
 
 export function dagsText(dags: DagSummary[]): string {
-  const rows = dags.map(({ id, schedule, timeZone, paused, nextTick, tasks, recent: [latest], open, tags }) => [
-    id,
-    schedule ? `${schedule} (${timeZone})` : 'none',
-    schedule && paused ? 'paused' : (nextTick ?? ''),
-    String(tasks.length),
-    latest ? `${runTitle(latest)} ${latest.state}` : 'none',
-    open ? durationText(open) + (open.runId === latest?.runId ? '' : ` (${open.runId})`) : '',
-    tags.join(', '),
-  ]);
+  const rows = dags.map(
+    ({ id, schedule, startOn, timeZone, paused, nextTick, tasks, recent: [latest], open, tags }) => [
+      id,
+      [schedule && `${schedule} (${timeZone})`, startOn && 'on events'].filter(Boolean).join(', ') || 'none',
+      (schedule ?? startOn) && paused ? 'paused' : (nextTick ?? ''),
+      String(tasks.length),
+      latest ? `${runTitle(latest)} ${latest.state}` : 'none',
+      open ? durationText(open) + (open.runId === latest?.runId ? '' : ` (${open.runId})`) : '',
+      tags.join(', '),
+    ],
+  );
   const [head, ...lines] = columns([
     ['DAG', 'SCHEDULE', 'NEXT TICK', 'TASKS', 'LATEST RUN', 'OPEN FOR', 'TAGS'],
     ...rows,

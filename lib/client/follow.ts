@@ -25,7 +25,9 @@ export function followRun(
     // DescribeExecution has a small quota for the whole account, so it is not asked while the run goes on.
     const execution = run.executionArn ? await stack.aws.describeExecution(run.executionArn) : undefined;
     if (execution?.status === 'RUNNING') return undefined;
-    const isCut = Object.values(document.tasks).some(({ hasMoreOutput, counts }) => hasMoreOutput || counts);
+    const isCut =
+      document.startedBy === 'event' ||
+      Object.values(document.tasks).some(({ hasMoreOutput, counts }) => hasMoreOutput || counts);
     return isCut ? stack.readRun(run, { wholeOutputs: true, items: true }) : document;
   }, options);
 }

@@ -51,7 +51,7 @@ export function createAlarms(scope: Construct, topic: ITopic, { deadLetters, fun
     deadLetters.metricApproximateNumberOfMessagesVisible({ period }).createAlarm(scope, 'DeadLettersAlarm', {
       ...common,
       evaluationPeriods: 1,
-      alarmDescription: 'Scheduler could not deliver a tick or a sweep. The message in the queue says why.',
+      alarmDescription: 'A tick, a sweep or an event could not be delivered. The message in the queue says why.',
     }),
     functions.recovery.metricErrors({ period }).createAlarm(scope, 'SweeperAlarm', {
       ...common,

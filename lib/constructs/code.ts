@@ -27,6 +27,7 @@ export function handlerCode(
   if (connectors) copyClients(folder);
   // Lambda's client, with which the recovery function is asked to post alerts.
   else if (manifest.destinations?.length) copyClients(folder, 'code');
+  if (handler === 'events') copyClients(folder, 's3');
   if (connectors) checkConnectors(manifest, bundleConnectors(connectors, resolve(folder, CONNECTORS_FILE)));
   return Code.fromAsset(folder);
 }

@@ -10,6 +10,7 @@ import {
 } from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import type { Manifest } from '../model/dag/manifest.js';
 import { dagMachineName, type FunctionRole, functionName } from '../model/format/api.js';
@@ -54,6 +55,8 @@ export class Functions extends Construct {
   readonly control: LambdaFunction;
   readonly recovery: LambdaFunction;
   private readonly logs: LogGroup;
+  /** What the functions that start and advance runs have in common. */
+  private readonly ofControl: Partial<FunctionProps>;
 
   constructor(
     scope: Construct,
@@ -80,9 +83,9 @@ export class Functions extends Construct {
     const environment = { RELATCH_TOPIC: alertTopic.topicArn, RELATCH_MACHINES: machineArn(this, '') };
     // The step that ends a run starts the next, and Lambda cuts off such a chain if it takes it for a loop.
     const recursiveLoop = props.setRecursiveLoop === false ? undefined : RecursiveLoop.ALLOW;
-    const shared = { role, environment, recursiveLoop };
-    this.control = this.function('Control', 'control', shared);
-    this.recovery = this.function('Recovery', 'recovery', { ...shared, timeout: Duration.minutes(4) });
+    this.ofControl = { role, environment, recursiveLoop };
+    this.control = this.function('Control', 'control', this.ofControl);
+    this.recovery = this.function('Recovery', 'recovery', { ...this.ofControl, timeout: Duration.minutes(4) });
     // An earlier release's recovery function would take the refusals of its executions for crashes, and fail their runs.
     updateAfter(this.control, this.recovery);
     // The job function asks things of the control function, so it must never be of the later release.
@@ -94,6 +97,11 @@ export class Functions extends Construct {
       "This Relatch's own dag machines and their executions, task tokens, and the alert topic's key.",
     );
     acknowledge(this, 'L1', 'The handlers are tested on Node.js 24, so a release of Relatch chooses their runtime.');
+  }
+
+  /** Adds the function that gives events their runs. An event on which it keeps failing goes to the queue. */
+  addEventTaker(deadLetterQueue: IQueue): LambdaFunction {
+    return this.function('Events', 'events', { ...this.ofControl, deadLetterQueue });
   }
 
   /** Adds the function that answers readers. Its role cannot write, whatever it is sent. */

@@ -10,6 +10,7 @@ import { Refusal } from '../model/errors.js';
 import { jsonBytes } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 import { listingKeys, parseOrRefuse, strictKeys } from '../model/parsing.js';
+import { deployedSources } from './events/patterns.js';
 import type { RelatchProps } from './props.js';
 
 /** With the longest dag id, a machine's name is then within the 80 characters that AWS allows. */
@@ -78,6 +79,7 @@ export function manifestOf(stack: Stack, props: RelatchProps): Manifest {
     throw new Refusal('InvalidDag', "`dags` must be a list of what dag('name', { tasks }) returns.");
   }
   checkCount(name, dags.length, 'dags', LIMITS.dags);
+  checkCount(name, dags.flatMap(({ startOn = [] }) => startOn).length, 'startOn entries', LIMITS.eventSources);
   checkCount(name, jsonBytes(dags), 'bytes of dags', LIMITS.manifestBytes);
   checkCount(name, jsonBytes(dags.map(outlineOf)), 'bytes of task ids, dependencies and params', LIMITS.outlineBytes);
   for (const [index, dag] of dags.entries()) {
@@ -104,7 +106,11 @@ export function manifestOf(stack: Stack, props: RelatchProps): Manifest {
     poolLayout: poolLayout(dags),
     notify,
     destinations,
-    dags: dags.map((dag) => ({ ...dag, startPaused: dag.startPaused ?? startPaused })),
+    dags: dags.map((dag) => ({
+      ...dag,
+      startOn: deployedSources(stack, dag),
+      startPaused: dag.startPaused ?? startPaused,
+    })),
     hasConnectors: connectors.length > 0,
     webhooks: props.webhooks,
   };

@@ -13,6 +13,7 @@ import { allowCredentials, defaultSecretsGrant } from './credentials.js';
 import { allowDestinations } from './destinations.js';
 import { addEndRules } from './end-rules.js';
 import { giveVariables, varVariables } from './environment.js';
+import { EventRules } from './events/rules.js';
 import { Functions } from './functions.js';
 import { allowTasks, taskGrants } from './grants.js';
 import { Machines } from './machines.js';
@@ -34,6 +35,7 @@ export class Relatch extends Construct implements IGrantable {
   readonly alertTopic: ITopic;
   private codeRole: Role | undefined;
   private readonly webhookFunction: IFunction | undefined;
+  private readonly eventsFunction: IFunction | undefined;
   private readFunction: IFunction | undefined;
   private readonly parts: {
     name: string;
@@ -77,6 +79,10 @@ export class Relatch extends Construct implements IGrantable {
     const machines = new Machines(this, 'Machines', manifest, functions);
     const triggers = new Triggers(this, 'Triggers', manifest, machines, functions);
     addEndRules(triggers, { dags: props.dags, grants, recovery: functions.recovery, codeBus: runner?.bus });
+    if (manifest.dags.some(({ startOn }) => startOn)) {
+      const { deadLetters } = triggers;
+      this.eventsFunction = new EventRules(this, 'Events', { manifest, functions, machines, deadLetters }).function;
+    }
     if (props.webhooks) this.webhookFunction = addWebhooks(functions);
     createAlarms(this, this.alertTopic, {
       deadLetters: triggers.deadLetters,
@@ -97,7 +103,13 @@ export class Relatch extends Construct implements IGrantable {
   /** Allows all that the command line and `relatch ui` do, and starting, stopping and redriving in the AWS console. */
   grantOperate(grantee: IGrantable): Grant {
     const { name, table, functions } = this.parts;
-    const invoked = [functions.control, functions.job, functions.recovery, this.webhookFunction ?? []].flat();
+    const invoked = [
+      functions.control,
+      functions.job,
+      functions.recovery,
+      this.webhookFunction ?? [],
+      this.eventsFunction ?? [],
+    ].flat();
     return grantRights(grantee, operatorRights(name, table, invoked));
   }
 

@@ -46,6 +46,9 @@ export const LIMITS = {
   attemptsKept: 25,
   activeRuns: 500,
   poolSize: 1000,
+  /** A `startOn` entry takes a rule, of which an event bus holds 300, or 100 in two regions. */
+  eventSources: 100,
+  patternLength: 2048,
   backfillDates: 100_000,
   vendorReplyBytes: 16 * KIB * KIB,
   /** A parsed value takes up to thirty times the memory of its text. */

@@ -10,6 +10,7 @@ type Subject = Partial<Record<'dag' | 'runId' | 'task' | 'from' | 'to', string>>
 const COMMANDS = {
   listDags: () => 'dags',
   listRuns: ({ dag }) => `runs ${dag}`,
+  listEvents: ({ dag }) => `events list ${dag}`,
   listPools: () => 'pools',
   resumeDag: ({ dag }) => `resume ${dag}`,
   resumeDagFromDate: ({ dag }) => `resume ${dag} --from DATE`,

@@ -22,3 +22,8 @@ export function countEach(values: string[]): Record<string, number> {
 export function endsInTimeout({ reason }: WaitingDocument): boolean {
   return reason === 'dag' || reason === 'data';
 }
+
+/** What started a run, as in "by an event". */
+export function starterOf({ startedBy }: { startedBy: string }): string {
+  return `${startedBy === 'event' ? 'an' : 'a'} ${startedBy}`;
+}

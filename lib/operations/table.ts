@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { planBackfill } from '../model/backfill/backfill.js';
 import { backfillSummary } from '../model/backfill/documents.js';
 import { backfillSchema } from '../model/format/backfill-record.js';
-import { runKeyShape, TASK_STATES } from '../model/format/common.js';
+import { jsonObject, runKeyShape, TASK_STATES } from '../model/format/common.js';
 import {
   backfillShape,
   dateInput,
@@ -27,6 +27,7 @@ import { getLatestBackfill } from '../store/backfills.js';
 import { getPreviousRun, listRuns } from '../store/runs.js';
 import { getTask } from '../store/tasks.js';
 import { requireBackfill, requireRun, viewBackfill, viewDryRun } from '../store/views.js';
+import { askEventsFunction, giveEvent, readKeptEvents } from './events.js';
 import { inClient, inFunction, type Operation, requestId, runOperation } from './operation.js';
 import { readCredentialChecks, readSite } from './queries/deployment.js';
 import { findRuns } from './queries/find-runs.js';
@@ -213,6 +214,21 @@ const ONE_RUN = {
   }),
 };
 
+const EVENTS = {
+  /** Takes an event as if its rule had delivered it, and replies with its run. A repeat makes no second one. */
+  giveEvent: inClient('operate', { dag, event: jsonObject }, ({ dag, event }, stack) => giveEvent(stack, dag, event)),
+  /** The events that could not start a run, oldest first. */
+  keptEvents: inClient('read', { dag, limit: limit.default(25), after: optionalText }, ({ dag, limit, after }, stack) =>
+    stack.read((table) => readKeptEvents(table, dag, limit, after)),
+  ),
+  /** A kept event that is refused again stays kept. */
+  settleEvent: inClient(
+    'operate',
+    { dag, id: idInput, action: z.enum(['replay', 'discard']) },
+    ({ action, ...event }, stack) => askEventsFunction(stack, { op: action, ...event }),
+  ),
+};
+
 /** Each says what an action would do. The page shows that, and passes its `digest` to the action as `plan`. */
 const PREVIEWS = {
   previewStart: inFunction(
@@ -282,7 +298,7 @@ const BACKFILLS = {
   ),
 };
 
-export const OPERATIONS = { ...DEPLOYMENT, ...DAGS, ...FINDING_RUNS, ...ONE_RUN, ...PREVIEWS, ...BACKFILLS };
+export const OPERATIONS = { ...DEPLOYMENT, ...DAGS, ...FINDING_RUNS, ...ONE_RUN, ...EVENTS, ...PREVIEWS, ...BACKFILLS };
 
 export type OperationName = keyof typeof OPERATIONS;
 export type Input<Name extends OperationName> = z.input<(typeof OPERATIONS)[Name]['input']>;

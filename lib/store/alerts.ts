@@ -41,7 +41,14 @@ const partitionOf = (to: Destination) => `alerts#${destinationName(to)}`;
 const groupOf = (heldFor?: BackfillKey) => (heldFor ? `held#${heldFor.dag}#${heldFor.id}` : 'due');
 
 /** The order within a millisecond. A recovery must be last, since PagerDuty drops a resolve that precedes its trigger. */
-const RANK: Record<AlertEvent, number> = { retry: 0, task_failed: 1, late: 2, run_failed: 3, recovered: 4 };
+const RANK: Record<AlertEvent, number> = {
+  retry: 0,
+  task_failed: 1,
+  late: 2,
+  events_held: 2,
+  run_failed: 3,
+  recovered: 4,
+};
 
 /** Oldest first. */
 function queuedKey({ to, at, heldFor, alert }: QueuedAlert): Key {

@@ -19,7 +19,7 @@ export function getDagState(table: Table, dag: string): Promise<StoredDagState |
 }
 
 export function putDagState(state: DagState, before: StoredDagState | undefined): Change {
-  return put(keyOf(state.dag), state, before, state.queued > 0 ? { open: 'queue', owner: 'none' } : {});
+  return put(keyOf(state.dag), state, before, state.queued > 0 || state.events ? { open: 'queue', owner: 'none' } : {});
 }
 
 export async function listDagsWithQueue(table: Table): Promise<string[]> {
@@ -36,6 +36,12 @@ export async function firstQueued(table: Table, dag: string, lane: Lane): Promis
   return (await listQueued(table, dag, lane, 1))[0];
 }
 
+/** A place behind every event that is queued, even if it came in the same millisecond or by a clock that is ahead. */
+export async function nextEventOrder(table: Table, dag: string, now: number): Promise<number> {
+  const [last] = await table.list(queueEntrySchema, queueOf(dag, 'event'), { backwards: true, limit: 1 });
+  return Math.max(now * 1000, (last?.order ?? 0) + 1);
+}
+
 /**
  * The ids of the open runs with a key that `dependsOnPast` makes wait for this run. `next` is the next date's own run.
  */
@@ -49,8 +55,10 @@ export async function listKeyedFollowers(table: Table, { dag, runId }: RunKey, n
 
 /** A run has an entry in its dag's queue exactly while it is pending. */
 function queueItems(run: RunRecord): DerivedItem[] {
-  const { dag, runId, state } = run;
-  return state === 'pending' ? [{ key: { pk: queueOf(dag, laneOf(run)), sk: runId }, record: { dag, runId } }] : [];
+  const { dag, runId, state, start } = run;
+  const order = laneOf(run) === 'event' ? start.order : undefined;
+  const sk = order === undefined ? runId : `${String(order).padStart(17, '0')}#${runId}`;
+  return state === 'pending' ? [{ key: { pk: queueOf(dag, laneOf(run)), sk }, record: { dag, runId, order } }] : [];
 }
 
 export function queueChanges(run: RunRecord, before: RunRecord | undefined): Change[] {

@@ -21,6 +21,7 @@ import { isOver } from '../model/run/states.js';
 import { countEach } from '../model/summaries.js';
 import { getBackfill, getLatestBackfill, listDateOutcomes, type StoredBackfill } from './backfills.js';
 import { getDagState } from './dags.js';
+import { getEventOfRun } from './events.js';
 import { getListValue } from './lists.js';
 import { withWholeOutput } from './outputs.js';
 import { amongRuns } from './periods.js';
@@ -63,8 +64,12 @@ export async function viewRun(table: Table, run: RunRecord, view: RunView = {}):
   const dagState = run.state === 'pending' ? await getDagState(table, run.dag) : undefined;
   const stored = await listTasks(table, run);
   const tasks = view.wholeOutputs ? await Promise.all(stored.map((task) => withWholeOutput(table, task))) : stored;
+  const event = view.wholeOutputs ? await getEventOfRun(table, run) : undefined;
   const active = view.items ? [] : await getTasks(table, run, activeItemIds(run, tasks));
-  const document = runDocument(run, [...tasks, ...active.filter((item) => item !== undefined)], dagState);
+  const document = {
+    ...runDocument(run, [...tasks, ...active.filter((item) => item !== undefined)], dagState),
+    ...(event && { event }),
+  };
   for (const [id, task] of Object.entries(document.tasks).filter(([, { counts }]) => view.items && counts)) {
     task.items = [];
     for await (const item of viewItems(

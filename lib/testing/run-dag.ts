@@ -5,7 +5,9 @@ import { realClock, type VirtualClock } from '../local/clock.js';
 import type { Engine } from '../local/engine.js';
 import type { LogEntry } from '../local/records.js';
 import type { Dag } from '../model/dag/manifest.js';
+import { Refusal } from '../model/errors.js';
 import { type Alert, alertSchema } from '../model/format/alerts.js';
+import type { JsonObject } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 import type { RunDocument } from '../model/run/documents.js';
 import { formatInstant } from '../model/time/time.js';
@@ -18,6 +20,11 @@ import { runsAtRest, startTogether } from './together.js';
 import { vendorCalls } from './vendor-calls.js';
 
 export interface RunDagOptions extends RunChoice, Pick<RelatchProps, 'vars' | 'connectors' | 'code' | 'notify'> {
+  /**
+   * Starts the run by this event, as EventBridge delivers it. For an upload, `{ bucket, key }` is enough.
+   * @default it is started by hand
+   */
+  event?: JsonObject;
   /**
    * The other dags that it waits for or triggers, directly or not. Each that is waited for with no `date` is started for
    * the date that is waited for. `{ dag, date }` starts one for that date.
@@ -74,6 +81,12 @@ function onLog({ ofTask, line }: LogEntry): void {
  */
 export async function runDag(dag: Dag, options: RunDagOptions = {}): Promise<RunDagResult> {
   const { params, vars, connectors, code, credentials = {}, stepFunctions, aws, clock } = options;
+  if (options.event && (options.date ?? params) !== undefined) {
+    throw new Refusal(
+      'InvalidInput',
+      "runDag: a run that an event starts has the event's time and the dag's params, so give no date or params.",
+    );
+  }
   const time = clock ?? realClock;
   const others = (options.with ?? []).map((other) => ('tasks' in other ? { dag: other } : other));
   const dags = [...new Set([dag, ...others.map((other) => other.dag)])];
@@ -91,7 +104,7 @@ export async function runDag(dag: Dag, options: RunDagOptions = {}): Promise<Run
     stack = await openStack({ assemblyDir, clock, secrets: secretsFrom(credentials), onLog, play });
     stack.engine.intercept = vendorCalls(stack.engine, { clock: time, stepFunctions, aws });
     const date = options.date ?? formatInstant(time.now());
-    const start = await startTogether(stack, { dag, date, params }, others, clock);
+    const start = await startTogether(stack, { dag, date, params, event: options.event }, others, clock);
     const runs = await runsAtRest(stack, dags, clock);
     const run = await readRun(stack, dag.id, start.runId);
     const otherRuns = runs.filter((other) => other.dag !== run.dag || other.runId !== run.runId);

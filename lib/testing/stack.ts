@@ -4,10 +4,14 @@ import { join } from 'node:path';
 import { SFNClient, StartExecutionCommand } from '@aws-sdk/client-sfn';
 import { App, Stack, Token } from 'aws-cdk-lib';
 import { RelatchClient } from '../client/client.js';
+import { sampleName } from '../connectors/s3/sample-name.js';
+import { bucketNameOf, patternForAnyDeployment } from '../constructs/events/patterns.js';
+import { s3OptionsOf } from '../constructs/events/start-on.js';
 import type { RelatchProps } from '../constructs/props.js';
 import { Relatch } from '../constructs/relatch.js';
 import { type Engine, type EngineOptions, startEngine } from '../local/engine.js';
 import type { Dag } from '../model/dag/manifest.js';
+import type { StartSource } from '../model/events/sources.js';
 import type { RunRequest } from '../model/format/inputs.js';
 import { own } from '../model/json.js';
 import type { RunDocument } from '../model/run/documents.js';
@@ -45,7 +49,18 @@ export function apartFromItsApp(dag: Dag): Dag {
     const untied = { ...task, home: home && (() => ({ ...home, image, role: undefined })) };
     return task.values ? { ...untied, grants: undefined, values: () => Object.fromEntries(samples) } : task;
   });
-  return { ...dag, tasks };
+  return { ...dag, tasks, startOn: dag.startOn?.map(sourceApartFromItsApp) };
+}
+
+function sourceApartFromItsApp(source: StartSource): StartSource {
+  if (source.kind === 'event') {
+    const pattern = patternForAnyDeployment(source);
+    return { ...source, given: () => ({ pattern }) };
+  }
+  const options = s3OptionsOf(source);
+  const name = bucketNameOf(options);
+  const bucket = typeof options.bucket !== 'string' && Token.isUnresolved(name) ? sampleName(options.bucket) : name;
+  return { ...source, given: () => ({ bucket, enableEvents: false }) };
 }
 
 export function secretsFrom(credentials: Record<string, object | string>): EngineOptions['secrets'] {

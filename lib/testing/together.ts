@@ -1,9 +1,12 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import type { VirtualClock } from '../local/clock.js';
 import type { Dag } from '../model/dag/manifest.js';
+import type { RunKey } from '../model/format/common.js';
+import type { JsonObject } from '../model/json.js';
 import { awaitedDate } from '../model/run/awaited.js';
 import { periodAt } from '../model/run/calendar.js';
 import type { RunDocument } from '../model/run/documents.js';
+import { dateOfRun } from '../model/run/ids.js';
 import { isOver } from '../model/run/states.js';
 import { triggeredPeriod } from '../model/run/triggered.js';
 import { DAY } from '../model/time/time.js';
@@ -18,10 +21,10 @@ import { readRun } from './stack.js';
 /** Starts a run, after the other runs that are given a date and all those that any of them will wait for. */
 export async function startTogether(
   stack: TestStack,
-  main: OtherRun,
+  main: OtherRun & { event?: JsonObject },
   others: readonly OtherRun[],
   clock: VirtualClock | undefined,
-): Promise<RunStart> {
+): Promise<RunKey> {
   // A wait is for a date's own run, which a trigger with a key does not make.
   const triggered = new Set(
     [main, ...others].flatMap(({ dag }) =>
@@ -56,7 +59,10 @@ export async function startTogether(
   }
 
   for (const other of others) if (other.date !== undefined) await start(other);
-  return start(main);
+  if (!main.event) return start(main);
+  const run = await stack.client.call('giveEvent', { dag: main.dag.id, event: main.event });
+  await startAwaited(main.dag, dateOfRun(run.runId), true);
+  return run;
 }
 
 function linksOf({ tasks }: Dag) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { dag, runShell } from '../../lib/index.js';
+import { awsEvent, dag, runShell } from '../../lib/index.js';
 import { OPERATIONS } from '../../lib/operations/table.js';
 import { forever, job, ledger, planJobs } from '../e2e/jobs.js';
 import { rawTable } from '../support/items.js';
@@ -14,6 +14,10 @@ const app = appWithPeople({
     dag('orders', {
       schedule: '@daily',
       tasks: { load: job({ pool: 'warehouse', parameters: { stage: '{{ vars.stage }}' } }) },
+    }),
+    dag('paid', {
+      startOn: [awsEvent({ pattern: { source: ['shop'] }, key: '{{ event.detail.id }}' })],
+      tasks: { ship: job() },
     }),
     dag('shell', { tasks: { work: runShell({ command: 'true' }) } }),
   ],
@@ -41,6 +45,10 @@ const INPUTS = {
   request: task,
   logs: { dag: 'shell', date, task: 'work' },
   previousRun: ended,
+  items: task,
+  keptEvents: { dag: 'paid' },
+  giveEvent: { dag: 'paid', event: { source: 'shop', detail: { id: 1 } } },
+  settleEvent: { dag: 'paid', action: 'discard' },
   planStart: { ...ended, requestId: 'one' },
   previewStart: ended,
   previewRetry: failed,
@@ -68,6 +76,9 @@ const call = (client, name) => client.call(name, INPUTS[name] ?? {});
 async function busyWorld() {
   const world = await startWorld(app, { play: async () => ({ state: 'succeeded', output: {} }) });
   await world.run('shell', { date });
+  world.engine.putEvent({ source: 'shop', detailType: 'Paid', detail: {} });
+  await world.seconds(0);
+  INPUTS.settleEvent.id = (await world.client.call('keptEvents', { dag: 'paid' })).events[0].id;
   await world.run('orders', { date: '2026-03-02' });
   await world.run('orders', { date: failed.date });
   await world.client.mark('orders', failed.date, 'load', 'failed');

@@ -31,6 +31,7 @@ export class TestClient extends RelatchClient {
   findRuns = (filter?) => this.#ask('findRuns', filter);
   run = (dag, date, options?) => this.#ask('run', { dag, date, ...options }).then(asRun);
   items = (dag, date, task, page?) => this.#ask('items', { dag, date, task, ...page });
+  giveEvent = (dag, event) => this.#ask('giveEvent', { dag, event });
   followRun = (run, options?) => followRun(this, run, options).then(asRun);
 
   planStart = (dag, request?, requestId?) => this.#ask('planStart', { dag, ...request, requestId });

@@ -7,6 +7,7 @@ import { Topic } from 'aws-cdk-lib/aws-sns';
 import { DefinitionBody, StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import {
   airbyteSync,
+  awsEvent,
   dag,
   databricksRunNow,
   dbtCore,
@@ -16,6 +17,7 @@ import {
   runContainer,
   runPython,
   runShell,
+  s3Object,
   snowflakeSql,
   stepFunction,
 } from '../../lib/index.js';
@@ -59,6 +61,13 @@ const own = dag('own', {
   },
 });
 
+/** Moto runs no custom resource, which is how a bucket's events are turned on. */
+const onEvents = (bucket, onMoto) =>
+  dag('uploads', {
+    startOn: [s3Object({ bucket, prefix: 'in/', enableEvents: !onMoto }), awsEvent({ pattern: { source: ['shop'] } })],
+    tasks: { load: snowflakeSql({ sql: 'CALL load({{ item }})', forEach: '{{ event.detail.files }}' }) },
+  });
+
 const project = new URL('../faults/vendors/programs-project/', import.meta.url);
 const entry = new URL('work.py', project);
 
@@ -80,15 +89,16 @@ export function fullApp(app: App) {
   const full = new Stack(app, 'Full');
   const shared = onMoto ? full : new Stack(app, 'Shared');
   const { key, secret } = secretAndKey(shared);
+  const bucket = new Bucket(full, 'Bucket');
   const relatches = [
     new Relatch(plain, 'Relatch', { dags: [orders, tangle] }),
     new Relatch(full, 'Relatch', {
       name: 'full',
-      dags: [orders, own],
+      dags: [orders, own, onEvents(bucket, onMoto)],
       startPaused: true,
       setRecursiveLoop: false,
       credentials: { snowflake: onMoto ? 'team/snowflake' : secret, airbyte: 'team/airbyte' },
-      vars: { machine: userMachine(full).stateMachineArn, bucket: new Bucket(full, 'Bucket').bucketName },
+      vars: { machine: userMachine(full).stateMachineArn, bucket: bucket.bucketName },
       alertTopic: new Topic(shared, 'Topic', { enforceSSL: true, masterKey: key }),
       vpc: new Vpc(full, 'Vpc', {
         subnetConfiguration: [{ name: 'private', subnetType: SubnetType.PRIVATE_ISOLATED }],

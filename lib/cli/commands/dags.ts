@@ -18,7 +18,7 @@ export async function dags(session: Session): Promise<void> {
 
 export async function pause(session: Session, dag: string): Promise<void> {
   const document = await session.connected(({ client }) => client.call('pause', { dag }));
-  const text = `${dag} is paused: it gets no scheduled runs. Starts by hand and backfills still work.`;
+  const text = `${dag} is paused: it gets no scheduled runs, and its events wait. Starts by hand and backfills still work.`;
   session.output.result(document, text);
 }
 

@@ -44,13 +44,18 @@ export async function run(session: Session, dag: string, options: RunRequest & {
     if (isTakeover) await client.call('reviveRun', { dag, runId: accepted.runId });
     if (accepted.warning && !detach) output.note(`Warning: ${accepted.warning}`);
     const document = detach ? accepted : await follow(session, connection, { ...start, runId: accepted.runId });
-    session.showRun(document);
-    if (detach && !isOver(document.state)) return session.noteDetached(connection, session.waysToRun(document));
-    if (document.state === 'succeeded') return;
-    session.exitCode = EXIT.failed;
-    await connection.explainFailure?.(document);
-    output.note(`To continue it: ${session.command('run', dag, '--date', document.runId)}`);
+    await showEnd(session, connection, document);
   });
+}
+
+/** Shows a run that has been followed to its end, or left to itself. */
+export async function showEnd(session: Session, connection: Connection, document: RunDocument): Promise<void> {
+  session.showRun(document);
+  if (!isOver(document.state)) return session.noteDetached(connection, session.waysToRun(document));
+  if (document.state === 'succeeded') return;
+  session.exitCode = EXIT.failed;
+  await connection.explainFailure?.(document);
+  session.output.note(`To continue it: ${session.command('run', document.dag, '--date', document.runId)}`);
 }
 
 /** The same request starts the same execution, however often it is sent. */

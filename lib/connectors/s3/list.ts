@@ -1,4 +1,5 @@
 import { errorInfo } from '../../model/errors.js';
+import type { StoredObject } from '../../model/events/uploads.js';
 import { jsonBytes } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
 import { lasting } from '../connector-error.js';
@@ -18,9 +19,15 @@ const s3In = awsClients(
 );
 
 /**
- * The first objects that the task waits for, in S3's order. Even one key is looked for in a listing: `HeadObject`
- * needs the right to read the data, and its answers do not tell a missing key from a missing bucket.
+ * Even one key is looked for in a listing: `HeadObject` needs the right to read the data, and its answers do not tell a
+ * missing key from a missing bucket.
  */
+export async function findObject(Bucket: string, key: string, signal: AbortSignal): Promise<StoredObject | undefined> {
+  const { objects } = await list({ Bucket, Prefix: key, MaxKeys: 1 }, signal);
+  return objects.find((found) => found.key === key);
+}
+
+/** The first objects that the task waits for, in S3's order. */
 export async function findKeys(
   options: S3Options,
   signal: AbortSignal,
@@ -28,21 +35,20 @@ export async function findKeys(
   const { key, prefix = '' } = options;
   const Bucket = located(BUCKET, options.bucket).name;
   if (key !== undefined) {
-    const page = await list({ Bucket, Prefix: key, MaxKeys: 1 }, signal);
-    return { keys: page.keys.filter((found) => found === key), truncated: false };
+    return { keys: (await findObject(Bucket, key, signal)) ? [key] : [], truncated: false };
   }
   const keys: string[] = [];
   let bytes = 0;
   let StartAfter: string | undefined;
   for (let pages = 0; pages < MOST_PAGES; pages++) {
     const page = await list({ Bucket, Prefix: prefix, StartAfter }, signal);
-    for (const found of page.keys.filter((each) => isData(each, prefix))) {
+    for (const { key: found } of page.objects.filter((each) => isData(each.key, prefix))) {
       bytes += jsonBytes(found) + 1;
       if (bytes > LIMITS.outputListBytes) return { keys, truncated: true };
       keys.push(found);
     }
     if (!page.hasMore) return { keys, truncated: false };
-    const last = page.keys.at(-1);
+    const last = page.objects.at(-1)?.key;
     const scratch = last && scratchFolderOf(last, prefix);
     StartAfter = scratch ? scratch + LAST_CHARACTER : (last ?? StartAfter);
   }
@@ -56,22 +62,23 @@ export async function findKeys(
 async function list(
   input: { Bucket: string; Prefix: string; MaxKeys?: number; StartAfter?: string },
   abortSignal: AbortSignal,
-): Promise<{ keys: string[]; hasMore: boolean }> {
+): Promise<{ objects: StoredObject[]; hasMore: boolean }> {
   try {
     const { sdk, client } = await s3In();
     const page = await client.send(new sdk.ListObjectsV2Command(input), { abortSignal });
     if (page.IsTruncated === undefined) throw oddReply('S3', 'a listing');
-    return { keys: (page.Contents ?? []).flatMap(({ Key }) => Key ?? []), hasMore: page.IsTruncated };
+    const objects = (page.Contents ?? []).map(({ Key = '', ETag, LastModified }) => ({
+      key: Key,
+      etag: ETag,
+      modifiedAt: LastModified?.getTime(),
+    }));
+    return { objects, hasMore: page.IsTruncated };
   } catch (error) {
     const { name, message } = errorInfo(error);
     if (name === 'NoSuchBucket') throw lasting('UnknownBucket', `There is no bucket ${input.Bucket}.`);
     if (httpStatusOf(error) === 400 && name !== 'RequestTimeout') {
       throw lasting('RequestRefused', `S3 refused to list ${input.Bucket}: ${name}: ${message}`);
     }
-    throw awsFailure(
-      'S3',
-      error,
-      `The job function needs s3:ListBucket on ${input.Bucket}. Check the bucket's policy.`,
-    );
+    throw awsFailure('S3', error, `Relatch needs s3:ListBucket on ${input.Bucket}. Check the bucket's policy.`);
   }
 }

@@ -21,19 +21,19 @@ export const BUCKET: ResourceKind = {
 const NO_WILDCARDS = 'and S3 has no wildcards. Give what stands before it as prefix';
 
 // A key may hold any of these, but one that is written so is nearly always a mistake, and would wait a day to show it.
-const path = z
+export const pathInBucket = z
   .string()
   .refine((text) => !/^(?:s3a?|https):\/\/|^arn:/.test(text), 'is a whole address. Give only what follows the bucket')
   .refine((text) => !text.startsWith('/'), 'begins with "/", which S3 would take for part of the name. Leave it out')
   .refine((text) => text === text.trim(), 'begins or ends with white space. Leave it out');
 
-const filledPath = path.refine(
+const filledPath = pathInBucket.refine(
   (text) => !/\*|\[[!^]?(?:\w-\w)+\]/.test(text),
   `holds "*" or a range such as [a-c], ${NO_WILDCARDS}`,
 );
 
 /** Real names such as `report[1].csv` also look like patterns, so these pass where a template brings them. */
-const writtenPath = path.refine(
+const writtenPath = pathInBucket.refine(
   (text) => !/[*?]|\[[^[\]]+\]|\{[^{},]*,[^{}]*\}/.test(text.replaceAll(/\{\{.*?\}\}/gs, 'x')),
   `holds *, ?, […] or {…,…}, ${NO_WILDCARDS}. If the name itself has ?, […] or {…}, pass it in a param`,
 );

@@ -6,6 +6,7 @@ import { Refusal } from '../../model/errors.js';
 import { locate } from '../kit/aws-resource.js';
 import { awsTask, isConstruct } from '../kit/aws-task.js';
 import { BUCKET, optionsSchema, type S3Options } from './options.js';
+import { sampleName } from './sample-name.js';
 
 export type WaitForS3Options = SensorOptions & {
   /** The construct, its name or its ARN. */
@@ -36,15 +37,6 @@ export const waitForS3: SensorFactory<WaitForS3Options> = (options) => ({
   ...makeTask(options),
   kind: { is: 'sensor', looksAt: 's3' },
 });
-
-/** The bucket's name where nothing is deployed: its construct's id, as S3 would take it. */
-function sampleName({ node }: IBucket): string {
-  return node.id
-    .toLowerCase()
-    .replaceAll(/[^a-z0-9]/g, '')
-    .slice(0, 40)
-    .padEnd(3, '0');
-}
 
 function bucketArn(given: string, scope: GrantScope): string {
   const filled = scope.fillVars('bucket', given).trim();

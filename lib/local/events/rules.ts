@@ -1,4 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { matches } from '../../model/events/pattern.js';
+import { WHOLE_EVENT } from '../../model/format/events.js';
+import type { Json } from '../../model/json.js';
 import { jsonBytes } from '../../model/json.js';
 import { formatInstant } from '../../model/time/time.js';
 import type { Context } from '../context.js';
@@ -6,7 +9,7 @@ import type { Functions } from '../lambda/functions.js';
 import type { ExecutionSummary } from '../states/execution.js';
 import type { RuleSpec } from '../template/specs.js';
 import { deliver, inBackground } from './delivery.js';
-import { type BusEvent, matches, STATUS_CHANGE } from './pattern.js';
+import { type BusEvent, STATUS_CHANGE } from './pattern.js';
 
 const DETAIL_BYTES = 248 * 1024;
 
@@ -42,23 +45,24 @@ export function statusChange(execution: ExecutionSummary): BusEvent {
 /** Sends an event to the targets of every rule that matches it. */
 export function announce(context: Context, functions: Functions, rules: RuleSpec[], news: BusEvent): void {
   const { bus, source, detailType, resources = [], detail } = news;
+  const event = {
+    version: '0',
+    id: news.id ?? randomUUID(),
+    'detail-type': detailType,
+    source,
+    account: context.account,
+    time: news.time ?? formatInstant(context.scope.clock.now()),
+    region: context.region,
+    resources,
+    detail,
+  };
+  const { status, executionArn } = detail;
   for (const rule of rules) {
-    if (rule.State !== 'ENABLED' || rule.EventBusName !== bus) continue;
-    if (!matches(rule.EventPattern, { source, 'detail-type': detailType, detail })) continue;
-    const event = {
-      version: '0',
-      id: randomUUID(),
-      'detail-type': detailType,
-      source,
-      account: context.account,
-      time: formatInstant(context.scope.clock.now()),
-      region: context.region,
-      resources,
-      detail,
-    };
-    const { status, executionArn } = detail;
+    if (rule.State !== 'ENABLED' || rule.EventBusName !== bus || !matches(rule.EventPattern, event)) continue;
     for (const target of rule.Targets) {
-      const send = () => functions.enqueue(target.Arn, event, rule);
+      const template = target.InputTransformer?.InputTemplate;
+      const input: Json = template ? JSON.parse(template.replace(WHOLE_EVENT, () => JSON.stringify(event))) : event;
+      const send = () => functions.enqueue(target.Arn, input, rule);
       const forward = () => deliver(context, rule.name, target, () => event, send);
       inBackground(context.switchboard.place({ kind: 'event', status, executionArn, event }, rule, forward));
     }

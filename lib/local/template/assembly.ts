@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
-import { SAMPLES_MARK } from '../../model/dag/grants.js';
+import { SAMPLE_BUCKET_MARK, SAMPLES_MARK } from '../../model/dag/grants.js';
 import { describeIssues } from '../../model/parsing.js';
 import { TemplateError } from '../errors.js';
 
@@ -40,7 +40,11 @@ const resourceSchema = z.object({
   Type: z.string(),
   Properties: values.default({}),
   Metadata: z
-    .object({ 'relatch:name': z.string(), [SAMPLES_MARK]: z.record(z.string(), z.string()) })
+    .object({
+      'relatch:name': z.string(),
+      [SAMPLE_BUCKET_MARK]: z.string(),
+      [SAMPLES_MARK]: z.record(z.string(), z.string()),
+    })
     .partial()
     .default({}),
   Condition: z.string().optional(),

@@ -1,10 +1,10 @@
-import { SAMPLES_MARK } from '../../model/dag/grants.js';
+import { SAMPLE_BUCKET_MARK, SAMPLES_MARK } from '../../model/dag/grants.js';
 import { functionName } from '../../model/format/api.js';
 import type { AwsAccount } from '../account-types.js';
 import { TemplateError } from '../errors.js';
 import type { Stack } from './assembly.js';
 import { chooseRelatch } from './choice.js';
-import { Resolver } from './resolver.js';
+import { Resolver, Unknown } from './resolver.js';
 import {
   type FunctionSpec,
   MACHINE,
@@ -75,7 +75,7 @@ export function loadDeployment(
       const listed = { stack: stack.name, logicalId, type };
       if (Metadata['relatch:name'] === name) {
         if (Condition) throw new TemplateError(`The local engine cannot evaluate the Condition of ${logicalId}.`);
-        resources.push(resolved());
+        resources.push(withSampleBucket(resolved(), Metadata[SAMPLE_BUCKET_MARK]));
         if (Metadata[SAMPLES_MARK]) {
           values.set(resolved().arn, valuesText(resource, inAccount, override, aws !== undefined));
         }
@@ -113,4 +113,11 @@ export function loadDeployment(
     }
   }
   return deployment;
+}
+
+/** A rule whose bucket only a deployment names takes the events of a bucket with this name. */
+function withSampleBucket(rule: ResolvedResource, sample: string | undefined): ResolvedResource {
+  if (sample === undefined) return rule;
+  const text = JSON.stringify(rule.properties.EventPattern, (_, value) => (value instanceof Unknown ? sample : value));
+  return { ...rule, properties: { ...rule.properties, EventPattern: JSON.parse(text) } };
 }

@@ -94,7 +94,13 @@ export const ruleProperties = z.strictObject({
   EventPattern: eventPattern,
   State: state,
   Targets: z.array(
-    z.strictObject({ Arn: z.string(), Id: inert, RetryPolicy: retryPolicy, DeadLetterConfig: deadLetterConfig }),
+    z.strictObject({
+      Arn: z.string(),
+      Id: inert,
+      InputTransformer: z.strictObject({ InputTemplate: z.string() }).optional(),
+      RetryPolicy: retryPolicy,
+      DeadLetterConfig: deadLetterConfig,
+    }),
   ),
   Name: inert,
   Description: inert,

@@ -1,10 +1,12 @@
 import { isItem } from '../dag/ids.js';
+import type { ErrorInfo } from '../errors.js';
 import type { Alert, AlertEvent } from '../format/alerts.js';
 import type { RunKey } from '../format/common.js';
 import type { RunRecord } from '../format/run-record.js';
 import type { TaskRecord } from '../format/task-record.js';
 import { isFromBeforeRerun } from '../job/attempts.js';
 import { taskWithoutData } from '../redaction.js';
+import type { CommandAction } from '../remedies.js';
 import { commandFor, withCommands } from '../remedies.js';
 import { type RunDocument, runDocument, runWithCommands } from '../run/documents.js';
 import { runName } from '../run/ids.js';
@@ -72,6 +74,12 @@ export function lateAlert(stamp: Stamp, key: RunKey, dueAt: number, run?: RunRec
   if (!run) return { ...alert, continueWith: commandFor(stamp.program, 'startRun', key) };
   const running = tasksIn(stamp, run, tasks).filter(([, { state }]) => state === 'running');
   return { ...alert, tasks: shown(running.map(([id, task]) => [id, { ...task, error: task.waitingOn }])) };
+}
+
+/** For events that get no run until a person acts. It has their time in place of a run's id. */
+export function eventsAlert(stamp: Stamp, dag: string, at: number, error: ErrorInfo, next: CommandAction): Alert {
+  const alert = bareAlert(stamp, 'events_held', { dag, runId: formatInstant(at) }, undefined);
+  return { ...alert, error, continueWith: commandFor(stamp.program, next, { dag }) };
 }
 
 export type TaskEvent = Extract<AlertEvent, 'task_failed' | 'retry'>;

@@ -34,6 +34,7 @@ function headline({ event, dag, runId, state, tasks }: Alert): string {
     retry: `${task} will retry`,
     late: `${dag} is late`,
     recovered: `${dag} recovered`,
+    events_held: `${dag} has events that wait`,
   }[event];
   return `Relatch: ${what} for ${runId}`;
 }
@@ -67,7 +68,8 @@ function opening({ event, state, dueAt, retry }: Alert): string[] {
   return [`The run should have ended by ${dueAt}, and ${standing}.`];
 }
 
-function adviceLabel({ event, state }: Alert): string {
+function adviceLabel({ event, state, error }: Alert): string {
+  if (event === 'events_held') return error?.name === 'EventLoop' ? 'Once that is mended' : 'To see them';
   if (event === 'run_failed') return 'To continue the run';
   if (event === 'task_failed') return 'To retry the task';
   return state === null ? 'To start the run' : 'To see the run';

@@ -33,7 +33,8 @@ export const NO_COPIES: Copies = { queued: [] };
 export const isPager = ({ kind }: Destination) => kind === 'pagerduty';
 
 export function copiesOf(alert: Alert, { alertOn, notify }: Audience, at: number): Copies {
-  if (!alertOn.includes(alert.event)) return NO_COPIES;
+  // Nothing else would show that an event has got no run.
+  if (!alertOn.includes(alert.event) && alert.event !== 'events_held') return NO_COPIES;
   const { id, event, backfill: heldFor } = alert;
   const readers = notify.filter((to) => event !== 'recovered' || !isPager(to));
   return {

@@ -56,6 +56,7 @@ const COUNTED: Record<AlertEvent, string> = {
   retry: 'retries',
   late: 'late runs',
   recovered: 'recovered runs',
+  events_held: 'events that wait',
 };
 
 function causeOf({ error, tasks }: Alert) {

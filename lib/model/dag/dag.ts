@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import { Refusal, within } from '../errors.js';
+import type { StartSource } from '../events/sources.js';
+import { checkSources, startOnSchema } from '../events/sources.js';
 import { ALERT_EVENTS, type AlertEvent, type Destination, USUAL_ALERTS } from '../format/alerts.js';
 import type { Json } from '../json.js';
 import { textsIn } from '../json.js';
@@ -40,6 +42,11 @@ export interface DagOptions<Id extends string = string> {
    * @default none: the dag runs only when started by hand
    */
   schedule?: string;
+  /**
+   * What else starts it, such as `[s3Object({ bucket })]`. Each upload or event gets one run.
+   * @default nothing
+   */
+  startOn?: readonly StartSource[];
   /**
    * The IANA zone of the schedule, of `ds` and of dates typed without an offset.
    * @default 'UTC'
@@ -123,6 +130,7 @@ const optionsSchema = strictKeys({
   description: z.string().trim().max(LIMITS.descriptionLength).optional(),
   tags: tagsSchema.optional(),
   schedule: z.string().optional(),
+  startOn: startOnSchema.optional(),
   timeZone: z.string().default('UTC'),
   params: paramsSchema.default({}),
   defaults: z.unknown().optional(),
@@ -162,11 +170,15 @@ export function dag<Given extends Members>(
   if (schedule !== undefined) checkNoneRequired(subject, paramRules, 'schedule');
   const timeZone = within(subject, () => checkTimeZone(given.timeZone));
   if (schedule !== undefined) within(subject, () => schedulerExpressions(schedule));
+  const startOn = given.startOn?.length ? given.startOn : undefined;
+  if (startOn) checkNoneRequired(subject, paramRules, 'startOn');
+  checkSources({ id, timeZone }, startOn ?? []);
   return {
     id,
     description,
     tags,
     schedule,
+    startOn,
     timeZone,
     params,
     paramRules,
@@ -178,7 +190,7 @@ export function dag<Given extends Members>(
     notify,
     lateAfterSeconds,
     timeoutSeconds,
-    ...checkTasks({ id, timeZone, params }, flat, options.defaults),
+    ...checkTasks({ id, timeZone, params, startOn }, flat, options.defaults),
   };
 }
 

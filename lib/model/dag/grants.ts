@@ -62,3 +62,6 @@ export interface Home {
 export const VALUES_VARIABLE = 'RELATCH_VALUES';
 /** The metadata of such a secret from which the embedded engine takes their samples. */
 export const SAMPLES_MARK = 'relatch:samples';
+
+/** On a rule: the name of its bucket where nothing is deployed. */
+export const SAMPLE_BUCKET_MARK = 'relatch:sample-bucket';

@@ -1,4 +1,5 @@
 import { Refusal } from '../errors.js';
+import type { StartSource } from '../events/sources.js';
 import type { AlertEvent, Destination } from '../format/alerts.js';
 import type { JsonObject } from '../json.js';
 import { own } from '../json.js';
@@ -49,6 +50,7 @@ export interface Dag {
   readonly description?: string;
   readonly tags?: readonly string[];
   readonly schedule?: string;
+  readonly startOn?: readonly StartSource[];
   readonly timeZone: string;
   /** Each param's default, which is null for a required one. */
   readonly params: JsonObject;

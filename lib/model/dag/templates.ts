@@ -16,7 +16,7 @@ import type { Dag, MappingSpec, TaskSpec } from './manifest.js';
 import { checkParamValues, paramsSchema } from './params.js';
 import type { Task } from './task.js';
 
-export type DagScope = Pick<Dag, 'id' | 'timeZone' | 'params'>;
+export type DagScope = Pick<Dag, 'id' | 'timeZone' | 'params' | 'startOn'>;
 
 /** One task among the others of its dag. */
 interface TaskPlace {
@@ -74,6 +74,7 @@ function scopeOf({ dag, flat, specs, spec, upstream }: TaskPlace, writtenOn: str
     upstream,
     mapped: specs.flatMap((other) => (other.mapping && other.mapping !== mapping ? other.id : [])),
     hasItem: mapping !== undefined && (writtenOn === mapping || isInGroup(writtenOn, mapping)),
+    hasEvent: dag.startOn !== undefined,
     files: task?.files,
   };
 }

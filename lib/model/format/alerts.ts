@@ -2,7 +2,7 @@ import * as z from 'zod';
 
 // Alerts as they are published and stored. A field may be added, but never renamed or removed.
 
-export const ALERT_EVENTS = ['run_failed', 'task_failed', 'retry', 'late', 'recovered'] as const;
+export const ALERT_EVENTS = ['run_failed', 'task_failed', 'retry', 'late', 'recovered', 'events_held'] as const;
 export type AlertEvent = (typeof ALERT_EVENTS)[number];
 /** What a dag alerts on unless it says. */
 export const USUAL_ALERTS: readonly AlertEvent[] = ['run_failed'];
@@ -26,7 +26,7 @@ export const alertSchema = z.object({
   logicalDate: z.string(),
   /** The key with which the run was started, if any. */
   key: z.string().optional(),
-  /** The run's. It is null for a tick that has no run. */
+  /** The run's. It is null for a tick or an event that has no run. */
   state: z.string().nullable(),
   error,
   failedTasks: z.number(),

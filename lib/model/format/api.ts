@@ -4,7 +4,7 @@ import { graphSchema } from './run-record.js';
 
 // What the client asks of the deployed functions, which it finds by these names.
 
-export type FunctionRole = 'control' | 'job' | 'recovery' | 'code' | 'postgres' | 'read' | 'webhook';
+export type FunctionRole = 'control' | 'events' | 'job' | 'recovery' | 'code' | 'postgres' | 'read' | 'webhook';
 
 /** What a caller needs: the construct's `grantRead`, or its `grantOperate`, which includes that. */
 export type Right = 'read' | 'operate';
@@ -49,6 +49,16 @@ export const deploymentSchema = z.object({
       description: z.string().optional(),
       tags: z.array(z.string()).default([]),
       schedule: z.string().optional(),
+      startOn: z
+        .array(
+          z.object({
+            kind: z.enum(['s3', 'event']),
+            bucket: z.string().optional(),
+            prefix: z.string().optional(),
+            suffix: z.string().optional(),
+          }),
+        )
+        .optional(),
       timeZone: z.string(),
       params: jsonObject,
       paramRules: z.record(z.string(), paramRuleSchema).optional(),

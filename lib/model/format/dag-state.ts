@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { eventStateSchema } from './events.js';
 
 /** A change of schedule or zone: when it was noticed, and where the old schedule's last interval ended. */
 const scheduleMove = z.object({ at: z.number(), lastEnd: z.number() });
@@ -9,7 +10,9 @@ export const dagStateSchema = z.object({
   paused: z.boolean(),
   /** The ids of the runs that hold a slot. */
   active: z.array(z.string()),
+  /** The queued runs, but for those of events: a burst could not be taken in if each event had to write this record. */
   queued: z.number(),
+  events: eventStateSchema.optional(),
   /** Every tick up to here has been dealt with. */
   highWater: z.number(),
   /** The schedule and zone that `highWater` is for, so that a deployment that changes them is noticed. */
@@ -27,5 +30,5 @@ export const dagStateSchema = z.object({
 });
 export type DagState = z.output<typeof dagStateSchema>;
 
-export const queueEntrySchema = z.object({ dag: z.string(), runId: z.string() });
+export const queueEntrySchema = z.object({ dag: z.string(), runId: z.string(), order: z.number().optional() });
 export type QueueEntry = z.output<typeof queueEntrySchema>;

@@ -37,6 +37,8 @@ export const runSchema = z.object({
   logicalDate: z.string(),
   /** The key with which it was started. */
   key: z.string().optional(),
+  /** The id under which the event that made it is stored. */
+  eventId: z.string().optional(),
   state: z.enum(RUN_STATES),
   params: jsonObject,
   /** What its dates mean, fixed when it was made. Runs of format 1 have none, and go by the deployed dag. */
@@ -56,8 +58,10 @@ export const runSchema = z.object({
   taskRerunGenerations: z.record(z.string(), z.number()),
   start: z.object({
     id: z.string(),
-    by: z.enum(['person', 'schedule', 'backfill', 'trigger']),
+    by: z.enum(['person', 'schedule', 'backfill', 'trigger', 'event']),
     at: z.number(),
+    /** For an event: its place in the order of arrival. */
+    order: z.number().optional(),
     origin: originSchema.optional(),
   }),
   /** For a start that continued an interrupted run: when the interrupted start was made. */

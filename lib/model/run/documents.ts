@@ -81,6 +81,8 @@ export interface RunDocument {
   params: JsonObject;
   tasks: Record<string, TaskDocument>;
   startedBy: RunRecord['start']['by'];
+  /** What its templates read as `event`, where all of a run that an event made is asked for. */
+  event?: JsonObject;
   /** The `triggerDag` task that made its latest start. */
   triggeredBy: (TaskKey & { logicalDate: string }) | null;
   startedAt: string;

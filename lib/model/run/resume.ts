@@ -8,7 +8,7 @@ import { nextTick, withPause } from './schedule.js';
 
 /** The dag's state once it is resumed. With `from`, the schedule goes on at that instant and starts no earlier tick. */
 export function resumedState(dag: Dag, state: DagState, from: number | undefined, now: number): DagState {
-  const resumed = withPause(state, false, now);
+  const resumed = { ...withPause(state, false, now), events: state.events && { ...state.events, echoes: undefined } };
   if (from === undefined) return resumed;
   const refuse = (problem: string) =>
     new Refusal(

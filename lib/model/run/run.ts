@@ -87,6 +87,7 @@ export function startedRun(
     runId,
     logicalDate,
     key: existing?.key ?? key,
+    eventId: existing?.eventId,
     state: 'pending',
     calendar: existing?.calendar ?? calendar,
     graph: moved?.graph ?? graph,

@@ -4,6 +4,8 @@ import type { RunRecord } from '../format/run-record.js';
 import { localDate, MINUTE } from '../time/time.js';
 import { timetable } from '../time/timetable.js';
 import { isDailySchedule, startOfDay, tickAfter } from './calendar.js';
+import { laneOf } from './lanes.js';
+import { isOver } from './states.js';
 
 /** Within this time the sweeper notices a deployment, and starts a tick that Scheduler has dropped. */
 export const TICK_GRACE = 10 * MINUTE;
@@ -71,10 +73,14 @@ export function withPause(state: DagState, paused: boolean, now: number): DagSta
 /** The dag's slots and queue once a run has gone from `before` to `run`. A backfill's runs take neither. */
 export function withRun(state: DagState, run: RunRecord, before: RunRecord | undefined): DagState {
   const others = state.active.filter((id) => id !== run.runId);
+  const isCounted = (each: RunRecord | undefined) => Number(each?.state === 'pending' && laneOf(each) !== 'event');
+  const { events } = state;
+  const hasEnded = events && before?.state === 'running' && isOver(run.state);
   return {
     ...state,
+    events: hasEnded ? { ...events, endedRuns: events.endedRuns + 1, lastEndedAt: run.endedAt } : events,
     active: run.state === 'running' && !run.backfill ? [...others, run.runId] : others,
-    queued: state.queued + Number(run.state === 'pending') - Number(before?.state === 'pending'),
+    queued: state.queued + isCounted(run) - isCounted(before),
   };
 }
 

@@ -1,3 +1,4 @@
+import { isHeld } from '../events/loops.js';
 import type { DagState } from '../format/dag-state.js';
 import type { RunRecord } from '../format/run-record.js';
 import type { TaskRecord } from '../format/task-record.js';
@@ -67,7 +68,13 @@ export function runWaiting(run: RunRecord, dag: DagState | undefined): WaitingDo
   if (run.state !== 'pending') return null;
   if (run.waitsForPast !== undefined) return { reason: 'previous_run', ...run.waitsForPast, until: null };
   const queued = (message: string): WaitingDocument => ({ reason: 'queue', message, until: null });
-  if (dag?.paused && run.start.by === 'schedule') {
+  if (dag && isHeld(dag) && run.start.by === 'event') {
+    return {
+      ...queued('The dag is held, because it may be triggering itself.'),
+      remedies: [remedy('To go on', 'resumeDag', dag)],
+    };
+  }
+  if (dag?.paused && (run.start.by === 'schedule' || run.start.by === 'event')) {
     return { ...queued('The dag is paused.'), remedies: [remedy('To go on', 'resumeDag', dag)] };
   }
   const active = dag?.active.toSorted() ?? [];

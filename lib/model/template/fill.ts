@@ -118,3 +118,14 @@ function textPlaces(escapeValue = (text: string) => text): (expression: Expressi
 function mapValues(object: JsonObject, change: (value: Json, key: string) => Json): JsonObject {
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
 }
+
+export function expressionsIn(options: JsonObject, rules: TemplateRules): Expression[] {
+  const expressions: Expression[] = [];
+  fillOptions(options, rules, {
+    fill(expression) {
+      expressions.push(expression);
+      return expression.written;
+    },
+  });
+  return expressions;
+}

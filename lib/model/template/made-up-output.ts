@@ -1,8 +1,8 @@
 import type { MappingSpec, TaskSpec } from '../dag/manifest.js';
 import { type Json, type JsonObject, own } from '../json.js';
 import type { TemplateRules } from './dialect.js';
-import { type Expression, sourcesOf } from './expression.js';
-import { fillOptions } from './fill.js';
+import { sourcesOf } from './expression.js';
+import { expressionsIn } from './fill.js';
 import type { Source } from './names.js';
 import { soleExpression } from './syntax.js';
 
@@ -49,17 +49,6 @@ export function outputReads(
     }),
   );
   return [...reads, ...pathsOf({ kind: 'item', path: [] }).map((path) => ({ path, isDate: false }))];
-}
-
-function expressionsIn(options: JsonObject, rules: TemplateRules): Expression[] {
-  const expressions: Expression[] = [];
-  fillOptions(options, rules, {
-    fill(expression) {
-      expressions.push(expression);
-      return expression.written;
-    },
-  });
-  return expressions;
 }
 
 /** The sample, with a value at each place that is read and that it lacks. */

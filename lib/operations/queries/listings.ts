@@ -23,7 +23,7 @@ import { listTasks } from '../../store/tasks.js';
 export type DeployedDag = Deployment['dags'][number] & { removed?: true };
 
 export interface DagSummary
-  extends Pick<DeployedDag, 'id' | 'tags' | 'timeZone' | 'params' | 'maxActiveRuns' | 'tasks' | 'removed'> {
+  extends Pick<DeployedDag, 'id' | 'tags' | 'timeZone' | 'params' | 'maxActiveRuns' | 'startOn' | 'tasks' | 'removed'> {
   description: string | null;
   schedule: string | null;
   /** Given for a paused dag too. */
@@ -99,6 +99,7 @@ export function dagSummary(
     description: dag.description ?? null,
     tags,
     schedule: schedule ?? null,
+    startOn: dag.startOn,
     timeZone,
     nextTick: instantOrNull(nextTickWithoutTwin(dag, recent, now)),
     paused: state?.paused ?? startsPaused(dag, now),

@@ -24,7 +24,9 @@ export async function reportLateRuns(context: ControlContext, dag: WatchedDag): 
   const { state } = slots;
   if (state.paused) return;
   await reportNeverStarted(context, dag, slots);
-  const lanes = state.queued > 0 ? (['hand', 'schedule'] as const) : [];
+  const lanes = (['hand', 'schedule', 'event'] as const).filter((lane) =>
+    lane === 'event' ? state.events : state.queued > 0,
+  );
   const queued = await Promise.all(lanes.map((lane) => listQueued(context.table, dag.id, lane, QUEUED_READ)));
   const ids = [...state.active, ...queued.flat().map(({ runId }) => runId)];
   await forEach(ids, (runId) => reportIfLate(context, dag, state, runId));

@@ -13,6 +13,7 @@ import { whyUnmet } from '../../model/template/condition.js';
 import type { TemplateValues } from '../../model/template/template.js';
 import type { Uses } from '../../model/template/uses.js';
 import { getBackfill } from '../../store/backfills.js';
+import { getEventOfRun } from '../../store/events.js';
 import { getLastSuccess } from '../../store/runs.js';
 import type { Context } from '../context.js';
 import { upstreamValues } from './upstream.js';
@@ -68,6 +69,7 @@ export async function templateValues(
     intervalEnd,
     ...(await standingOf(context, dag, run, uses)),
     params: { ...dag.params, ...run.params, ...spec.params },
+    event: uses.event && (await getEventOfRun(context.table, run)),
     item: task.item?.value,
     index: indexOf(task.task),
     tasks: await upstreamValues(context, run, task.task, uses),

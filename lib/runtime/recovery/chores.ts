@@ -14,6 +14,7 @@ import { listOpenRuns } from '../../store/runs.js';
 import { sendAlert } from '../alerts/announce.js';
 import { hasBacklog } from '../alerts/backlog.js';
 import { reportLateRuns } from '../alerts/late.js';
+import { reportLoop } from '../alerts/loops.js';
 import type { ControlContext } from '../context.js';
 import { advanceRun } from '../run/advance.js';
 import { dispatchQueue } from '../run/dag-slots.js';
@@ -51,6 +52,9 @@ export const alertOnLateRuns: Chore = async (context) => {
   const watched = context.deployment.dags().filter(isWatched);
   return watched.map((dag) => () => reportLateRuns(context, dag));
 };
+
+export const alertOnLoops: Chore = async (context) =>
+  context.deployment.dags().flatMap(({ id, startOn }) => (startOn ? () => reportLoop(context, id) : []));
 
 export const recoverBackfills: Chore = async (context) =>
   (await listOpenBackfills(context.table)).map((backfill) => () => recoverBackfill(context, backfill));

@@ -3,6 +3,7 @@ import type { ControlContext } from '../context.js';
 import type { Chore } from './chores.js';
 import {
   alertOnLateRuns,
+  alertOnLoops,
   checkUnfollowedJobs,
   indexRunsOfOldReleases,
   postQueuedAlerts,
@@ -20,6 +21,7 @@ const RECOVERY = {
   publishLostAlerts,
   postQueuedAlerts,
   alertOnLateRuns,
+  alertOnLoops,
   recoverBackfills,
   checkUnfollowedJobs,
   wakePoolWaiters,

@@ -1,6 +1,7 @@
 import { mayMakeTwin } from '../../model/backfill/dates.js';
 import { graphOf } from '../../model/dag/graph.js';
 import type { Dag } from '../../model/dag/manifest.js';
+import { isHeld } from '../../model/events/loops.js';
 import type { Execution } from '../../model/format/common.js';
 import type { DagState } from '../../model/format/dag-state.js';
 import type { RunRecord } from '../../model/format/run-record.js';
@@ -50,9 +51,12 @@ export async function slotChanges(context: Context, run: RunRecord, before: Stor
 
 /** The oldest queued run that may start. With `urgentOnly`, the runs that a backfill triggered do not count. */
 async function oldestQueued(context: Context, state: DagState, urgentOnly = false): Promise<string | undefined> {
-  if (state.queued === 0) return undefined;
-  const first = async (lane: Lane) => (await firstQueued(context.table, state.dag, lane))?.runId;
-  const urgent = await Promise.all([first('hand'), state.paused ? undefined : first('schedule')]);
+  const first = async (lane: Lane) => {
+    const mayHaveRun = lane === 'event' ? state.events && !isHeld(state) : state.queued > 0;
+    return mayHaveRun ? (await firstQueued(context.table, state.dag, lane))?.runId : undefined;
+  };
+  const lanes: Lane[] = state.paused ? ['hand'] : ['hand', 'schedule', 'event'];
+  const urgent = await Promise.all(lanes.map(first));
   return urgent.sort()[0] ?? (urgentOnly ? undefined : first('backfill'));
 }
 

@@ -1,3 +1,7 @@
+import { randomUUID } from 'node:crypto';
+import { UPLOAD_EVENT } from '../../model/events/uploads.js';
+import type { JsonObject } from '../../model/json.js';
+import { formatInstant } from '../../model/time/time.js';
 import { AwsStandIn } from '../kit/aws.js';
 import type { Answer, Incoming, Route, StandInOptions } from '../kit/stand-in.js';
 
@@ -33,6 +37,8 @@ export class S3StandIn extends AwsStandIn {
   readonly denied = new Set<string>();
   readonly #buckets: Map<string, Set<string>>;
   readonly #hasEveryBucket: boolean;
+  readonly #etags = new Map<string, string>();
+  #uploads = 0;
 
   private constructor({ buckets, ...options }: S3StandInOptions) {
     super(options);
@@ -40,9 +46,14 @@ export class S3StandIn extends AwsStandIn {
     this.#buckets = new Map(Object.entries(buckets ?? {}).map(([name, keys]) => [name, new Set(keys)]));
   }
 
-  /** Makes an object arrive. */
-  put(bucket: string, key: string): void {
+  /** Makes an object arrive, and gives the event that S3 would send for it, with the key as it is. */
+  put(bucket: string, key: string, { size = 1, etag = `etag-${this.#etags.size}` } = {}): JsonObject {
+    this.#etags.set(`${bucket}/${key}`, etag);
     this.#buckets.set(bucket, (this.#buckets.get(bucket) ?? new Set<string>()).add(key));
+    const sequencer = (++this.#uploads).toString(16).toUpperCase().padStart(18, '0');
+    const detail = { bucket: { name: bucket }, object: { key, size, etag, sequencer } };
+    const { source, detailType } = UPLOAD_EVENT;
+    return { id: randomUUID(), source, 'detail-type': detailType, time: formatInstant(this.now()), detail };
   }
 
   protected route({ method, path, query }: Incoming): Route | undefined {
@@ -65,7 +76,10 @@ export class S3StandIn extends AwsStandIn {
       element('KeyCount', keys.length),
       element('IsTruncated', to < matching.length),
       to < matching.length ? element('NextContinuationToken', to) : '',
-      ...keys.map((key) => `<Contents>${element('Key', key)}</Contents>`),
+      ...keys.map(
+        (key) =>
+          `<Contents>${element('Key', key)}${element('ETag', `"${this.#etags.get(`${bucket}/${key}`) ?? ''}"`)}</Contents>`,
+      ),
     ]);
   }
 }

@@ -19,6 +19,7 @@ const LINKS: Record<CommandAction, Link> = {
   listDags: () => ['see the dags', {}],
   listPools: () => ['see the pools', {}],
   listRuns: ofDag('see the grid'),
+  listEvents: ofDag('see the grid'),
   resumeDag: ofDag('resume the dag'),
   resumeDagFromDate: ofDag('resume the dag from a date'),
   showRun: ofRun('open'),

@@ -1,5 +1,6 @@
 import { useContext } from 'preact/hooks';
 import type { RunState } from '../../../model/format/common.js';
+import { starterOf } from '../../../model/summaries.js';
 import { SECOND } from '../../../model/time/time.js';
 import type { FoundRuns } from '../../../operations/queries/find-runs.js';
 import { useLive, useNow } from '../api.js';
@@ -88,7 +89,7 @@ function RunRow({ run }: { run: FoundRuns['runs'][number] }) {
       </td>
       <td>
         <DagTime dag={run.dag} instant={run.startedAt} />
-        <small>by a {run.startedBy}</small>
+        <small>by {starterOf(run)}</small>
       </td>
       <td>{run.seconds === null ? durationOf(run, now) : duration(run.seconds * SECOND)}</td>
       <td>{tasks.map(([state, count]) => `${count} ${words(state)}`).join(', ')}</td>

@@ -1,5 +1,6 @@
 import type { Decision } from '../../../model/format/attempt.js';
 import type { RunDocument } from '../../../model/run/documents.js';
+import { starterOf } from '../../../model/summaries.js';
 import { SECOND } from '../../../model/time/time.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
 import { RunActions } from '../actions/run-actions.js';
@@ -54,7 +55,7 @@ export function RunPanel({ dag, run, route }: RunProps) {
         <Fact name="Key">{run.key}</Fact>
         <Fact name="Run id">{run.runId !== run.logicalDate && <code>{run.runId}</code>}</Fact>
         <Fact name="Started">
-          {localTime(run.startedAt, dag.timeZone)} by a {run.startedBy}
+          {localTime(run.startedAt, dag.timeZone)} by {starterOf(run)}
         </Fact>
         <Fact name="Triggered by">{run.triggeredBy && <OtherRun {...run.triggeredBy} />}</Fact>
         <Fact name="Duration">
