@@ -95,7 +95,7 @@ test('refuses an event that cannot be there, and a param that no event gives', (
 
 test("runDag takes an event, for sources that hold another app's constructs", async () => {
   const bucket = new Bucket(new Stack(new App({ autoSynth: false }), 'Other'), 'Lake');
-  const pattern = { source: Match.prefix('aws.'), detail: { name: [bucket.bucketName] } };
+  const pattern = { source: Match.prefix('aws.gl'), detail: { name: [bucket.bucketName] } };
   const made = dag('d', {
     startOn: [s3Object({ bucket }), awsEvent({ pattern })],
     tasks: { only: noop({ when: '{{ event | length | gt(1) }}' }) },

@@ -1,4 +1,14 @@
-import { type ITokenResolver, Reference, Stack, StringConcat, Token, Tokenization } from 'aws-cdk-lib';
+import {
+  DefaultTokenResolver,
+  type IPostProcessor,
+  type IResolvable,
+  type IResolveContext,
+  Reference,
+  Stack,
+  StringConcat,
+  Token,
+  Tokenization,
+} from 'aws-cdk-lib';
 import { locate } from '../../connectors/kit/aws-resource.js';
 import { BUCKET } from '../../connectors/s3/options.js';
 import type { Dag } from '../../model/dag/manifest.js';
@@ -53,16 +63,23 @@ export function deployedSources(stack: Stack, dag: Dag): StartSource[] | undefin
   );
 }
 
+/** Resolves tokens such as those of the CDK's `Match`, and leaves a mark where one refers to a resource. */
+class WithoutReferences extends DefaultTokenResolver {
+  constructor() {
+    super(new StringConcat());
+  }
+
+  override resolveToken(token: IResolvable, context: IResolveContext, postProcessor: IPostProcessor): unknown {
+    return Reference.isReference(token) ? '@unknown@' : super.resolveToken(token, context, postProcessor);
+  }
+}
+
 /** The pattern for an event that a person gives. Where only the deployment knows a value, it takes any. */
 export function patternForAnyDeployment(source: StartSource): EventPattern {
-  // The CDK's `Match` gives a token for a list, and that may hold tokens again.
-  const resolver: ITokenResolver = {
-    resolveToken: (token, context) =>
-      Reference.isReference(token) ? '@unknown@' : context.resolve(token.resolve(context)),
-    resolveString: (parts, context) => parts.mapTokens({ mapToken: context.resolve }).join(new StringConcat()),
-    resolveList: (list, context) => context.resolve(Tokenization.reverseList(list)),
-  };
-  const known = Tokenization.resolve(eventBridgeForm(source), { scope: new Stack(), resolver });
+  const known = Tokenization.resolve(eventBridgeForm(source), {
+    scope: new Stack(),
+    resolver: new WithoutReferences(),
+  });
   const text = JSON.stringify(known, (field, value: unknown) =>
     Array.isArray(value) && field !== '$or' && /@unknown@|"(Ref|Fn::\w+)":/.test(JSON.stringify(value))
       ? [{ exists: true }]
