@@ -7,8 +7,8 @@ import { type Figure, median, type Options } from './figure.js';
 const ROUNDS = 3;
 
 /** In a new process, so that neither side finds any code compiled or warm. */
-function backfillIn(cwd: string, seed: number): Figure[] {
-  const args = ['--import', 'tsx', join(import.meta.dirname, 'backfill-process.ts'), `${seed}`];
+function measureIn(cwd: string, section: string, seed: number): Figure[] {
+  const args = ['--import', 'tsx', join(import.meta.dirname, 'section-process.ts'), section, `${seed}`];
   return JSON.parse(execFileSync(process.execPath, args, { cwd, encoding: 'utf8' }));
 }
 
@@ -17,14 +17,23 @@ const medians = (rounds: Figure[][]): Figure[] =>
 
 /** Today's code and the last release take turns, each with its own engine, handlers and copy of backfill.ts. */
 export function backfillAgainstRelease({ seed }: Options): Figure[] {
-  const folders = [join(import.meta.dirname, '../..'), releaseFolder(2)];
-  const rounds = Array.from({ length: ROUNDS }, () => folders.map((folder) => backfillIn(folder, seed)));
-  const [today, [time, processor]] = folders.map((_, side) => medians(rounds.map((round) => round[side])));
+  const here = join(import.meta.dirname, '../..');
+  const sides = [
+    [here, 'backfill'],
+    [releaseFolder(2), 'backfill'],
+    [here, 'items'],
+  ];
+  const rounds = Array.from({ length: ROUNDS }, () =>
+    sides.map(([folder, section]) => measureIn(folder, section, seed)),
+  );
+  const [today, [time, processor], [items]] = sides.map((_, side) => medians(rounds.map((round) => round[side])));
   return [
     ...today,
     { ...time, name: `The same with release ${RELEASES[2].commit}` },
     processor,
     { name: "Today's time against the release's", value: today[0].value / time.value, unit: 'times', atMost: 2 / 3 },
+    items,
+    { name: "  against the release's backfill", value: items.value / time.value, unit: 'times', atMost: 2 },
     { name: 'Load average', value: loadavg()[0] },
   ];
 }

@@ -7,6 +7,7 @@ import { contention } from './contention.js';
 import { delays } from './delays.js';
 import { formatFigure, misses } from './figure.js';
 import { history } from './history.js';
+import { itemGrowth } from './items.js';
 import { baselines, idle, month, webhooks } from './month.js';
 import { overhead } from './overhead.js';
 import { python } from './python.js';
@@ -17,6 +18,7 @@ const SECTIONS = {
   python,
   bundle,
   overhead,
+  items: itemGrowth,
   templates,
   contention,
   delays,
