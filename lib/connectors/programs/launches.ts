@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Launch } from '../../model/format/launch.js';
+import { filledObject } from '../../model/template/object-option.js';
 import { renderOptions } from '../../model/template/template.js';
 import type { PrepareCall } from '../connector.js';
 import { lasting } from '../connector-error.js';
@@ -39,7 +40,7 @@ export function pythonLaunch(options: PythonOptions, call: Call): Launch {
     ...launch,
     entry: options.entry,
     function: options.function ?? 'main',
-    input: options.input ?? {},
+    input: filledObject('input', options.input) ?? {},
     context: { dag, task, run_id: runId, ...dates, params: call.values?.params ?? {}, attempt, key: launch.key },
   };
 }

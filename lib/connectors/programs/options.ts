@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { JsonObject } from '../../model/json.js';
 import { listingKeys } from '../../model/parsing.js';
+import { type ObjectOrTemplate, objectOrTemplate } from '../../model/template/object-option.js';
 import { hasTemplate } from '../../model/template/syntax.js';
 import { secretsOption, variables } from '../code/secrets.js';
 import { CPUS, fargateSize, mostMemoryGb } from './sizes.js';
@@ -50,10 +51,10 @@ export interface PythonOptions extends ProgramOptions {
   /** @default 'main' */
   function?: string;
   /**
-   * The function's keyword arguments. Templates work in its strings.
+   * The function's keyword arguments, with templates in their strings, or one template that gives them all.
    * @default none
    */
-  input?: JsonObject;
+  input?: ObjectOrTemplate;
   /**
    * Lambda starts at once, where Fargate takes about a minute, but ends the code after 15 minutes.
    * @default 'fargate'
@@ -162,9 +163,9 @@ export const pythonSchema = programSchema<PythonOptions>({
     .trim()
     .regex(/^[\p{ID_Start}_]\p{ID_Continue}*$/u, "give the name of a function in the entry, such as 'load'")
     .optional(),
-  input: z
-    .record(z.string(), z.json('give JSON: no dates, functions or undefined'), 'give an object of keyword arguments')
-    .optional(),
+  input: objectOrTemplate(
+    z.record(z.string(), z.json('give JSON: no dates, functions or undefined'), 'give an object of keyword arguments'),
+  ).optional(),
   project: path(PROJECT_HELP),
   runOn: z.enum(['fargate', 'lambda']).optional(),
 });

@@ -54,6 +54,7 @@ function checkLink(dags: readonly Dag[], { spec, kind }: Link): void {
   if (!kind.triggers) return;
   // A template's value is known only once it is filled in.
   const given = triggerDagSchema.parse(spec.options).runParams ?? {};
+  if (typeof given === 'string') return;
   const known = Object.entries(given).map(([name, value]) => {
     const sample = own(other.paramRules ?? {}, name)?.choices?.[0] ?? own(other.params, name) ?? '';
     const isList = Array.isArray(own(other.params, name));
@@ -69,7 +70,8 @@ function checkSharedRuns(dags: readonly Dag[], triggers: readonly Link[]): void 
     const { dag, date, key, runParams: params = {}, ifSucceeded } = triggerDagSchema.parse(link.spec.options);
     const run = [dag, date, key].join(' ');
     // A template may come to something else in each task.
-    if (hasTemplate(run) || ifSucceeded === 'rerun' || !surelyRuns(link.from, link.spec)) continue;
+    if (hasTemplate(run) || typeof params === 'string' || ifSucceeded === 'rerun' || !surelyRuns(link.from, link.spec))
+      continue;
     const first = firsts.get(run) ?? { ...link, params };
     firsts.set(run, first);
     const theirs = { ...findDag(dags, dag).params, ...first.params };

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { runKeySchema } from '../format/inputs.js';
-import type { JsonObject } from '../json.js';
 import { strictKeys } from '../parsing.js';
+import { type ObjectOrTemplate, objectOrTemplate } from '../template/object-option.js';
 import { TRIGGER_DAG, WAIT_FOR_DAG } from './kinds.js';
 import { type OtherDag, problemWith, splitOptions, type Task, type TaskOptions } from './task.js';
 
@@ -47,10 +47,10 @@ export interface TriggerDagOptions<After extends string = never> extends Common<
    */
   ifSucceeded?: 'fail' | 'rerun' | 'join';
   /**
-   * Values for that dag's params.
+   * Values for that dag's params, or one template that gives them all.
    * @default its own defaults
    */
-  runParams?: JsonObject;
+  runParams?: ObjectOrTemplate;
 }
 
 const id = z.string('give an id, as text').trim().min(1);
@@ -68,7 +68,7 @@ export const triggerDagSchema = strictKeys({
   date,
   key: runKeySchema.optional(),
   ifSucceeded: z.enum(['fail', 'rerun', 'join']).optional(),
-  runParams: z.record(z.string(), z.json()).optional(),
+  runParams: objectOrTemplate(z.record(z.string(), z.json(), 'give an object of params')).optional(),
 });
 
 function taskFor<After extends string>(

@@ -24,6 +24,7 @@ import {
   type Trigger,
   triggeredPeriod,
 } from '../../model/run/triggered.js';
+import { filledObject } from '../../model/template/object-option.js';
 import { resolveDate } from '../../model/time/dates.js';
 import { retryOnConflict } from '../../store/conflicts.js';
 import { findPeriod } from '../../store/periods.js';
@@ -66,7 +67,8 @@ export function triggerConnector(context: WakingContext): RuntimeConnector {
     name: TRIGGER_DAG,
     options,
     cancelSeconds: CANCEL_SECONDS,
-    async prepare({ dag, date, key, runParams: params, itemKey, ...trigger }) {
+    async prepare({ dag, date, key, runParams, itemKey, ...trigger }) {
+      const params = filledObject('runParams', runParams);
       const run = await runToTrigger(
         context,
         deployment.requireDag(dag),
