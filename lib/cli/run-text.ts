@@ -118,6 +118,7 @@ export function runProgress(run: RunDocument): ProgressLine[] {
   const head = `${run.dag} ${runTitle(run)}: ${runState(run)}`;
   return [
     { text: `${head} (${tally(countEach(tasks.map(([, { state }]) => state)))})`, change: head },
+    ...(run.waiting?.remedies ? [{ text: waitingText(run.waiting), change: run.waiting.message }] : []),
     ...columns(rows).map((text, index) => ({ text, change: changes[index] })),
   ];
 }

@@ -23,3 +23,9 @@ export function textsIn(value: unknown): string[] {
   if (typeof value === 'string') return [value];
   return isPlainData(value) ? Object.entries(value).flatMap(([key, child]) => [key, ...textsIn(child)]) : [];
 }
+
+/** False if it holds a number beyond ±2^53, which may have been rounded when it was parsed. */
+export function isExact(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  return typeof value !== 'object' || Object.values(value ?? {}).every(isExact);
+}

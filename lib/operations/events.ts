@@ -36,15 +36,20 @@ export async function askEventsFunction(stack: DeployedStack, call: EventCall): 
 
 /** `given` may also be a message from the dead-letter queue, which wraps its event. */
 export async function giveEvent(stack: DeployedStack, dag: string, given: JsonObject) {
-  await stack.findDag(dag);
+  const { startOn = [] } = await stack.findDag(dag);
   const wrapped = eventCall.safeParse(given).data;
   const event = wrapped?.op === 'deliver' ? wrapped.event : given;
   const { runId, isNew } = await askEventsFunction(stack, { op: 'give', dag, event });
   if (runId !== null) return { dag, runId, isNew };
+  const wanted = startOn.map(({ kind, bucket = 'BUCKET', prefix = '', suffix = '' }) =>
+    kind === 's3'
+      ? `an upload such as ${JSON.stringify({ bucket, key: `${prefix}NAME${suffix}` })}`
+      : 'an event that fits its pattern, with fields such as "source", "detail-type" and "detail"',
+  );
   const hint = 'Records' in event ? ' It is a notification of S3 itself, and not as EventBridge delivers it.' : '';
   throw new Refusal(
     'InvalidInput',
     `The event matches nothing in the startOn of dag "${dag}", so it would start no run.${hint} ` +
-      'For an upload, {"bucket": "…", "key": "…"} is enough.',
+      `Give ${[...new Set(wanted)].join(', or ')}.`,
   );
 }

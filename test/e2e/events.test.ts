@@ -166,6 +166,16 @@ describe('an EventBridge event', () => {
     expect(field(await world.runs('pings'), 'key').sort()).toEqual(['Ping a', 'Ping b']);
   });
 
+  test('whose key or value has lost digits is never taken for another', async () => {
+    const world = await startEventWorld(folder);
+    await world.send(paid({ order: 2 ** 53 }), paid({ order: 1, total: 2 ** 60 }));
+    await world.seconds(100);
+    const error = { message: expect.stringContaining('beyond ±2^53') };
+    expect((await world.client.call('keptEvents', { dag: 'orders' })).events).toMatchObject([{ error }]);
+    expect(await world.runs('orders')).toMatchObject([{ key: '1', state: 'failed' }]);
+    expect(ledger(world)).toEqual([]);
+  });
+
   test('that lacks its key is kept until a deployment mends that, or a person discards it', async () => {
     const world = await startEventWorld(folder);
     await world.send(paid({ id: 7 }), paid({ other: 'secret' }));

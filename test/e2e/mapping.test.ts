@@ -61,6 +61,8 @@ const dags = [
 const pools = { two: 2 };
 const folder = assembly({ dags, pools });
 const others = dags.slice(1);
+const whole = dag('simple', { params, tasks: { first: job(), load: job({ after: ['first'] }) } });
+const unmapped = assembly({ dags: [whole, ...others], pools });
 const renamed = assembly({ dags: [simple({ renamedFrom: 'load' }, 'copy'), ...others], pools });
 const otherList = assembly({ dags: [simple({ forEach: ['z', 'a'] }), ...others], pools });
 const plain = assembly({
@@ -208,6 +210,24 @@ describe('a mapped task', () => {
     const world = await worldWith();
     expect((await world.run('parent', { date })).state).toBe('succeeded');
     expect(items(world, 'work').sort()).toEqual(['x', 'x', 'y']);
+  });
+
+  test('does not run as one job over its items once its forEach is gone, until it is rerun', {
+    tags: 'long',
+  }, async () => {
+    const world = await worldWith();
+    await world.start('simple', { date });
+    await until(world, 3);
+    await world.engine.deploy(unmapped);
+    await world.over('simple', date);
+    const jobs = ledger(world).length;
+
+    expect((await world.run('simple', { date })).tasks.load.error).toMatchObject({
+      name: 'DagChanged',
+      message: expect.stringContaining('--rerun-from load'),
+    });
+    expect(ledger(world)).toHaveLength(jobs);
+    expect((await world.run('simple', { date, rerunFrom: 'load' })).state).toBe('succeeded');
   });
 
   test('keeps its items through a rename in mid-flight', async () => {

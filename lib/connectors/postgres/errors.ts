@@ -33,8 +33,9 @@ export function connectionFailure(error: unknown, { host, port }: Server, isReac
   if (code && /^(?:28|3D|42|22)/.test(code))
     return lasting('CredentialsRefused', `${said} refused the sign-in: ${message}.`);
   if (!code && UNTRUSTED.test(message)) {
-    const advice =
-      'Put its authority\'s certificate in the secret\'s "ca". Or, on a network that you trust, set sslmode to no-verify, or for no TLS to disable.';
+    const advice = /does not support SSL/.test(message)
+      ? 'Turn on its TLS. Or, on a network that you trust, set sslmode to disable.'
+      : 'Put its authority\'s certificate in the secret\'s "ca". Or, on a network that you trust, set sslmode to no-verify.';
     return lasting('PostgresNotVerified', `${said} could not be verified: ${message}. ${advice}`);
   }
   if (isReached) return new ConnectorError('VendorUnavailable', `${said} took no session: ${message}.`);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { Refusal } from '../errors.js';
-import { type Json, type JsonObject, jsonBytes, own } from '../json.js';
+import { isExact, type Json, type JsonObject, jsonBytes, own } from '../json.js';
 import { LIMITS } from '../limits.js';
 import { excessIn, tooDeep } from './size.js';
 
@@ -36,10 +36,6 @@ export function checkParamsSize(dag: string, params: JsonObject): void {
 export function checkParamValues(params: JsonObject): void {
   const excess = excessIn(params, Number.POSITIVE_INFINITY);
   if (excess) throw new Refusal('LimitExceeded', tooDeep(`Param "${excess.key}"`));
-  const isExact = (value: unknown): boolean =>
-    typeof value === 'number'
-      ? Math.abs(value) <= Number.MAX_SAFE_INTEGER
-      : typeof value !== 'object' || Object.values(value ?? {}).every(isExact);
   const name = Object.keys(params).find((key) => !isExact(params[key]));
   if (name === undefined) return;
   throw new Refusal(

@@ -39,7 +39,7 @@ const shortSchema = z.strictObject({
   bucket: z.string().trim().min(1),
   key: z.string().min(1),
   size: z.number().default(0),
-  sequencer: z.string().default(''),
+  sequencer: z.union([z.string(), z.number().transform(String)]).default(''),
 });
 
 export function uploadIn(event: JsonObject): Upload | undefined {

@@ -39,6 +39,15 @@ export function hasOldJobs(run: RunRecord, head: TaskRecord | undefined, list: I
   return head?.items?.mayHaveJobs === true && (isRetired(run, head.task) || !list || head.items.list?.id !== list.id);
 }
 
+/** A head whose `forEach` a deployment has taken away. It still has a list unless a rerun has asked for the work anew. */
+export function asOneJob(head: TaskRecord): TaskRecord {
+  if (!head.items?.list) return { ...head, items: undefined };
+  const message =
+    'A deployment took away its forEach after its list was expanded. As one job, it would repeat what its items have done.';
+  const remedies = [remedy('To run it all the same', 'rerunFromTask', head)];
+  return { ...head, state: 'failed', error: { name: 'DagChanged', message, remedies } };
+}
+
 /** It changes with whatever could make an item that was at rest go on. */
 export function passKey(run: RunRecord, members: readonly string[], mode: Pass['mode'], list: ItemList | undefined) {
   const retries = members.map((task) => retryNumberOf(run, { task }));

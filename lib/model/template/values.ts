@@ -1,6 +1,6 @@
 import { resolveId } from '../dag/ids.js';
 import { Refusal } from '../errors.js';
-import { type Json, type JsonObject, own } from '../json.js';
+import { isExact, type Json, type JsonObject, own } from '../json.js';
 import { LIMITS } from '../limits.js';
 import { compare, described, truthOf } from './compare.js';
 import { filteredDate, namedMoment, parseMoment } from './dates.js';
@@ -110,7 +110,7 @@ function lookUp(operand: Operand, values: TemplateValues): Found {
     case 'item':
       return descend(values.item ?? null, operand.path);
     case 'event':
-      return values.event ? descend(values.event, operand.path) : { missing: 'no event started this run' };
+      return values.event ? lookUpEvent(values.event, operand.path) : { missing: 'no event started this run' };
     case 'var':
       return descend(values.vars, [operand.name]);
     case 'param':
@@ -121,6 +121,15 @@ function lookUp(operand: Operand, values: TemplateValues): Found {
     case 'outputs':
       return lookUpTask(operand, values);
   }
+}
+
+/** Lambda parses an event before Relatch sees it, and rounds long numbers. Two orders' ids could then be the same. */
+function lookUpEvent(event: Json, path: string[]): Found {
+  const found = descend(event, path);
+  if (!('value' in found) || isExact(found.value)) return found;
+  throw invalid(
+    `${['event', ...path].join('.')} has a number beyond ±2^53, whose last digits are lost. The sender must put it in quotes`,
+  );
 }
 
 function lookUpTask(source: Extract<Source, { task: string }>, { group, tasks }: TemplateValues): Found {

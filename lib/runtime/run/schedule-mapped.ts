@@ -2,6 +2,7 @@ import type { Pass, Tally } from '../../model/format/items.js';
 import { mayHaveJob } from '../../model/job/attempts.js';
 import { own } from '../../model/json.js';
 import {
+  asOneJob,
   blockedHead,
   blockingHead,
   endedHead,
@@ -80,7 +81,7 @@ async function goOn(mapping: Mapping): Promise<void> {
 
   // Its execution expands the list or, if a deployment has taken the `forEach` away, runs it as a plain task.
   const isPlain = next.state === 'running' && !isMapped(run, mapping.leaderId);
-  const stored = await storeAndLaunch(advance, isPlain ? { ...next, items: undefined } : next, mapping.leader);
+  const stored = await storeAndLaunch(advance, isPlain ? asOneJob(next) : next, mapping.leader);
   advance.records.known.set(stored.task, stored);
   await endIfBlocked(mapping);
 }
