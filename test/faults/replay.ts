@@ -40,7 +40,10 @@ export async function replay(stack, scenario, { point, fault } = {}) {
     await scenario.play(rig, stack.next);
     await rig.quiet();
     const wanted = { ...scenario, jobs: scenario.jobsAfter?.[`${fault} at ${point}`] ?? scenario.jobs };
-    const problems = [...judge(rig.evidence()), ...surprises(wanted, rig.ledger.jobs, rig.table())];
+    const ends = [wanted, ...((point && scenario.orElse) || [])].map((end) =>
+      surprises(end, rig.ledger.jobs, rig.table()),
+    );
+    const problems = [...judge(rig.evidence()), ...(ends.find(({ length }) => length === 0) ?? ends[0])];
     if (!point && scenario.group === 'waiting' && rig.parks === 0) problems.push('replay: no task was parked');
     if (point && !struck) problems.push('replay: the crash point was never reached');
     return { points, problems };

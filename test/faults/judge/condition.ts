@@ -1,8 +1,9 @@
 // A task's `when` reaches the judge as plain data: false, `{ date }` for the run of that logical date, or `{ state }`
-// for that end of the first task in its `after`.
+// for that end of the first task in its `after`. A mapped task may have `{ except }`, for every item but that value.
 
 export function conditionText({ when, after }) {
   if (typeof when !== 'object') return when;
+  if (when.except) return `{{ item | ne('${when.except}') }}`;
   if (when.date) return `{{ logical_date | eq('${when.date}') }}`;
   return `{{ tasks.${after[0]}.state | eq('${when.state}') }}`;
 }

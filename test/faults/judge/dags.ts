@@ -12,11 +12,21 @@ const TASK_DEFAULTS = {
   ifLost: 'fail',
   repeatable: false,
   ifSucceeded: 'fail',
+  maxActiveItems: 16,
 };
 
 export const dagIn = (version, id) => version.dags.find((dag) => dag.id === id);
 
-export function specIn(version, dagId, id) {
+/** For an item's id, its task's id and its index. Any other id has no index. */
+export function partsOf(id = '') {
+  const [, task = id, index] = /^(.+)\[(\d+)\]$/.exec(id) ?? [];
+  return { task, index: index && Number(index) };
+}
+
+export const hasLists = ({ dags }) => dags.some(({ tasks }) => Object.values(tasks).some(({ forEach }) => forEach));
+
+export function specIn(version, dagId, anyId) {
+  const { task: id } = partsOf(anyId);
   const dag = dagIn(version, dagId);
   if (!dag?.tasks[id]) return undefined;
   const given = Object.entries({ ...dag.tasks[id], ...dag.tasks[id].own }).filter(([, value]) => value !== undefined);
@@ -25,6 +35,8 @@ export function specIn(version, dagId, id) {
 
 /** The id that a task had first. With `renamedFrom` it is the same task under each of its ids. */
 export function firstId(apps, dagId, id) {
+  const { task, index } = partsOf(id);
+  if (index !== undefined) return `${firstId(apps, dagId, task)}[${index}]`;
   const former = apps.map((app) => dagIn(app, dagId)?.tasks[id]?.renamedFrom).find(Boolean);
   return former ? firstId(apps, dagId, former) : id;
 }

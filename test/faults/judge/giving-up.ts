@@ -51,6 +51,8 @@ const TASK_REASONS = {
   'a wait ran out': ({ run }, end) => hadLongOutage(run.history, run.startAt(end).at, end.at),
   'its credentials were refused, or its address is in doubt': (_task, end) =>
     end.record.error.name !== 'OutcomeUnknown' && (heard(end, 'refusal') || heard(end, 'page')),
+  'Slack cannot be asked whether it has a post': (task, end) =>
+    task.may('kind', 'slack') && end.record.error.name === 'OutcomeUnknown' && task.run.history.faults.length > 0,
   'its job was forgotten': (task, end) =>
     (task.may('ifLost', 'fail') || !task.run.nodeOf(task, end)) &&
     task.jobs.some(({ forgottenAt }) => forgottenAt <= end.at),

@@ -1,10 +1,12 @@
-import { dagIn, firstId, specIn, withDownstream } from './dags.js';
+import { dagIn, firstId, partsOf, specIn, withDownstream } from './dags.js';
 
 // The evidence, sorted by run and by task. A moment is anything with the `index` of a write to the table and a time,
 // `at`. A write also has its `record`, the one `before`, and the invocation that made it, `by`.
 
 export const isOver = (state) => state !== 'pending' && state !== 'running';
 export const isGood = (state) => state === 'succeeded' || state === 'skipped';
+/** For the write that stops a run. */
+export const isByTimeout = ({ record, before }) => record.error?.name === 'RunTimedOut' && before.state === 'running';
 export const latest = (moments, { index }) => moments.findLast((each) => each.index <= index);
 export const between = (moments, from, to) => moments.filter(({ index }) => index >= from.index && index <= to.index);
 /** The moments at which the table may have been read from one instant to another. */
@@ -30,6 +32,7 @@ function missed({ by, record }, change) {
   return change.at > by.at && !shows;
 }
 
+/** A task, or an item of one. An item has its `position` in the list, and its task as its `head`. */
 class Task {
   writes = [];
   /** The writes that ended it, once for each start and each mark. Each has its `state`, and a mark its `mark`. */
@@ -46,7 +49,10 @@ class Task {
   constructor(run, id) {
     Object.assign(this, { run, id, name: `${run.name} ${id}` });
     const { apps } = run.history;
-    const isMine = (each) => firstId(apps, run.dag, each) === id;
+    const { task, index } = partsOf(id);
+    this.position = index;
+    this.head = index === undefined ? this : run.task(task);
+    const isMine = (each) => firstId(apps, run.dag, each) === task;
     /** Its definition in each version of the app that has it. */
     this.specs = apps.flatMap((app) =>
       Object.keys(dagIn(app, run.dag)?.tasks ?? {})
@@ -73,7 +79,7 @@ class Task {
   }
 
   isCancelled = (moment) => between(this.cancels, this.startAt(moment), moment).length > 0;
-  lastRerun = (moment) => this.#known(this.run.starts, moment).findLast((start) => start.repeats(this));
+  lastRerun = (moment) => this.#known(this.run.starts, moment).findLast((start) => start.repeats(this.head));
   lastMark = (moment) => this.ends.findLast((end) => end.mark && end.index <= moment.index);
 
   /** The end that still stands: since then nobody has asked for it again, and it has not begun again. */
@@ -124,8 +130,14 @@ class Task {
     this.writes.push(write);
     // The invocation that carries out a request goes on to advance runs, and those writes are not the request's.
     const isWithRun = this.run.writes.at(-1)?.index === write.index;
-    const asked = isWithRun && record.decision === 'marked' && requestBehind(this.run.history, by, 'mark');
-    const mark = asked && asked.dag === this.run.dag && asked.input.task === record.task ? asked : undefined;
+    // Items are marked first, and their head then ends as they say.
+    const isMarking =
+      this.head === this
+        ? isWithRun && (record.decision === 'marked' || record.items?.counts)
+        : record.decision === 'marked' && record.endedAt >= by.at;
+    const asked = isMarking && requestBehind(this.run.history, by, 'mark');
+    const named = asked && asked.dag === this.run.dag && this.run.task(asked.input.task);
+    const mark = named && (named === this || named === this.head || named.head === this) ? asked : undefined;
     const isNews = before?.state !== record.state || !isSameTry(before, record);
     if (isOver(record.state) && (isNews || mark)) this.ends.push({ ...write, state: record.state, mark });
     const isCancel = record.cancel?.ofTask && record.cancel.since !== before?.cancel?.since;
@@ -151,7 +163,11 @@ class Run {
   }
 
   get tasks() {
-    return [...this.#tasks.values()];
+    return [...this.#tasks.values()].filter((task) => task.head === task);
+  }
+
+  get items() {
+    return [...this.#tasks.values()].filter((task) => task.head !== task);
   }
 
   task(anyId) {
@@ -203,14 +219,15 @@ class Run {
     const { record, before, by } = write;
     const ids = Object.keys(record.retried ?? {}).filter((id) => record.retried[id] !== before.retried?.[id]);
     if (ids.length === 0) return;
-    const reset = ids.map((id) => this.task(id));
+    // A name such as `a[failed]` stands for all the items in that state.
+    const reset = ids.filter((id) => !/\[\D+\]$/.test(id)).map((id) => this.task(id));
     this.retries.push({ ...write, request: requestBehind(this.history, by, 'retry'), reset });
     // One that began just before the write goes on as it was.
     for (const task of reset) if (latest(task.writes, write)?.record.state !== 'running') task.resets.push(write);
   }
 }
 
-/** The evidence (see `rig.evidence`), with `runs`, `tasks`, `backfills` by id, and `run(dag, id)`. */
+/** The evidence (see `rig.evidence`), with `runs`, `tasks`, `items`, `backfills` by id, and `run(dag, id)`. */
 export function historyOf(evidence) {
   const runs = new Map();
   const history = { ...evidence, backfills: new Map() };
@@ -225,7 +242,7 @@ export function historyOf(evidence) {
   for (const write of evidence.writes) {
     const { kind, record, by } = write;
     if (kind === 'runs') keptRun(record.dag, record.runId).add(write);
-    if (kind === 'tasks' && record) keptRun(record.dag, record.runId).task(record.task).add(write);
+    if (['tasks', 'items'].includes(kind) && record) keptRun(record.dag, record.runId).task(record.task).add(write);
     if (kind !== 'backfills') continue;
     if (!write.before)
       history.backfills.set(record.id, { request: requestBehind(history, by, 'backfill'), writes: [] });
@@ -241,6 +258,7 @@ export function historyOf(evidence) {
   });
   history.runs = [...runs.values()];
   history.tasks = history.runs.flatMap(({ tasks }) => tasks);
+  history.items = history.runs.flatMap(({ items }) => items);
   return history;
 }
 

@@ -1,11 +1,15 @@
 import { CHECKED } from './checked.js';
+import { hasLists } from './dags.js';
 import { historyOf } from './history.js';
 import { alerts } from './rules/alerts.js';
 import { backfills } from './rules/backfills.js';
 import { cancels } from './rules/cancels.js';
 import { graphs } from './rules/graphs.js';
+import { itemEnds, mappedEnds } from './rules/item-ends.js';
+import { activeItems, itemJobs, itemOrder } from './rules/item-jobs.js';
 import { keys } from './rules/keys.js';
 import { limits } from './rules/limits.js';
+import { lists } from './rules/lists.js';
 import { locks } from './rules/locks.js';
 import { marks } from './rules/marks.js';
 import { newJobs } from './rules/new-jobs.js';
@@ -18,6 +22,7 @@ import { posts } from './rules/posts.js';
 import { requests } from './rules/requests.js';
 import { reruns } from './rules/reruns.js';
 import { runEnds } from './rules/run-ends.js';
+import { runTimeouts } from './rules/run-timeouts.js';
 import { promptness, scheduling } from './rules/scheduling.js';
 import { starts } from './rules/starts.js';
 import { stops } from './rules/stops.js';
@@ -35,22 +40,12 @@ const RULES = [
   starts,
   keys,
   pauses,
-  reruns,
   periods,
   stops,
-  marks,
-  oneTask,
-  triggers,
-  taskEnds,
   runEnds,
+  runTimeouts,
   graphs,
-  scheduling,
-  promptness,
-  newJobs,
-  timeouts,
-  retryDelays,
   ownership,
-  cancels,
   requests,
   limits,
   pools,
@@ -61,17 +56,34 @@ const RULES = [
   locks,
 ];
 
+/** These work out each task's every step, and know no items. An app that has a `forEach` gets `OF_LISTS` in their place. */
+const OF_PLAIN_TASKS = [
+  reruns,
+  marks,
+  oneTask,
+  triggers,
+  taskEnds,
+  scheduling,
+  promptness,
+  newJobs,
+  timeouts,
+  retryDelays,
+  cancels,
+];
+const OF_LISTS = [lists, itemJobs, itemOrder, activeItems, itemEnds, mappedEnds];
+
 /**
  * Works out what should have happened from the dags, what people asked for and the vendors' ledgers, and holds the
  * table to it. From the table it takes the order in which things that raced took effect. It runs no code of `lib`.
  */
 export const judge = (evidence) => judgeHistory(historyOf(evidence)).problems;
 
-export const RULE_NAMES = RULES.map(({ name }) => name);
+export const RULE_NAMES = [...RULES, ...OF_PLAIN_TASKS, ...OF_LISTS].map(({ name }) => name);
 
 /** Also gives how often each rule was `exercised`. */
 export function judgeHistory(history) {
-  const said = RULES.map((rule) => [rule.name, [...rule(history)]]);
+  const rules = [...RULES, ...(history.apps.some(hasLists) ? OF_LISTS : OF_PLAIN_TASKS)];
+  const said = rules.map((rule) => [rule.name, [...rule(history)]]);
   return {
     problems: [...new Set(said.flatMap(([, lines]) => lines.filter((line) => line !== CHECKED)))],
     exercised: Object.fromEntries(said.map(([name, lines]) => [name, lines.filter((line) => line === CHECKED).length])),

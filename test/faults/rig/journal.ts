@@ -1,6 +1,8 @@
 const KINDS = {
   runs: ({ pk }) => pk.startsWith('runs#'),
   tasks: ({ pk }) => pk.startsWith('tasks#'),
+  items: ({ pk }) => pk.startsWith('items#'),
+  lists: ({ pk }) => pk.startsWith('list#'),
   launches: ({ pk }) => pk.startsWith('launched#'),
   slots: ({ pk, sk }) => pk.startsWith('dag#') && sk === 'state',
   queue: ({ pk }) => pk.startsWith('queue#'),
@@ -29,7 +31,9 @@ export class Journal {
   /** What an invocation of the job function is working on: the task that it last wrote, or else the one it was given. */
   workOf(invocation) {
     const { record } =
-      this.writes.findLast(({ by, kind, record }) => by === invocation && kind === 'tasks' && record) ?? {};
+      this.writes.findLast(
+        ({ by, kind, record }) => by === invocation && ['tasks', 'items'].includes(kind) && record,
+      ) ?? {};
     const { dag, runId, task, intent, attempt } = record ?? invocation.event.state ?? {};
     return { task: `${dag} ${runId} ${task}`, key: intent?.key, jobId: attempt?.jobId };
   }

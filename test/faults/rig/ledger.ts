@@ -59,7 +59,7 @@ export class Ledger {
     for (const job of vendor.jobs?.(standIn, this.engine) ?? standIn.jobs) {
       const key = job.plan ?? job.id;
       if (!this.#lines.has(key)) {
-        const { id, request } = job;
+        const { id = sent.key, request } = job;
         const first = {
           vendor: vendor.name,
           account: number,

@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
-import { dag } from '../../../lib/index.js';
+import { dag, group } from '../../../lib/index.js';
 import { synthesize } from '../../../lib/testing/stack.js';
 import { HANDLER_BUILD } from '../../../scripts/handler-build.js';
 import { conditionText } from '../judge/condition.js';
@@ -14,17 +14,27 @@ const tagFor = (label) =>
 
 export const secretName = (vendor, account) => (account === 0 ? vendor.name : `${vendor.name}-${account}`);
 
-function realTask({ kind, account = 0, own, ...given }, label) {
+const ITEM_TAG = ' Item {{ index }} is {{ item }}.';
+
+function realTask({ kind, account = 0, own, ...given }, tag) {
   const options = { ...given, when: conditionText(given), ...own };
   if (KINDS[kind]?.make) return KINDS[kind].make(options);
   const vendor = vendorOf(kind);
   const credentials = account > 0 && { credentials: secretName(vendor, account) };
-  return vendor.tasks[kind].make({ ...options, ...credentials }, tagFor(label), account);
+  return vendor.tasks[kind].make({ ...options, ...credentials }, tag, account);
 }
 
+/** Tasks with the ids `GROUP.TASK` are a mapped group. Each of them is given its `forEach` and `maxActiveItems`. */
 function realDag({ id, tasks, ...options }, label) {
-  const made = Object.entries(tasks).map(([task, spec]) => [task, realTask(spec, label)]);
-  return dag(id, { ...options, tasks: Object.fromEntries(made) });
+  const made = {};
+  for (const [task, spec] of Object.entries(tasks)) {
+    const [outer, inner] = task.split('.');
+    const { forEach, maxActiveItems, ...member } = spec;
+    const real = realTask(inner ? member : spec, tagFor(label) + (forEach ? ITEM_TAG : ''));
+    const members = inner && { ...made[outer]?.group.tasks, [inner]: real };
+    made[outer] = members ? group({ forEach, maxActiveItems, tasks: members }) : real;
+  }
+  return dag(id, { ...options, tasks: made });
 }
 
 /**

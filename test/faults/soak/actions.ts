@@ -5,11 +5,11 @@ import { DAYS, TICK } from '../scenarios.js';
 import { awsOutage, vendorOutage } from './weather.js';
 
 const someExecution = ({ rig, pick }, machine, status) => pick(rig.executions(machine, status))?.executionArn;
-const someTask = ({ rig, pick, dag }) =>
+export const someTask = ({ rig, pick, dag }) =>
   pick([...rig.deployed].flatMap(({ dags }) => Object.keys(dags.find(({ id }) => id === dag)?.tasks ?? {})));
 
 /** Mostly waits for the run to end, as what is asked of it then takes effect and is not merely refused. */
-async function mostlyOnceOver({ rig, chance, dag, date }) {
+export async function mostlyOnceOver({ rig, chance, dag, date }) {
   const isOpen = (run) => run.dag === dag && run.runId === date && !isOver(run.state);
   if (chance(0.6)) await rig.within(200, () => !rig.table().runs.some(isOpen));
 }

@@ -123,16 +123,63 @@ const OF_TASKS = {
     `a task fails as ${name}`,
     end(({ record }) => record.error?.name === name),
   ]),
-  ...forEach(['DagRemoved', 'BackfillStopped'], (name) => [
+  ...forEach(['DagRemoved', 'BackfillStopped', 'RunTimedOut'], (name) => [
     `a run ends as ${name}`,
     write('runs', ({ error }) => error?.name === name),
   ]),
 };
 
-export const REACHABLE = Object.keys({ ...OF_COMMANDS, ...OF_TASKS, ...OF_MOVES });
+const itemEnd = (fits) => (history) => history.items.some((item) => item.ends.some((each) => fits(each, item)));
+const ofItemsAndTasks = (what, fits) => ({
+  [`${what} of an item`]: (history) => history.items.some(fits),
+  [`${what} of a mapped task`]: (history) => history.items.some(({ head }) => fits(head)),
+});
+const isFollowedBy = (moments, fits, then) => moments.slice(moments.findIndex(fits)).some(then) && moments.some(fits);
+const isItem = (each) => each.task.head !== each.task;
+
+const OF_LISTS = {
+  ...ofItemsAndTasks('retry', (task) => task.run.retries.some(({ request }) => request?.input.task === task.id)),
+  ...ofItemsAndTasks('cancel', ({ run, cancels, id }) =>
+    cancels.some(({ by }) => requestBehind(run.history, by, 'cancel task').input.task === id),
+  ),
+  ...ofItemsAndTasks('mark', ({ ends, id }) => ends.some(({ mark }) => mark?.input.task === id)),
+  ...forEach(['work', 'follow', 'cancel'], (mode) => [
+    `a pass to ${mode}`,
+    write('tasks', ({ items }) => items?.pass?.mode === mode),
+  ]),
+  'an empty list': write('tasks', ({ items }) => items?.list?.size === 0),
+  'an item gets another value': write(
+    'items',
+    ({ item }, { before }) => before?.item && before.item.value !== item?.value,
+  ),
+  'when skips an item': itemEnd(({ state, before }) => state === 'skipped' && before?.launch),
+  'an item is kept back by its sibling': itemEnd(({ state }) => state === 'upstream_failed'),
+  'an item waits for a place in a pool': write('items', ({ waiting }) => waiting?.reason === 'pool'),
+  'an item renamed in a run': write('items', ({ formerIds }) => formerIds?.length > 0),
+  'a retired task with items': ({ items }) =>
+    items.some(({ run, head }) => run.writes.some(({ record }) => record.retired?.includes(head.id))),
+  'a plain task that had been mapped': ({ jobs }) =>
+    jobs.some(({ task }) =>
+      isFollowedBy(
+        jobs.filter((each) => each.task.head === task),
+        isItem,
+        (each) => !isItem(each),
+      ),
+    ),
+  'a mapped task that had been plain': ({ jobs }) =>
+    jobs.some(({ task }) =>
+      isFollowedBy(
+        jobs.filter((each) => each.task.head === task),
+        (each) => !isItem(each),
+        isItem,
+      ),
+    ),
+};
+
+export const REACHABLE = Object.keys({ ...OF_COMMANDS, ...OF_TASKS, ...OF_LISTS, ...OF_MOVES });
 
 export function reachedIn(history, movesSchedules) {
-  const cases = { ...OF_COMMANDS, ...OF_TASKS, ...(movesSchedules && OF_MOVES) };
+  const cases = { ...OF_COMMANDS, ...OF_TASKS, ...OF_LISTS, ...(movesSchedules && OF_MOVES) };
   const withMoves = { ...history, moves: movesSchedules ? movesIn(history) : [] };
   return Object.keys(cases).filter((name) => cases[name](withMoves));
 }

@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from '../../../lib/model/time/time.js';
 import { seeded } from '../../support/random.js';
-import { dagIn } from '../judge/dags.js';
+import { dagIn, partsOf } from '../judge/dags.js';
 import { historyOf, isGood } from '../judge/history.js';
 import { judgeHistory } from '../judge/judge.js';
 import { describeCall } from '../rig/faults.js';
@@ -9,19 +9,21 @@ import { FATES } from '../rig/webhooks.js';
 import { DAYS, TICK } from '../scenarios.js';
 import { VENDORS } from '../vendors/index.js';
 import { ACTIONS } from './actions.js';
+import { LIST_ACTIONS } from './list-actions.js';
 import { playMoves } from './moving-story.js';
 import { SHORT_TIMEOUT } from './random-dags.js';
-import { movesSchedules } from './stacks.js';
+import { mapsLists, movesSchedules } from './stacks.js';
 import { disturb } from './weather.js';
 
-const weighted = (when) => Object.entries(ACTIONS).flatMap(([name, action]) => Array(action[when] ?? 0).fill(name));
-const [FIRST, LATER] = [weighted('first'), weighted('later')];
+const weighted = (actions, when) =>
+  Object.entries(actions).flatMap(([name, action]) => Array(action[when] ?? 0).fill(name));
 
 function planFor(seed, dags) {
   return (owner, number) => {
     const { pick, chance } = seeded(seed, owner, number);
     const [dag, , task] = owner.split(' ');
-    const hangs = dags.find(({ id }) => id === dag).tasks[task]?.timeoutSeconds === SHORT_TIMEOUT && chance(0.4);
+    const hangs =
+      dags.find(({ id }) => id === dag).tasks[partsOf(task).task]?.timeoutSeconds === SHORT_TIMEOUT && chance(0.4);
     const seconds = hangs ? 3 * SHORT_TIMEOUT : pick([0, 0, 2, 25, 55]);
     return {
       seconds,
@@ -32,8 +34,9 @@ function planFor(seed, dags) {
   };
 }
 
-function actionsFor({ dags, pools }, people) {
-  const names = [people.pick(FIRST), ...Array.from({ length: people.between(1, 4) }, () => people.pick(LATER))];
+function namesFor({ dags, pools }, actions, people) {
+  const [first, later] = [weighted(actions, 'first'), weighted(actions, 'later')];
+  const names = [people.pick(first), ...Array.from({ length: people.between(1, 4) }, () => people.pick(later))];
   // A second run is what makes a pool's tasks wait.
   if (pools && people.chance(0.5)) names.splice(1, 0, 'otherStart');
   if (dags[0].tasks.other && names[0] !== 'tick' && people.chance(0.7))
@@ -49,7 +52,8 @@ export async function playSchedule(stacks, seed, { traced = false, sockets = fal
   const [people, weather, network] = ['people', 'weather', 'network'].map((stream) => seeded(seed, stream));
   const stack = stacks.of(seed, 0);
   const { dags } = stack;
-  const names = movesSchedules(seed) ? undefined : actionsFor(stack, people);
+  const actions = mapsLists(seed) ? LIST_ACTIONS : ACTIONS;
+  const names = movesSchedules(seed) ? undefined : namesFor(stack, actions, people);
   const ticks = !names || names[0] === 'tick';
   const rig = await openRig(stack, {
     seed,
@@ -69,9 +73,9 @@ export async function playSchedule(stacks, seed, { traced = false, sockets = fal
 
   async function perform(name, act, given) {
     log(`=== ${name} ${Object.values(given).join(' ')}`);
-    await act({ ...people, ...given, rig, next: () => stacks.of(seed, 1) });
+    await act({ ...people, ...given, rig, next: (version = 1) => stacks.of(seed, version) });
     // Counting calls puts the next action between any two of them.
-    const calls = rig.calls + people.between(0, 35);
+    const calls = rig.calls + people.between(0, mapsLists(seed) ? 100 : 35);
     await rig.within(people.pick([5, 60, 200]), () => rig.calls >= calls);
   }
 
@@ -81,7 +85,7 @@ export async function playSchedule(stacks, seed, { traced = false, sockets = fal
       const usual = people.chance(0.7) ? (ticks ? TICK : DAYS[0]) : DAYS[1];
       const others = rig.table().runs.filter((run) => run.dag === dag && ![TICK, ...DAYS].includes(run.runId));
       const date = (people.chance(0.6) && people.pick(others)?.runId) || usual;
-      await perform(name, ACTIONS[name].act, { dag, date });
+      await perform(name, actions[name].act, { dag, date });
     }
     await resumeDags(rig);
     if (ticks) await untilTickIsDue(rig, dags);
@@ -129,11 +133,11 @@ function untilTickIsDue(rig, dags) {
  * A run waits for a task that went wrong in the previous run, so they mark that task, but only if it has gone wrong.
  */
 function resumedAndQuiet(rig) {
-  return rig.quiet(async ({ backfills, runs, tasks }) => {
+  return rig.quiet(async ({ backfills, runs, tasks, items }) => {
     for (const { dag, runId, task } of brokenPasts(runs, tasks)) await rig.mark(dag, runId, task, 'succeeded');
     for (const { dag, state } of backfills) if (state === 'paused') await rig.changeBackfill(dag, 'resume');
     const { alerts, versions } = rig.evidence();
-    for (const { dag, runId, task, state, intent, unanswered } of tasks) {
+    for (const { dag, runId, task, state, intent, unanswered } of [...tasks, ...items]) {
       if (!(state === 'failed' && unanswered && intent?.poolSlot)) continue;
       if (!alerts.some((alert) => alert.dag === dag && alert.runId === runId)) continue;
       if (versions.at(-1).dags.some(({ id }) => id === dag)) await rig.mark(dag, runId, task, 'failed');

@@ -3,6 +3,7 @@ import { EVERY_ALERT, NOTIFY } from '../rig/destinations.js';
 import { buildStack } from '../rig/stack.js';
 import { CHANGES } from './changes.js';
 import { randomLink, withLink } from './links.js';
+import { listApps } from './list-apps.js';
 import { movingApps } from './moving-apps.js';
 import { POOL_CHANGES, withRandomPools } from './pools.js';
 import { randomDag } from './random-dags.js';
@@ -49,6 +50,15 @@ function linkedApps(number) {
 export const movesSchedules = (seed) => Math.floor(seed / SEEDS_PER_APP) % 7 === 5;
 const SEEDS_PER_MOVING_APP = 5;
 
+/** Another in seven has an app with mapped tasks and groups. */
+export const mapsLists = (seed) => Math.floor(seed / SEEDS_PER_APP) % 7 === 6;
+const SEEDS_PER_LIST_APP = 10;
+
+function familyOf(seed) {
+  if (movesSchedules(seed)) return [movingApps, SEEDS_PER_MOVING_APP];
+  return mapsLists(seed) ? [listApps, SEEDS_PER_LIST_APP] : [linkedApps, SEEDS_PER_APP];
+}
+
 /** Gives a seed's versions of its app, each synthesized when first used. Only the latest app is kept. */
 export function stacks(code) {
   let [firstSeed, built] = [undefined, []];
@@ -57,7 +67,7 @@ export function stacks(code) {
   };
   return {
     of(seed, version) {
-      const [appsOf, shared] = movesSchedules(seed) ? [movingApps, SEEDS_PER_MOVING_APP] : [linkedApps, SEEDS_PER_APP];
+      const [appsOf, shared] = familyOf(seed);
       const number = Math.floor(seed / shared);
       if (number * shared !== firstSeed) remove();
       firstSeed = number * shared;

@@ -29,6 +29,8 @@ const SUMMARIES = {
     outage,
     waiting,
     error,
+    items,
+    item,
   }) => ({
     state,
     start: startId.slice(0, 4),
@@ -42,9 +44,15 @@ const SUMMARIES = {
     waiting: waiting?.reason,
     outage: outage?.error.name,
     error: error?.name,
+    list: (items?.list?.id ?? item?.list)?.slice(0, 4),
+    mayHaveJobs: items?.mayHaveJobs,
+    counts: items?.counts,
+    pass: items?.pass && `${items.pass.mode} at ${items.pass.cursor} of ${items.pass.size}, with ${items.pass.active}`,
   }),
   backfills: ({ state, cancelling, counts }) => ({ state, cancelling, counts }),
 };
+
+SUMMARIES.items = SUMMARIES.tasks;
 
 /** A played schedule for a person to read: the dags, and then its calls, requests, writes and jobs in order. */
 export function storyOf({ trace, evidence: { apps, versions, asked, writes, jobs } }) {

@@ -8,6 +8,7 @@ import { glue } from './glue.js';
 import { postgres } from './postgres.js';
 import { programs } from './programs.js';
 import { s3 } from './s3.js';
+import { slack } from './slack.js';
 import { snowflake } from './snowflake.js';
 import { stepFunction } from './step-function.js';
 
@@ -23,7 +24,8 @@ import { stepFunction } from './step-function.js';
  *
  * Where the default does not fit:
  *
- * - `jobs(standIn, engine)`: its jobs as `{id, state, endedAt, request}`, if they are not the stand-in's `jobs`.
+ * - `jobs(standIn, engine)`: its jobs as `{id, state, endedAt, request}`, if they are not the stand-in's `jobs`. One with
+ *   no `id` has a `plan` to tell it by, and gets its attempt's key.
  * - `lines(standIn, engine, journal, secret)`: its whole lines of the ledger, if its jobs begin apart from the calls to it.
  * - `serves(call)`: whether an AWS call of the job function or the runner is meant for it. It then has no secret and one account.
  * - `answer(standIn, call, clock)`: answers such a call, if the engine does not.
@@ -47,6 +49,7 @@ export const VENDORS = [
   programs,
   s3,
   postgres,
+  slack,
 ];
 
 export const vendorOf = (kind) => VENDORS.find(({ tasks }) => Object.hasOwn(tasks, kind));

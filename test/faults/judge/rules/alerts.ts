@@ -1,6 +1,6 @@
 import { CHECKED } from '../checked.js';
 import { dagIn } from '../dags.js';
-import { isOver } from '../history.js';
+import { isByTimeout, isOver } from '../history.js';
 import { wasEverPaused } from './pauses.js';
 
 /** Sweeps come every five minutes, and a fault may spoil some. */
@@ -11,7 +11,8 @@ function isDue(run, close) {
   const gaveUp = run.tasks.some(
     (task) => task.settled(close)?.record.error?.name === 'OutcomeUnknown' && task.settled(close).state === 'failed',
   );
-  return gaveUp || (close.record.state === 'failed' && !close.before.stop);
+  const stop = close.before.stop && run.writes.find(({ record }) => record.stop?.id === close.before.stop.id);
+  return gaveUp || (close.record.state === 'failed' && (!stop || isByTimeout(stop)));
 }
 
 const closesOf = (run) => run.writes.filter(({ record, before }) => isOver(record.state) && !isOver(before.state));

@@ -5,8 +5,8 @@ import { lastAbandon } from '../jobs.js';
 const END = { index: Infinity, at: Infinity };
 
 /** A task takes only its own jobs, knows each of them, and leaves none running that it was not told to leave. */
-export function* ownership({ tasks }) {
-  for (const task of tasks) {
+export function* ownership({ tasks, items }) {
+  for (const task of [...tasks, ...items]) {
     const claimed = task.writes
       .flatMap(({ record }) => record.attempt ?? [])
       .filter(({ jobId }) => jobId !== undefined);

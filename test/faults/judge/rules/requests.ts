@@ -4,7 +4,8 @@ import { specIn } from '../dags.js';
 import { periodOf } from '../periods.js';
 
 const TAG = /job of (\S+) (\S+) (\S+) on (\S+) since (\S+) in (\w+)\./;
-const textOf = (request) => JSON.stringify(request, (_, value) => (typeof value === 'bigint' ? `${value}` : value));
+export const textOf = (request) =>
+  JSON.stringify(request, (_, value) => (typeof value === 'bigint' ? `${value}` : value));
 
 /** A job's vendor, account and request are from one version of its task, and its dates mean what they first meant. */
 export function* requests({ jobs, versions }) {
@@ -17,7 +18,7 @@ export function* requests({ jobs, versions }) {
     const spec = version && specIn(version, run.dag, taskId ?? begun.record?.task ?? task.id);
     const vendor = spec && vendorOf(spec.kind);
     const isIts = label
-      ? dag === run.dag && Date.parse(date) === Date.parse(run.date) && run.task(taskId) === task
+      ? dag === run.dag && Date.parse(date) === Date.parse(run.date) && run.task(taskId).head === task.head
       : vendor?.isRequestOf?.(request, spec);
     if (!isIts || vendor?.name !== job.vendor || spec.account !== job.account) {
       yield `request: job ${id} is not what any one version of ${task.name} describes`;

@@ -1,7 +1,7 @@
 import { kindOf } from '../../kinds/index.js';
 import { CHECKED } from '../checked.js';
 import { isHeldByPast, RUN_REASONS } from '../giving-up.js';
-import { between, isGood, isOver, requestBehind } from '../history.js';
+import { between, isByTimeout, isGood, isOver, requestBehind } from '../history.js';
 import { lastReset } from '../jobs.js';
 
 /** A run ends as its tasks did, and shows every task that did work. It gives up its slot early only for its past. */
@@ -64,7 +64,7 @@ function otherwise(run, write) {
     return run.tasks.some((task) => task.settled(write)?.state === 'failed') ? 'failed' : 'cancelled';
   if (!before.stop) return before.state === 'pending' ? 'cancelled' : 'failed';
   const stop = run.writes.find(({ record }) => record.stop?.id === before.stop.id);
-  return stop.before.state === 'failed' ? 'failed' : 'cancelled';
+  return stop.before.state === 'failed' || isByTimeout(stop) ? 'failed' : 'cancelled';
 }
 
 /**

@@ -1,6 +1,6 @@
 import { CHECKED } from '../checked.js';
 import { dagIn } from '../dags.js';
-import { isOver, requestBehind } from '../history.js';
+import { isByTimeout, isOver, requestBehind } from '../history.js';
 import { passesOver } from './pauses.js';
 import { isStopByTrigger } from './triggers.js';
 
@@ -44,6 +44,8 @@ function isAskedFor(run, write) {
   const { history, dag, id } = run;
   const { before, by, at, index } = write;
   if (isStopByTrigger(run, write)) return true;
+  // Whether its time was up is for `timing.ts` to say.
+  if (isByTimeout(write)) return true;
   const resume = requestBehind(history, by, 'resume');
   if (resume && before.state === 'pending' && before.start.by === 'schedule') return passesOver(resume, run.time);
   if (by.event.name === 'cancel') {
