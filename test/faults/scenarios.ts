@@ -5,7 +5,7 @@ import { describeCall } from './rig/faults.js';
 // `before` and `play` are what people do. Each call from `play` on is a crash point, if `only` lets it be. `jobs` and
 // `runs` are what must come of it whatever the fault: each task's jobs in the ledger, and each run's state. `next`
 // gives a second version of the app, which both are handed to deploy. With `byDay`, runs are named by their day, because
-// a race decides their time.
+// a race decides their time. `orElse` lists other ends that a fault may rightly lead to.
 
 export const DAYS = ['01', '02', '03', '04'].map((day) => `2026-03-${day}T12:00:00Z`);
 const [FIRST, SECOND, THIRD] = DAYS;
@@ -276,6 +276,18 @@ function triggerAtTick() {
     runs: { [TODAY]: 'succeeded' },
   });
   return { ...rest, dags: dags.map((dag) => ({ ...dag, schedule: dag.id === 'd' ? '0 6 * * *' : '0 12 * * *' })) };
+}
+
+const mapped = (forEach, options) => TASKS.runNow({ forEach, maxActiveItems: 2, ...options });
+const itemJobs = (jobs) => Object.fromEntries(Object.entries(jobs).map(([id, states]) => [`${FIRST} ${id}`, states]));
+const GOOD = ['succeeded'];
+/** The first two are too long to share one of the chunks in which a list is stored. */
+const LONG_LIST = ['p'.repeat(8100), 'q'.repeat(8100), 'r'];
+
+async function startItemsAndWait(rig, jobs) {
+  await rig.start('d', FIRST);
+  await rig.until(() => rig.ledger.jobs.length === jobs);
+  await rig.seconds(1);
 }
 
 export const SCENARIOS = {
@@ -626,6 +638,98 @@ export const SCENARIOS = {
   }),
   'A pool that grows': poolChange(pooled(), { p: 2 }),
   'A pool that is removed': poolChange(TASKS.runNow(), {}),
+
+  'A mapped task, whose list takes two chunks': scenario(
+    'lists',
+    { a: mapped(LONG_LIST) },
+    {
+      plan: () => AT_ONCE,
+      jobs: itemJobs({ 'a[0]': GOOD, 'a[1]': GOOD, 'a[2]': GOOD }),
+    },
+  ),
+  'A mapped group, whose failed item is retried': scenario(
+    'lists',
+    { 'g.a': mapped(['p', 'q']), 'g.b': mapped(['p', 'q'], { after: ['g.a'] }) },
+    {
+      only: outsideJobs,
+      plan: (owner, number) => ({
+        ...AT_ONCE,
+        outcome: owner.endsWith('g.a[1]') && number === 1 ? 'failed' : 'succeeded',
+      }),
+      async play(rig) {
+        await runToItsEnd(rig);
+        await rig.retry('d', FIRST, 'g.a[1]');
+      },
+      jobs: itemJobs({ 'g.a[0]': GOOD, 'g.b[0]': GOOD, 'g.a[1]': ['failed', 'succeeded'], 'g.b[1]': GOOD }),
+    },
+  ),
+  'A stop in the middle of a list': stopped(mapped(['p', 'q', 'r', 's']), {
+    group: 'lists',
+    plan: (owner) => (owner.endsWith('[0]') ? AT_ONCE : ENDLESS),
+    before: (rig) => startItemsAndWait(rig, 3),
+    jobs: itemJobs({ 'a[0]': GOOD, 'a[1]': ['cancelled'], 'a[2]': ['cancelled'] }),
+  }),
+  'A rerun with another list, while a job of the old one runs': scenario(
+    'lists',
+    {},
+    {
+      dags: [
+        {
+          id: 'd',
+          defaults: settings,
+          params: { list: ['p', 'q'] },
+          tasks: { a: mapped('{{ params.list }}', { cancelOnStop: false }) },
+        },
+      ],
+      only: outsideJobs,
+      plan: (owner) => (owner.endsWith('[1]') ? { seconds: 200 } : AT_ONCE),
+      async before(rig) {
+        await startItemsAndWait(rig, 2);
+        rig.cancel('d', FIRST);
+        await rig.seconds(20);
+      },
+      play: (rig) => rig.start('d', FIRST, { rerun: true, params: { list: ['r'] } }),
+      jobs: itemJobs({ 'a[0]': ['succeeded', 'succeeded'], 'a[1]': GOOD }),
+    },
+  ),
+  'A mark of all the failed items': scenario(
+    'lists',
+    { a: mapped(['p', 'q']) },
+    {
+      plan: failsFirst,
+      before: runToItsEnd,
+      play: (rig) => rig.mark('d', FIRST, 'a', 'succeeded'),
+      jobs: itemJobs({ 'a[0]': ['failed'], 'a[1]': ['failed'] }),
+    },
+  ),
+  'A mapped task that is renamed while its items run': scenario(
+    'lists',
+    { a: mapped(['p', 'q', 'r']) },
+    {
+      only: outsideJobs,
+      plan: (owner) => (owner.endsWith('[2]') ? AT_ONCE : { seconds: 20 }),
+      next: ({ dags: [dag] }) => ({ dags: [{ ...dag, tasks: { b: { ...dag.tasks.a, renamedFrom: 'a' } } }] }),
+      before: (rig) => startItemsAndWait(rig, 2),
+      play: (rig, next) => rig.deploy(next),
+      jobs: itemJobs({ 'a[0]': GOOD, 'a[1]': GOOD, 'b[2]': GOOD }),
+    },
+  ),
+  "A run that reaches its dag's timeoutSeconds": scenario(
+    'run',
+    {},
+    {
+      dags: [{ id: 'd', timeoutSeconds: 200, tasks: { a: TASKS.runNow({ pollSeconds: 150 }) } }],
+      plan: () => ENDLESS,
+      before: startAndWait,
+      play: () => {},
+      jobs: { [`${FIRST} a`]: ['cancelled'] },
+      runs: { [FIRST]: 'failed' },
+    },
+  ),
+  'A Slack message': connector(TASKS.slack({ retries: 1 }), {
+    withoutBaseline: true,
+    orElse: [{}, { [`${FIRST} a`]: GOOD }].map((jobs) => ({ jobs, runs: { [FIRST]: 'failed' } })),
+  }),
 
   'A backfill: create, dispatch, skip and finish': backfill({
     async before(rig) {
