@@ -31,6 +31,8 @@ export type Tally = z.output<typeof tallySchema>;
  * - `cancel` ends each item, as a stop or a person has asked.
  */
 const passSchema = z.object({
+  /** A mark begins a new pass under the same key, and what was read for the old one must not be counted in it. */
+  id: z.string(),
   mode: z.enum(['work', 'follow', 'cancel']),
   /** A digest of what it was begun for. Once that has changed, a new pass begins. */
   key: z.string(),

@@ -69,11 +69,13 @@ export function nextGraphChange<Task extends TaskRecord>(
 /** A record under its new id. A mapped task's items are too many to move with it, and follow before any is scheduled. */
 export function renamedTask(from: TaskRecord, to: string): TaskRecord {
   const formerIds = [...(from.formerIds ?? []).filter((id) => id !== to), from.task];
+  // Not every former id: one that its items have left may be another task's by now.
+  const itemIds = [...(from.items?.formerIds ?? []).filter((id) => id !== to), from.task];
   return {
     ...afterCrash(from),
     task: to,
     formerIds,
-    items: from.items && { ...from.items, formerIds },
+    items: from.items && { ...from.items, formerIds: itemIds },
     launch: undefined,
   };
 }

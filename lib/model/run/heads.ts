@@ -9,7 +9,7 @@ import { askAgainOrMark, remedy } from '../remedies.js';
 import { isMapped } from './nodes.js';
 import { enteredAs, type Situation } from './ready.js';
 import { isOver } from './states.js';
-import { currentTry, isRetired, isSettled, retryNumberOf } from './tries.js';
+import { areItemsLeftAlone, currentTry, isRetired, isSettled, retryNumberOf } from './tries.js';
 
 // The heads of the tasks that share a `forEach`. They open and end together. The first, the *leader*, waits for their
 // upstream tasks, has the list expanded and holds the pass.
@@ -56,7 +56,7 @@ export function passKey(run: RunRecord, members: readonly string[], mode: Pass['
 
 /** Has a new pass begin, for a change to the items that the pass's key does not show. */
 export function withPassOutdated(head: TaskRecord): TaskRecord {
-  return head.items?.pass ? { ...head, items: { ...head.items, pass: { ...head.items.pass, key: '' } } } : head;
+  return head.items?.pass ? { ...head, items: { ...head.items, pass: { ...head.items.pass, key: '', id: '' } } } : head;
 }
 
 /** The head as a pass over its items begins. */
@@ -94,7 +94,8 @@ export function endedHead(run: RunRecord, head: TaskRecord, tally: Tally, wasCan
   };
   const ended = { ...head, items, error: undefined, skippedBecause: undefined, leftOut: undefined };
   const isUnknown = causes.some(({ name }) => name === 'OutcomeUnknown');
-  if (wasCancelled && !isUnknown && (cancelled > 0 || !list)) return { ...ended, state: 'cancelled' };
+  const isCancelled = wasCancelled || (failed === 0 && areItemsLeftAlone(run, head.task));
+  if (isCancelled && !isUnknown && (cancelled > 0 || !list)) return { ...ended, state: 'cancelled' };
   if (failed + cancelled > 0) return { ...ended, state: 'failed', error: failureOf(head, tally, isUnknown) };
   if (upstream_failed > 0) return { ...ended, state: 'upstream_failed' };
   if (succeeded > 0) return { ...ended, state: 'succeeded' };

@@ -5,7 +5,7 @@ import type { ItemList, Pass } from '../format/items.js';
 import type { RunRecord } from '../format/run-record.js';
 import type { TaskRecord } from '../format/task-record.js';
 import { mayHaveJob } from '../job/attempts.js';
-import { stoppedTask } from '../job/entry.js';
+import { enteredRetiredTask, stoppedTask } from '../job/entry.js';
 import { cancelledTask } from './cancel-task.js';
 import type { ItemsAtRest } from './pass.js';
 import { enteredAs, nextFor, prerequisitesOf, type Situation } from './ready.js';
@@ -77,7 +77,9 @@ export function nextForItem(id: string, at: IndexOfPass): TaskRecord | undefined
   }
   if (!stored) return undefined;
   if (run.stop) return stoppedTask(run, stored, now);
-  const entered = enteredAs(id, stored, at);
+  // With no list to go on with, whatever runs next takes this item's place, so even a job of `wait: false` is awaited.
+  const isReplaced = mode === 'follow' && !list && stored.state === 'succeeded' && mayHaveJob(stored);
+  const entered = isReplaced ? enteredRetiredTask(run, stored, now) : enteredAs(id, stored, at);
   if (isOver(entered.state)) return undefined;
   if (mode === 'cancel')
     return stored.cancel?.ofTask && isCurrent(run, stored) ? stored : cancelledTask(run, id, stored, now);
@@ -87,15 +89,17 @@ export function nextForItem(id: string, at: IndexOfPass): TaskRecord | undefined
 
 /** Undefined while the pass has something to do, or to wait for, at this index. It needs none of the records rewritten. */
 export function itemsAtRest(at: IndexOfPass): ItemsAtRest | undefined {
-  const { mode, members, list, index } = at;
+  const { mode, run, members, list, index } = at;
   const resting = new Map<string, TaskRecord>();
   for (const member of members) {
     const id = itemId(member, index);
     const stored = at.records.get(id);
     const entered = enteredAs(id, mode === 'work' ? asItemOf(list, stored) : stored, at);
     if (stored?.launch || (mode === 'work' ? !isOver(entered.state) : nextForItem(id, at))) return undefined;
-    const isKept = isOver(entered.state) && asItemOf(list, stored) === stored;
-    resting.set(member, isKept ? entered : { ...entered, state: 'cancelled' });
+    // A stop leaves an end of an earlier start as it is, and so the item is shown.
+    const item = run.stop && stored && !isSuperseded(run, stored) ? stored : entered;
+    const isKept = isOver(item.state) && asItemOf(list, stored) === stored;
+    resting.set(member, isKept ? item : { ...item, state: 'cancelled' });
   }
   return resting;
 }

@@ -28,6 +28,7 @@ export const DEPLOYING = 5 * MINUTE;
 export function specFor(run: RunRecord, dag: Dag | undefined, id: string): TaskSpec | undefined {
   const spec = findSpec(dag, id);
   if (!dag || !spec || isMapped(run, id) !== (spec.mapping !== undefined)) return undefined;
+  if (isItem(id) && spec.mapping === undefined) return undefined;
   const fits = (member: TaskSpec | undefined) => member && member.mapping === spec.mapping && fitsRun(run, dag, member);
   return membersOf(run, id).every((member) => fits(findSpec(dag, member))) ? spec : undefined;
 }

@@ -57,6 +57,11 @@ export function isLeftAlone({ leftAlone = [] }: RunRecord, task: string): boolea
   return leftAlone.includes(isItem(task) ? itemsOf(task) : task);
 }
 
+/** The same for a mapped task whose group has begun again for a `rerunFrom` of another of its tasks. */
+export function areItemsLeftAlone({ leftAlone = [], retried = {} }: RunRecord, task: string): boolean {
+  return leftAlone.includes(itemsOf(task)) && !Object.keys(retried).some((id) => id.startsWith(`${task}[`));
+}
+
 export function isOfPresentStart(run: RunRecord, task: TaskRecord): boolean {
   return task.tryId.startId === run.start.id;
 }

@@ -4,6 +4,7 @@ import { type Audience, audienceOf, type Copies, copiesOf, isPager, NO_COPIES } 
 import type { Alert } from '../../model/format/alerts.js';
 import type { RunRecord } from '../../model/format/run-record.js';
 import type { TaskRecord } from '../../model/format/task-record.js';
+import { areItemsLeftAlone } from '../../model/run/tries.js';
 import { getDagState } from '../../store/dags.js';
 import { getRun } from '../../store/runs.js';
 import type { Context } from '../context.js';
@@ -26,7 +27,8 @@ export async function raiseForTask(context: Context, task: TaskRecord, before: T
   const event = taskEvent(task, before);
   const isWanted = event && audienceFor(context, task.dag).alertOn.includes(event);
   const run = isWanted && (await getRun(context.table, task));
-  const alerts = run ? copiesFor(context, taskAlert(stampOf(context), event, run, task, context.now())) : NO_COPIES;
+  const isNews = run && !(task.items?.counts && areItemsLeftAlone(run, task.task));
+  const alerts = isNews ? copiesFor(context, taskAlert(stampOf(context), event, run, task, context.now())) : NO_COPIES;
   // A step goes on from its own copy of the task, which lacks what an earlier save of that step noted here.
   return { task: withPages({ ...task, paged: before?.paged, pagers: before?.pagers }, alerts), alerts };
 }

@@ -10,7 +10,7 @@ import { EMPTY_TALLY, withItemCounted } from '../../model/run/pass.js';
 import { isOver } from '../../model/run/states.js';
 import { withListValue } from '../../store/lists.js';
 import { checkRun, type StoredRun } from '../../store/runs.js';
-import { eachItem, getTasks, type StoredTask } from '../../store/tasks.js';
+import { eachItem, getTask, type StoredTask } from '../../store/tasks.js';
 import type { ControlContext } from '../context.js';
 import { save } from '../job/save.js';
 
@@ -21,35 +21,42 @@ export type TaskChange = [task: TaskRecord, before: StoredTask | undefined];
  * Marks one item, or all those of a task, and gives what follows for the heads. The items may be too many for one write.
  * If this is cut short, the same mark sent again does the rest.
  */
-export async function markItems(context: ControlContext, run: StoredRun, id: string, state: 'succeeded' | 'failed') {
-  const { table } = context;
-  const [task, index] = [nodeIdOf(id), indexOf(id)];
-  const [head] = await getTasks(table, run, [task]);
+export async function markItems(
+  context: ControlContext,
+  run: StoredRun,
+  id: string,
+  state: 'succeeded' | 'failed',
+  checkNotRunning: (item: TaskRecord | undefined) => Promise<void>,
+): Promise<TaskChange[]> {
+  const [task, named] = [nodeIdOf(id), indexOf(id)];
+  const head = await getTask(context.table, { ...run, task });
   if (!head) return [];
   const list = listOf(run, head);
   const isDue = (stored: TaskRecord | undefined) =>
-    index !== undefined || mayHaveJob(stored ?? head) || ![state, 'skipped'].includes(itemStateIn(run, head, stored));
-  for await (const { index: at, stored } of eachItem(
-    table,
-    head,
-    index === undefined ? (list?.size ?? 0) : index + 1,
-    index,
-  )) {
+    named !== undefined || mayHaveJob(stored ?? head) || ![state, 'skipped'].includes(itemStateIn(run, head, stored));
+  const until = named === undefined ? (list?.size ?? 0) : named + 1;
+  for await (const { index, stored } of eachItem(context.table, head, until, named)) {
     if (!isDue(stored)) continue;
-    const marked = markedTask(run, itemId(task, at), asItemOf(list, stored), head.settings, state, context.now());
-    await save(context, await withListValue(table, marked, list), stored, checkRun(run));
+    // The pass may have started it since the caller looked.
+    await checkNotRunning(stored);
+    const marked = markedTask(run, itemId(task, index), asItemOf(list, stored), head.settings, state, context.now());
+    await save(context, await withListValue(context.table, marked, list), stored, checkRun(run));
   }
+  return headsAfterMark(context, run, task);
+}
 
-  const changes: TaskChange[] = [];
-  if (list && isOver(head.state)) {
-    changes.push([
-      endedHead(run, head, await recount(context, run, head, list.size), head.state === 'cancelled'),
-      head,
-    ]);
-  }
-  const [leader] = await getTasks(table, run, [leaderOf(run, id)]);
-  if (leader && !isOver(leader.state)) changes.push([withPassOutdated(leader), leader]);
-  return changes;
+/**
+ * The heads are read after the items were written, because a pass may have counted an item as it was and then ended.
+ * The leader comes first, as it is the last to end.
+ */
+async function headsAfterMark(context: ControlContext, run: StoredRun, task: string): Promise<TaskChange[]> {
+  const leader = await getTask(context.table, { ...run, task: leaderOf(run, task) });
+  const head = leader?.task === task ? leader : await getTask(context.table, { ...run, task });
+  const list = listOf(run, head);
+  const changes: TaskChange[] = leader && !isOver(leader.state) ? [[withPassOutdated(leader), leader]] : [];
+  if (!head || !list || !isOver(head.state)) return changes;
+  const tally = await recount(context, run, head, list.size);
+  return [...changes, [endedHead(run, head, tally, head.state === 'cancelled'), head]];
 }
 
 async function recount({ table }: ControlContext, run: StoredRun, head: TaskRecord, size: number): Promise<Tally> {

@@ -29,6 +29,7 @@ import { advanceRun } from './advance.js';
 import { launchTask, readHealth } from './launch.js';
 import type { TaskChange } from './mark-items.js';
 import { markItems } from './mark-items.js';
+import { carryItemsOf } from './renames.js';
 
 /** A person's `mark`. `was` is the state in which they were shown the task. */
 export async function markTask(
@@ -56,15 +57,22 @@ async function storeMark(
   state: 'succeeded' | 'failed',
   was?: string,
 ) {
+  await carryItemsOf(context, before, key.task);
   const named = await readNamedTask(context.table, before, key.task);
   // A mark that is sent again finds the state that it set.
   if (named.state !== state) checkStillHolds(was, named.state, `Task "${key.task}"`);
-  if (named.stored?.state === 'running' && (await isFollowed(context, before, named.stored))) {
-    throw refusal('RunInProgress', `Task "${key.task}" is running.`, remedy('Let it end, or first', 'cancelTask', key));
-  }
+  const checkNotRunning = async (task: TaskRecord | undefined) => {
+    if (task?.state !== 'running' || !(await isFollowed(context, before, task))) return;
+    throw refusal(
+      'RunInProgress',
+      `Task "${task.task}" is running.`,
+      remedy('Let it end, or first', 'cancelTask', task),
+    );
+  };
+  await checkNotRunning(named.stored);
   const hasItems = isItem(key.task) || listOf(before, named.stored) !== undefined;
   const changes = hasItems
-    ? await markItems(context, before, key.task, state)
+    ? await markItems(context, before, key.task, state, checkNotRunning)
     : [markAlone(context, before, named, state)];
   const others = (await listTasks(context.table, key)).filter(({ task }) =>
     changes.every(([each]) => each.task !== task),

@@ -20,6 +20,7 @@ import { save } from '../job/save.js';
 import { recoverRun } from '../recovery/runs.js';
 import { admit, readSlots } from './dag-slots.js';
 import { readHealth, stopTaskExecution } from './launch.js';
+import { carryItemsOf } from './renames.js';
 import { reviveAndDispatch } from './start.js';
 
 // A person's `retry` or `cancel` of one task: a write to the table, and an advance. Each may be sent twice.
@@ -79,8 +80,10 @@ async function once(
     // this request would go on with a run that they believe to be stopped.
     const isStopped =
       before.state === 'running' && !before.stop && (await readHealth(context, before.execution)) === 'stopped';
-    if (!isStopped)
+    if (!isStopped) {
+      await carryItemsOf(context, before, request.task);
       return change(before).catch((error: unknown) => rethrowUnlessRunChanged(context.table, before, error));
+    }
     await recoverRun(context, before);
     throw new WriteConflict('The run has been stopped.');
   });

@@ -42,7 +42,7 @@ export async function runPass(mapping: Mapping, mode: Mode, leader?: TaskRecord)
     const until = page > 0 ? Math.min(pass.cursor + page, pass.size) : undefined;
     if (until !== undefined) await lookAhead(mapping, pass, until, atRest);
 
-    const moved = await moveCursor(mapping, pass.key, atRest, until);
+    const moved = await moveCursor(mapping, pass.id, atRest, until);
     [pass, toSchedule] = [moved.pass, moved.admitted];
     if (isComplete(pass)) return pass;
     const isAtEndOfPage = until !== undefined && until <= pass.cursor && pass.cursor < pass.size;
@@ -62,7 +62,8 @@ async function beginPass(mapping: Mapping, mode: Mode, leader: TaskRecord | unde
   const extent = Math.max(...heads.map((head) => head?.items?.extent ?? 0));
   const size = mode !== 'follow' && list ? list.size : extent;
   const active = [...new Set(going)].filter((index) => index < size);
-  const pass = { mode, key: passKey(advance.run, members, mode, list), size, cursor: 0, active, tallies: {} };
+  const key = passKey(advance.run, members, mode, list);
+  const pass = { id: advance.context.uuid(), mode, key, size, cursor: 0, active, tallies: {} };
   await mapping.update((id, stored) => {
     const isLeader = id === mapping.leaderId;
     const head = headInPass((isLeader && leader) || openedHead(id, stored, situation), mode, list);
@@ -134,7 +135,7 @@ async function lookAhead(mapping: Mapping, { mode, cursor }: Pass, until: number
  * Every item's end writes the leader, so conflicts are common here, and only this write is tried again. It need not check
  * the run: whatever it makes active starts only by a write that does.
  */
-async function moveCursor(mapping: Mapping, key: string, atRest: AtRest, until: number | undefined) {
+async function moveCursor(mapping: Mapping, passId: string, atRest: AtRest, until: number | undefined) {
   const { context, run, records } = mapping.advance;
   const { dag } = mapping.situation;
   const spec = findSpec(dag, mapping.leaderId);
@@ -142,7 +143,7 @@ async function moveCursor(mapping: Mapping, key: string, atRest: AtRest, until: 
   let leader: StoredTask | undefined = mapping.leader;
   for (let rivals = 0; ; rivals = Math.min(2 * rivals + 1, limit)) {
     const before = leader?.items?.pass;
-    if (!leader || before?.key !== key) throw new WriteConflict('The pass has ended, or another has begun.');
+    if (!leader || before?.id !== passId) throw new WriteConflict('The pass has ended, or another has begun.');
     const pass = movedOn(before, atRest, limit, until);
     const admitted = pass.active.filter((index) => !before.active.includes(index));
     const began = context.now();

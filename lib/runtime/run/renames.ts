@@ -1,7 +1,9 @@
-import { itemId } from '../../model/dag/ids.js';
+import { itemId, nodeIdOf } from '../../model/dag/ids.js';
 import type { Dag } from '../../model/dag/manifest.js';
+import type { TaskRecord } from '../../model/format/task-record.js';
 import { nextGraphChange, renamedTask } from '../../model/run/graph-changes.js';
 import { withPassOutdated } from '../../model/run/heads.js';
+import { isMapped } from '../../model/run/nodes.js';
 import { checkRun, putRun, type StoredRun } from '../../store/runs.js';
 import { eachItem, getTask, listTasks, moveTask } from '../../store/tasks.js';
 import type { ControlContext } from '../context.js';
@@ -33,19 +35,26 @@ export async function carryRenames(context: ControlContext, read: StoredRun, dag
 /** Moves the items of renamed tasks after their heads. None is scheduled before all have moved, or it would start again. */
 export async function carryItems(mapping: Mapping): Promise<void> {
   const { context, run } = mapping.advance;
-  const renamed = mapping.heads.flatMap((head) => (head?.items?.formerIds ? head : []));
-  if (renamed.length === 0) return;
-  for (const { task, items } of renamed) {
-    for (const former of items?.formerIds ?? []) {
-      for await (const { index, stored } of eachItem(context.table, { ...run, task: former }, items?.extent ?? 0)) {
-        if (!stored) continue;
-        const item = renamedTask(stored, itemId(task, index));
-        await context.table.commit([checkRun(run), ...moveTask(item, stored, await getTask(context.table, item))]);
-        await stopTaskExecution(context, stored);
-      }
-    }
-  }
+  if (!mapping.heads.some((head) => head?.items?.formerIds)) return;
+  for (const head of mapping.heads) await moveItems(context, run, head);
   await mapping.update(
     (_, head) => head?.items && withPassOutdated({ ...head, items: { ...head.items, formerIds: undefined } }),
   );
+}
+
+/** Before a person acts on a task or an item. An item that moved afterwards would replace what they had stored. */
+export async function carryItemsOf(context: ControlContext, run: StoredRun, id: string): Promise<void> {
+  if (isMapped(run, id)) await moveItems(context, run, await getTask(context.table, { ...run, task: nodeIdOf(id) }));
+}
+
+async function moveItems(context: ControlContext, run: StoredRun, head: TaskRecord | undefined): Promise<void> {
+  if (!head?.items?.formerIds) return;
+  for (const former of head.items.formerIds) {
+    for await (const { index, stored } of eachItem(context.table, { ...run, task: former }, head.items.extent)) {
+      if (!stored) continue;
+      const item = renamedTask(stored, itemId(head.task, index));
+      await context.table.commit([checkRun(run), ...moveTask(item, stored, await getTask(context.table, item))]);
+      await stopTaskExecution(context, stored);
+    }
+  }
 }

@@ -24,8 +24,10 @@ import { type Advance, type Outcome, readNext, scheduleTask, storeAndLaunch } fr
 
 export async function scheduleMapped(advance: Advance, members: readonly string[]): Promise<Outcome> {
   const { run, records } = advance;
-  await Promise.all(members.map((id) => records.get(id)));
   const mapping = new Mapping(advance, members);
+  // The leader is written last, so it is read first: no other head is then older than the pass that it shows.
+  await records.get(mapping.leaderId);
+  await Promise.all(members.map((id) => records.get(id)));
   const hasEnded = () => mapping.heads.every((head) => isSettled(run, head));
   await carryItems(mapping);
   if (!run.stop && hasEnded()) return 'was_over';

@@ -194,6 +194,8 @@ class Run {
   add(write) {
     this.writes.push(write);
     const { record, before, by } = write;
+    // Until a mapped group begins, only its first task has a record.
+    for (const { id, mapping } of record.graph) if (mapping) this.task(id);
     if (record.start.id === before?.start.id) return this.#addRetry(write);
     const request =
       record.start.by === 'backfill'

@@ -11,7 +11,7 @@ const GROUP = 'g';
 export const randomList = ({ pick }) => Array.from({ length: pick([0, 1, 2, 2, 3, 3, 3, 4, 5]) }, () => pick(VALUES));
 
 const randomMapping = (random) => ({
-  forEach: random.chance(0.4) ? '{{ params.list }}' : randomList(random),
+  forEach: random.chance(0.5) ? '{{ params.list }}' : randomList(random),
   maxActiveItems: random.pick([1, 2, 2, 3]),
 });
 
@@ -102,11 +102,11 @@ export function listApps(number) {
     params: { list: randomList(random) },
     alertOn: ['run_failed', 'task_failed', 'retry'],
     ...(alerting && EVERY_ALERT),
-    ...(chance(0.2) && { timeoutSeconds: pick([60, 120, 240]) }),
+    ...(chance(0.15) && { timeoutSeconds: pick([60, 120, 240]) }),
   };
   const props = { ...(alerting && NOTIFY), ...(pool && { pools: { p: pick([1, 2]) } }) };
   const names = Object.keys(CHANGES);
-  const change = pick(tasks.m ? [...names, names.at(-1)] : names.slice(0, -1));
+  const change = tasks.m && chance(0.4) ? names.at(-1) : pick(names.slice(0, -1));
   return [
     { ...props, label: 'v1', dags: [{ ...dag, tasks }] },
     { ...props, label: 'v2', dags: [{ ...dag, tasks: CHANGES[change](tasks, random) }], changes: [change] },

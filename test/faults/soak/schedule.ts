@@ -37,6 +37,9 @@ function planFor(seed, dags) {
 function namesFor({ dags, pools }, actions, people) {
   const [first, later] = [weighted(actions, 'first'), weighted(actions, 'later')];
   const names = [people.pick(first), ...Array.from({ length: people.between(1, 4) }, () => people.pick(later))];
+  // These need a run that has got somewhere, and are rare in so short a story.
+  if (actions === LIST_ACTIONS)
+    names.splice(people.between(1, names.length), 0, people.pick(['deploy', 'deploy', 'rerun', 'retry']));
   // A second run is what makes a pool's tasks wait.
   if (pools && people.chance(0.5)) names.splice(1, 0, 'otherStart');
   if (dags[0].tasks.other && names[0] !== 'tick' && people.chance(0.7))
@@ -131,10 +134,15 @@ function untilTickIsDue(rig, dags) {
  * Three things are held on purpose until a person acts. A paused backfill keeps its lock, so they resume it. A task that
  * ended with a submit unanswered keeps its place in a pool, so they settle it, but only once an alert has told them.
  * A run waits for a task that went wrong in the previous run, so they mark that task, but only if it has gone wrong.
+ * A mapped group that never had a list has no items to mark, so they run it again.
  */
 function resumedAndQuiet(rig) {
   return rig.quiet(async ({ backfills, runs, tasks, items }) => {
-    for (const { dag, runId, task } of brokenPasts(runs, tasks)) await rig.mark(dag, runId, task, 'succeeded');
+    for (const { dag, runId, task } of brokenPasts(runs, tasks)) {
+      const { items } = tasks.find((each) => each.dag === dag && each.runId === runId && each.task === task) ?? {};
+      const canMark = !task.includes('.') || items?.counts;
+      await (canMark ? rig.mark(dag, runId, task, 'succeeded') : rig.start(dag, runId, { rerun: true }));
+    }
     for (const { dag, state } of backfills) if (state === 'paused') await rig.changeBackfill(dag, 'resume');
     const { alerts, versions } = rig.evidence();
     for (const { dag, runId, task, state, intent, unanswered } of [...tasks, ...items]) {
@@ -156,7 +164,7 @@ function brokenPasts(runs, tasks) {
     const { runId: previous, taskStates = {} } = earlier.sort((a, b) => a.runId.localeCompare(b.runId)).at(-1);
     // The awaited task may have been renamed since this one began to wait. People are shown the run's message.
     const ids = [waiting, own.waitsForPast].map(({ message }) => /"(.+?)"/.exec(message)[1]);
-    const id = ids.find((each) => taskStates[each]);
-    return id && !isGood(taskStates[id]) ? { dag, runId: previous, task: id } : [];
+    const id = ids.find((each) => taskStates[each] && !isGood(taskStates[each]));
+    return id ? { dag, runId: previous, task: id } : [];
   });
 }

@@ -77,6 +77,7 @@ export function* mappedEnds({ runs }) {
       }
     }
     yield* repeatedAlerts(run);
+    yield* needlessDoubts(run);
   }
 }
 
@@ -106,6 +107,17 @@ function isBeingMarked({ run, id }, moment) {
   const isComplete = ({ mark, index }) =>
     between(run.writes, { index }, moment).some(({ by }) => requestBehind(run.history, by, 'mark') === mark);
   return marks.some((each) => each.index <= moment.index && !isComplete(each));
+}
+
+/** A mapped task says that it cannot account for a job only if one of its items has said so. */
+function* needlessDoubts(run) {
+  const doubtsOf = ({ ends }) => ends.filter(({ record }) => record.error?.name === 'OutcomeUnknown');
+  for (const task of run.tasks) {
+    const ofItems = run.items.filter(({ head }) => head === task).flatMap(doubtsOf);
+    const isNeedless = ({ record, index }) =>
+      record.items && !record.unanswered && !ofItems.some((each) => each.index < index);
+    if (doubtsOf(task).some(isNeedless)) yield `item: ${task.name} gave up on a job that no item had given up on`;
+  }
 }
 
 /** However many items fail, their task alerts once for each time that a person has had it go on. */
