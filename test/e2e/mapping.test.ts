@@ -24,6 +24,7 @@ const dags = [
   simple(),
   dag('grouped', {
     params,
+    alertOn: ['task_failed'],
     tasks: {
       each: group({
         forEach,
@@ -64,6 +65,7 @@ const others = dags.slice(1);
 const whole = dag('simple', { params, tasks: { first: job(), load: job({ after: ['first'] }) } });
 const unmapped = assembly({ dags: [whole, ...others], pools });
 const renamed = assembly({ dags: [simple({ renamedFrom: 'load' }, 'copy'), ...others], pools });
+const unwaited = assembly({ dags: [simple({ wait: false }), ...others], pools });
 const otherList = assembly({ dags: [simple({ forEach: ['z', 'a'] }), ...others], pools });
 const plain = assembly({
   dags: [dag('simple', { params, tasks: { first: job(), load: job({ after: ['first'] }) } }), ...others],
@@ -81,6 +83,29 @@ async function worldWith(plan = failing(), options?) {
   const world = await startWorld(folder, options);
   planJobs(world, plan);
   return world;
+}
+
+/** Holds up the first call that fits, for less time than its caller waits. Gives a test of whether it has come. */
+function holdUp(world, seconds, fits) {
+  const before = world.engine.intercept ?? ((_call, forward) => forward());
+  let hasCome = false;
+  world.engine.intercept = async (call, forward) => {
+    if (!hasCome && fits(call)) {
+      hasCome = true;
+      await call.sleep(seconds * 1000);
+    }
+    return before(call, forward);
+  };
+  return () => hasCome;
+}
+
+/** Sends a mark that, between its first look and its reading of the items, is overtaken by the advance after `ended`. */
+async function markAsItemEnds(world, task, ended) {
+  await world.clock.runUntil(
+    holdUp(world, 1, ({ payload }) => payload?.op === 'advance' && payload.ended.task === ended),
+  );
+  holdUp(world, 3, ({ action, input }) => action === 'Query' && JSON.stringify(input).includes('items#'));
+  return world.ended(await world.start('simple', { action: 'mark', date, task, state: 'succeeded' }));
 }
 
 describe('a mapped task', () => {
@@ -253,9 +278,45 @@ describe('a mapped task', () => {
     expect(items(world).sort()).toEqual(['a', 'b', undefined]);
     expect(ledger(world).at(-1).startedAt).toBeGreaterThanOrEqual(ledger(world, { item: 'b' })[0].endedAt);
   });
+
+  test('that a deployment makes plain waits even for the jobs of items with wait: false', async () => {
+    const world = await startWorld(unwaited);
+    planJobs(world, ({ item }) => ({ seconds: item ? 1200 : 10 }));
+    await world.start('simple', { date });
+    await world.clock.runUntil(holdUp(world, 3, ({ payload }) => payload?.state?.task === 'load[4]'));
+    await world.ended(await world.start('simple', { action: 'cancel', date, task: 'load[4]' }));
+    await world.over('simple', date);
+    await world.engine.deploy(plain);
+
+    expect((await world.run('simple', { date })).state).toBe('succeeded');
+    expect(items(world).sort()).toEqual(['a', 'b', 'c', 'd', undefined]);
+    expect(ledger(world).at(-1).startedAt).toBeGreaterThanOrEqual(ledger(world, { item: 'd' })[0].endedAt);
+  });
+
+  test('counts an item that failed under an earlier start as failed, when a stop comes before its turn', async () => {
+    const world = await worldWith(failing('a', 'b', 'e'));
+    await world.run('simple', { date });
+    planJobs(world, forever);
+    const execution = await world.start('simple', { date });
+    await until(world, 7);
+    await world.stop(execution);
+    const run = await world.over('simple', date);
+
+    expect(states(run)).toEqual(['cancelled', 'cancelled', 'succeeded', 'succeeded', 'failed']);
+    expect(run.tasks.load.counts).toMatchObject({ cancelled: 2, succeeded: 2, failed: 1 });
+  });
 });
 
 describe('a mapped group', () => {
+  test('does not tell again of a failure that a rerun of a later task leaves alone', async () => {
+    const world = await worldWith(failing('b'));
+    await world.run('grouped', { date });
+    const run = await world.run('grouped', { date, rerunFrom: 'each.load' });
+
+    expect(run.tasks['each.clean'].state).toBe('failed');
+    expect(world.alerts()).toMatchObject([{ event: 'task_failed', tasks: [{ task: 'each.clean' }] }]);
+  });
+
   test('goes item by item, so a slow item holds up no other', async () => {
     const world = await worldWith(({ task, item }) => ({ seconds: task === 'each.clean' && item === 'a' ? 3000 : 10 }));
     const run = await world.run('grouped', { date });
@@ -414,6 +475,19 @@ describe('people', () => {
     await until(world, 5);
     await world.client.mark('simple', date, 'load[0]', 'succeeded');
     expect((await world.over('simple', date)).state).toBe('succeeded');
+  });
+
+  test('mark a failed item just as the last one ends', async () => {
+    const world = await worldWith(({ item }) => (item === 'e' ? { seconds: 3000 } : failing('a')({ item })));
+    await world.start('simple', { date });
+    await markAsItemEnds(world, 'load[0]', 'load[4]');
+    expect((await world.over('simple', date)).tasks.load).toMatchObject({ state: 'succeeded', counts: { failed: 0 } });
+  });
+
+  test('cannot mark an item that starts just then', async () => {
+    const world = await worldWith(({ item }) => ({ seconds: item === 'a' ? 10 : 3000 }));
+    await world.start('simple', { date });
+    expect((await markAsItemEnds(world, 'load[2]', 'load[0]')).error).toBe('RunInProgress');
   });
 
   test('render the first items of a list that is known', async () => {

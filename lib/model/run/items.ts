@@ -79,7 +79,9 @@ export function nextForItem(id: string, at: IndexOfPass): TaskRecord | undefined
   if (run.stop) return stoppedTask(run, stored, now);
   // With no list to go on with, whatever runs next takes this item's place, so even a job of `wait: false` is awaited.
   const isReplaced = mode === 'follow' && !list && stored.state === 'succeeded' && mayHaveJob(stored);
-  const entered = isReplaced ? enteredRetiredTask(run, stored, now) : enteredAs(id, stored, at);
+  const entered = isReplaced
+    ? { ...enteredRetiredTask(run, stored, now), ready: undefined }
+    : enteredAs(id, stored, at);
   if (isOver(entered.state)) return undefined;
   if (mode === 'cancel')
     return stored.cancel?.ofTask && isCurrent(run, stored) ? stored : cancelledTask(run, id, stored, now);

@@ -37,6 +37,7 @@ export function specIn(version, dagId, anyId) {
 export function firstId(apps, dagId, id) {
   const { task, index } = partsOf(id);
   if (index !== undefined) return `${firstId(apps, dagId, task)}[${index}]`;
+  if (dagIn(apps[0], dagId)?.tasks[id] && !dagIn(apps[0], dagId).tasks[id].renamedFrom) return id;
   const former = apps.map((app) => dagIn(app, dagId)?.tasks[id]?.renamedFrom).find(Boolean);
   return former ? firstId(apps, dagId, former) : id;
 }

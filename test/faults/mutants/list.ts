@@ -1,6 +1,7 @@
 // Each mutant breaks a rule of jobs, runs or periods in one place. `scenario` names crash points that are likely to show
-// it; without one, or if they do not, the soak is searched. A number in its place has only the seeds that move
-// schedules searched, from that one on. It may also name a story of `stories.ts` or of `judge/planted*.ts`.
+// it; without one, or if they do not, the soak is searched. A number in its place is a seed that moves schedules
+// or maps lists, and only such seeds are searched, from that one on.
+// It may also name a story of `stories.ts` or of `judge/planted*.ts`.
 
 const RACE = 'A tick and an old backfill that race for one day';
 
@@ -295,6 +296,49 @@ export const MUTANTS = [
       'if (settled) return',
       'if (false) return',
       'cancelled task of a child',
+    ],
+  ]),
+  ...inFile('lib/model/run/items.ts', [
+    ['an item does not wait for its sibling', 'prerequisitesOf(run, dag, id).map(recordOf)', '[]', 'a failed item'],
+    ['a stop counts an earlier end of an item as cancelled', 'const item = run.stop &&', 'const item = false &&', 300],
+  ]),
+  ...inFile('lib/model/run/pass.ts', [
+    ['one item too many is active', 'active.length < limit', 'active.length <= limit', 'two lists'],
+    ['the last item of a list is missed', 'cursor >= size &&', 'cursor >= size - 1 &&', 300],
+  ]),
+  ...inFile('lib/model/run/heads.ts', [
+    [
+      'new items do not wait for the old list',
+      'return head?.items?.mayHaveJobs === true &&',
+      'return false &&',
+      'A rerun with another list, while a job of the old one runs',
+    ],
+  ]),
+  ...inFile('lib/store/lists.ts', [
+    [
+      "an item keeps the old list's value",
+      'item: { list: list.id, value: await',
+      'item: { list: list.id, value: item.item?.value ?? await',
+      'two lists',
+    ],
+  ]),
+  ...inFile('lib/runtime/run/schedule-mapped.ts', [
+    [
+      'items do not follow a rename',
+      'await carryItems(mapping);',
+      '',
+      'A mapped task that is renamed while its items run',
+    ],
+  ]),
+  ...inFile('lib/runtime/run/mark-items.ts', [
+    ["a pass does not hear of an item's mark", 'leader && !isOver(leader.state) ?', 'false ?', 300],
+  ]),
+  ...inFile('lib/model/run/timeout.ts', [
+    [
+      'a run times out at any advance',
+      'if (now < runningSince + timeoutSeconds * SECOND) return undefined;',
+      '',
+      'a run out of time',
     ],
   ]),
 ];

@@ -2,6 +2,7 @@ import '../../support/offline.js';
 import { readFileSync } from 'node:fs';
 import { judge } from '../judge/judge.js';
 import * as ofRuns from '../judge/planted.js';
+import * as ofLists from '../judge/planted-lists.js';
 import * as ofPeriods from '../judge/planted-periods.js';
 import * as ofScheduler from '../judge/planted-scheduler.js';
 import { playStory } from '../judge/planting.js';
@@ -10,7 +11,7 @@ import { buildScenario, replay } from '../replay.js';
 import { FAULTS } from '../rig/faults.js';
 import { SCENARIOS } from '../scenarios.js';
 import { playSchedule } from '../soak/schedule.js';
-import { movesSchedules, SEEDS_PER_APP, stacks } from '../soak/stacks.js';
+import { mapsLists, movesSchedules, SEEDS_PER_APP, stacks } from '../soak/stacks.js';
 import { MUTANTS } from './list.js';
 import * as ofMutants from './stories.js';
 
@@ -19,7 +20,8 @@ import * as ofMutants from './stories.js';
 const APPS = 80;
 const SEEDS_OF_EACH_APP = 15;
 
-const storiesWith = (name) => [ofRuns, ofPeriods, ofScheduler, ofMutants].find(({ STORIES }) => name in STORIES);
+const storiesWith = (name) =>
+  [ofRuns, ofPeriods, ofScheduler, ofLists, ofMutants].find(({ STORIES }) => name in STORIES);
 const asScenario = ({ APP: { dags, ...props }, NEXT }) => ({ dags, props, next: NEXT && (() => NEXT) });
 
 const caseOf = (seed) => ({ name: `seed ${seed}`, play: ({ apps }) => playSchedule(apps, seed) });
@@ -27,7 +29,8 @@ const caseOf = (seed) => ({ name: `seed ${seed}`, play: ({ apps }) => playSchedu
 /** The cases that may show a mutant. Each can be played with any code, and gives what the judge says. */
 async function* casesFor({ scenario: name }, sound) {
   if (typeof name === 'number') {
-    for (let seed = name; seed < APPS * SEEDS_PER_APP; seed++) if (movesSchedules(seed)) yield caseOf(seed);
+    const isAlike = movesSchedules(name) ? movesSchedules : mapsLists;
+    for (let seed = name; seed < APPS * SEEDS_PER_APP; seed++) if (isAlike(seed)) yield caseOf(seed);
     return;
   }
   const stories = storiesWith(name);

@@ -107,9 +107,12 @@ export function listApps(number) {
   const props = { ...(alerting && NOTIFY), ...(pool && { pools: { p: pick([1, 2]) } }) };
   const names = Object.keys(CHANGES);
   const change = tasks.m && chance(0.4) ? names.at(-1) : pick(names.slice(0, -1));
+  const changed = CHANGES[change](tasks, random);
+  const newIdOf = (id) => Object.keys(changed).find((each) => changed[each].renamedFrom === id);
+  const restored = withEach(tasks, (id, task) => [id, { ...task, renamedFrom: newIdOf(id) }]);
   return [
     { ...props, label: 'v1', dags: [{ ...dag, tasks }] },
-    { ...props, label: 'v2', dags: [{ ...dag, tasks: CHANGES[change](tasks, random) }], changes: [change] },
-    { ...props, label: 'v3', dags: [{ ...dag, tasks }], changes: ['take that back'] },
+    { ...props, label: 'v2', dags: [{ ...dag, tasks: changed }], changes: [change] },
+    { ...props, label: 'v3', dags: [{ ...dag, tasks: restored }], changes: ['take that back'] },
   ];
 }
