@@ -308,6 +308,21 @@ describe('a mapped task', () => {
 });
 
 describe('a mapped group', () => {
+  test("goes on from no old item's result, when a stopped rerun is followed by one of a later task", async () => {
+    const world = await worldWith();
+    await world.run('grouped', { date });
+    planJobs(world, forever);
+    const execution = await world.start('grouped', { date, rerun: true, params: { list: ['x', 'y', 'z'] } });
+    await until(world, 7, 'each.clean');
+    await world.stop(execution);
+    await world.over('grouped', date);
+    planJobs(world, failing());
+    const run = await world.run('grouped', { date, rerunFrom: 'each.load' });
+
+    expect(items(world, 'each.load').sort()).toEqual(params.list);
+    expect(run.tasks['each.clean']).toMatchObject({ state: 'cancelled', counts: { cancelled: 3 } });
+  });
+
   test('does not tell again of a failure that a rerun of a later task leaves alone', async () => {
     const world = await worldWith(failing('b'));
     await world.run('grouped', { date });

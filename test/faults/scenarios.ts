@@ -669,6 +669,24 @@ export const SCENARIOS = {
     before: (rig) => startItemsAndWait(rig, 3),
     jobs: itemJobs({ 'a[0]': GOOD, 'a[1]': ['cancelled'], 'a[2]': ['cancelled'] }),
   }),
+  'A stop of a group, of which only a later task has jobs': stopped(undefined, {
+    group: 'lists',
+    dags: [
+      {
+        id: 'd',
+        defaults: settings,
+        tasks: {
+          'g.a': mapped(['p']),
+          'g.b': mapped(['p'], { after: ['g.a'], wait: false }),
+          c: TASKS.runNow({ after: ['g.b'] }),
+        },
+      },
+    ],
+    only: outsideJobs,
+    plan: (owner) => (owner.includes('g.a') ? AT_ONCE : ENDLESS),
+    before: (rig) => startItemsAndWait(rig, 3),
+    jobs: itemJobs({ 'g.a[0]': GOOD, 'g.b[0]': ['cancelled'], c: ['cancelled'] }),
+  }),
   'A rerun with another list, while a job of the old one runs': scenario(
     'lists',
     {},

@@ -79,7 +79,9 @@ export function enteredTask(
   const entered = fresh(run, taskId, settings, stored);
   if (stored && isSettled(run, stored)) return stored;
   if (isLeftAlone(run, taskId) && !entered.tryId.retryNumber) {
-    return stored && isOver(stored.state) ? carriedOver(run, stored) : { ...entered, state: 'cancelled' };
+    // An end from before a rerun, or for another list, must not let the tasks after it run.
+    const isKept = stored && isOver(stored.state) && !isSuperseded(run, stored);
+    return isKept ? carriedOver(run, stored) : { ...entered, state: 'cancelled' };
   }
   if (!stored) return entered;
 

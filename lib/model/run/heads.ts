@@ -66,6 +66,14 @@ export function headInPass(head: TaskRecord, mode: Pass['mode'], list: ItemList 
   return { ...head, state: 'running', waiting: undefined, items: { ...items, ...working } };
 }
 
+/**
+ * Until its pass is over, the leader stands for the jobs of all the tasks' items. It ends last, so after a crash in between
+ * a stop still finds that there is a pass to finish.
+ */
+export function withPass(leader: TaskRecord, pass: Pass): TaskRecord {
+  return { ...leader, items: { extent: 0, ...leader.items, mayHaveJobs: true, pass } };
+}
+
 /** The head after a `follow` pass. `list` is the one to come. */
 export function headAfterFollowing(
   run: RunRecord,

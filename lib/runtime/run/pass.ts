@@ -4,7 +4,7 @@ import { forEach } from '../../model/each.js';
 import type { Pass } from '../../model/format/items.js';
 import type { TaskRecord } from '../../model/format/task-record.js';
 import { USUAL_ACTIVE_ITEMS } from '../../model/limits.js';
-import { headInPass, openedHead, passKey } from '../../model/run/heads.js';
+import { headInPass, openedHead, passKey, withPass } from '../../model/run/heads.js';
 import { type IndexOfPass, itemsAtRest, nextForItem } from '../../model/run/items.js';
 import { type ItemsAtRest, isComplete, movedOn } from '../../model/run/pass.js';
 import { hasExecution } from '../../model/run/tries.js';
@@ -71,8 +71,6 @@ async function beginPass(mapping: Mapping, mode: Mode, leader: TaskRecord | unde
   });
   return pass;
 }
-
-const withPass = (head: TaskRecord, pass: Pass): TaskRecord => ({ ...head, items: { extent: 0, ...head.items, pass } });
 
 /**
  * An item whose index is no longer active has been advanced before. That advance may have died before it started the

@@ -81,6 +81,11 @@ const CHANGES = {
     const chosen = pick(Object.keys(tasks).filter(isInMiddle));
     return renamed(tasks, (id) => (id === chosen ? `${id}_new` : id));
   },
+  'replace a mapped task'(tasks, { pick }) {
+    const chosen = pick(Object.keys(tasks).filter(isInMiddle));
+    const all = renamed(tasks, (id) => (id === chosen ? `${id}_other` : id));
+    return withEach(all, (id, { renamedFrom, ...task }) => [id, task]);
+  },
   'remove a mapped task': (tasks, { pick }) => without(tasks, pick(Object.keys(tasks).filter(isInMiddle))),
   'map the plain tasks, and make the mapped ones plain': (tasks, random) =>
     withEach(tasks, (id, { forEach, maxActiveItems, when, ...plain }) => {
