@@ -63,12 +63,12 @@ const lightLambda = {
 export async function lightBundles(entries = {}, mutant = undefined) {
   const alias = Object.fromEntries(SDK.map((name) => [`@aws-sdk/${name}`, './test/faults/light-sdk.ts']));
   const bundles = {};
-  for (const name of ['job', 'control', 'recovery', 'code', 'webhook']) {
+  for (const name of ['job', 'control', 'recovery', 'code', 'webhook', 'events']) {
     const options = {
       entryPoints: [entries[name] ?? `lambdas/${name}.ts`],
       alias,
       plugins: [
-        ...(name === 'control' || name === 'recovery' ? [lightLambda] : []),
+        ...(['control', 'recovery', 'events'].includes(name) ? [lightLambda] : []),
         shippedClients,
         ...(mutant ? [sharedModel(isOutsideRules), mutating(mutant)] : [sharedModel(() => true)]),
       ],

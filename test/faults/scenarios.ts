@@ -290,6 +290,24 @@ async function startItemsAndWait(rig, jobs) {
   await rig.seconds(1);
 }
 
+const startedBy = (source, number, more) => {
+  const happenedAt = Date.parse(FIRST);
+  const send = (rig) => rig.sendEvent('d', { number, happenedAt });
+  return scenario(
+    'events',
+    {},
+    {
+      dags: [{ id: 'd', defaults: settings, startOn: [source], tasks: { a: TASKS.runNow() } }],
+      only: (call) => call.caller.name === 'relatch-events' || call.functionName === 'relatch-events',
+      plan: () => AT_ONCE,
+      play: send,
+      jobs: { [`${FIRST}_key a`]: GOOD },
+      runs: { [`${FIRST}_key`]: 'succeeded' },
+      ...more?.(send),
+    },
+  );
+};
+
 export const SCENARIOS = {
   Airbyte: connector(TASKS.airbyte({ retries: 1 }), retried),
   'Snowflake, where a resend runs again': connector(TASKS.snowflake({ retries: 1 }), {
@@ -748,6 +766,24 @@ export const SCENARIOS = {
     withoutBaseline: true,
     orElse: [{}, { [`${FIRST} a`]: GOOD }].map((jobs) => ({ jobs, runs: { [FIRST]: 'failed' } })),
   }),
+
+  'An upload': startedBy({ prefix: 'in/' }, 1),
+  'An event that comes twice at once': startedBy({ types: ['Paid'] }, 2, (send) => ({
+    play: (rig) => [send(rig), send(rig)],
+  })),
+  'An upload to a paused dag, which comes again after a deployment': startedBy({ prefix: 'in/' }, 1, (send) => ({
+    next: ({ dags: [dag] }) => ({ dags: [{ ...dag, startOn: [{ prefix: 'in' }] }] }),
+    before: (rig) => rig.pause('d').then(() => rig.seconds(5)),
+    async play(rig, next) {
+      send(rig);
+      await rig.seconds(5);
+      await rig.deploy(next);
+      send(rig);
+      await rig.seconds(5);
+      await rig.resume('d');
+    },
+  })),
+  'An event that cannot start a run': startedBy({ types: ['Paid'] }, 0, () => ({ jobs: {}, runs: {} })),
 
   'A backfill: create, dispatch, skip and finish': backfill({
     async before(rig) {

@@ -3,6 +3,7 @@ import { lightBundles } from '../light-bundles.js';
 import { buildStack } from '../rig/stack.js';
 import { judge } from './judge.js';
 import * as ofRuns from './planted.js';
+import * as ofEvents from './planted-events.js';
 import * as ofLists from './planted-lists.js';
 import * as ofPeriods from './planted-periods.js';
 import * as ofScheduler from './planted-scheduler.js';
@@ -28,6 +29,7 @@ describe.for([
   ['periods', ofPeriods.PLANTED, await playAll(ofPeriods)],
   ['the scheduler', ofScheduler.PLANTED, await playAll(ofScheduler)],
   ['lists', ofLists.PLANTED, await playAll(ofLists)],
+  ['events', ofEvents.PLANTED, await playAll(ofEvents)],
 ])('of %s', ([, planted, played]) => {
   test.for(Object.keys(played))('the judge passes the story "%s" as it really went', (story) => {
     expect(judge(played[story])).toEqual([]);

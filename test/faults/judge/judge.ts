@@ -4,6 +4,7 @@ import { historyOf } from './history.js';
 import { alerts } from './rules/alerts.js';
 import { backfills } from './rules/backfills.js';
 import { cancels } from './rules/cancels.js';
+import { events } from './rules/events.js';
 import { graphs } from './rules/graphs.js';
 import { itemEnds, mappedEnds } from './rules/item-ends.js';
 import { activeItems, itemJobs, itemOrder } from './rules/item-jobs.js';
@@ -39,6 +40,7 @@ import { webhooks } from './rules/webhooks.js';
 const RULES = [
   starts,
   keys,
+  events,
   pauses,
   periods,
   stops,

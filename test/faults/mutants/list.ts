@@ -308,6 +308,12 @@ export const MUTANTS = [
   ]),
   ...inFile('lib/model/run/heads.ts', [
     [
+      "a stop loses its pass when a group's other task has ended",
+      '...leader.items, mayHaveJobs: true, pass',
+      '...leader.items, pass',
+      'A stop of a group, of which only a later task has jobs',
+    ],
+    [
       'new items do not wait for the old list',
       'return head?.items?.mayHaveJobs === true &&',
       'return false &&',
@@ -339,6 +345,17 @@ export const MUTANTS = [
       'if (now < runningSince + timeoutSeconds * SECOND) return undefined;',
       '',
       'a run out of time',
+    ],
+  ]),
+  ...inFile('lib/runtime/events/receive.ts', [
+    ['an event that can have no run is dropped', 'await keepEvent(context, call, errorInfo(error));', '', 'events'],
+  ]),
+  ...inFile('lib/runtime/run/dag-slots.ts', [
+    [
+      "a paused dag starts an event's run",
+      "state.paused ? ['hand']",
+      "state.paused ? ['hand', 'event']",
+      'events of a paused dag',
     ],
   ]),
 ];

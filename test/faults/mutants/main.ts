@@ -2,6 +2,7 @@ import '../../support/offline.js';
 import { readFileSync } from 'node:fs';
 import { judge } from '../judge/judge.js';
 import * as ofRuns from '../judge/planted.js';
+import * as ofEvents from '../judge/planted-events.js';
 import * as ofLists from '../judge/planted-lists.js';
 import * as ofPeriods from '../judge/planted-periods.js';
 import * as ofScheduler from '../judge/planted-scheduler.js';
@@ -21,7 +22,7 @@ const APPS = 80;
 const SEEDS_OF_EACH_APP = 15;
 
 const storiesWith = (name) =>
-  [ofRuns, ofPeriods, ofScheduler, ofLists, ofMutants].find(({ STORIES }) => name in STORIES);
+  [ofRuns, ofPeriods, ofScheduler, ofLists, ofEvents, ofMutants].find(({ STORIES }) => name in STORIES);
 const asScenario = ({ APP: { dags, ...props }, NEXT }) => ({ dags, props, next: NEXT && (() => NEXT) });
 
 const caseOf = (seed) => ({ name: `seed ${seed}`, play: ({ apps }) => playSchedule(apps, seed) });

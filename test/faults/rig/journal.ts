@@ -12,6 +12,8 @@ const KINDS = {
   backfillLocks: ({ pk, sk }) => pk.startsWith('dag#') && sk === 'backfill',
   outcomes: ({ pk }) => pk.startsWith('dates#'),
   codeClaims: ({ pk, sk }) => pk.startsWith('code#') && sk === 'claim',
+  takenEvents: ({ pk }) => pk.startsWith('event#'),
+  keptEvents: ({ pk }) => pk.startsWith('kept#'),
   alerts: ({ pk }) => pk === 'alerts',
   posts: ({ pk }) => pk.startsWith('alerts#'),
 };

@@ -1,6 +1,8 @@
 import { SECOND } from '../../../lib/model/time/time.js';
+import { eventOf } from './events.js';
 
 const CANCEL_TRIES = 3;
+const LAMBDA_RETRIES = 420 * SECOND;
 
 /**
  * What people can do, at the console or the command line. Each request is kept in `asked`, which is all that the judge
@@ -63,6 +65,12 @@ export function people({ engine, clock, track }) {
     backfill: (dag, dates, request = {}) =>
       atConsole('backfill', 'backfill', dag, { dag, from: dates[0], to: dates.at(-1), ...request }),
     changeBackfill: (dag, action) => atConsole(`${action} backfill`, 'backfill', dag, { dag, action }),
+    /** Puts an event on the bus. Lambda's retries of it are not calls under way, so the rig is kept from being quiet. */
+    sendEvent(dag, occasion, id = `event-${asked.length + 1}`) {
+      ask('event', { dag, ...occasion, id });
+      engine.putEvent(eventOf(occasion, id));
+      track(() => new Promise((resolve) => clock.after(LAMBDA_RETRIES, resolve)));
+    },
     cancel(dag, date) {
       track(() => cancelUntilAnswered(dag, date));
     },

@@ -43,6 +43,8 @@ export async function openRig(stack, options) {
   /** What was updated first, in each deployment that came in two halves. */
   const halfway = [];
   const [steps, deployedAt] = [[], []];
+  /** For each time that a rule matched an event, whether it was handed over to the rule's target. */
+  const routed = new Map();
   const invocations = new Map();
   const underWay = new Set();
   const [tokens, waited] = [new Set(), new Set()];
@@ -65,6 +67,7 @@ export async function openRig(stack, options) {
   }
 
   async function deliver(call, account, sent, forward) {
+    if (call.kind === 'event') routed.get(call).isHandedOver = true;
     if (call.kind === 'invoke') person.heard(call.caller.executionArn);
     if (call.payload?.op === 'park') rig.parks++;
     // A run's execution that is woken early just waits again, so once is enough.
@@ -82,6 +85,7 @@ export async function openRig(stack, options) {
 
   async function intercept(call, forward) {
     if (call.kind === 'tick' && call.target === 'relatch-recovery' && isDozing && hasNothingToSweep()) return undefined;
+    if (call.kind === 'event') routed.set(call, { id: call.event?.id });
     const [by, account] = [invocationOf(call), ledger.accountFor(call)];
     const sent = { by, at: now(), index: journal.index + 0.5, ...(account && journal.workOf(by)) };
     const send = () => deliver(call, account, sent, forward);
@@ -219,6 +223,8 @@ export async function openRig(stack, options) {
       executions: engine.executions(),
       alerts: engine.messages.map(({ time, message }) => ({ at: time, ...JSON.parse(message) })),
       posted: stack.notify && { slack: destinations.slack.messages, pagerduty: destinations.pagerduty.alerts },
+      routed: [...routed.values()],
+      deadLetters: [...engine.deadLetters],
       errors: engine.errors,
       outages: rig.outages.map(({ of, from, to }) => ({ of, from, to })),
       faults: rig.faults,

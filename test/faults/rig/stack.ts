@@ -7,6 +7,7 @@ import { HANDLER_BUILD } from '../../../scripts/handler-build.js';
 import { conditionText } from '../judge/condition.js';
 import { KINDS } from '../kinds/index.js';
 import { VENDORS, vendorOf } from '../vendors/index.js';
+import { EVENT_TAG, realSource } from './events.js';
 
 /** Sent with each job, so that the vendor's ledger shows what was rendered, and from which version of the dag. */
 const tagFor = (label) =>
@@ -25,16 +26,19 @@ function realTask({ kind, account = 0, own, ...given }, tag) {
 }
 
 /** Tasks with the ids `GROUP.TASK` are a mapped group. Each of them is given its `forEach` and `maxActiveItems`. */
-function realDag({ id, tasks, ...options }, label) {
+function realDag({ id, tasks, startOn, ...options }, label) {
   const made = {};
   for (const [task, spec] of Object.entries(tasks)) {
     const [outer, inner] = task.split('.');
     const { forEach, maxActiveItems, ...member } = spec;
-    const real = realTask(inner ? member : spec, tagFor(label) + (forEach ? ITEM_TAG : ''));
+    const real = realTask(
+      inner ? member : spec,
+      tagFor(label) + (forEach ? ITEM_TAG : '') + (startOn ? EVENT_TAG : ''),
+    );
     const members = inner && { ...made[outer]?.group.tasks, [inner]: real };
     made[outer] = members ? group({ forEach, maxActiveItems, tasks: members }) : real;
   }
-  return dag(id, { ...options, tasks: made });
+  return dag(id, { ...options, startOn: startOn?.map(realSource), tasks: made });
 }
 
 /**

@@ -4,12 +4,12 @@ import { appendFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { RULE_NAMES } from '../judge/judge.js';
 import { REACHABLE } from './reach.js';
-import { mapsLists, movesSchedules, SEEDS_PER_APP } from './stacks.js';
+import { mapsLists, movesSchedules, SEEDS_PER_APP, takesEvents } from './stacks.js';
 
 // SEEDS=1-30000 is the soak, and SEEDS=17 tells all that happened in one schedule. PROCESSES=2 is how many play side by
 // side, by default one for each core. LOG=FILE also appends the output to a file. SDK=real runs the shipped bundles, over
 // sockets. ONLY=moves plays just the seeds whose apps move their schedules, ONLY=lists those with mapped tasks,
-// and EVERY=10 just each tenth seed.
+// ONLY=events those that start on events, and EVERY=10 just each tenth seed.
 
 const { SEEDS = '1-30000', PROCESSES = availableParallelism(), EVERY = 1, LOG, ONLY } = process.env;
 const [first, last = first] = SEEDS.split('-').map(Number);
@@ -68,7 +68,9 @@ async function playInOneProcess(batches) {
 }
 
 const seeds = Array.from({ length: last - first + 1 }, (_, place) => first + place).filter(
-  (seed) => (seed - first) % Number(EVERY) === 0 && ({ moves: movesSchedules, lists: mapsLists }[ONLY]?.(seed) ?? true),
+  (seed) =>
+    (seed - first) % Number(EVERY) === 0 &&
+    ({ moves: movesSchedules, lists: mapsLists, events: takesEvents }[ONLY]?.(seed) ?? true),
 );
 const batches = [];
 for (const seed of seeds) {

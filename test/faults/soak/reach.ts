@@ -22,6 +22,20 @@ const hasFailed = (run) => run?.state === 'failed';
 
 const OF_COMMANDS = {
   'a tick': start(({ record }) => record.start.by === 'schedule'),
+  'an event': start(({ record }) => record.start.by === 'event'),
+  'an event that comes again after a deployment': ({ asked, versions }) =>
+    asked.some(
+      (one) =>
+        one.what === 'event' &&
+        one.at < versions[1]?.at &&
+        asked.some(({ number, at }) => number === one.number && at > versions[1].at),
+    ),
+  'an event while its dag is paused': start(
+    ({ record, index }, { history }) =>
+      record.start.by === 'event' &&
+      history.writes.findLast((each) => each.kind === 'slots' && each.index < index)?.record.paused,
+  ),
+  'an event that is kept': write('keptEvents', () => true),
   'a start that continues a failed run': start(({ request, before }) => request?.what === 'start' && hasFailed(before)),
   'a start with no date': start(({ request }) => request?.what === 'start' && !request.date && !request.input.key),
   'two starts with no date in one second': start(({ record, request }, run) => request && run.isKeyed && !record.key),

@@ -9,10 +9,11 @@ import { FATES } from '../rig/webhooks.js';
 import { DAYS, TICK } from '../scenarios.js';
 import { VENDORS } from '../vendors/index.js';
 import { ACTIONS } from './actions.js';
+import { EVENT_ACTIONS } from './event-apps.js';
 import { LIST_ACTIONS } from './list-actions.js';
 import { playMoves } from './moving-story.js';
 import { SHORT_TIMEOUT } from './random-dags.js';
-import { mapsLists, movesSchedules } from './stacks.js';
+import { mapsLists, movesSchedules, takesEvents } from './stacks.js';
 import { disturb } from './weather.js';
 
 const weighted = (actions, when) =>
@@ -40,6 +41,7 @@ function namesFor({ dags, pools }, actions, people) {
   // These need a run that has got somewhere, and are rare in so short a story.
   if (actions === LIST_ACTIONS)
     names.splice(people.between(1, names.length), 0, people.pick(['deploy', 'deploy', 'rerun', 'retry']));
+  if (actions === EVENT_ACTIONS) names.push('events');
   // A second run is what makes a pool's tasks wait.
   if (pools && people.chance(0.5)) names.splice(1, 0, 'otherStart');
   if (dags[0].tasks.other && names[0] !== 'tick' && people.chance(0.7))
@@ -55,7 +57,7 @@ export async function playSchedule(stacks, seed, { traced = false, sockets = fal
   const [people, weather, network] = ['people', 'weather', 'network'].map((stream) => seeded(seed, stream));
   const stack = stacks.of(seed, 0);
   const { dags } = stack;
-  const actions = mapsLists(seed) ? LIST_ACTIONS : ACTIONS;
+  const actions = (mapsLists(seed) && LIST_ACTIONS) || (takesEvents(seed) && EVENT_ACTIONS) || ACTIONS;
   const names = movesSchedules(seed) ? undefined : namesFor(stack, actions, people);
   const ticks = !names || names[0] === 'tick';
   const rig = await openRig(stack, {

@@ -2,6 +2,7 @@ import { seeded } from '../../support/random.js';
 import { EVERY_ALERT, NOTIFY } from '../rig/destinations.js';
 import { buildStack } from '../rig/stack.js';
 import { CHANGES } from './changes.js';
+import { eventApps } from './event-apps.js';
 import { randomLink, withLink } from './links.js';
 import { listApps } from './list-apps.js';
 import { movingApps } from './moving-apps.js';
@@ -54,7 +55,11 @@ const SEEDS_PER_MOVING_APP = 5;
 export const mapsLists = (seed) => Math.floor(seed / SEEDS_PER_APP) % 7 === 6;
 const SEEDS_PER_LIST_APP = 10;
 
+/** One in fourteen has an app that starts on events. */
+export const takesEvents = (seed) => Math.floor(seed / SEEDS_PER_APP) % 14 === 10;
+
 function familyOf(seed) {
+  if (takesEvents(seed)) return [eventApps, SEEDS_PER_APP];
   if (movesSchedules(seed)) return [movingApps, SEEDS_PER_MOVING_APP];
   return mapsLists(seed) ? [listApps, SEEDS_PER_LIST_APP] : [linkedApps, SEEDS_PER_APP];
 }

@@ -12,7 +12,10 @@ export function heldLocks({ slots, queue, launches, turns, places, backfillLocks
     ...backfillLocks.filter(({ held }) => held).map(({ dag }) => `the backfill lock of ${dag}`),
     ...alerts.map(({ subject }) => `the unsent alert "${subject}"`),
     ...posts.map(({ to, alert }) => `the ${alert.event} alert of ${alert.dag} for ${to.kind}`),
-    ...open.map(({ dag, runId = 'a backfill' }) => `an open entry of ${dag}, for ${runId}`),
+    // A dag that has had an event is swept from then on, because nothing counts its events' queued runs.
+    ...open
+      .filter(({ events }) => !events)
+      .map(({ dag, runId = 'a backfill' }) => `an open entry of ${dag}, for ${runId}`),
   ];
 }
 

@@ -10,7 +10,7 @@ export const wasEverPaused = (history, dag) => statesOf(history, dag).some(({ re
 export const passesOver = ({ what, input }, tick) =>
   what === 'resume' && !input.dryRun && Date.parse(input.from) > tick;
 
-/** A dag is paused and resumed when a person asks, and only then. While it is paused, its schedule starts no run. */
+/** A dag is paused and resumed when a person asks, and only then. While it is paused, no run of its schedule or its events begins. */
 export function* pauses(history) {
   for (const { kind, record, before, by } of history.writes) {
     if (kind !== 'slots' || record.paused === (before?.paused ?? false)) continue;
@@ -34,8 +34,9 @@ export function* pauses(history) {
     for (const { record, before, index } of run.writes) {
       const isLetIn = !before || (before.state === 'pending' && record.state === 'running' && !record.stop);
       const isPaused = latest(statesOf(history, run.dag), { index: index - 0.5 })?.record.paused;
-      if (isLetIn && isPaused && record.start.by === 'schedule')
-        yield `pause: ${run.name} began while its dag was paused`;
+      // An event's run is made all the same, and waits in the queue.
+      const isHeld = record.start.by === 'schedule' || (record.start.by === 'event' && before);
+      if (isLetIn && isPaused && isHeld) yield `pause: ${run.name} began while its dag was paused`;
     }
   }
 }

@@ -22,6 +22,8 @@ export function* starts(history) {
 
 function isAskedFor(run, start) {
   const { record, before, request, at } = start;
+  // That is for `events.ts` to say.
+  if (record.start.by === 'event') return true;
   if (record.start.by === 'trigger') return Boolean(triggerOf(run, record.start));
   if (record.start.by === 'schedule') return run.history.ticks && !before && periodOf(run, start).tick <= at;
   const isOnce = run.starts.filter((each) => each.request === request).length === 1;
