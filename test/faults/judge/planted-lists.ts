@@ -46,6 +46,18 @@ export const STORIES = {
       () => rig.start('groups', FIRST),
       () => rig.retry('groups', FIRST, 'g.x[1]'),
     ),
+  async 'an item marked while others run'(rig) {
+    await rig.start('groups', FIRST);
+    await rig.until(() => rig.table().items.some(({ state }) => state === 'upstream_failed'));
+    await rig.seconds(5);
+    await rig.mark('groups', FIRST, 'g.x[1]', 'succeeded');
+  },
+  async 'a continued list that is stopped'(rig) {
+    await inTurn(rig, () => rig.start('groups', FIRST));
+    await rig.start('groups', FIRST);
+    await rig.seconds(5);
+    rig.cancel('groups', FIRST);
+  },
   'a run out of time': (rig) => rig.start('hangs', FIRST),
 };
 

@@ -1,7 +1,6 @@
 // Each mutant breaks a rule of jobs, runs or periods in one place. `scenario` names crash points that are likely to show
-// it; without one, or if they do not, the soak is searched. A number in its place is a seed that moves schedules
-// or maps lists, and only such seeds are searched, from that one on.
-// It may also name a story of `stories.ts` or of `judge/planted*.ts`.
+// it; without one, or if they do not, the soak is searched. A number in its place has only the seeds that move
+// schedules searched, from that one on. It may also name a story of `stories.ts` or of `judge/planted*.ts`.
 
 const RACE = 'A tick and an old backfill that race for one day';
 
@@ -300,11 +299,16 @@ export const MUTANTS = [
   ]),
   ...inFile('lib/model/run/items.ts', [
     ['an item does not wait for its sibling', 'prerequisitesOf(run, dag, id).map(recordOf)', '[]', 'a failed item'],
-    ['a stop counts an earlier end of an item as cancelled', 'const item = run.stop &&', 'const item = false &&', 300],
+    [
+      'a stop counts an earlier end of an item as cancelled',
+      'const item = run.stop &&',
+      'const item = false &&',
+      'a continued list that is stopped',
+    ],
   ]),
   ...inFile('lib/model/run/pass.ts', [
     ['one item too many is active', 'active.length < limit', 'active.length <= limit', 'two lists'],
-    ['the last item of a list is missed', 'cursor >= size &&', 'cursor >= size - 1 &&', 300],
+    ['the last item of a list is missed', 'active.length === 0', 'active.length <= 1', 'two lists'],
   ]),
   ...inFile('lib/model/run/heads.ts', [
     [
@@ -337,7 +341,12 @@ export const MUTANTS = [
     ],
   ]),
   ...inFile('lib/runtime/run/mark-items.ts', [
-    ["a pass does not hear of an item's mark", 'leader && !isOver(leader.state) ?', 'false ?', 300],
+    [
+      "a pass does not hear of an item's mark",
+      'leader && !isOver(leader.state) ?',
+      'false ?',
+      'an item marked while others run',
+    ],
   ]),
   ...inFile('lib/model/run/timeout.ts', [
     [

@@ -12,7 +12,7 @@ import { buildScenario, replay } from '../replay.js';
 import { FAULTS } from '../rig/faults.js';
 import { SCENARIOS } from '../scenarios.js';
 import { playSchedule } from '../soak/schedule.js';
-import { mapsLists, movesSchedules, SEEDS_PER_APP, stacks } from '../soak/stacks.js';
+import { movesSchedules, SEEDS_PER_APP, stacks } from '../soak/stacks.js';
 import { MUTANTS } from './list.js';
 import * as ofMutants from './stories.js';
 
@@ -30,8 +30,7 @@ const caseOf = (seed) => ({ name: `seed ${seed}`, play: ({ apps }) => playSchedu
 /** The cases that may show a mutant. Each can be played with any code, and gives what the judge says. */
 async function* casesFor({ scenario: name }, sound) {
   if (typeof name === 'number') {
-    const isAlike = movesSchedules(name) ? movesSchedules : mapsLists;
-    for (let seed = name; seed < APPS * SEEDS_PER_APP; seed++) if (isAlike(seed)) yield caseOf(seed);
+    for (let seed = name; seed < APPS * SEEDS_PER_APP; seed++) if (movesSchedules(seed)) yield caseOf(seed);
     return;
   }
   const stories = storiesWith(name);

@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from 'vitest';
 import { lightBundles } from '../light-bundles.js';
 import { playSchedule } from './schedule.js';
-import { movesSchedules, SEEDS_PER_APP, stacks } from './stacks.js';
+import { mapsLists, movesSchedules, SEEDS_PER_APP, stacks, takesEvents } from './stacks.js';
 import { storyOf } from './story.js';
 
 // A share of the soak. `main.ts` runs the whole.
@@ -24,6 +24,11 @@ test('random schedules break no promise', async () => {
 
 test.for([0, 1, 3, 4])('random schedules of app %i break no promise', { tags: 'long' }, async (app) => {
   expect(await failuresOf(app * SEEDS_PER_APP + 1, 12)).toEqual([]);
+});
+
+test.for([300, 500])('schedules with lists or events break no promise, from seed %i', async (first) => {
+  expect(mapsLists(first) || takesEvents(first)).toBe(true);
+  expect(await failuresOf(first, 3)).toEqual([]);
 });
 
 test.for([255, 270])(

@@ -1,6 +1,6 @@
 import { CHECKED } from '../checked.js';
 import { between, isGood, isOver, latest, requestBehind } from '../history.js';
-import { indexOr0, isDone, isItem, listAt, membersOf } from '../lists.js';
+import { isDone, isItem, listAt, membersOf } from '../lists.js';
 
 // How items and their tasks end, in an app that has lists.
 
@@ -9,9 +9,11 @@ const GIVING_UP = /^(OutcomeUnknown|ExecutionLost|DagChanged|PoolBlocked|OldJobU
 
 /** For each state, whether the evidence has a cause for it. */
 const CAUSES = {
-  succeeded: (task, end) =>
-    isDone(task, end) ||
-    (isDone(task, { index: indexOr0(task.lastRerun(end)) - 0.5, at: end.at }) && task.lastRerun(end).at >= end.by.at),
+  succeeded(task, end) {
+    // A step that began before a rerun stores the end of the job that it knew.
+    const rerun = task.lastRerun(end);
+    return isDone(task, end) || (rerun?.at >= end.by.at && isDone(task, { ...end, index: rerun.index - 0.5 }));
+  },
   failed: (task, end) =>
     task.jobs.some(({ state, startedAt }) => state !== 'succeeded' && startedAt <= end.at) ||
     task.lastMark(end) ||
@@ -67,8 +69,7 @@ export function* mappedEnds({ runs }) {
         const states = items.map((item) => stateOf(item, list, close));
         const missed = items.find((item, index) => states[index] !== 'skipped' && !isDone(item, close));
         if (end.state === 'succeeded' && missed) yield `missed: ${task.name} succeeded without ${missed.id}`;
-        // It ended for a reason of its own, and not by going through its items.
-        if (!isByItems(task, end)) continue;
+        if (!isByItems(end)) continue;
         const counted = Object.entries(record.items.counts).flatMap(([state, count]) => Array(count).fill(state));
         if (`${counted.sort()}` !== `${states.toSorted()}`)
           yield `counts: ${task.name} has ${counted}, and its items ${states}`;
@@ -81,9 +82,10 @@ export function* mappedEnds({ runs }) {
   }
 }
 
-const isByItems = (_task, { record, before, mark }) =>
-  record.items.counts &&
-  (mark || (before?.state === 'running' && !before.launch && !record.items.pass && record.items.counts !== undefined));
+/** A head that is stopped or kept back before its pass has only the counts of its last end. */
+function isByItems({ record, before, mark }) {
+  return record.items.counts && (mark || (before?.state === 'running' && !before.launch && !record.items.pass));
+}
 
 function generationOf(task, moment) {
   return task.lastRerun(moment)?.record.generation ?? 0;
