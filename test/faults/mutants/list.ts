@@ -307,7 +307,7 @@ export const MUTANTS = [
     ],
   ]),
   ...inFile('lib/model/run/pass.ts', [
-    ['one item too many is active', 'active.length < limit', 'active.length <= limit', 'two lists'],
+    ['one item too many is active', 'active.length < limit', 'active.length <= limit', 'a failed item'],
     ['the last item of a list is missed', 'active.length === 0', 'active.length <= 1', 'two lists'],
   ]),
   ...inFile('lib/model/run/heads.ts', [
