@@ -135,6 +135,7 @@ export const PLANTED = [
     (all) => set(endOf(all, 'g.x').items, { counts: { succeeded: 1, failed: 2 } }),
   ],
   ['counts: .* g.y ended skipped', 'a failed item', (all) => set(endOf(all, 'g.y'), { state: 'skipped' })],
+  ['counts: .* in the middle of its stop', 'a run out of time', without(({ record }) => record?.items?.counts)],
   ['alarm: .* told of one failure twice', 'a failed item', twoAlerts],
 
   ['timeout: .* before its time was up', 'a run out of time', limited(210)],

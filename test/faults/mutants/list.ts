@@ -312,6 +312,12 @@ export const MUTANTS = [
   ]),
   ...inFile('lib/model/run/heads.ts', [
     [
+      "a stop loses its pass when a group's other task has ended",
+      '...leader.items, mayHaveJobs: true, pass',
+      '...leader.items, pass',
+      'A stop of a group, of which only a later task has jobs',
+    ],
+    [
       'new items do not wait for the old list',
       'return head?.items?.mayHaveJobs === true &&',
       'return false &&',

@@ -62,6 +62,8 @@ export function* mappedEnds({ runs }) {
       for (const task of run.tasks.filter((each) => run.nodeOf(each, close))) {
         const end = task.standing(close);
         const { record } = latest(task.writes, close) ?? {};
+        if (record?.items?.pass?.mode === 'cancel' && record.tryId.stopId && !isOver(record.state))
+          yield `counts: ${task.name} was left in the middle of its stop`;
         const list = end && record.items?.list && listAt(task, close);
         if (!list || record.tryId.generation < generationOf(task, close) || isBeingMarked(task, close)) continue;
         yield CHECKED;
