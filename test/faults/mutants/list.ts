@@ -125,12 +125,7 @@ export const MUTANTS = [
       'if (staysSucceeded(stored, settings))',
       'A rerun',
     ],
-    [
-      '`rerunFrom` repeats a failed task that it does not lead to',
-      'run.leftAlone?.includes(taskId)',
-      'false',
-      RERUN_FROM,
-    ],
+    ['`rerunFrom` repeats a failed task that it does not lead to', 'isLeftAlone(run, taskId)', 'false', RERUN_FROM],
     [
       'a stop ignores `cancelOnStop`',
       '(task.settings.cancelOnStop || ',
@@ -160,21 +155,28 @@ export const MUTANTS = [
   ...inFile('lib/model/run/ready.ts', [
     ['a task does not wait for its upstream tasks', 'if (!prerequisites && !task.ready)', 'if (false)', JOIN],
   ]),
-  ...inFile('lib/runtime/run/schedule-tasks.ts', [
+  ...inFile('lib/runtime/run/schedule-task.ts', [
     [
       'a launch does not check its run',
       'before, checkRun(run))',
       'before)',
       'A run cancelled as its next task is launched',
     ],
+    [
+      "a task's dead execution is not replaced",
+      " === 'running') return task;",
+      ') return task;',
+      'A task whose execution died',
+    ],
+  ]),
+  ...inFile('lib/runtime/run/schedule-tasks.ts', [
     ['a join is decided from what was read before', 'records.forgetOpenTasks()', '{}', 'two skips at once'],
-    ["a task's dead execution is not replaced", "=== 'running' ? 'open'", "? 'open'", 'A task whose execution died'],
   ]),
   ...inFile('lib/runtime/run/advance.ts', [
     ['a mended past tells the next run nothing', 'while (run && hasProgressed &&', 'while (false &&', PAST],
   ]),
   ...inFile('lib/runtime/job/step.ts', [
-    ['a send does not check its run', "call === 'send' ? checkRun(run) : undefined", 'undefined', 'stop before a send'],
+    ['a send does not check its run', "call === 'send' ? [checkRun(run)] : []", '[]', 'stop before a send'],
   ]),
   ...inFile('lib/store/launches.ts', [
     ["a task's launch outlives its end", 'return task.launch ? [{', 'return task.execution ? [{', JOIN],
