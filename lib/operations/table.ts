@@ -31,7 +31,7 @@ import { askEventsFunction, giveEvent, readKeptEvents } from './events.js';
 import { inClient, inFunction, type Operation, requestId, runOperation } from './operation.js';
 import { readCredentialChecks, readSite } from './queries/deployment.js';
 import { findRuns } from './queries/find-runs.js';
-import { readItemsPage } from './queries/items.js';
+import { readItem, readItemsPage } from './queries/items.js';
 import { pageBound, readDagSummary, readRunsPage } from './queries/listings.js';
 import { readOverview } from './queries/overview.js';
 import { findPageOfDate, readNewerPage } from './queries/paging.js';
@@ -163,6 +163,11 @@ const ONE_RUN = {
       return stack.read((table) => readItemsPage(table, { ...run, task }, page));
     },
   ),
+  /** One item, such as `load[3]`. */
+  item: inClient('read', { dag, date, task }, async ({ task, ...named }, stack) => {
+    const run = await stack.findRun(named);
+    return stack.read((table) => readItem(table, { ...run, task }));
+  }),
   /** One page of an attempt's lines. */
   logs: inClient('read', { dag, date, task, ...logPageShape }, async ({ dag, date, ...page }, stack) => {
     const request: LogsRequest = { op: 'logs', ...(await stack.findRun({ dag, date })), ...page };

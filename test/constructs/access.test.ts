@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { awsEvent, dag, runShell } from '../../lib/index.js';
+import { awsEvent, dag, noop, runShell } from '../../lib/index.js';
 import { OPERATIONS } from '../../lib/operations/table.js';
 import { forever, job, ledger, planJobs } from '../e2e/jobs.js';
 import { rawTable } from '../support/items.js';
@@ -19,6 +19,7 @@ const app = appWithPeople({
       startOn: [awsEvent({ pattern: { source: ['shop'] }, key: '{{ event.detail.id }}' })],
       tasks: { ship: job() },
     }),
+    dag('mapped', { tasks: { each: noop({ forEach: [1, 2] }) } }),
     dag('shell', { tasks: { work: runShell({ command: 'true' }) } }),
   ],
 });
@@ -43,9 +44,10 @@ const INPUTS = {
   run: { ...run, requests: true },
   runWithGraph: run,
   request: task,
+  items: { dag: 'mapped', date, task: 'each' },
+  item: { dag: 'mapped', date, task: 'each[1]' },
   logs: { dag: 'shell', date, task: 'work' },
   previousRun: ended,
-  items: task,
   keptEvents: { dag: 'paid' },
   giveEvent: { dag: 'paid', event: { source: 'shop', detail: { id: 1 } } },
   settleEvent: { dag: 'paid', action: 'discard' },
@@ -79,6 +81,7 @@ async function busyWorld() {
   world.engine.putEvent({ source: 'shop', detailType: 'Paid', detail: {} });
   await world.seconds(0);
   INPUTS.settleEvent.id = (await world.client.call('keptEvents', { dag: 'paid' })).events[0].id;
+  await world.run('mapped', { date });
   await world.run('orders', { date: '2026-03-02' });
   await world.run('orders', { date: failed.date });
   await world.client.mark('orders', failed.date, 'load', 'failed');

@@ -13,7 +13,10 @@ const work = runCode({
   retries: 1,
   retryDelaySeconds: 0,
 });
-const assemblyDir = assembly({ dags: [dag('prints', { params: { gate: '' }, tasks: { work } })] });
+const each = runCode({ entry: new URL('./prints.mjs', import.meta.url), input: { gate: '' }, forEach: ['a', 'b'] });
+const assemblyDir = assembly({
+  dags: [dag('prints', { params: { gate: '' }, tasks: { work } }), dag('mapped', { tasks: { each } })],
+});
 const open = browser();
 
 test("a running task's log is followed from its end, its pages turn, and each attempt has its own", async () => {
@@ -43,4 +46,15 @@ test("a running task's log is followed from its end, its pages turn, and each at
 
   await page.getByLabel('Attempt', { exact: true }).selectOption('1');
   await shows(log, 'The first attempt fails');
+});
+
+test('an item has its own log', async () => {
+  const { client, close } = await openStack({ assemblyDir });
+  onTestFinished(close);
+  await client.call('startRun', { dag: 'mapped', date: '2026-03-01' });
+  const { page, link } = await open(client, '#dag=mapped&task=each');
+
+  await link('each[1]: failed').click();
+
+  await shows(page.getByRole('region', { name: 'Log' }), 'The first attempt fails');
 });

@@ -1,3 +1,4 @@
+import { isItem } from '../dag/ids.js';
 import type { Dag, TaskSpec } from '../dag/manifest.js';
 import { digestOf } from '../digest.js';
 import { Refusal } from '../errors.js';
@@ -12,10 +13,11 @@ import { dayOf } from './calendar.js';
 import { cancelledTask } from './cancel-task.js';
 import { afterRenames, renameWarning } from './graph-changes.js';
 import { runName } from './ids.js';
+import { idSeenBy, isMapped, membersOf } from './nodes.js';
 import { resetBy, retriedRun } from './retry.js';
 import { type NewRun, type StartRequest, startedRun } from './run.js';
 import { isOver } from './states.js';
-import { retryNumberOf } from './tries.js';
+import { itemsOf, retryNumberOf } from './tries.js';
 import { applyTriggerRule } from './trigger-rules.js';
 
 // What an action on a run will do. It is found by playing the action through the rules that will carry it out, so
@@ -74,7 +76,19 @@ export function planOfRetry(
   const reset = resetBy(dag, before, stored, task);
   const { run, records } = afterRenames(retriedRun(before, reset, now), dag, stored);
   const isReset = (id: string) => [id, ...(records.get(id)?.formerIds ?? [])].some((each) => reset.includes(each));
-  const tasks = Object.fromEntries(Object.entries(planTasks(dag, run, records, now)).filter(([id]) => isReset(id)));
+  const mayHaveJobsOf = (id: string) => stored.some((record) => record.task === id && mayHaveJobs(record));
+  const plans = Object.entries(planTasks(dag, run, records, now)).filter(([id]) => isReset(id));
+  // All the tasks that share a `forEach` are opened again, but only some have items to repeat.
+  const siblings = isMapped(before, task) ? membersOf(before, task) : [];
+  const tasks = Object.fromEntries(
+    plans.flatMap(([id, plan]): [string, TaskPlan][] => {
+      if (!siblings.includes(id)) return [[id, plan]];
+      if (!isItem(task)) return reset.includes(itemsOf(id, 'upstream_failed')) ? [[id, plan]] : [];
+      const item = idSeenBy(before, task, id);
+      // Its head would rejoin the jobs of other items.
+      return reset.includes(item) ? [[item, plan === 'rejoin' && !mayHaveJobsOf(item) ? 'start' : plan]] : [];
+    }),
+  );
   return {
     ...runName(run),
     existing: before.state,

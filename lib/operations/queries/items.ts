@@ -1,6 +1,8 @@
-import { nodeIdOf } from '../../model/dag/ids.js';
+import { indexOf, nodeIdOf } from '../../model/dag/ids.js';
+import { Refusal } from '../../model/errors.js';
 import type { TaskKey, TaskState } from '../../model/format/common.js';
-import type { ItemDocument } from '../../model/run/documents.js';
+import { type ItemDocument, itemDocument } from '../../model/run/documents.js';
+import { getListValue } from '../../store/lists.js';
 import type { Table } from '../../store/table.js';
 import { readNamedTask, requireRun, viewItems } from '../../store/views.js';
 
@@ -23,4 +25,12 @@ export async function readItemsPage(
     items.push(item);
   }
   return { items, next: null };
+}
+
+export async function readItem(table: Table, key: TaskKey): Promise<ItemDocument> {
+  const run = await requireRun(table, key);
+  const { stored, head, list } = await readNamedTask(table, run, key.task);
+  const index = indexOf(key.task);
+  if (index === undefined || !head || !list) throw new Refusal('UnknownTask', `This run has no item "${key.task}".`);
+  return itemDocument(run, head, index, await getListValue(table, list, index), stored);
 }

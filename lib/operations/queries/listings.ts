@@ -23,7 +23,10 @@ import { listTasks } from '../../store/tasks.js';
 export type DeployedDag = Deployment['dags'][number] & { removed?: true };
 
 export interface DagSummary
-  extends Pick<DeployedDag, 'id' | 'tags' | 'timeZone' | 'params' | 'maxActiveRuns' | 'startOn' | 'tasks' | 'removed'> {
+  extends Pick<
+    DeployedDag,
+    'id' | 'tags' | 'timeZone' | 'params' | 'paramRules' | 'maxActiveRuns' | 'startOn' | 'tasks' | 'removed'
+  > {
   description: string | null;
   schedule: string | null;
   /** Given for a paused dag too. */
@@ -93,7 +96,7 @@ export function dagSummary(
   { state, recent, open: [longestOpen], backfill }: DagReading,
   now: number,
 ): DagSummary {
-  const { id, tags, schedule, timeZone, params, maxActiveRuns, tasks } = dag;
+  const { id, tags, schedule, timeZone, params, paramRules, maxActiveRuns, tasks } = dag;
   return {
     id,
     description: dag.description ?? null,
@@ -104,6 +107,7 @@ export function dagSummary(
     nextTick: instantOrNull(nextTickWithoutTwin(dag, recent, now)),
     paused: state?.paused ?? startsPaused(dag, now),
     params,
+    ...(paramRules && { paramRules }),
     maxActiveRuns,
     tasks,
     ...(dag.removed && { removed: true }),

@@ -6,7 +6,13 @@ export interface Route {
   view?: string;
   /** The selected run's id. */
   run?: string;
+  /** A task, or an item such as `load[3]`. */
   task?: string;
+  /** The groups that are folded, with commas between them. */
+  fold?: string;
+  /** The mapped task whose list of items is narrowed to `state`, or begins at the index `start`. */
+  list?: string;
+  start?: string;
   /** The grid, or the list of all runs, shows those before this. */
   before?: string;
   /** The filters of the lists of dags and of runs. */

@@ -3,8 +3,9 @@ import type { RunDocument } from '../../../model/run/documents.js';
 import { isOver } from '../../../model/run/states.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
 import { call } from '../api.js';
-import { runTitle } from '../format.js';
+import { plural, runTitle } from '../format.js';
 import { DagRun } from '../parts.js';
+import { type Counts, sizeOf } from '../runs/counts.js';
 import { Dialog } from './dialog.js';
 import { usePlan } from './plan.js';
 
@@ -21,9 +22,11 @@ interface MarkProps {
   task: string;
   state: keyof typeof MEANINGS;
   was: TaskState;
+  /** Only for a mapped task. */
+  counts?: Counts;
 }
 
-export function MarkDialog({ dag, run, task, state, was }: MarkProps) {
+export function MarkDialog({ dag, run, task, state, was, counts }: MarkProps) {
   const key = { dag: dag.id, date: run.runId, task };
   const { plan, waiting } = usePlan(async () => (state === 'failed' ? { releases: [] } : call('previewMark', key)));
   return (
@@ -39,6 +42,9 @@ export function MarkDialog({ dag, run, task, state, was }: MarkProps) {
           ? 'Nothing is started or stopped in this run.'
           : 'The run goes on, so the tasks after it may start.'}
       </p>
+      {counts && sizeOf(counts) > 0 && (
+        <p>This marks {plural(sizeOf(counts) - counts[state] - counts.skipped, 'item')}.</p>
+      )}
       {waiting}
       {plan && plan.releases.length > 0 && (
         <div>

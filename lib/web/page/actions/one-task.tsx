@@ -1,3 +1,4 @@
+import { isItem } from '../../../model/dag/ids.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
 import { call, callOnce } from '../api.js';
 import { type NamedRun, runTitle } from '../format.js';
@@ -11,19 +12,21 @@ interface TaskProps {
   task: string;
 }
 
+export const nounFor = (id: string) => (isItem(id) ? 'item' : 'task');
+
 export function RetryDialog({ dag, run, task }: TaskProps) {
   const key = { dag: dag.id, date: run.runId, task };
   const { plan, waiting, carryOut } = usePlan(() => call('previewRetry', key));
   return (
     <Dialog
       title={`Retry ${task} in the run of ${runTitle(run, dag.timeZone)}?`}
-      verb="Retry task"
+      verb={`Retry ${nounFor(task)}`}
       ready={plan !== undefined}
       onSubmit={() => carryOut(({ digest }) => callOnce('retry', { ...key, plan: digest }))}
     >
       {waiting}
       {plan && <PlannedTasks plan={plan} />}
-      {plan && <p>No other task's job is started or stopped.</p>}
+      {plan && <p>No other {nounFor(task)}'s job is started or stopped.</p>}
     </Dialog>
   );
 }
@@ -34,12 +37,12 @@ export function CancelTaskDialog({ dag, run, task }: TaskProps) {
   return (
     <Dialog
       title={`Cancel ${task} in the run of ${runTitle(run, dag.timeZone)}?`}
-      verb="Cancel task"
+      verb={`Cancel ${nounFor(task)}`}
       danger
       ready={plan !== undefined}
       onSubmit={() => carryOut(({ digest }) => callOnce('cancel', { ...key, plan: digest }))}
     >
-      <p>The other tasks go on. This one is not retried, and the run ends as failed unless you retry it.</p>
+      <p>The other {nounFor(task)}s go on. This one is not retried, and the run ends as failed unless you retry it.</p>
       {waiting}
       {plan && <Jobs {...plan} />}
     </Dialog>

@@ -1,10 +1,11 @@
+import { isItem, nodeIdOf } from '../../../model/dag/ids.js';
 import type { RunDocument, TaskDocument } from '../../../model/run/documents.js';
 import { isOver } from '../../../model/run/states.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
 import { Ask } from './buttons.js';
 import { CancelRunDialog } from './cancel.js';
 import { MarkDialog } from './mark.js';
-import { CancelTaskDialog, RetryDialog } from './one-task.js';
+import { CancelTaskDialog, nounFor, RetryDialog } from './one-task.js';
 import { RerunDialog, StartDialog } from './start.js';
 
 interface RunProps {
@@ -41,30 +42,31 @@ export function RunActions({ dag, run }: RunProps) {
 
 export function TaskActions({ dag, run, id, task }: RunProps & { id: string; task: TaskDocument }) {
   const marks = (['succeeded', 'failed'] as const).filter((state) => ![state, 'running'].includes(task.state));
-  const isDeployed = dag.tasks.some((each) => each.id === id);
+  const isDeployed = dag.tasks.some((each) => each.id === nodeIdOf(id));
+  const noun = nounFor(id);
   const mayRetry =
     ['failed', 'cancelled'].includes(task.state) && !task.retired && run.state !== 'cancelled' && !run.error;
   return (
     <div class="buttons">
       {mayRetry && !run.stopping && isDeployed && (
-        <Ask key="retry" label="Retry task" primary={!isOver(run.state)}>
+        <Ask key="retry" label={`Retry ${noun}`} primary={!isOver(run.state)}>
           <RetryDialog dag={dag} run={run} task={id} />
         </Ask>
       )}
       {!isOver(task.state) && !isOver(run.state) && !run.stopping && (
-        <Ask key="cancel" label="Cancel task">
+        <Ask key="cancel" label={`Cancel ${noun}`}>
           <CancelTaskDialog dag={dag} run={run} task={id} />
         </Ask>
       )}
       <Continue dag={dag} run={run} label="Continue run" />
-      {isOver(run.state) && isDeployed && (
+      {isOver(run.state) && isDeployed && !isItem(id) && (
         <Ask label="Rerun from here">
           <StartDialog dag={dag} run={run} rerunFrom={id} />
         </Ask>
       )}
       {marks.map((state) => (
         <Ask key={state} label={`Mark ${state}`}>
-          <MarkDialog dag={dag} run={run} task={id} state={state} was={task.state} />
+          <MarkDialog dag={dag} run={run} task={id} state={state} was={task.state} counts={task.counts} />
         </Ask>
       ))}
     </div>

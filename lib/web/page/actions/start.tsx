@@ -1,4 +1,5 @@
 import { useRef, useState } from 'preact/hooks';
+import { errorInfo } from '../../../model/errors.js';
 import type { StartPlan } from '../../../model/format/plans.js';
 import { type JsonObject, own } from '../../../model/json.js';
 import { isOver } from '../../../model/run/states.js';
@@ -10,10 +11,10 @@ import { JsonSection, Warning } from '../parts.js';
 import { go } from '../route.js';
 import { storesByKey } from '../store.js';
 import { ask, Dialog, useClose } from './dialog.js';
-import { ParamFields, paramTexts, readParams } from './params.js';
+import { anyRequired, ParamFields, paramTexts, readParams } from './params.js';
 import { doesAnything, PlannedTasks, usePlan } from './plan.js';
 
-type Startable = Pick<DagSummary, 'id' | 'timeZone' | 'params'>;
+type Startable = Pick<DagSummary, 'id' | 'timeZone' | 'params' | 'paramRules'>;
 
 interface Start {
   params?: JsonObject;
@@ -23,6 +24,14 @@ interface Start {
 
 /** How a start says which run it is for. */
 type Target = Pick<Input<'startRun'>, 'date' | 'key' | 'at'>;
+
+/** A run that exists keeps its params and refuses others, so they are given only if the run turns out to lack one. */
+function previewStart(dag: Startable, start: Target & Start): Promise<StartPlan> {
+  return call('previewStart', { dag: dag.id, ...start }).catch((error) => {
+    if (errorInfo(error).name !== 'InvalidParams') throw error;
+    return call('previewStart', { dag: dag.id, ...start, params: anyRequired(dag) });
+  });
+}
 
 async function send({ dag, digest }: StartPlan, target: Target, start: Start): Promise<string> {
   return (await callOnce('startRun', { dag, ...target, ...start, plan: digest })).runId;
@@ -41,7 +50,7 @@ export const missingDateOf = storesByKey('');
 export function RunDialog({ dag }: { dag: Startable }) {
   const close = useClose();
   const [typed, setTyped] = useState({ date: missingDateOf(dag.id).value, key: '' });
-  const [texts, setTexts] = useState(() => paramTexts(dag.params));
+  const [texts, setTexts] = useState(() => paramTexts(dag));
   /** A start whose reply was lost. Until the date or key is edited, Run means that run and not a later "now". */
   const unanswered = useRef<{ typed: typeof typed; plan: StartPlan }>(undefined);
 
@@ -50,10 +59,10 @@ export function RunDialog({ dag }: { dag: Startable }) {
     go({ dag: dag.id, run: runId });
   }
   async function start() {
-    const params = readParams(dag.params, texts);
+    const params = readParams(dag, texts);
     const asked = { date: typed.date.trim() || undefined, key: typed.key.trim() || undefined };
     const lost = unanswered.current?.typed === typed ? unanswered.current.plan : undefined;
-    const plan = lost ?? (await call('previewStart', { dag: dag.id, ...asked }));
+    const plan = lost ?? (await previewStart(dag, asked));
     const target = targetOf(plan, asked);
     if (plan.existing || plan.warnings.length > 0) {
       const run = { ...plan, key: asked.key };
@@ -86,7 +95,7 @@ export function RunDialog({ dag }: { dag: Startable }) {
         </span>
         <input value={typed.key} onInput={({ currentTarget }) => setTyped({ ...typed, key: currentTarget.value })} />
       </label>
-      <ParamFields declared={dag.params} texts={texts} onChange={setTexts} />
+      <ParamFields dag={dag} texts={texts} onChange={setTexts} />
     </Dialog>
   );
 }
@@ -116,7 +125,7 @@ function AlreadyOpen() {
 export function StartDialog(props: StartDialogProps) {
   const { dag, run, target = { date: run.runId }, rerunFrom, first, typedParams, onDone } = props;
   const close = useClose();
-  const { plan, waiting, carryOut } = usePlan(() => call('previewStart', { dag: dag.id, ...target, rerunFrom }), first);
+  const { plan, waiting, carryOut } = usePlan(() => previewStart(dag, { ...target, rerunFrom }), first);
   const time = runTitle(run, dag.timeZone);
   const isNew = plan?.existing === null;
   const [verb, title] = rerunFrom
@@ -176,10 +185,10 @@ function KeptParams({ kept, typed }: { kept: JsonObject; typed: JsonObject }) {
 
 export function RerunDialog(props: StartProps & { params: JsonObject }) {
   const { dag, run, target = { date: run.runId }, params, onDone } = props;
-  const [texts, setTexts] = useState(() => paramTexts(dag.params, params));
-  const { plan, waiting, carryOut } = usePlan(() => call('previewStart', { dag: dag.id, ...target, rerun: true }));
+  const [texts, setTexts] = useState(() => paramTexts(dag, params));
+  const { plan, waiting, carryOut } = usePlan(() => previewStart(dag, { ...target, rerun: true }));
   const rerun = async (plan: StartPlan) =>
-    send(plan, target, { rerun: true, params: readParams(dag.params, texts) }).then(onDone);
+    send(plan, target, { rerun: true, params: readParams(dag, texts) }).then(onDone);
   return (
     <Dialog
       title={`Rerun the run of ${runTitle(run, dag.timeZone)}?`}
@@ -190,7 +199,7 @@ export function RerunDialog(props: StartProps & { params: JsonObject }) {
     >
       {waiting}
       {plan && (isOpen(plan) ? <AlreadyOpen /> : <PlannedTasks plan={plan} />)}
-      <ParamFields declared={dag.params} texts={texts} onChange={setTexts} />
+      <ParamFields dag={dag} texts={texts} onChange={setTexts} />
     </Dialog>
   );
 }

@@ -37,10 +37,11 @@ export const EMPTY_DRAFT: Draft = {
 };
 
 /** For a range's failed dates. If it is the latest backfill's range, the form has that one's settings too. */
-export function draftOfFailed({ backfill, params, tasks, timeZone }: DagSummary, from: string, to: string): Draft {
+export function draftOfFailed(dag: DagSummary, from: string, to: string): Draft {
+  const { backfill, tasks, timeZone } = dag;
   const settings = backfill?.from === from &&
     backfill.to === to && {
-      params: paramTexts(params, backfill.params),
+      params: paramTexts(dag, backfill.params),
       skip: backfill.skip.filter((id) => tasks.some((task) => task.id === id)),
       maxActiveRuns: `${backfill.maxActiveRuns}`,
       backwards: backfill.backwards,

@@ -23,7 +23,7 @@ const OPTIONS = [
 export function BackfillForm({ dag, draft: { fields, preview, error } }: { dag: DagSummary; draft: Draft }) {
   const work = useWork();
   const store = draftOf(dag.id);
-  const texts = fields.params ?? paramTexts(dag.params);
+  const texts = fields.params ?? paramTexts(dag);
   const edit = (change: Partial<Fields>) => store.set({ fields: { ...fields, ...change } });
   const text = (name: 'from' | 'to' | 'maxActiveRuns') => ({
     value: fields[name],
@@ -32,7 +32,7 @@ export function BackfillForm({ dag, draft: { fields, preview, error } }: { dag: 
 
   async function readPreview() {
     const maxActiveRuns = Number(fields.maxActiveRuns) || undefined;
-    const request = { dag: dag.id, ...fields, maxActiveRuns, params: readParams(dag.params, texts) };
+    const request = { dag: dag.id, ...fields, maxActiveRuns, params: readParams(dag, texts) };
     return { preview: { request, plan: await call('previewBackfill', request) } };
   }
   async function showPreview() {
@@ -85,7 +85,7 @@ export function BackfillForm({ dag, draft: { fields, preview, error } }: { dag: 
             />
           </label>
         </div>
-        <ParamFields declared={dag.params} texts={texts} onChange={(params) => edit({ params })} />
+        <ParamFields dag={dag} texts={texts} onChange={(params) => edit({ params })} />
         <fieldset class="choices">
           <legend>Tasks to leave out</legend>
           {dag.tasks.map(({ id }) => (

@@ -1,13 +1,17 @@
 import { useMemo } from 'preact/hooks';
+import { isInGroup, nodeIdOf } from '../../../model/dag/ids.js';
 import { own } from '../../../model/json.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
 import type { Reply } from '../../calls.js';
-import { runTitle, words } from '../format.js';
+import { plural, runTitle, words } from '../format.js';
 import { amend, go, href, type Route } from '../route.js';
 import { widestName } from '../size.js';
 import { StateIcon } from '../state.js';
 import { Canvas } from './canvas.js';
+import { briefCounts, countsText } from './counts.js';
+import { FoldButton } from './fold-button.js';
 import { type Direction, drawGraph, neighbourOf, type Point } from './graph-layout.js';
+import { Folding } from './groups.js';
 import { taskToSee } from './selection.js';
 
 /** Curves through the points, and an arrowhead. */
@@ -21,18 +25,25 @@ function pathOf(points: Point[]): string {
 
 /** A run's own graph with its states or, for a dag with no runs, the deployed one. */
 export function Graph({ dag, route, run }: { dag: DagSummary; route: Route; run?: Reply<'runWithGraph'> }) {
-  const graph = run?.graph ?? dag.tasks;
-  const ids = graph.map(({ id }) => id);
-  const { box, drawing } = useMemo(() => {
-    const box = { width: Math.max(widestName(ids, '600 13px') + 56, 168), height: 48 };
-    return { box, drawing: drawGraph(graph, box) };
-  }, [JSON.stringify(graph)]);
+  const tasks = run?.graph ?? dag.tasks;
+  const ids = tasks.map(({ id }) => id);
+  const folding = new Folding(ids, route.fold);
+  const { graph, box, drawing } = useMemo(() => {
+    const graph = folding.graph(tasks);
+    const least = tasks.some(({ mapping }) => mapping) ? 216 : 168;
+    const names = graph.map(({ id }) => id);
+    const box = { width: Math.max(widestName(names, '600 13px') + 56, least), height: 48 };
+    return { graph, box, drawing: drawGraph(graph, box) };
+  }, [JSON.stringify(tasks), route.fold]);
   const { width, height, nodes, edges } = drawing;
 
   const states = Object.fromEntries(Object.entries(run?.tasks ?? {}).map(([id, { state }]) => [id, state]));
-  const selected = ids.find((id) => id === route.task);
-  const stop = selected ?? taskToSee(states) ?? ids[0];
-  const move = (direction: Direction) => () => amend({ task: (stop && neighbourOf(drawing, stop, direction)) ?? stop });
+  const boxOf = (task?: string) => nodes.find(({ id }) => task && id === folding.shownAs(task))?.id;
+  const selected = boxOf(route.task);
+  const stop = selected ?? boxOf(taskToSee(states)) ?? nodes[0]?.id;
+  const move = (direction: Direction) => () =>
+    stop && amend({ task: folding.taskOf(neighbourOf(drawing, stop, direction) ?? stop, states) });
+  const groups = folding.lines().filter(({ kind }) => kind !== 'task');
   const moves = { ArrowLeft: move('left'), ArrowRight: move('right'), ArrowUp: move('up'), ArrowDown: move('down') };
 
   const tools = (
@@ -40,7 +51,7 @@ export function Graph({ dag, route, run }: { dag: DagSummary; route: Route; run?
       {run && <small>The run of {runTitle(run, dag.timeZone)}</small>}
       <select
         aria-label="Go to task"
-        value={selected ?? ''}
+        value={ids.find((id) => id === nodeIdOf(route.task ?? '')) ?? ''}
         onChange={({ currentTarget }) => go({ ...route, task: currentTarget.value })}
       >
         <option value="">Go to task</option>
@@ -48,10 +59,17 @@ export function Graph({ dag, route, run }: { dag: DagSummary; route: Route; run?
           <option key={id}>{id}</option>
         ))}
       </select>
+      {groups.length > 0 && (
+        <p class="buttons">
+          {groups.map((line) => (
+            <FoldButton key={line.id} folding={folding} line={line} />
+          ))}
+        </p>
+      )}
     </>
   );
   return (
-    <Canvas {...{ width, height, moves, tools }} selection={`${run?.runId} ${selected}`}>
+    <Canvas {...{ width, height, moves, tools }} selection={`${run?.runId} ${selected} ${route.fold}`}>
       <svg width={width} height={height} aria-hidden="true">
         {edges.map(({ from, to, points }) => (
           <path
@@ -63,15 +81,27 @@ export function Graph({ dag, route, run }: { dag: DagSummary; route: Route; run?
       </svg>
       {nodes.map(({ id, x, y }, index) => {
         const after = graph[index]?.after ?? [];
-        const kind = dag.tasks.find((task) => task.id === id)?.connector ?? 'no longer deployed';
-        const state = own(states, id);
-        const label = [id, kind, state && words(state), after.length > 0 && `after ${after.join(' and ')}`]
+        const task = folding.taskOf(id, states);
+        const { state, counts } = own(run?.tasks ?? {}, task) ?? {};
+        const items = task === id ? counts : undefined;
+        const kind =
+          task === id
+            ? (dag.tasks.find((each) => each.id === id)?.connector ?? 'no longer deployed')
+            : `group of ${plural(ids.filter((each) => isInGroup(each, id)).length, 'task')}`;
+        const label = [
+          id,
+          kind,
+          state && words(state),
+          items && countsText(items),
+          after.length > 0 && `after ${after.join(' and ')}`,
+        ]
           .filter(Boolean)
           .join(', ');
         return (
           <a
             key={id}
-            href={href({ ...route, task: id })}
+            href={href({ ...route, task })}
+            class={task === id && !items ? undefined : 'several'}
             title={label}
             aria-label={label}
             aria-current={id === selected}
@@ -89,7 +119,7 @@ export function Graph({ dag, route, run }: { dag: DagSummary; route: Route; run?
             {state && <StateIcon state={state} />}
             <span>
               <strong>{id}</strong>
-              <small>{kind}</small>
+              <small>{items ? briefCounts(items) : kind}</small>
             </span>
           </a>
         );

@@ -5,6 +5,8 @@ import { call } from '../api.js';
 import { duration, lengthOf, localTime, runMark, words } from '../format.js';
 import { amend, href, type Route } from '../route.js';
 import { StateIcon } from '../state.js';
+import { FoldButton } from './fold-button.js';
+import { Folding, type Line } from './groups.js';
 import { type Moves, taskToSee, useSelection } from './selection.js';
 
 interface GridTableProps {
@@ -33,9 +35,8 @@ function axisOf(times: string[]): { span: number; lines: string }[] {
 }
 
 /** Past the edge of the page, the next run has to be asked for. The grid then turns to it. */
-function movesIn({ dag, runs, route, selected }: GridTableProps, tasks: (string | undefined)[]): Moves {
+function movesIn({ dag, runs, selected }: GridTableProps, tasks: (string | undefined)[], row: number): Moves {
   const column = runs.findIndex(({ runId }) => runId === selected);
-  const row = Math.max(tasks.indexOf(route.task), 0);
   const toRun = (run?: string | null) => run && amend({ run });
   const toRow = (index: number) => index >= 0 && index < tasks.length && amend({ task: tasks[index] });
   const beside = { dag: dag.id, limit: 1, before: selected };
@@ -56,39 +57,49 @@ function movesIn({ dag, runs, route, selected }: GridTableProps, tasks: (string 
 
 interface RowProps extends Omit<GridTableProps, 'dag' | 'runs'> {
   columns: { run: RunSummary; time: string }[];
+  folding: Folding;
   /** Absent in the row of the runs themselves. */
-  task?: string;
+  line?: Line;
+  isMapped: boolean;
+  isSelected: boolean;
   /** The run of the cell that Tab reaches, if it is in this row. */
   tabStop?: string;
   /** Whether this row's selected cell is the one to scroll to. */
   reveal: boolean;
 }
 
-function Row({ columns, task, route, selected, tabStop, reveal }: RowProps) {
-  const isSelected = task === route.task;
+function Row({ columns, folding, line, isMapped, isSelected, route, selected, tabStop, reveal }: RowProps) {
   const cell = ({ run, time }: RowProps['columns'][number]) => {
+    const task = line && folding.taskOf(line.id, run.taskStates);
     const state = task === undefined ? run.state : own(run.taskStates, task);
-    const label = `${task ?? 'Run'}, ${time}${runMark(run)}: ${words(state ?? 'not in this run')}`;
+    const label = `${line?.id ?? 'Run'}, ${time}${runMark(run)}: ${words(state ?? 'not in this run')}`;
     return (
       <td key={run.runId} class={run.runId === selected ? 'selected' : undefined}>
-        <a
-          href={href({ ...route, run: run.runId, task })}
-          title={label}
-          aria-label={label}
-          aria-current={isSelected && run.runId === selected}
-          data-reveal={reveal && run.runId === selected}
-          tabIndex={run.runId === tabStop ? 0 : -1}
-        >
-          {state && <StateIcon state={state} />}
-        </a>
+        {line?.kind !== 'open' && (
+          <a
+            href={href({ ...route, run: run.runId, task })}
+            title={label}
+            aria-label={label}
+            aria-current={isSelected && run.runId === selected}
+            data-reveal={reveal && run.runId === selected}
+            tabIndex={run.runId === tabStop ? 0 : -1}
+          >
+            {state && <StateIcon state={state} />}
+          </a>
+        )}
       </td>
     );
   };
   // A large dag has thousands of cells, and a step up or down changes two rows of them.
-  const cells = useMemo(() => columns.map(cell), [columns, selected, isSelected, tabStop, reveal, route.before]);
+  const place = href({ ...route, task: undefined });
+  const cells = useMemo(() => columns.map(cell), [columns, selected, isSelected, tabStop, reveal, place]);
+  const name = line?.id.split('.').at(-1) ?? 'Run';
   return (
-    <tr class={task === undefined ? 'runs' : isSelected ? 'selected' : undefined}>
-      <th scope="row">{task ?? 'Run'}</th>
+    <tr class={line === undefined ? 'runs' : isSelected ? 'selected' : undefined}>
+      <th scope="row" style={{ '--depth': line?.depth ?? 0 }}>
+        {line && line.kind !== 'task' ? <FoldButton {...{ folding, line, name }} /> : name}
+        {isMapped && <small title="It runs once for each item of a list"> [&nbsp;]</small>}
+      </th>
       {cells}
     </tr>
   );
@@ -105,17 +116,25 @@ export function GridTable(props: GridTableProps) {
   const lengthOfRun = (run: RunSummary) => (run.state === 'pending' ? 0 : lengthOf(run, Date.now()));
   const longest = Math.max(...runs.map(lengthOfRun));
   const selectedRun = runs.find(({ runId }) => runId === selected);
-  const stopTask = tasks.find((task) => task === route.task);
-  const revealed = route.task ?? taskToSee(selectedRun?.taskStates ?? {});
+  const folding = new Folding(tasks, route.fold);
+  const lines = folding.lines();
+  const rows = [undefined, ...lines.filter(({ kind }) => kind !== 'open')];
+  const rowOf = (task?: string) => rows.find((line) => task && line?.id === folding.shownAs(task));
+  const states = selectedRun?.taskStates ?? {};
+  const [current, revealed] = [rowOf(route.task), rowOf(route.task ?? taskToSee(states))];
+  const mapped = new Set(dag.tasks.flatMap(({ id, mapping }) => (mapping ? id : [])));
   const box = useRef<HTMLDivElement>(null);
-  useSelection(box, `${selected} ${route.task}`, movesIn(props, [undefined, ...tasks]));
+  const rowTasks = rows.map((line) => line && folding.taskOf(line.id, states));
+  useSelection(box, `${selected} ${route.task}`, movesIn(props, rowTasks, rows.indexOf(current)));
 
-  const row = (task?: string) => (
+  const row = (line?: Line) => (
     <Row
-      key={task ?? ''}
-      {...{ columns, task, route, selected }}
-      tabStop={task === stopTask ? (selectedRun ?? runs[0])?.runId : undefined}
-      reveal={task === revealed}
+      key={line ? `${line.id} ${line.kind === 'task'}` : ''}
+      {...{ columns, folding, line, route, selected }}
+      isMapped={mapped.has(line?.id ?? '')}
+      isSelected={line ? line === current : route.task === undefined}
+      tabStop={line === current ? (selectedRun ?? runs[0])?.runId : undefined}
+      reveal={line === revealed}
     />
   );
   return (
@@ -149,7 +168,7 @@ export function GridTable(props: GridTableProps) {
           </tr>
           {row()}
         </thead>
-        <tbody>{tasks.map((task) => row(task))}</tbody>
+        <tbody>{lines.map(row)}</tbody>
       </table>
     </div>
   );

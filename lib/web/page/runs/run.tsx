@@ -10,6 +10,7 @@ import { ExecutionFact, Fact, JsonSection, Problem, Track, Warning } from '../pa
 import { href, type Route } from '../route.js';
 import { State, StateIcon } from '../state.js';
 import { attemptsOf } from './attempts.js';
+import { CountsBar, countsText } from './counts.js';
 import { OtherRun, otherRunOf } from './other-run.js';
 import { DECISIONS } from './task.js';
 import { Waiting } from './waiting.js';
@@ -92,9 +93,10 @@ function TaskList({ dag, run, route, now }: RunProps & { now: number }) {
             <a class="task" href={href({ ...route, task: id })} aria-label={`${id}: ${words(task.state)}`}>
               <StateIcon state={task.state} />
               <span class="name">{id}</span>
-              <Track spans={spans} all={all} now={now} />
+              {task.counts ? <CountsBar counts={task.counts} /> : <Track spans={spans} all={all} now={now} />}
               <small>{span && !isLeft && duration(lengthOf(span, now))}</small>
             </a>
+            {task.counts && <small>{countsText(task.counts)}</small>}
             {task.decision && NOTABLE.includes(task.decision) && (
               <small>
                 {task.decision}: {DECISIONS[task.decision]}

@@ -1,14 +1,21 @@
+import { isItem, nodeIdOf } from '../../../model/dag/ids.js';
 import { hasLog } from '../../../model/dag/kinds.js';
 import type { Decision } from '../../../model/format/attempt.js';
 import { own } from '../../../model/json.js';
+import type { ItemDocument, TaskDocument } from '../../../model/run/documents.js';
+import { upstreamOf } from '../../../model/run/nodes.js';
+import { isOver } from '../../../model/run/states.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
 import type { Reply } from '../../calls.js';
 import { TaskActions } from '../actions/run-actions.js';
+import { useLive } from '../api.js';
 import { runTitle, words } from '../format.js';
-import { ExecutionFact, Fact, JsonSection, Problem } from '../parts.js';
+import { ExecutionFact, Fact, JsonSection, Loaded, Problem } from '../parts.js';
 import { href, type Route } from '../route.js';
 import { State } from '../state.js';
 import { Attempts } from './attempts.js';
+import { sizeOf } from './counts.js';
+import { Items } from './items.js';
 import { Log } from './log.js';
 import { OtherRun, otherRunOf } from './other-run.js';
 import { Rows } from './rows.js';
@@ -33,54 +40,89 @@ interface TaskProps {
   route: Route;
 }
 
-export function TaskPanel({ dag, run, id, route }: TaskProps) {
-  const task = own(run.tasks, id);
-  const connector = dag.tasks.find((each) => each.id === id)?.connector;
-  const other = task && otherRunOf(connector, task);
+export function TaskPanel(props: TaskProps) {
+  const { run, id } = props;
+  return isItem(id) ? <ItemPanel {...props} /> : <Panel {...props} task={own(run.tasks, id)} />;
+}
+
+/** The run has only the counts of a mapped task, so an item is read by itself. */
+function ItemPanel(props: TaskProps) {
+  const live = useLive('item', { dag: props.dag.id, date: props.run.runId, task: props.id });
+  if (live.refusal) return <Panel {...props} missing={live.refusal.message} />;
+  return <Loaded live={live}>{(item) => <Panel {...props} task={item} />}</Loaded>;
+}
+
+function Panel({ task, missing, ...props }: TaskProps & { task?: TaskDocument | ItemDocument; missing?: string }) {
+  const { dag, run, id, route } = props;
   return (
     <>
       <small class="caption">
-        Task in{' '}
-        <a href={href({ ...route, run: run.runId, task: undefined })}>the run of {runTitle(run, dag.timeZone)}</a>
+        {isItem(id) ? (
+          <>
+            Item of <a href={href({ ...route, task: nodeIdOf(id) })}>{nodeIdOf(id)}</a>
+          </>
+        ) : (
+          'Task'
+        )}{' '}
+        in <a href={href({ ...route, run: run.runId, task: undefined })}>the run of {runTitle(run, dag.timeZone)}</a>
       </small>
       <div class="heading">
         <h2>{id}</h2>
         <span role="status">{task && <State state={task.state} />}</span>
       </div>
-      {task ? (
-        <>
-          <Problem error={task.error} />
-          <TaskActions dag={dag} run={run} id={id} task={task} />
-          <dl>
-            <Fact name="Skipped">{task.skippedBecause}</Fact>
-            <Fact name="Waiting for">{task.waiting && <Waiting waiting={task.waiting} timeZone={dag.timeZone} />}</Fact>
-            <Fact name="Other run">{other && <OtherRun {...other} />}</Fact>
-            <Fact name="Connector">{connector ?? 'No longer deployed'}</Fact>
-            <Fact name="After">{run.graph.find((each) => each.id === id)?.after.join(', ')}</Fact>
-            <Fact name="Decision">{task.decision && <DecisionText decision={task.decision} />}</Fact>
-            <ExecutionFact arn={task.execution} />
-          </dl>
-          {(hasLog(connector) || task.attempts.some((each) => each.hasLog)) && (
-            <Log key={`${run.runId} ${id}`} dag={dag.id} date={run.runId} task={id} attempts={task.attempts} />
-          )}
-          <h3>Attempts</h3>
-          <Attempts task={task} timeZone={dag.timeZone} />
-          <Rows output={task.output} />
-          <Sent
-            key={`${task.attempts.at(-1)?.number} ${task.state} ${task.waiting?.reason}`}
-            dag={dag.id}
-            date={run.runId}
-            task={id}
-          />
-          <JsonSection title="Output" value={task.output} />
-          {task.hasMoreOutput && (
-            <small>
-              These are the fields that fit here. All of the output is stored, and later tasks get it whole.
-            </small>
-          )}
-        </>
-      ) : (
-        <p class="empty">This run has no such task.</p>
+      {task ? <Details {...props} task={task} /> : <p class="empty">{missing ?? 'This run has no such task.'}</p>}
+    </>
+  );
+}
+
+function Details({ dag, run, id, route, task }: TaskProps & { task: TaskDocument | ItemDocument }) {
+  const connector = dag.tasks.find((each) => each.id === nodeIdOf(id))?.connector;
+  const other = otherRunOf(connector, task);
+  const { counts } = task;
+  return (
+    <>
+      <Problem error={task.error} />
+      <TaskActions dag={dag} run={run} id={id} task={task} />
+      <dl>
+        <Fact name="Item">{'item' in task && <code class="value">{JSON.stringify(task.item)}</code>}</Fact>
+        <Fact name="Skipped">{task.skippedBecause}</Fact>
+        <Fact name="Waiting for">{task.waiting && <Waiting waiting={task.waiting} timeZone={dag.timeZone} />}</Fact>
+        <Fact name="Other run">{other && <OtherRun {...other} />}</Fact>
+        <Fact name="Connector">{connector ?? 'No longer deployed'}</Fact>
+        <Fact name="After">{upstreamOf(run, id).join(', ')}</Fact>
+        <Fact name="Decision">{task.decision && <DecisionText decision={task.decision} />}</Fact>
+        <ExecutionFact arn={task.execution} />
+      </dl>
+      {!counts && <Work dag={dag} runId={run.runId} id={id} task={task} connector={connector} />}
+      {counts &&
+        (sizeOf(counts) > 0 ? (
+          <Items dag={dag.id} runId={run.runId} task={id} counts={counts} route={route} />
+        ) : (
+          <small>{isOver(task.state) ? 'It has no items.' : 'Its list has not been expanded yet.'}</small>
+        ))}
+    </>
+  );
+}
+
+interface WorkProps extends Pick<TaskProps, 'dag' | 'id'> {
+  runId: string;
+  task: TaskDocument;
+  connector?: string;
+}
+
+/** What a task or an item has sent, printed and given. */
+function Work({ dag, runId, id, task, connector }: WorkProps) {
+  const key = { dag: dag.id, date: runId, task: id };
+  return (
+    <>
+      {(hasLog(connector) || task.attempts.some((each) => each.hasLog)) && <Log {...key} attempts={task.attempts} />}
+      <h3>Attempts</h3>
+      <Attempts task={task} timeZone={dag.timeZone} />
+      <Rows output={task.output} />
+      <Sent key={`${task.attempts.at(-1)?.number} ${task.state} ${task.waiting?.reason}`} {...key} />
+      <JsonSection title="Output" value={task.output} />
+      {task.hasMoreOutput && (
+        <small>These are the fields that fit here. All of the output is stored, and later tasks get it whole.</small>
       )}
     </>
   );
