@@ -46,7 +46,7 @@ export {
 export { type StateMachineOptions, type StepFunctionOptions, stepFunction } from './connectors/step-function/task.js';
 export { type WaitForPostgresOptions, type WaitForSqlOptions, waitForSql } from './connectors/wait-for-sql.js';
 export { type AwsEventOptions, awsEvent, type S3ObjectOptions, s3Object } from './constructs/events/start-on.js';
-export type { RelatchProps } from './constructs/props.js';
+export type { RelatchProps, WebProps } from './constructs/props.js';
 export { Relatch } from './constructs/relatch.js';
 export { type DestinationOptions, pagerDuty, slack } from './model/dag/alerting.js';
 export { type DagOptions, dag } from './model/dag/dag.js';

@@ -1,4 +1,4 @@
-import type { BackfillDocument, BackfillSummary, DateDocument } from '../model/backfill/documents.js';
+import type { BackfillDocument, BackfillSummary, DateDocument, ListedBackfill } from '../model/backfill/documents.js';
 import { countsByKind, dateKind, dateRemarks } from '../model/backfill/kinds.js';
 import { countEach, duration } from '../model/summaries.js';
 import type { ProgressLine } from './output.js';
@@ -20,6 +20,19 @@ export function backfillText(backfill: BackfillDocument, shows: (date: DateDocum
     ? [`Dry run for ${dag}: nothing was started.`, `${range}: ${tally(countEach(dates.map(dateKind)))}`]
     : [`Backfill ${id} of ${dag}: ${stateOf(backfill)}`, `${range}: ${tally(countsByKind(backfill))}`];
   return [...columns(rows), ...head, ...[note, warning].filter(Boolean)].join('\n');
+}
+
+export function backfillsText(dag: string, backfills: ListedBackfill[]): string {
+  if (backfills.length === 0) return `No backfills of ${dag}.`;
+  const rows = backfills.map(({ id, state, createdAt, from, to, counts }) => [
+    id,
+    state,
+    createdAt,
+    from,
+    to,
+    tally(counts),
+  ]);
+  return columns([['ID', 'STATE', 'CREATED', 'FROM', 'TO', 'DATES'], ...rows]).join('\n');
 }
 
 function stateOf({ state, cancelling }: BackfillSummary): string {

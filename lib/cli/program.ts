@@ -159,6 +159,9 @@ function addRunCommands(program: Command, session: Session): void {
     .argument('<task>', "the task's id", nonBlank)
     .addArgument(new Argument('<state>', 'its outcome').choices(['succeeded', 'failed']))
     .action((dag, date, task, state) => runs.mark(session, dag, date, task, state));
+  runCommand(program, 'dismiss', 'put aside a failure that needs no rerun; the run stays failed')
+    .option('--note <text>', 'why, for those who look at the run', freeText)
+    .action((dag, date, options) => runs.dismiss(session, dag, date, options));
 }
 
 function addBackfillCommands(backfill: Command, session: Session): void {
@@ -176,7 +179,10 @@ function addBackfillCommands(backfill: Command, session: Session): void {
     .option('--paused', 'create it paused')
     .addOption(detachOption())
     .action((dag, options) => backfills.create(session, dag, options));
-  onDag(backfill, 'show', 'show the active backfill, else the latest').action((dag) => backfills.show(session, dag));
+  onDag(backfill, 'list', "list the dag's backfills, newest first").action((dag) => backfills.list(session, dag));
+  onDag(backfill, 'show', 'show the active backfill, else the latest')
+    .option('--id <id>', 'show this one', nonBlank)
+    .action((dag, options) => backfills.show(session, dag, options));
   onDag(backfill, 'pause', 'start no more of its runs').action((dag) => backfills.pause(session, dag));
   onDag(backfill, 'resume', 'go on with a paused or interrupted backfill, and follow it')
     .addOption(detachOption())

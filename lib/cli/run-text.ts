@@ -3,6 +3,7 @@ import { itemId } from '../model/dag/ids.js';
 import type { ErrorInfo } from '../model/errors.js';
 import { fieldsText } from '../model/fields-text.js';
 import type { TaskState } from '../model/format/common.js';
+import { type ActionDocument, actionText } from '../model/run/action-text.js';
 import type { RunDocument, TaskDocument } from '../model/run/documents.js';
 import type { WaitingDocument } from '../model/run/waiting.js';
 import { countEach, duration, endsInTimeout } from '../model/summaries.js';
@@ -28,6 +29,7 @@ function runTitle({ runId, key }: Pick<RunSummary, 'runId' | 'key'>): string {
 function runState(run: RunDocument): string {
   if (run.stopping) return 'stopping';
   if (run.waiting?.reason === 'previous_run') return 'pending, waits for the past';
+  if (run.dismissed) return 'failed, dismissed';
   return run.state === 'pending' ? 'pending, queued' : run.state;
 }
 
@@ -104,6 +106,10 @@ export function runText(run: RunDocument): string {
     ...(run.warning ? [indented(`Warning: ${run.warning}`, 2)] : []),
     ...tasks.flatMap(([id, task], index) => [rows[index], ...taskDetails(task), ...itemLines(id, task)]),
   ].join('\n');
+}
+
+export function historyLines(history: ActionDocument[]): string[] {
+  return history.toReversed().map((action) => indented(`${action.at}  ${action.by} ${actionText(action)}`, 2));
 }
 
 export function runProgress(run: RunDocument): ProgressLine[] {

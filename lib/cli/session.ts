@@ -5,15 +5,17 @@ import type { BackfillDocument, DateDocument } from '../model/backfill/documents
 import { backfillWithCommands } from '../model/backfill/documents.js';
 import { errorInfo, Refusal } from '../model/errors.js';
 import type { RunKey } from '../model/format/common.js';
+import type { ActionDocument } from '../model/run/action-text.js';
 import type { RunDocument } from '../model/run/documents.js';
 import { runWithCommands } from '../model/run/documents.js';
 import { backfillText } from './backfill-text.js';
 import { commandLine } from './command-line.js';
 import type { Connection, GlobalOptions } from './connection.js';
 import { CommandError, EXIT } from './errors.js';
+import { awsCaller } from './identity.js';
 import type { LocalEngine, Use } from './local/engine.js';
 import type { Output } from './output.js';
-import { runText } from './run-text.js';
+import { historyLines, runText } from './run-text.js';
 
 const RETRY_PAUSE = 100;
 
@@ -38,9 +40,10 @@ export class Session {
   }
 
   /** Gives a run as the command's result. */
-  showRun(run: RunDocument): void {
+  showRun(run: RunDocument, history: ActionDocument[] = []): void {
     const worded = runWithCommands(this.command(), run);
-    this.output.result(worded, runText(worded));
+    const document = history.length > 0 ? { ...worded, history } : worded;
+    this.output.result(document, [runText(worded), ...historyLines(history)].join('\n'));
   }
 
   /** Gives a backfill as the command's result. The text has only the dates that `shows` picks. */
@@ -111,7 +114,7 @@ export class Session {
       throw new Refusal('InvalidInput', message);
     }
     this.options.name ??= process.env.RELATCH_NAME?.trim() || undefined;
-    const client = new RelatchClient(this.options.name ?? 'relatch');
+    const client = new RelatchClient(this.options.name ?? 'relatch', {}, awsCaller);
     const onPassingError = (error: unknown) =>
       this.output.note(`AWS did not answer (${errorInfo(error).name}); trying again.`);
     try {

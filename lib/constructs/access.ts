@@ -33,6 +33,14 @@ export function operatorRights(name: string, table: ITable, functions: IFunction
   };
 }
 
+/** The hosted page starts runs as an operator's command line does. It stops and redrives no execution itself. */
+export function pageRights(name: string, table: ITable, functions: IFunction[]): Rights {
+  return {
+    ...readerRights(name, table, functions),
+    'states:StartExecution': [machineArn(table, dagMachineName(name, '*'))],
+  };
+}
+
 export function grantRights(grantee: IGrantable, rights: Rights): Grant {
   return Object.entries(rights)
     .map(([action, resourceArns]) => Grant.addToPrincipal({ grantee, actions: [action], resourceArns }))

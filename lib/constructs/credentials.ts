@@ -38,14 +38,20 @@ function allowPattern(role: Role, statement: PolicyStatement): void {
 export const defaultSecret = (name: string, credentials: string) => `${name}/credentials/${credentials}`;
 
 /**
- * Lets the job function's role read the given secrets, but for those that only Slack and PagerDuty use. One that
+ * Lets the job function's role read the given secrets, but for those that only Slack, PagerDuty and the page use. One that
  * nothing names is read too: that is how a job gets back a secret which a deployment has taken from it.
  */
-export function allowCredentials(role: Role, manifest: Manifest, given: GivenCredentials): Record<string, string> {
+export function allowCredentials(
+  role: Role,
+  manifest: Manifest,
+  given: GivenCredentials,
+  page?: { credentials: string },
+): Record<string, string> {
   const ofTasks = new Set(secretsNamedBy(manifest.dags).map(environmentName));
-  const ofDestinations = new Set(manifest.destinations?.map(({ credentials }) => environmentName(credentials)));
+  const others = [...(manifest.destinations ?? []), ...(page ? [page] : [])];
+  const ofOthers = new Set(others.map(({ credentials }) => environmentName(credentials)));
   const forJobs = checkedEntries('credentials', given).filter(
-    ([credentials]) => ofTasks.has(environmentName(credentials)) || !ofDestinations.has(environmentName(credentials)),
+    ([credentials]) => ofTasks.has(environmentName(credentials)) || !ofOthers.has(environmentName(credentials)),
   );
   return allowNamedCredentials(role, Object.fromEntries(forJobs));
 }

@@ -120,6 +120,12 @@ export class Functions extends Construct {
     return { webhook: this.function('Webhook', 'webhook', { role, code, timeout: Duration.seconds(10) }), role };
   }
 
+  /** Adds the function that serves the hosted page. Its role has only the log so far. */
+  addPage(props: Partial<FunctionProps>): { page: LambdaFunction; role: Role } {
+    const role = this.role('WebRole', []);
+    return { page: this.function('Web', 'web', { role, ...props }), role };
+  }
+
   /** Adds a function that the job function calls, in the same network. Its role reaches nothing but the log. */
   addHelper(id: string, handler: FunctionRole, props: Partial<FunctionProps>): LambdaFunction {
     const { vpc, vpcSubnets } = this.props;

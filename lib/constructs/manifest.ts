@@ -28,6 +28,7 @@ const OPTIONS = Object.keys({
   notify: true,
   startPaused: true,
   webhooks: true,
+  web: true,
   vpc: true,
   vpcSubnets: true,
   securityGroups: true,

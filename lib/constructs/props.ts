@@ -1,8 +1,35 @@
+import type { IDomainName } from 'aws-cdk-lib/aws-apigatewayv2';
 import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Dag } from '../model/dag/manifest.js';
 import type { Destination } from '../model/format/alerts.js';
+
+/** An entry of a list is an address, `@domain` or `group:NAME`. At least one list must have one. */
+export interface WebProps {
+  /** The address of your OpenID Connect provider, such as `https://accounts.google.com`. */
+  issuer: string;
+  /**
+   * The name of the credentials that hold the `clientId` and `clientSecret` which the provider gave you.
+   * @default 'web'
+   */
+  credentials?: string;
+  /**
+   * Who may look at everything, logs and outputs included, and change nothing.
+   * @default nobody
+   */
+  viewers?: readonly string[];
+  /**
+   * Who may also act.
+   * @default nobody
+   */
+  operators?: readonly string[];
+  /**
+   * Your own domain for the page, which is then served nowhere else. Its DNS record is yours to make.
+   * @default an address that API Gateway chooses
+   */
+  domain?: IDomainName;
+}
 
 export interface RelatchProps {
   /** The dags to deploy. */
@@ -64,6 +91,11 @@ export interface RelatchProps {
    * @default false
    */
   webhooks?: boolean;
+  /**
+   * Hosts the web page behind a sign-in, and has alerts link to it.
+   * @default it is served only by `relatch ui`
+   */
+  web?: WebProps;
   /**
    * The network from which vendors are called, and in which your own code runs. It must also reach AWS's services.
    * @default no VPC for functions, and for Fargate tasks one with public subnets that Relatch makes

@@ -26,6 +26,7 @@ import type { RelatchProps } from './props.js';
 import { codeRole, needsRunner, Runner } from './runner.js';
 import { Triggers } from './triggers.js';
 import { allowValues, deployValues } from './values.js';
+import { checkedWeb, HostedPage } from './web.js';
 import { addWebhooks } from './webhooks.js';
 
 /** Deploys dags. A right granted to it goes to the function that runs tasks, and so to your own connectors. */
@@ -52,6 +53,7 @@ export class Relatch extends Construct implements IGrantable {
     const { credentials = {}, vars = {}, connectors = [], vpc, vpcSubnets, securityGroups, setRecursiveLoop } = props;
     const manifest = manifestOf(Stack.of(this), props);
     const { name } = manifest;
+    const web = props.web === undefined ? undefined : checkedWeb(props.web);
     checkNameIsFree(this, name);
     this.alertTopic = alertTopicOf(this, props.alertTopic);
 
@@ -69,7 +71,7 @@ export class Relatch extends Construct implements IGrantable {
       ...(runner && { [RUNNER_VARIABLE]: runner.name }),
       ...fargate?.variables,
       ...addPostgresFunction(functions, props.dags),
-      ...allowCredentials(functions.jobRole, manifest, credentials),
+      ...allowCredentials(functions.jobRole, manifest, credentials, web),
       ...templateVariables,
     });
     allowTasks(functions.jobRole, name, [...grants, defaultSecretsGrant(Stack.of(this), manifest, credentials)]);
@@ -84,6 +86,15 @@ export class Relatch extends Construct implements IGrantable {
       this.eventsFunction = new EventRules(this, 'Events', { manifest, functions, machines, deadLetters }).function;
     }
     if (props.webhooks) this.webhookFunction = addWebhooks(functions);
+    if (web)
+      new HostedPage(this, 'Web', {
+        name,
+        web,
+        credentials,
+        functions,
+        table: wiring.table,
+        invoked: this.operatorFunctions(),
+      });
     createAlarms(this, this.alertTopic, {
       deadLetters: triggers.deadLetters,
       functions,
@@ -102,21 +113,18 @@ export class Relatch extends Construct implements IGrantable {
 
   /** Allows all that the command line and `relatch ui` do, and starting, stopping and redriving in the AWS console. */
   grantOperate(grantee: IGrantable): Grant {
-    const { name, table, functions } = this.parts;
-    const invoked = [
-      functions.control,
-      functions.job,
-      functions.recovery,
-      this.webhookFunction ?? [],
-      this.eventsFunction ?? [],
-    ].flat();
-    return grantRights(grantee, operatorRights(name, table, invoked));
+    return grantRights(grantee, operatorRights(this.parts.name, this.parts.table, this.operatorFunctions()));
   }
 
   /** Allows `relatch ui` and the commands that only read, and no change. The first call adds a function that they ask. */
   grantRead(grantee: IGrantable): Grant {
     this.readFunction ??= this.addReadFunction();
     return grantRights(grantee, readerRights(this.parts.name, this.parts.table, [this.readFunction]));
+  }
+
+  private operatorFunctions(): IFunction[] {
+    const { control, job, recovery } = this.parts.functions;
+    return [control, job, recovery, this.webhookFunction ?? [], this.eventsFunction ?? []].flat();
   }
 
   /** Adds what the user's own code runs in, if any task needs it. */

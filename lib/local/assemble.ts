@@ -23,6 +23,7 @@ import { StepFunctions } from './states/step-functions.js';
 import { Storage } from './storage.js';
 import { type Deployment, loadDeployment } from './template/deployment.js';
 import { type DeploymentPart, halfway } from './template/halfway.js';
+import { API_URL, FUNCTION_URL } from './template/resolver.js';
 import { createWire } from './wire.js';
 
 /** Runs a synthesized app's Relatch in this process. Throws an `EngineError` if it cannot. */
@@ -77,7 +78,8 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
     dynamo: (action, input) => dynamo.handle(action, input),
   });
   const functions = new Functions(context, options.eagerContainers ?? (clock === realClock ? 1 : 4), putEvent, ownCode);
-  const functionUrl = new FunctionUrl(functions);
+  const functionUrl = new FunctionUrl(functions, FUNCTION_URL);
+  const httpApi = new FunctionUrl(functions, API_URL);
   const generated = new GeneratedSecrets();
   const scheduler = new Scheduler(context, functions, options.schedules ?? (() => false));
   const states = new StepFunctions(context, storage, functions, (execution) => putEvent(statusChange(execution)));
@@ -119,7 +121,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
 
   async function install(next: Deployment, only?: DeploymentPart): Promise<void> {
     await dynamo.deploy(next.tables);
-    const specs = await functionUrl.deploy(next.functions);
+    const specs = await httpApi.deploy(await functionUrl.deploy(next.functions));
     deployment = next;
     generated.deploy(next.resources);
     if (only !== 'machines') functions.deploy(specs, { endpoint, wire });
@@ -131,6 +133,7 @@ export async function startEngine(options: EngineOptions): Promise<Engine> {
   function close(): Promise<void> {
     scope.close();
     functionUrl.close();
+    httpApi.close();
     ownCode.close();
     closing ??= server.close().then(() => storage.close());
     return closing;

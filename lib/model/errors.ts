@@ -22,6 +22,7 @@ export const REFUSALS = {
   RunInProgress: 'conflict',
   NothingToRetry: 'conflict',
   NothingToCancel: 'conflict',
+  NothingToDismiss: 'conflict',
   ParamsDiffer: 'conflict',
   PlanChanged: 'conflict',
   NewerFormat: 'conflict',

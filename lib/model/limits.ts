@@ -2,6 +2,7 @@ const KIB = 1024;
 
 /** Sized so that the largest task fits a 400 KB item and the largest run a 256 KiB payload. */
 export const LIMITS = {
+  noteLength: 1000,
   runKeyLength: 1024,
   nameLength: 48,
   dags: 200,

@@ -21,7 +21,7 @@ const LEADS_TO_DATA = [
   /(?:\.outputs?|\{\{\s*(?:item|event))\b.*?\}\} (?:comes to|applies not to|compares(?: [\w.-]+ with)?)(?= ["[{])/,
 ];
 
-const CUT = ' … (the rest quotes data: read it in relatch show before you go on)';
+const CUT = ' … (the rest quotes data: read it in relatch show, or on the page, before you go on)';
 
 /** A shorter value would be found in any message. */
 const SHORTEST_VALUE = 3;

@@ -3,6 +3,7 @@ import type { ClientRequest, Right } from '../model/format/api.js';
 import { describeDeployment } from '../runtime/aws/describe.js';
 import type { Context, ControlContext } from '../runtime/context.js';
 import { parseInput } from './operation.js';
+import { recorded } from './recording.js';
 import { isOperationName, operationNamed } from './table.js';
 
 // The deployed end of the client's `call`.
@@ -21,5 +22,10 @@ export async function answerClient(context: Context, request: ClientRequest, gra
     const advice = 'If your relatch command is newer than the stack, deploy first.';
     throw new Refusal('InvalidInput', `This function has no operation "${request.name}". ${advice}`);
   }
-  return operation.inFunction(parseInput(operation, request.input), context as ControlContext);
+  const { inFunction } = operation;
+  const { name, by } = request;
+  const control = context as ControlContext;
+  const input = parseInput(operation, request.input);
+  const act = () => inFunction(input, control);
+  return operation.right === 'operate' && by ? recorded(control, { by, operation: name, input }, act) : act();
 }

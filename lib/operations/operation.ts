@@ -16,11 +16,16 @@ import { findRemovedDag } from '../store/views.js';
 
 type Parsed<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
 
+export interface CallOptions extends PollOptions {
+  /** Who asks, for the history of actions. Default: nobody is stored. */
+  by?: string;
+}
+
 export interface Operation<Shape extends z.ZodRawShape = z.ZodRawShape, Reply = unknown> {
   input: z.ZodObject<Shape>;
   right: Right;
   /** Runs in the caller's process. `answer` is what `inFunction` gave, if the operation has one. */
-  inClient(input: Parsed<Shape>, stack: DeployedStack, more: { answer: unknown; waiting: PollOptions }): Promise<Reply>;
+  inClient(input: Parsed<Shape>, stack: DeployedStack, more: { answer: unknown; options: CallOptions }): Promise<Reply>;
   /** Runs first, in a deployed function. With the right `read` it may use only `Context`, as the read function has no more. */
   inFunction?(input: Parsed<Shape>, context: ControlContext): Promise<object>;
 }
@@ -35,9 +40,9 @@ export const requestId = z
 export function inClient<Shape extends z.ZodRawShape, Reply>(
   right: Right,
   shape: Shape,
-  handler: (input: Parsed<Shape>, stack: DeployedStack, waiting: PollOptions) => Promise<Reply>,
+  handler: (input: Parsed<Shape>, stack: DeployedStack, options: CallOptions) => Promise<Reply>,
 ): Operation<Shape, Reply> {
-  return { input: strictKeys(shape), right, inClient: (input, stack, { waiting }) => handler(input, stack, waiting) };
+  return { input: strictKeys(shape), right, inClient: (input, stack, { options }) => handler(input, stack, options) };
 }
 
 /** An operation that runs in a deployed function, because it changes the table or needs the dags' full definitions. */
@@ -58,6 +63,15 @@ export function inFunction<Needed extends Right, Shape extends z.ZodRawShape, Re
 const runShape = { dag: idInput, date: dateInput };
 export const runKeyAnswer = z.object(runKeyShape);
 
+/** Also finds a dag that a deployment has removed, if it has runs. */
+export async function findNamedDag({ table, deployment }: Context, id: string) {
+  return deployment.dag(id) ?? (await findRemovedDag(table, id)) ?? deployment.requireDag(id);
+}
+
+export async function findNamedRun(context: Context, { dag, date }: Parsed<typeof runShape>): Promise<RunKey> {
+  return { dag, runId: await findRunId(context.table, await findNamedDag(context, dag), date, 'existing') };
+}
+
 /** An `inFunction` operation that changes the run which `dag` and `date` name. Its reply is that run's document. */
 export function runOperation<Shape extends z.ZodRawShape>(
   shape: Shape,
@@ -67,10 +81,7 @@ export function runOperation<Shape extends z.ZodRawShape>(
     'operate',
     { ...runShape, ...shape },
     async (input, context) => {
-      const { dag: id, date } = input as Parsed<typeof runShape>;
-      const { table, deployment } = context;
-      const dag = deployment.dag(id) ?? (await findRemovedDag(table, id)) ?? deployment.requireDag(id);
-      const run = { dag: id, runId: await findRunId(table, dag, date, 'existing') };
+      const run = await findNamedRun(context, input as Parsed<typeof runShape>);
       await handler(input as Parsed<Shape>, context, run);
       return run;
     },

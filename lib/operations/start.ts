@@ -1,7 +1,6 @@
 import type { ExecutionStatus } from '../client/aws.js';
 import type { DeployedStack } from '../client/deployed-stack.js';
 import { DeploymentFault, functionError } from '../client/errors.js';
-import type { PollOptions } from '../client/poll.js';
 import { poll } from '../client/poll.js';
 import { checkTaskId } from '../model/dag/manifest.js';
 import { resolveParams } from '../model/dag/params.js';
@@ -17,6 +16,7 @@ import { startIdsOf } from '../model/run/ownership.js';
 import { formatInstant } from '../model/time/time.js';
 import type { DateUse } from '../store/run-dates.js';
 import { findRunToStart, findStartTarget, type StartTarget } from '../store/start-targets.js';
+import type { CallOptions } from './operation.js';
 
 // A run is started through its dag's state machine, as the console does it, so that it has an execution to follow and stop.
 
@@ -62,9 +62,14 @@ export async function planStart(
 }
 
 /** Starts the execution, and waits until it has taken the run, queued it or been refused. */
-export async function startRun(stack: DeployedStack, start: RunStart, waiting: PollOptions): Promise<RunDocument> {
+export async function startRun(
+  stack: DeployedStack,
+  start: RunStart,
+  { by, ...waiting }: CallOptions,
+): Promise<RunDocument> {
   const dag = await stack.findDag(start.dag);
-  await stack.aws.startExecution(start.machineArn, start.executionName, start.input);
+  const askedBy = by && { by, execution: start.executionName };
+  await stack.aws.startExecution(start.machineArn, start.executionName, { ...start.input, askedBy });
   return poll(async () => {
     const execution = await stack.aws.describeExecution(start.executionArn);
     const { run, runId } = await stack.read((table) => findStartTarget(table, dag, start.target));

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { planBackfill } from '../model/backfill/backfill.js';
-import { backfillSummary } from '../model/backfill/documents.js';
+import { backfillSummary, listedBackfill } from '../model/backfill/documents.js';
 import { backfillSchema } from '../model/format/backfill-record.js';
 import { jsonObject, runKeyShape, TASK_STATES } from '../model/format/common.js';
 import {
@@ -15,15 +15,17 @@ import {
 import type { LogsRequest } from '../model/format/logs.js';
 import { logPageSchema, logPageShape } from '../model/format/logs.js';
 import { pauseDocumentSchema, startPlanSchema } from '../model/format/plans.js';
+import { LIMITS } from '../model/limits.js';
 import { requestOf } from '../model/run/documents.js';
 import { isOver } from '../model/run/states.js';
 import { backfillCommand } from '../runtime/backfill/commands.js';
+import { dismissRun } from '../runtime/run/dismiss.js';
 import { markTask } from '../runtime/run/mark.js';
 import { cancelTask, retryTask } from '../runtime/run/one-task.js';
 import { pause, resume } from '../runtime/run/pause.js';
 import { previewRetry, previewStart } from '../runtime/run/plan.js';
 import { cancelRun } from '../runtime/run/stop.js';
-import { getLatestBackfill } from '../store/backfills.js';
+import { getLatestBackfill, listBackfills } from '../store/backfills.js';
 import { getPreviousRun, listRuns } from '../store/runs.js';
 import { getTask } from '../store/tasks.js';
 import { requireBackfill, requireRun, viewBackfill, viewDryRun } from '../store/views.js';
@@ -31,13 +33,15 @@ import { askEventsFunction, giveEvent, readKeptEvents } from './events.js';
 import { inClient, inFunction, type Operation, requestId, runOperation } from './operation.js';
 import { readCredentialChecks, readSite } from './queries/deployment.js';
 import { findRuns } from './queries/find-runs.js';
+import { readHistory } from './queries/history.js';
 import { readItem, readItemsPage } from './queries/items.js';
 import { pageBound, readDagSummary, readRunsPage } from './queries/listings.js';
 import { readOverview } from './queries/overview.js';
-import { findPageOfDate, readNewerPage } from './queries/paging.js';
+import { findRunOfDate, readNewerPage } from './queries/paging.js';
 import { readBackfillCancelPlan, readCancelPlan, readMarkPlan, readTaskCancelPlan } from './queries/plans.js';
 import { readPool } from './queries/pools.js';
 import { readRendered } from './queries/render.js';
+import { readRunWithGraph } from './queries/run-view.js';
 import { readWebhooks } from './queries/webhooks.js';
 import { planStart, startRun } from './start.js';
 
@@ -50,9 +54,10 @@ const task = taskInput;
 const plan = planInput;
 const limit = z.int().min(1).max(1000);
 const optionalText = z.string().optional();
+const note = z.string().trim().max(LIMITS.noteLength, `the limit is ${LIMITS.noteLength} characters`);
 const optionalFlag = z.boolean().optional();
 /** Default: the active backfill, else the latest. */
-const backfillId = z.string().nullish();
+const backfillId = z.string().trim().nullish();
 
 const DEPLOYMENT = {
   deployment: inClient('read', {}, (_, stack) => stack.describe()),
@@ -134,7 +139,7 @@ const FINDING_RUNS = {
     findRuns,
   ),
   newerPage: inClient('read', { dag, limit, before: date }, readNewerPage),
-  findDate: inClient('read', { dag, date }, findPageOfDate),
+  findDate: inClient('read', { dag, date }, findRunOfDate),
   /** The runs between two logical dates, both included, that are queued or running. */
   unfinishedRuns: inClient('read', { dag, from: z.string(), to: z.string() }, async ({ dag, ...range }, stack) => {
     const runs = await stack.read((table) => listRuns(table, dag, range));
@@ -174,11 +179,9 @@ const ONE_RUN = {
     return logPageSchema.parse(await stack.aws.ask('job', request));
   }),
   /** With the tasks that the run has, and which follows which. The deployed dag may have others. */
-  runWithGraph: inClient('read', { dag, date }, async (named, stack) => {
-    const key = await stack.findRun(named);
-    const run = await stack.read((table) => requireRun(table, key));
-    return { ...(await stack.viewRun(run)), graph: run.graph };
-  }),
+  runWithGraph: inClient('read', { dag, date }, readRunWithGraph),
+  /** Who did what to a run or, without `date`, to the dag's schedule and backfills. Newest first. */
+  history: inClient('read', { dag, date: date.optional() }, readHistory),
   /** What one task sent. It can be large, so the page asks for it apart from the run. */
   request: inClient('read', { dag, date, task }, async ({ task, ...named }, stack) => {
     const run = await stack.findRun(named);
@@ -195,14 +198,12 @@ const ONE_RUN = {
   /** Checks a start, and names its run and its execution. It starts nothing. */
   planStart: inClient('read', { dag, ...startShape, requestId }, (request, stack) => planStart(stack, request)),
   /** Starts or continues a run, and replies once the start has been accepted. */
-  startRun: inClient('operate', { dag, ...startShape, requestId }, async (request, stack, waiting) =>
-    startRun(stack, await planStart(stack, request), waiting),
+  startRun: inClient('operate', { dag, ...startShape, requestId }, async (request, stack, options) =>
+    startRun(stack, await planStart(stack, request), options),
   ),
   /** Stores a cancel of the run, or of one task. Either ends once its jobs are over. */
   cancel: runOperation({ task: task.optional(), plan, requestId }, ({ task, plan, requestId }, context, run) =>
-    task === undefined
-      ? cancelRun(context, { ...run, startId: plan })
-      : cancelTask(context, { ...run, task, requestId }, plan),
+    task === undefined ? cancelRun(context, { ...run, plan }) : cancelTask(context, { ...run, task, requestId }, plan),
   ),
   /** Gives one failed task, and those that it kept back, another try. */
   retry: runOperation({ task, plan, requestId }, ({ task, plan, requestId }, context, run) =>
@@ -212,6 +213,10 @@ const ONE_RUN = {
   mark: runOperation(
     { task, state: z.enum(['succeeded', 'failed']), was: optionalText },
     ({ task, state, was }, context, run) => markTask(context, { ...run, task }, state, was),
+  ),
+  /** Puts a failure aside. With `endedAt`, it is refused if the run has been started again since it ended then. */
+  dismiss: runOperation({ note: note.optional(), endedAt: optionalText }, (input, context, run) =>
+    dismissRun(context, run, input),
   ),
   /** Gives the run new executions if its own have died. It is no start, so nothing that has failed is repeated. */
   reviveRun: inClient('operate', runKeyShape, async (run, { aws }) => {
@@ -277,6 +282,11 @@ const PREVIEWS = {
 };
 
 const BACKFILLS = {
+  /** All that a dag has had, newest first. */
+  backfills: inClient('read', { dag }, async ({ dag }, stack) => {
+    await stack.findDagOrRemoved(dag);
+    return { backfills: (await stack.read((table) => listBackfills(table, dag))).map(listedBackfill) };
+  }),
   /** A backfill with all its dates. */
   backfill: inClient('read', { dag, id: backfillId }, async ({ dag, id }, stack) => {
     await stack.findDagOrRemoved(dag);

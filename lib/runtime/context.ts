@@ -31,6 +31,8 @@ export interface Context {
   standIns?: boolean;
   /** How a command that reaches this Relatch begins, such as `relatch --name prod` or `relatch --local`. */
   program: string;
+  /** The hosted page's address, if there is one. */
+  pageUrl?: string;
   now(): number;
   random(): number;
   uuid(): string;

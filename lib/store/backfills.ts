@@ -21,6 +21,11 @@ export function getBackfill(table: Table, key: BackfillKey): Promise<StoredBackf
   return table.get(backfillSchema, keyOf(key));
 }
 
+/** Newest first. Their ids are in no order, so all are read. */
+export async function listBackfills(table: Table, dag: string): Promise<StoredBackfill[]> {
+  return (await table.list(backfillSchema, PREFIX + dag)).toSorted((a, b) => b.createdAt - a.createdAt);
+}
+
 /** The lock names the active backfill while it is held, and the latest one after. */
 export function getBackfillLock(table: Table, dag: string) {
   return table.get(backfillLockSchema, lockKey(dag));

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { RunKey, RunState } from '../model/format/common.js';
 import type { RunRecord } from '../model/format/run-record.js';
 import { startedAtOf } from '../model/run/duration.js';
+import { isDismissed } from '../model/run/states.js';
 import { formatInstant } from '../model/time/time.js';
 import { type Change, type Marks, put } from './changes.js';
 import type { Range, Stored, Table } from './table.js';
@@ -11,9 +12,12 @@ import type { Range, Stored, Table } from './table.js';
 
 const listOf = (dag: string, state: RunState) => `${dag}#${state}`;
 
+/** Ends the start key of a failed run that has been dismissed, so that those which have not are counted without reading them. */
+export const DISMISSED = '@dismissed';
+
 /** Orders the runs of all dags by when they started, and names one: `STARTED@DAG@ID`. */
 export function startKeyOf(run: RunRecord): string {
-  return [formatInstant(startedAtOf(run)), run.dag, run.runId].join('@');
+  return [formatInstant(startedAtOf(run)), run.dag, run.runId].join('@') + (isDismissed(run) ? DISMISSED : '');
 }
 
 export function runKeyIn(startKey: string): RunKey {

@@ -6,6 +6,8 @@ import type { Input, OperationName, Reply as OperationReply } from '../operation
 export interface Serving {
   schedules: boolean;
   standIns: boolean;
+  /** Only where the page is hosted. */
+  signedInAs?: string;
 }
 
 export type { Input, OperationName };

@@ -13,7 +13,7 @@ export class HttpRefusal extends Error {
 }
 
 /** Sent with every reply. The address holds the token, so no Referer may leave the page. */
-export const SAFETY_HEADERS = {
+const SAFETY_HEADERS = {
   'content-security-policy': [
     "default-src 'none'",
     "script-src 'self'",
@@ -32,6 +32,15 @@ export const SAFETY_HEADERS = {
   'cache-control': 'no-store',
 };
 
+export function headersFor(type: string): Record<string, string> {
+  return { ...SAFETY_HEADERS, 'content-type': `${type}; charset=utf-8` };
+}
+
+export function isToken(given: string | null, token: string): boolean {
+  const [a, b] = [Buffer.from(given?.trim() ?? ''), Buffer.from(token)];
+  return a.length === b.length && timingSafeEqual(a, b);
+}
+
 /** Any port, so that the page works through a forwarded one. */
 const LOOPBACK = /^(127\.0\.0\.1|localhost)(:\d+)?$/;
 
@@ -46,8 +55,7 @@ export function checkCaller({ host = '', origin }: IncomingHttpHeaders, given: s
   if (origin !== undefined && origin !== `http://${host}`) {
     throw new HttpRefusal(403, 'WrongOrigin', 'Other web pages may not call Relatch.');
   }
-  const [a, b] = [Buffer.from(given?.trim() ?? ''), Buffer.from(token)];
-  if (a.length !== b.length || !timingSafeEqual(a, b)) {
+  if (!isToken(given, token)) {
     throw new HttpRefusal(
       403,
       'WrongToken',

@@ -6,6 +6,7 @@ import { bundle } from './bundle.js';
 import { contention } from './contention.js';
 import { delays } from './delays.js';
 import { formatFigure, misses } from './figure.js';
+import { grid } from './grid.js';
 import { history } from './history.js';
 import { itemGrowth } from './items.js';
 import { baselines, idle, month, webhooks } from './month.js';
@@ -17,6 +18,7 @@ const SECTIONS = {
   backfill: backfillAgainstRelease,
   python,
   bundle,
+  grid,
   overhead,
   items: itemGrowth,
   templates,

@@ -1,3 +1,4 @@
+import { userInfo } from 'node:os';
 import { expect, test } from 'vitest';
 import { until } from './support/command.js';
 import { endless, localProjects, servedByDev } from './support/local.js';
@@ -108,4 +109,32 @@ test('resume --dry-run counts the runs from a date, and leaves the dag paused', 
   expect(some.stdout).toBe('Resuming behind would start 2 runs for past ticks.\n');
   const { dags } = (await relatch('dags --json')).json;
   expect(dags.find(({ id }) => id === 'behind')).toMatchObject({ paused: true, recent: [] });
+});
+
+test('a failure is dismissed, `show` says who did what, and every backfill can be shown', {
+  tags: 'long',
+}, async () => {
+  const { relatch } = await servedByDev(project);
+  await relatch('run adhoc --date 2026-03-01');
+  const refused = await relatch('dismiss adhoc 2026-03-01');
+  await relatch('mark adhoc 2026-03-01 work failed');
+
+  expect([refused.code, (await relatch('dismiss adhoc 2026-03-01 --note', 'Not needed')).code]).toEqual([3, 0]);
+  const { username } = userInfo();
+  const { stdout } = await relatch('show adhoc 2026-03-01');
+  expect(stdout).toContain('failed, dismissed');
+  expect([...stdout.matchAll(/^ {2}\S+Z {2}(.*)/gm)].map(([, line]) => line)).toEqual(
+    ['started the run', 'marked work as failed', 'dismissed the failure: Not needed'].map(
+      (text) => `${username} ${text}`,
+    ),
+  );
+
+  for (const day of ['01', '02']) await relatch(`backfill create behind --from 2026-03-${day} --to 2026-03-${day}`);
+  const { backfills } = (await relatch('backfill list behind --json')).json;
+  expect(backfills).toMatchObject(
+    ['02', '01'].map((day) => ({ state: 'succeeded', from: `2026-03-${day}T00:00:00Z`, counts: { succeeded: 1 } })),
+  );
+  const earlier = await relatch('backfill show behind --json --id', ` ${backfills[1].id}\n`);
+  expect(earlier.json).toMatchObject({ id: backfills[1].id, to: '2026-03-01T00:00:00Z' });
+  expect((await relatch('backfill show behind --id none')).code).toBe(2);
 });

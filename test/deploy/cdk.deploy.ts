@@ -71,7 +71,7 @@ function withDefinitionsInline(stack) {
 }
 
 test("cfn-lint finds nothing in Relatch's stacks", async () => {
-  const templates = ['Plain', 'Shared', 'Full', 'Programs', 'Spoiled'].map(templateFile);
+  const templates = ['Plain', 'Shared', 'Full', 'Programs', 'Hosted', 'Spoiled'].map(templateFile);
   const findings = await lint(...templates, ...['Plain', 'Full'].map(withDefinitionsInline));
   expect(findings).toEqual([expect.stringContaining('Spoiled/Properties/DelaySeconds')]);
 });

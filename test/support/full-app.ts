@@ -106,6 +106,8 @@ export function fullApp(app: App) {
       }),
     }),
   ];
+  const web = { issuer: 'https://accounts.google.com', viewers: ['@example.com'] };
+  new Relatch(new Stack(app, 'Hosted'), 'Relatch', { name: 'hosted', dags: [orders], web, setRecursiveLoop: false });
   new Relatch(new Stack(app, 'Programs'), 'Relatch', { name: 'programs', dags: [programs], setRecursiveLoop: false });
   return { plain, shared, full, relatches };
 }

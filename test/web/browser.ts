@@ -1,36 +1,27 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { type Browser, chromium } from 'playwright-core';
+import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { serveWeb } from '../../lib/web/server.js';
-
-function findChromium() {
-  const found = (process.env.PATH ?? '')
-    .split(delimiter)
-    .map((folder) => join(folder, 'chromium'))
-    .find(existsSync);
-  if (!found) throw new Error('The browser tests need "chromium" on PATH, such as from: apt-get install chromium');
-  return found;
-}
+import { launchChromium } from './chromium.js';
 
 /** One Chromium for a test file. Call it at the top level; it gives the function that opens the page in a test. */
 export function browser() {
   let chrome: Browser;
   beforeAll(async () => {
-    chrome = await chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu', '--disable-quic'] });
+    chrome = await launchChromium();
   });
   afterAll(() => chrome?.close());
 
-  /** The test fails if the page throws, breaks its content policy or asks anything of another host. */
+  /** The test fails if the page throws, breaks its content policy or asks anything of another host. `client` may be a hosted page. */
   return async function open(client, fragment = '', { schedules, standIns, ...options } = {}) {
-    const server = await serveWeb({ client, schedules, standIns });
+    const server = client.issuer ? { url: client.url, close() {} } : await serveWeb({ client, schedules, standIns });
     const context = await chrome.newContext({ viewport: { width: 1440, height: 900 }, ...options });
     const page = await context.newPage();
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('console', (line) => /Content Security|Trusted/.test(line.text()) && faults.push(line.text()));
     page.on('request', (request) => {
-      if (new URL(request.url()).origin !== new URL(server.url).origin) faults.push(request.url());
+      if (![new URL(server.url).origin, client.issuer].includes(new URL(request.url()).origin))
+        faults.push(request.url());
     });
     onTestFinished(async () => {
       await context.close();

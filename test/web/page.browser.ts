@@ -31,16 +31,6 @@ const failing = (message = 'No such table') => ({
 });
 const jobCounts = (world) => [world.airbyte, world.snowflake, world.databricks].map(({ jobs }) => jobs.length);
 
-/** Runs in the page: milliseconds from a click until the frame that has the grid's new columns. */
-function timeToRepaint(button) {
-  const began = performance.now();
-  return new Promise((resolve) => {
-    const changed = () => requestAnimationFrame(() => resolve(performance.now() - began));
-    new MutationObserver(changed).observe(document.querySelector('tr.runs'), { childList: true });
-    button.click();
-  });
-}
-
 async function tableOf(world) {
   const dynamo = new DynamoDBClient(world.engine.clientConfig);
   onTestFinished(() => dynamo.destroy());
@@ -227,7 +217,7 @@ test('the grid and the graph work by keyboard, and each state has its own shape'
   await press('Enter');
   await expect.poll(() => focused(page)).toBe('Details');
   const shapes = await page.locator('.legend path').evaluateAll((paths) => paths.map((path) => path.getAttribute('d')));
-  expect(new Set(shapes).size).toBe(7);
+  expect(new Set(shapes).size).toBe(8);
 
   await link('Graph').press('Enter');
   await page.getByRole('link', { name: /^score, .*succeeded, after model$/ }).press('Enter');
@@ -308,17 +298,13 @@ test('with 10,000 runs the grid shows one page at a time, and walks both ways fr
   await endsWith(9999);
   await page.getByLabel('Go to date').fill('2025-02-01');
   await page.keyboard.press('Enter');
-  await endsWith(32 * 24 - 1);
-  await shows(details, '2025-02-01 23:00');
+  await shows(details, '2025-02-01 00:00');
+  const last = 31 * 24 + Math.ceil(length / 2) - 1;
+  await endsWith(last);
   await button('Newer').click();
-  await endsWith(32 * 24 - 1 + length);
+  await endsWith(last + length);
   await button('Latest').click();
   await endsWith(9999);
-
-  const turns = [];
-  for (let turn = 0; turn < 21; turn++) turns.push(await button('Older').evaluate(timeToRepaint));
-  await endsWith(9999 - 21 * length);
-  console.info(`A page of ${length} runs turns in ${Math.round(turns.toSorted((a, b) => a - b)[10])} ms (median).`);
 });
 
 test('no view is wider than a phone, and the page follows the dark setting', async () => {

@@ -1,11 +1,21 @@
 import { mkdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
-import { airbyteSync, dag, databricksRunNow, snowflakeCheck, snowflakeSql, waitForDag } from '../../lib/index.js';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import {
+  airbyteSync,
+  dag,
+  databricksRunNow,
+  group,
+  param,
+  snowflakeCheck,
+  snowflakeSql,
+  waitForDag,
+} from '../../lib/index.js';
 import { DAY, formatInstant, HOUR } from '../../lib/model/time/time.js';
 import { assembly, CONNECTION, startWorld } from '../support/world.js';
 import { browser, shows } from './browser.js';
+import { openHosted } from './hosting.js';
 
 // Plays a month of a pipeline on the embedded engine. It writes the manual's pictures, and every view in light, dark
 // and narrow to a temporary folder, to be looked at after a change to the page.
@@ -53,6 +63,18 @@ const app = assembly({
     }),
     dag('marts', { lateAfterSeconds: 600, tasks: { orders: waitForDag({ dag: 'orders' }) } }),
     dag('finance_close', { schedule: '0 4 1 * *', startPaused: true, tasks: { close: spark('501', []) } }),
+    dag('vendor_files', {
+      params: { region: param({ choices: ['emea', 'apac'], description: 'Whose files to load' }), ticket: param() },
+      tasks: {
+        find: sql('find_files', []),
+        each: group({
+          forEach: Array.from({ length: 60 }, (_, index) => `in/2026/orders-${index}.csv`),
+          after: ['find'],
+          tasks: { load: snowflakeSql({ sql: 'CALL load_file({{ item }})' }), merge: sql('merge', ['load']) },
+        }),
+        report: sql('report', ['each']),
+      },
+    }),
     dag('restore_snapshot', { tasks: { restore: spark('502', []) } }),
   ],
 });
@@ -79,7 +101,9 @@ test('pictures', { timeout: 900_000 }, async () => {
       plan({ statement }) {
         if (statement.includes('IS NULL')) return { results: [ORPHANS] };
         const fails =
-          (day === 29 && statement.includes('build_revenue')) || (day === 8 && statement.includes('stage_payments'));
+          /orders-(7|55).csv/.test(statement) ||
+          (day === 29 && statement.includes('build_revenue')) ||
+          (day === 8 && statement.includes('stage_payments'));
         return fails ? { ...about(300), outcome: 'failed', error } : about(120);
       },
     },
@@ -93,7 +117,20 @@ test('pictures', { timeout: 900_000 }, async () => {
     if (day === 21) await world.stop(execution);
     if (day < DAYS - 1) await world.over('orders', date(day));
   }
+  for (const [name, input] of [
+    ['createBackfill', { from: date(5), to: date(6), paused: true }],
+    ['changeBackfill', { action: 'cancel' }],
+  ]) {
+    await world.client.call(name, { dag: 'clickstream', ...input }, { by: 'operator@example.com' });
+    await world.seconds(1);
+  }
   await world.client.createBackfill({ dag: 'clickstream', from: date(0), to: date(3), maxActiveRuns: 3 });
+  const files = { dag: 'vendor_files', date: date(DAYS - 1) };
+  await world.client.call(
+    'startRun',
+    { ...files, params: { region: 'emea', ticket: 'DATA-41' } },
+    { by: 'operator@example.com' },
+  );
   for (const id of ['quality', 'marts']) await world.start(id, { date: `${date(DAYS - 1)} 06:00` });
   await world.seconds(900);
 
@@ -115,6 +152,12 @@ test('pictures', { timeout: 900_000 }, async () => {
     backfill: '#dag=clickstream&view=backfill',
     preview: '#dag=orders&view=backfill',
     dialog: failed,
+    dismiss: failed,
+    history: '#dag=clickstream&view=history',
+    mapped: '#dag=vendor_files&view=graph',
+    items: '#dag=vendor_files&task=each.load',
+    item: '#dag=vendor_files&task=each.load[7]&fold=each',
+    start: '#dag=vendor_files',
   };
   const looks = {
     light: {},
@@ -135,6 +178,8 @@ test('pictures', { timeout: 900_000 }, async () => {
     for (const [name, fragment] of Object.entries(views)) {
       const { page, button } = await load(fragment, look);
       if (name === 'dialog') await button('Rerun').click();
+      if (name === 'dismiss') await button('Dismiss').click();
+      if (name === 'start') await button('Run').click();
       if (name === 'dags') await page.locator('summary').click();
       if (name === 'retry')
         await button('Retry task')
@@ -159,4 +204,23 @@ test('pictures', { timeout: 900_000 }, async () => {
   await page.screenshot({ path: 'docs/images/grid.png', clip: { x: 0, y: 0, width: 1440, height: 850 } });
   const home = await load('#', { viewport: { width: 1440, height: 900 } });
   await home.page.screenshot({ path: 'docs/images/overview.png' });
+  vi.useRealTimers();
+});
+
+test('pictures of the hosted page', async () => {
+  const hosted = await openHosted({ dags: [dag('orders', { tasks: { score: spark('412', []) } })] });
+  onTestFinished(() => hosted.close());
+  hosted.world.databricks.plan = () => ({ outcome: 'failed' });
+  await hosted.world.run('orders', { date: '2026-03-01' });
+  for (const [lookName, width] of Object.entries({ light: 1440, narrow: 390 })) {
+    for (const [account, text] of Object.entries({ operator: 'Attempt 1', stranger: 'not among' })) {
+      const { page } = await open(hosted, new URL(hosted.world.alerts()[0].link).hash, {
+        viewport: { width, height: 800 },
+      });
+      await page.getByLabel('Account').fill(account);
+      await page.keyboard.press('Enter');
+      await shows(page.locator('body'), text);
+      await page.screenshot({ path: join(FOLDER, `${lookName}-hosted-${account}.png`) });
+    }
+  }
 });

@@ -150,7 +150,7 @@ test('the run of a dag that was removed is shown, with nothing that would start 
   expect(await page.getByRole('button', { name: /^(Run|Continue|Rerun)/ }).count()).toBe(0);
   await link('load, 2026-03-01 00:00: failed').click();
   await shows(details, world.databricks.jobs[0].id);
-  expect(await details.getByRole('button').allInnerTexts()).toEqual(['Mark succeeded']);
+  expect(await details.getByRole('button').allInnerTexts()).toEqual(['Mark succeeded', 'Dismiss run']);
   client.close();
 });
 

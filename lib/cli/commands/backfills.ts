@@ -6,7 +6,7 @@ import { backfillWithCommands } from '../../model/backfill/documents.js';
 import { errorInfo, Refusal } from '../../model/errors.js';
 import { withCommands } from '../../model/remedies.js';
 import type { Input } from '../../operations/table.js';
-import { backfillProgress, type Reading } from '../backfill-text.js';
+import { backfillProgress, backfillsText, type Reading } from '../backfill-text.js';
 import type { Connection } from '../connection.js';
 import { EXIT } from '../errors.js';
 import type { Session } from '../session.js';
@@ -64,10 +64,15 @@ export async function cancel(session: Session, dag: string): Promise<void> {
   report(session, document);
 }
 
-export async function show(session: Session, dag: string): Promise<void> {
+export async function list(session: Session, dag: string): Promise<void> {
+  const listed = await session.reading(({ client }) => client.call('backfills', { dag }));
+  session.output.result(listed, backfillsText(dag, listed.backfills));
+}
+
+export async function show(session: Session, dag: string, { id }: { id?: string }): Promise<void> {
   await session.reading(async (connection) => {
     const { client, recovers } = connection;
-    const document = await client.call('backfill', { dag });
+    const document = await client.call('backfill', { dag, id });
     const interrupted = !recovers && (await isInterrupted(client, document));
     session.showBackfill(document);
     if (interrupted) session.output.note(interruptedHint(session, dag));

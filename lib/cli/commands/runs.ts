@@ -141,7 +141,7 @@ export async function show(
     const document = await client.call('run', { dag, date, ...options });
     const interrupted =
       !recovers && !isOver(document.state) && (await client.call('isDead', { execution: document.execution }));
-    session.showRun(document);
+    session.showRun(document, await client.call('history', { dag, date: document.runId }));
     const continuing = session.command('run', dag, '--date', document.runId);
     if (interrupted)
       session.output.note(`The run was interrupted. To reconnect, which may try failed tasks again: ${continuing}`);
@@ -167,4 +167,12 @@ export async function mark(session: Session, dag: string, date: string, task: st
   if (document.state === 'failed' || document.state === 'cancelled') {
     session.output.note(`To continue the run: ${session.command('run', dag, '--date', document.runId)}`);
   }
+}
+
+export async function dismiss(session: Session, dag: string, date: string, { note }: { note?: string }) {
+  const document = await session.connected(async ({ client }) => {
+    await noteRepeatedTime(session, client, dag, date);
+    return client.call('dismiss', { dag, date, note });
+  });
+  session.showRun(document);
 }

@@ -10,6 +10,7 @@ import { formatInstant } from '../../model/time/time.js';
 import { commandLine } from '../command-line.js';
 import type { Connection, GlobalOptions } from '../connection.js';
 import { CommandError, EXIT } from '../errors.js';
+import { localUser } from '../identity.js';
 import type { Output } from '../output.js';
 import { findApp, noApp, synthesize } from './app.js';
 import { loadEnvFiles } from './env-file.js';
@@ -178,7 +179,7 @@ function serve(
 }
 
 function connect({ name, endpoint, region, recovers }: Notice, release: () => Promise<void>) {
-  const client = new RelatchClient(name, clientConfigFor(endpoint, region));
+  const client = new RelatchClient(name, clientConfigFor(endpoint, region), localUser);
   const close = () => {
     client.close();
     return release();

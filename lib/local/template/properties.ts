@@ -17,7 +17,7 @@ const retryPolicy = z
 
 /** Types that the engine accepts and that do nothing by themselves. */
 export const PASSIVE_TYPES =
-  /^AWS::(Lambda::Permission|Logs::LogGroup|IAM::(Role|Policy|ManagedPolicy)|SNS::Topic(Policy)?|SQS::Queue(Policy)?|CloudWatch::Alarm|EC2::\w+|ECS::Cluster|Events::EventBus|Scheduler::ScheduleGroup|SecretsManager::Secret)$/;
+  /^AWS::(ApiGatewayV2::(Api|ApiMapping|Route|Stage)|Lambda::Permission|Logs::LogGroup|IAM::(Role|Policy|ManagedPolicy)|SNS::Topic(Policy)?|SQS::Queue(Policy)?|CloudWatch::Alarm|EC2::\w+|ECS::Cluster|Events::EventBus|Scheduler::ScheduleGroup|SecretsManager::Secret)$/;
 
 export const tableProperties = z.strictObject({
   KeySchema: keySchema,
@@ -75,6 +75,13 @@ export const eventInvokeProperties = z.strictObject({
 });
 
 export const functionUrlProperties = z.strictObject({ AuthType: z.literal('NONE'), TargetFunctionArn: z.string() });
+
+export const integrationProperties = z.strictObject({
+  ApiId: inert,
+  IntegrationType: z.literal('AWS_PROXY'),
+  IntegrationUri: z.string(),
+  PayloadFormatVersion: z.literal('2.0'),
+});
 
 export const machineProperties = z.strictObject({
   DefinitionString: z.string('must refer only to resources that run locally').optional(),

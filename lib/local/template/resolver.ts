@@ -8,6 +8,8 @@ export class Unknown {
 
 /** Stands for Relatch's function URL until the engine has a port for it. */
 export const FUNCTION_URL = 'http://function-url.invalid/';
+/** Likewise for the hosted page's HTTP API, whatever domain that has in AWS. */
+export const API_URL = 'http://http-api.invalid/';
 
 interface Kind {
   nameProperty: string;

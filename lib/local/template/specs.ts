@@ -2,13 +2,15 @@ import { readFileSync } from 'node:fs';
 import type * as z from 'zod';
 import { environmentName } from '../../model/dag/manifest.js';
 import { NETWORK_VARIABLE } from '../../model/format/launch.js';
+import { own } from '../../model/json.js';
+import { PAGE_VARIABLE } from '../../model/page-links.js';
 import type { Caller } from '../calls.js';
 import { TemplateError, UnresolvedVariable } from '../errors.js';
 import { parseScheduleExpression } from '../events/schedule-expression.js';
 import { type Definition, parseDefinition } from '../states/definition.js';
 import { parseOrReject, type Stack } from './assembly.js';
 import * as schemas from './properties.js';
-import { Unknown } from './resolver.js';
+import { API_URL, FUNCTION_URL, Unknown } from './resolver.js';
 
 export interface ResolvedResource {
   logicalId: string;
@@ -41,8 +43,8 @@ export interface FunctionSpec extends Spec {
   timeoutSeconds: number;
   memoryMb: number;
   variables: Record<string, string>;
-  /** Whether it has a function URL. */
-  hasUrl: boolean;
+  /** What stands for its function URL, or for the HTTP API in front of it. */
+  url: string | undefined;
   /** The name of the event bus that is told when an asynchronous invocation succeeds. */
   successBus: string | undefined;
   /** What follows when an asynchronous invocation fails. */
@@ -63,6 +65,9 @@ export type ScheduleSpec = Spec & schemas.ScheduleProperties;
 export type Override = (variableName: string) => string | undefined;
 
 export const MACHINE = 'AWS::StepFunctions::StateMachine';
+
+/** A local task has the machine's network, and the hosted page a port of the engine. */
+const LOCAL_VALUES = { [NETWORK_VARIABLE]: 'subnet-local sg-local', [PAGE_VARIABLE]: API_URL };
 
 /** Turns resources into specs, and remembers which ones nothing has read. */
 export class ResourceReader {
@@ -98,18 +103,22 @@ export class ResourceReader {
   functions(assets: Stack['assets'], override: Override, runnerName: string, ifUnknown?: string): FunctionSpec[] {
     const configs = this.#read('AWS::Lambda::EventInvokeConfig', schemas.eventInvokeProperties);
     const urls = this.#read('AWS::Lambda::Url', schemas.functionUrlProperties);
+    const apis = this.#read('AWS::ApiGatewayV2::Integration', schemas.integrationProperties);
     return this.#read('AWS::Lambda::Function', schemas.functionProperties).map(([resource, properties]) => {
       const codeDir = assets.get(properties.Code.S3Key);
       if (!codeDir) throw new TemplateError(`The code of ${resource.logicalId} is not an asset of this app.`);
       const config = configs.find(([, { FunctionName }]) => FunctionName === resource.name)?.[1];
       const isRunner = resource.name === runnerName;
+      const hasUrl = urls.some(([, { TargetFunctionArn }]) => TargetFunctionArn === resource.arn);
+      const hasApi = apis.some(([, { IntegrationUri }]) => IntegrationUri === resource.arn);
       const variables = Object.entries(properties.Environment.Variables).map(([variable, declared]) => {
         // The user's own variables are set as their vars are, so that nothing is taken from their shell by chance.
         const setBy =
           isRunner && !variable.startsWith('RELATCH_') ? `RELATCH_VAR_${environmentName(variable)}` : variable;
-        // A local task has the machine's network.
-        const value = variable === NETWORK_VARIABLE ? 'subnet-local sg-local' : (override(setBy) ?? declared);
+        const value = own(LOCAL_VALUES, variable) ?? override(setBy) ?? declared;
         if (!(value instanceof Unknown)) return [variable, String(value)];
+        // Dags can be run without the page's provider.
+        if (hasApi) return [variable, ''];
         if (ifUnknown === undefined) throw new UnresolvedVariable(setBy, value.reason);
         return [variable, ifUnknown];
       });
@@ -122,7 +131,7 @@ export class ResourceReader {
         timeoutSeconds: properties.Timeout,
         memoryMb: properties.MemorySize,
         variables: Object.fromEntries(variables),
-        hasUrl: urls.some(([, { TargetFunctionArn }]) => TargetFunctionArn === resource.arn),
+        url: hasUrl ? FUNCTION_URL : hasApi ? API_URL : undefined,
         successBus: config?.DestinationConfig?.OnSuccess?.Destination.split('/')[1],
         onFailure: {
           retries: config?.MaximumRetryAttempts ?? 2,

@@ -5,6 +5,7 @@ import type { RunKey } from '../format/common.js';
 import type { RunRecord } from '../format/run-record.js';
 import type { TaskRecord } from '../format/task-record.js';
 import { isFromBeforeRerun } from '../job/attempts.js';
+import { pageLink } from '../page-links.js';
 import { taskWithoutData } from '../redaction.js';
 import type { CommandAction } from '../remedies.js';
 import { commandFor, withCommands } from '../remedies.js';
@@ -18,10 +19,19 @@ import { formatInstant } from '../time/time.js';
 
 const TASKS_SHOWN = 10;
 
-/** The Relatch that sends an alert, the alert's own id, and how the commands in it begin. */
-export type Stamp = Pick<Alert, 'name' | 'id'> & { program: string };
+/** The Relatch that sends an alert, the alert's own id, how the commands in it begin, and where its page is. */
+export type Stamp = Pick<Alert, 'name' | 'id'> & { program: string; pageUrl?: string };
 
-function bareAlert({ name, id, program }: Stamp, event: AlertEvent, key: RunKey, run: RunRecord | undefined): Alert {
+function linkTo(pageUrl: string | undefined, { dag, runId }: RunKey, task?: string): string | undefined {
+  return pageLink(pageUrl, { dag, run: runId, task });
+}
+
+function bareAlert(
+  { name, id, program, pageUrl }: Stamp,
+  event: AlertEvent,
+  key: RunKey,
+  run: RunRecord | undefined,
+): Alert {
   return {
     version: 1,
     id,
@@ -35,6 +45,7 @@ function bareAlert({ name, id, program }: Stamp, event: AlertEvent, key: RunKey,
     tasks: [],
     execution: run?.execution?.arn ?? null,
     continueWith: commandFor(program, 'showRun', key),
+    link: linkTo(pageUrl, key),
     backfill: run && backfillBehind(run),
   };
 }
@@ -58,6 +69,7 @@ export function failureAlert(stamp: Stamp, run: RunRecord, before: RunRecord, ta
   const about = {
     failedTasks: failed.length,
     tasks: shown(failed),
+    link: linkTo(stamp.pageUrl, run, failed[0]?.[0]),
     continueWith: commandFor(stamp.program, 'startRun', run),
   };
   return { ...bareAlert(stamp, 'run_failed', run, run), ...about };
@@ -73,7 +85,8 @@ export function lateAlert(stamp: Stamp, key: RunKey, dueAt: number, run?: RunRec
   const alert = { ...bareAlert(stamp, 'late', key, run), dueAt: formatInstant(dueAt) };
   if (!run) return { ...alert, continueWith: commandFor(stamp.program, 'startRun', key) };
   const running = tasksIn(stamp, run, tasks).filter(([, { state }]) => state === 'running');
-  return { ...alert, tasks: shown(running.map(([id, task]) => [id, { ...task, error: task.waitingOn }])) };
+  const link = linkTo(stamp.pageUrl, run, running[0]?.[0]);
+  return { ...alert, link, tasks: shown(running.map(([id, task]) => [id, { ...task, error: task.waitingOn }])) };
 }
 
 /** For events that get no run until a person acts. It has their time in place of a run's id. */
@@ -104,7 +117,7 @@ export function taskAlert(stamp: Stamp, event: TaskEvent, run: RunRecord, stored
   const cause = task.error ?? job?.error;
   const error = cause ? withCommands(stamp.program, cause) : null;
   const tasks = [{ task: task.task, jobId: job?.jobId ?? null, url: job?.url ?? null, error }];
-  const alert = { ...bareAlert(stamp, event, run, run), tasks };
+  const alert = { ...bareAlert(stamp, event, run, run), tasks, link: linkTo(stamp.pageUrl, run, task.task) };
   if (event === 'retry') {
     return { ...alert, retry: { number: retriesUsed, of: settings.retries, at: formatInstant(retryAt) } };
   }

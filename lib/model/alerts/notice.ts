@@ -60,6 +60,10 @@ export function jobLinks(tasks: Alert['tasks']): Notice['links'] {
   );
 }
 
+export function pageLinks(url: string | undefined): Notice['links'] {
+  return url ? [{ label: 'Open in Relatch', url }] : [];
+}
+
 function opening({ event, state, dueAt, retry }: Alert): string[] {
   if (retry) return [`Retry ${retry.number} of ${retry.of} is due at ${retry.at}.`];
   if (event === 'recovered') return ['The run had failed, and has now succeeded.'];
@@ -90,7 +94,7 @@ export function noticeOf(alert: Alert): Notice {
       ...tasks.map(taskText),
       ...(unlisted > 0 ? [`${unlisted} more failed.`] : []),
     ],
-    links: jobLinks(tasks),
+    links: [...pageLinks(alert.link), ...jobLinks(tasks)],
     advice: { label: adviceLabel(alert), command: alert.continueWith },
   };
 }

@@ -1,10 +1,11 @@
 import type { Alert, AlertEvent, Summaries } from '../format/alerts.js';
 import type { BackfillRecord } from '../format/backfill-record.js';
+import { pageLink } from '../page-links.js';
 import { commandFor } from '../remedies.js';
 import { countEach } from '../summaries.js';
 import { DAY, formatInstant, HOUR, MINUTE } from '../time/time.js';
 import type { Stamp } from './alert.js';
-import { errorText, jobLinks, type Notice, taskText } from './notice.js';
+import { errorText, jobLinks, type Notice, pageLinks, taskText } from './notice.js';
 
 // A backfill's alerts are held, and told together: the first at once, later ones ever more rarely, the rest at its end.
 
@@ -88,7 +89,7 @@ function adviceFor(program: string, { dag, plan, counts, endedAt, stoppedAt }: B
 
 /** `held` are the alerts since the last summary. */
 export function summaryNotice(
-  { name, program }: Pick<Stamp, 'name' | 'program'>,
+  { name, program, pageUrl }: Omit<Stamp, 'id'>,
   backfill: BackfillRecord,
   held: readonly Alert[],
 ): Notice {
@@ -108,7 +109,10 @@ export function summaryNotice(
       ...(news ? [`New in this summary: ${news}.`] : []),
       ...examples.map(exampleText),
     ],
-    links: jobLinks(examples.flatMap(({ tasks }) => tasks)),
+    links: [
+      ...pageLinks(pageLink(pageUrl, { dag, view: 'backfill', id })),
+      ...jobLinks(examples.flatMap(({ tasks }) => tasks)),
+    ],
     advice: adviceFor(program, backfill),
   };
 }

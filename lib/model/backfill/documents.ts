@@ -94,6 +94,13 @@ export function backfillSummary(backfill: BackfillRecord): BackfillSummary {
   };
 }
 
+export type ListedBackfill = { id: string } & Pick<BackfillSummary, 'state' | 'from' | 'to' | 'counts' | 'createdAt'>;
+
+export function listedBackfill(backfill: BackfillRecord): ListedBackfill {
+  const { state, from, to, counts, createdAt } = backfillSummary(backfill);
+  return { id: backfill.id, state, from, to, counts, createdAt };
+}
+
 function noteOn({ dag, plan, cursor, counts, stoppedAt, leftFailed }: BackfillRecord) {
   const mendFirst = stoppedAt?.mendFirst;
   const hasHeldBack = stoppedAt && (mendFirst || cursor.position < plan.total || counts.cancelled > 0);

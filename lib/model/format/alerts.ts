@@ -34,6 +34,8 @@ export const alertSchema = z.object({
   tasks: z.array(z.object({ task: z.string(), jobId: z.string().nullable(), url: z.string().nullable(), error })),
   execution: z.string().nullable(),
   continueWith: z.string(),
+  /** With `web`: the first of `tasks` on the hosted page, or else the run. */
+  link: z.string().optional(),
   /** For `retry`: which retry comes next, and when. */
   retry: z.object({ number: z.number(), of: z.number(), at: z.string() }).optional(),
   /** For `late`: when the run should have ended. */

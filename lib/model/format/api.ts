@@ -4,7 +4,7 @@ import { graphSchema } from './run-record.js';
 
 // What the client asks of the deployed functions, which it finds by these names.
 
-export type FunctionRole = 'control' | 'events' | 'job' | 'recovery' | 'code' | 'postgres' | 'read' | 'webhook';
+export type FunctionRole = 'control' | 'events' | 'job' | 'recovery' | 'code' | 'postgres' | 'read' | 'webhook' | 'web';
 
 /** What a caller needs: the construct's `grantRead`, or its `grantOperate`, which includes that. */
 export type Right = 'read' | 'operate';
@@ -22,7 +22,7 @@ export const clientRequests = [
   /** Answered with a `Deployment`. */
   z.object({ op: z.literal('describe') }),
   /** Runs an operation of lib/operations/table.ts. A refusal comes back as the function's error. */
-  z.object({ op: z.literal('operate'), name: z.string(), input: z.unknown() }),
+  z.object({ op: z.literal('operate'), name: z.string(), input: z.unknown(), by: z.string().optional() }),
 ] as const;
 export type ClientRequest = z.output<(typeof clientRequests)[number]>;
 
@@ -39,6 +39,8 @@ export const deploymentSchema = z.object({
   machineArnPrefix: z.string(),
   /** The function URL for webhooks, which is of no use without a vendor's token. */
   webhookUrl: z.string().optional(),
+  /** The hosted page's address. */
+  pageUrl: z.string().optional(),
   /** Each pool's size. */
   pools: z.record(z.string(), z.number()).default({}),
   /** Where alerts go, besides the topic. */

@@ -72,9 +72,12 @@ export function withRunAsDate(input: unknown): unknown {
 /** The name of the execution that Relatch itself started with this input. */
 const handoff = z.string().optional();
 
+/** Who started the execution of this name. */
+const askedBy = z.object({ by: z.string(), execution: z.string() }).optional();
+
 const startSchema = executionInput(
   // Scheduler sets `tick`.
-  { ...startShape, tick: z.string().optional(), handoff },
+  { ...startShape, tick: z.string().optional(), handoff, askedBy },
   ['date', 'run', 'key', 'params', 'rerun', 'rerunFrom', 'action', 'task', 'state'],
 )
   .refine(({ rerun, rerunFrom }) => !(rerun && rerunFrom), 'give rerun or rerunFrom, not both')

@@ -88,6 +88,8 @@ export const runSchema = z.object({
   backfill: z.object({ id: z.string() }).optional(),
   /** An earlier start failed, and none has succeeded since. */
   hadFailed: z.boolean().optional(),
+  /** A person has put this failure aside. */
+  dismissed: z.object({ note: z.string().optional() }).optional(),
   /** It has been reported as late since it was last opened. */
   toldLate: z.boolean().optional(),
   /** It has opened an alert in PagerDuty, which its success or cancel must resolve. */

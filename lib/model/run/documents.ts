@@ -16,7 +16,7 @@ import { countsOf } from './item-counts.js';
 import { asItemOf, listOf, runOfItems } from './items.js';
 import { isMapped } from './nodes.js';
 import { taskStateIn } from './run.js';
-import { isOver } from './states.js';
+import { isDismissed, isOver } from './states.js';
 import { generationOf, isRetired } from './tries.js';
 import { runWaiting, taskWaiting, type WaitingDocument } from './waiting.js';
 
@@ -52,6 +52,8 @@ export interface TaskDocument {
   waiting: WaitingDocument | null;
   /** The vendor's error that holds it up, or the work that is in its way there. */
   waitingOn: ErrorInfo | null;
+  /** Present while its job is being cancelled. */
+  stopping?: true;
   /** A deployment has taken it out of the dag since it did its work. */
   retired: boolean;
   /** The ARN of the job machine's execution. */
@@ -97,6 +99,8 @@ export interface RunDocument {
   error: ErrorInfo | null;
   /** What a person should know before trusting the run's outcome. */
   warning: string | null;
+  /** Present if a person has put its failure aside. */
+  dismissed?: { note: string | null };
 }
 
 function attemptDocument(attempt: PastAttempt): AttemptDocument {
@@ -119,6 +123,10 @@ function errorOf({ state, cancel, error }: TaskRecord): ErrorInfo | undefined {
     : error;
 }
 
+function whySkipped({ skippedBecause, leftOut }: TaskRecord): string | undefined {
+  return skippedBecause ?? (leftOut ? 'A backfill left it out.' : undefined);
+}
+
 export function taskDocument(
   run: RunRecord,
   task: TaskRecord | undefined,
@@ -137,10 +145,11 @@ export function taskDocument(
     output: current?.output ?? null,
     ...(current?.output && current.wholeOutput && { hasMoreOutput: true }),
     error: (isOver(state) && current && errorOf(current)) || null,
-    skippedBecause: (state === 'skipped' && current?.skippedBecause) || null,
+    skippedBecause: (state === 'skipped' && current && whySkipped(current)) || null,
     attempts: [...(task?.earlier ?? []), ...(task?.attempt ? [task.attempt] : [])].map(attemptDocument),
     waiting: isOver(state) ? null : waiting,
     waitingOn: (!isOver(state) && (current?.outage ?? current?.resourceBusy)?.error) || null,
+    ...(state === 'running' && (run.stop || current?.cancel) && { stopping: true }),
     retired: task !== undefined && isRetired(run, task.task),
     execution: task?.execution ?? null,
   };
@@ -170,6 +179,7 @@ export function runDocument(run: RunRecord, tasks: readonly TaskRecord[], dagSta
     execution: run.execution?.arn ?? null,
     error: run.error ?? null,
     warning: renameWarning(run) ?? null,
+    ...(isDismissed(run) && { dismissed: { note: run.dismissed?.note ?? null } }),
   };
 }
 

@@ -1,4 +1,4 @@
-import { indexOf, itemId, nodeIdOf } from '../dag/ids.js';
+import { indexOf, isItem, itemId, nodeIdOf } from '../dag/ids.js';
 import { Refusal } from '../errors.js';
 import type { TaskState } from '../format/common.js';
 import type { ItemList, Pass } from '../format/items.js';
@@ -49,6 +49,12 @@ export function runOfItems(run: RunRecord, head: TaskRecord | undefined): RunRec
 
 export function itemStateIn(run: RunRecord, head: TaskRecord | undefined, stored: TaskRecord | undefined): TaskState {
   return taskStateIn(runOfItems(run, head), asItemOf(listOf(run, head), stored));
+}
+
+/** The state of a task or an item. For an item, `records` has its head too. */
+export function stateAmong(run: RunRecord, records: ReadonlyMap<string, TaskRecord>, id: string): TaskState {
+  const stored = records.get(id);
+  return isItem(id) ? itemStateIn(run, records.get(nodeIdOf(id)), stored) : taskStateIn(run, stored);
 }
 
 /** For an id that a person has given. An item of an earlier list can be named until there is a new one. */

@@ -1,5 +1,6 @@
 import type { GraphNode } from '../dag/graph.js';
 import { indexOf, isItem, itemId, nodeIdOf } from '../dag/ids.js';
+import type { TaskState } from '../format/common.js';
 import type { RunRecord } from '../format/run-record.js';
 
 // Where a task or an item stands in its run's graph.
@@ -38,4 +39,11 @@ export function idSeenBy(run: Graph, reader: string, task: string): string {
 export function upstreamOf(run: Graph, id: string): string[] {
   const after = (nodeOf(run, id)?.after ?? []).map((task) => idSeenBy(run, id, task));
   return isItem(id) ? after.filter(isItem) : after;
+}
+
+/** The first task of the unbroken chain of failures that leads to this one. */
+export function failedUpstream(run: Graph, id: string, stateOf: (id: string) => TaskState): string | undefined {
+  const after = (nodeOf(run, id)?.after ?? []).map((task) => idSeenBy(run, id, task));
+  const failed = after.find((task) => ['failed', 'cancelled', 'upstream_failed'].includes(stateOf(task)));
+  return failed && stateOf(failed) === 'upstream_failed' ? (failedUpstream(run, failed, stateOf) ?? failed) : failed;
 }

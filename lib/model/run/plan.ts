@@ -114,6 +114,9 @@ const UPSTREAM_SCENARIOS: TaskState[][] = [
   ['failed', 'upstream_failed'],
 ];
 
+/** The scenario in which every upstream task is skipped that can be. */
+const WITH_SKIPS = 2;
+
 function endingIn(states: TaskState[], endings: Endings = []): TaskRecord | undefined {
   return states.flatMap((state) => endings.filter((ending) => ending.state === state))[0] ?? endings[0];
 }
@@ -162,7 +165,8 @@ function planTask(
     return { plan: runsJob ? 'rejoin' : 'no_job', endings: [...ran, ...endings] };
   if (isLeftOut || !verdicts.includes('runs')) return { plan: 'skip', endings };
   if (!runsJob) return { plan: 'no_job', endings };
-  if (verdicts[0] !== 'runs' || spec.conditions) return { plan: 'start_if', endings };
+  if (verdicts[0] !== 'runs' || verdicts[WITH_SKIPS] !== 'runs' || spec.conditions)
+    return { plan: 'start_if', endings };
   return { plan: job ? 'replace' : 'start', endings };
 }
 
@@ -186,8 +190,24 @@ export function jobsAtStop(tasks: readonly TaskRecord[]): JobsAtStop {
   };
 }
 
+/** Stands for what a run's cancel would do: its latest start, and a word for each task that has a job. */
+export function cancelDigest(run: RunRecord, { stops, leaves }: JobsAtStop): string {
+  return [run.start.id, ...[...stops, ...leaves].map((task) => digestOf(task).slice(0, 8))].join(' ');
+}
+
+/** A job that has ended since the plan was shown is no reason to refuse, but one that has begun is. */
+export function checkCancelHolds(shown: string, run: RunRecord, tasks: readonly TaskRecord[]): void {
+  const words = shown.split(' ');
+  const present = cancelDigest(run, jobsAtStop(run.stop ? [] : tasks)).split(' ');
+  checkStillHolds(
+    true,
+    present.every((word) => words.includes(word)),
+    'The run',
+  );
+}
+
 export interface TaskCancelPlan extends JobsAtStop {
-  /** Changes once the task has been retried or its run started again. */
+  /** Changes once the task has been retried, its run started again, or it has got a job. */
   digest: string;
 }
 
@@ -198,7 +218,8 @@ export function planOfTaskCancel(
   now: number,
 ): TaskCancelPlan {
   const task = cancelledTask(run, taskId, stored, now);
-  return { ...jobsAtStop([task]), digest: digestOf(run.start.id, retryNumberOf(run, task)) };
+  const jobs = jobsAtStop([task]);
+  return { ...jobs, digest: digestOf(run.start.id, retryNumberOf(run, task), jobs) };
 }
 
 /** Refuses an action that carries what a person was shown, if that is no longer so. */

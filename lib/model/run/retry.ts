@@ -9,11 +9,10 @@ import { LIMITS } from '../limits.js';
 import type { Remedy } from '../remedies.js';
 import { remedy } from '../remedies.js';
 import { afterRenames, idAfterRenames } from './graph-changes.js';
-import { checkItemExists, itemStateIn } from './items.js';
-import { idSeenBy, isMapped, leaderOf, membersOf } from './nodes.js';
+import { checkItemExists, stateAmong } from './items.js';
+import { failedUpstream, idSeenBy, isMapped, leaderOf, membersOf } from './nodes.js';
 import { specFor } from './ready.js';
 import { checkNotStopping, checkTaskInRun } from './requests.js';
-import { taskStateIn } from './run.js';
 import { isOver } from './states.js';
 import { isRetired, itemsOf } from './tries.js';
 
@@ -27,14 +26,13 @@ export function resetBy(dag: Dag, run: RunRecord, tasks: readonly TaskRecord[], 
   checkTaskInRun(run, taskId);
   checkNotStopping(run);
   const byId = new Map(tasks.map((task) => [task.task, task]));
-  const stateOf = (id: string) =>
-    isItem(id) ? itemStateIn(run, byId.get(nodeIdOf(id)), byId.get(id)) : taskStateIn(run, byId.get(id));
+  const stateOf = (id: string) => stateAmong(run, byId, id);
   checkItemExists(run, byId.get(nodeIdOf(taskId)), taskId, byId.get(taskId));
   const graph = run.graph.map(({ id, after }) => ({
     id: idSeenBy(run, taskId, id),
     after: after.map((upstream) => idSeenBy(run, taskId, upstream)),
   }));
-  checkMayRetry({ ...run, graph }, taskId, stateOf);
+  checkMayRetry(run, taskId, stateOf);
   checkStillDeployed(dag, run, tasks, nodeIdOf(taskId));
   const wasCancelled = byId.get(leaderOf(run, taskId))?.cancel?.ofTask === true;
   if (isItem(taskId)) checkMayRetryAlone(run, taskId, wasCancelled);
@@ -108,13 +106,6 @@ function checkStillDeployed(dag: Dag, run: RunRecord, tasks: readonly TaskRecord
   );
 }
 
-/** The first task of the unbroken chain of failures that leads to this one. */
-function failedUpstream(run: RunRecord, taskId: string, stateOf: (id: string) => TaskState): string | undefined {
-  const after = run.graph.find(({ id }) => id === taskId)?.after ?? [];
-  const failed = after.find((id) => ['failed', 'cancelled', 'upstream_failed'].includes(stateOf(id)));
-  return failed && stateOf(failed) === 'upstream_failed' ? (failedUpstream(run, failed, stateOf) ?? failed) : failed;
-}
-
 /** A run that had failed is open again, as a person's, and has yet to be given a slot. */
 export function retriedRun(before: RunRecord, reset: readonly string[], now: number): RunRecord {
   const retryNumber = Math.max(0, ...Object.values(before.retried ?? {})) + 1;
@@ -126,5 +117,5 @@ export function retriedRun(before: RunRecord, reset: readonly string[], now: num
   const { endedAt, taskStates, secondsBeforeStart, beganAt, runningSince, backfill, execution, toldLate, ...open } =
     run;
   const start = { id: before.start.id, by: 'person', at: now } as const;
-  return { ...open, state: 'pending', start, hadFailed: true };
+  return { ...open, state: 'pending', start, hadFailed: true, dismissed: undefined };
 }

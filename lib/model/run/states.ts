@@ -10,3 +10,8 @@ export function isOver(state: TaskState): boolean {
 export function isActive({ state }: { state: BackfillRecord['state'] | 'pending' }): boolean {
   return state === 'running' || state === 'paused';
 }
+
+/** A mark may have changed the state of a run since it was dismissed. */
+export function isDismissed({ state, dismissed }: { state: string; dismissed?: object }): boolean {
+  return state === 'failed' && dismissed !== undefined;
+}

@@ -2,8 +2,11 @@ import { indexOf, nodeIdOf } from '../../model/dag/ids.js';
 import { Refusal } from '../../model/errors.js';
 import type { TaskKey, TaskState } from '../../model/format/common.js';
 import { type ItemDocument, itemDocument } from '../../model/run/documents.js';
+import { stateAmong } from '../../model/run/items.js';
+import { failedUpstream } from '../../model/run/nodes.js';
 import { getListValue } from '../../store/lists.js';
 import type { Table } from '../../store/table.js';
+import { listTasksAround } from '../../store/tasks.js';
 import { readNamedTask, requireRun, viewItems } from '../../store/views.js';
 
 export interface ItemsPage {
@@ -27,10 +30,14 @@ export async function readItemsPage(
   return { items, next: null };
 }
 
-export async function readItem(table: Table, key: TaskKey): Promise<ItemDocument> {
+/** `keptBackBy` is the task or the item whose failure kept it from running. */
+export async function readItem(table: Table, key: TaskKey): Promise<ItemDocument & { keptBackBy?: string }> {
   const run = await requireRun(table, key);
   const { stored, head, list } = await readNamedTask(table, run, key.task);
   const index = indexOf(key.task);
   if (index === undefined || !head || !list) throw new Refusal('UnknownTask', `This run has no item "${key.task}".`);
-  return itemDocument(run, head, index, await getListValue(table, list, index), stored);
+  const item = itemDocument(run, head, index, await getListValue(table, list, index), stored);
+  if (item.state !== 'upstream_failed') return item;
+  const around = new Map((await listTasksAround(table, run, key.task)).map((task) => [task.task, task]));
+  return { ...item, keptBackBy: failedUpstream(run, key.task, (id) => stateAmong(run, around, id)) };
 }

@@ -5,12 +5,13 @@ import type { RunState, TaskState } from '../../model/format/common.js';
 import type { DagState } from '../../model/format/dag-state.js';
 import type { RunRecord } from '../../model/format/run-record.js';
 import { periodAt } from '../../model/run/calendar.js';
+import { runDocument } from '../../model/run/documents.js';
 import { runSeconds, secondsOpen, startedAtOf } from '../../model/run/duration.js';
 import { isKeyedRunId, typedRunId } from '../../model/run/ids.js';
 import { RunsByPeriod } from '../../model/run/periods.js';
 import { taskStatesOf } from '../../model/run/run.js';
 import { nextTick, startsPaused } from '../../model/run/schedule.js';
-import { isOver } from '../../model/run/states.js';
+import { isDismissed, isOver } from '../../model/run/states.js';
 import { parseInstant } from '../../model/time/dates.js';
 import { formatInstant, instantOrNull } from '../../model/time/time.js';
 import { getLatestBackfill } from '../../store/backfills.js';
@@ -50,6 +51,12 @@ export interface RunSummary {
   endedAt: string | null;
   seconds: number | null;
   taskStates: Record<string, TaskState>;
+  /** Present while it is being cancelled. */
+  stopping?: true;
+  /** Present if a person has put its failure aside. */
+  dismissed?: true;
+  /** Present if any of its running tasks wait for something other than their own job. */
+  waitingTasks?: string[];
 }
 
 export interface RunsPage {
@@ -150,11 +157,17 @@ export async function readRunsPage(table: Table, dag: string, limit: number, bef
 }
 
 export async function readRunSummary(table: Table, run: RunRecord): Promise<RunSummary> {
+  const tasks = run.taskStates ? [] : await listTasks(table, run);
+  const documents = run.taskStates ? [] : Object.entries(runDocument(run, tasks).tasks);
+  const waitingTasks = documents.flatMap(([id, { state, waiting }]) => (state === 'running' && waiting ? id : []));
   return {
     ...headOf(run),
     startedBy: run.start.by,
     endedAt: instantOrNull(run.endedAt),
     seconds: runSeconds(run),
-    taskStates: run.taskStates ?? taskStatesOf(run, await listTasks(table, run)),
+    taskStates: run.taskStates ?? taskStatesOf(run, tasks),
+    ...(run.stop && { stopping: true }),
+    ...(isDismissed(run) && { dismissed: true }),
+    ...(waitingTasks.length > 0 && { waitingTasks }),
   };
 }

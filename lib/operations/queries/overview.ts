@@ -4,9 +4,10 @@ import type { RunRecord } from '../../model/format/run-record.js';
 import { periodAt } from '../../model/run/calendar.js';
 import { type Concern, failureIn, overrunIn } from '../../model/run/concerns.js';
 import { startedAtOf } from '../../model/run/duration.js';
+import { isDismissed } from '../../model/run/states.js';
 import { DAY, formatInstant } from '../../model/time/time.js';
 import { findPeriod } from '../../store/periods.js';
-import { listStartKeys, runKeyIn } from '../../store/run-index.js';
+import { DISMISSED, listStartKeys, runKeyIn } from '../../store/run-index.js';
 import { getRun } from '../../store/runs.js';
 import type { Table } from '../../store/table.js';
 import { listTasks } from '../../store/tasks.js';
@@ -45,12 +46,17 @@ export async function readOverview(table: Table, deployed: DeployedDag[], now: n
 
 /** The failed runs that started since then, and the dag's latest run if it failed, however long ago. */
 async function readFailed(table: Table, { recent, open }: DagReading, listed: string[], since: number) {
-  const failed = recent.filter((run, index) => run.state === 'failed' && (index === 0 || startedAtOf(run) >= since));
+  const failed = recent.filter(
+    (run, index) => run.state === 'failed' && !isDismissed(run) && (index === 0 || startedAtOf(run) >= since),
+  );
   // The index lags, so a run that has just been read is the better witness.
   const known = new Set([...recent, ...open].map(({ runId }) => runId));
-  const older = listed.map(runKeyIn).filter(({ runId }) => !known.has(runId));
+  const older = listed
+    .filter((key) => !key.endsWith(DISMISSED))
+    .map(runKeyIn)
+    .filter(({ runId }) => !known.has(runId));
   const first = failed[0] ?? (older[0] && (await getRun(table, older[0])));
-  if (first?.state !== 'failed') return undefined;
+  if (first?.state !== 'failed' || isDismissed(first)) return undefined;
   return failureIn(first, await listTasks(table, first), failed.length + older.length);
 }
 

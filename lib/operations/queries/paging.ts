@@ -1,9 +1,10 @@
 import type { DeployedStack } from '../../client/deployed-stack.js';
-import { typedRunId } from '../../model/run/ids.js';
-import { resolveRange } from '../../model/time/dates.js';
-import { formatInstant, LAST_INSTANT, SECOND } from '../../model/time/time.js';
-import { listAllRuns } from '../../store/runs.js';
-import { pageBound, readRunsPage } from './listings.js';
+import { errorInfo } from '../../model/errors.js';
+import { runName, typedRunId } from '../../model/run/ids.js';
+import { idsWithin } from '../../store/run-dates.js';
+import { getRun, listAllRuns, listRunsBefore } from '../../store/runs.js';
+import { requireRun } from '../../store/views.js';
+import { pageBound } from './listings.js';
 
 // How the page's grid moves through a dag's runs. A page is named by its `before`.
 
@@ -17,13 +18,18 @@ export async function readNewerPage(
   return runs[limit]?.runId ?? null;
 }
 
-/** The `before` of the page that ends with a typed date, the last run on it, and whether that run is of the date. */
-export async function findPageOfDate({ dag, date }: { dag: string; date: string }, stack: DeployedStack) {
-  if (typedRunId(date)) {
-    return { before: undefined, run: await stack.readRun(await stack.findRun({ dag, date })), found: true };
-  }
-  const { from, to } = resolveRange(date, date, (await stack.findDagOrRemoved(dag)).timeZone);
-  const before = formatInstant(Math.min(to + SECOND, LAST_INSTANT));
-  const [run] = (await stack.read((table) => readRunsPage(table, dag, 1, before))).runs;
-  return { before, run, found: run !== undefined && Date.parse(run.logicalDate) >= from };
+/** The run that a typed date or id means, or the first of several. If it has none, the last run before it. */
+export async function findRunOfDate(named: { dag: string; date: string }, stack: DeployedStack) {
+  const { dag, date } = named;
+  // This knows a day's run by the zone in which it was made. It refuses a day that has several.
+  const meant = await stack.findRun(named).catch((error: unknown) => {
+    if (errorInfo(error).name !== 'InvalidDate') throw error;
+  });
+  const zoned = await stack.findDagOrRemoved(dag);
+  return stack.read(async (table) => {
+    const own = meant && (await (typedRunId(date) ? requireRun : getRun)(table, meant));
+    const first = own ?? (await listAllRuns(table, dag, { ...idsWithin(date, zoned), limit: 1 }))[0];
+    const run = first ?? (await listRunsBefore(table, dag, 1, idsWithin(date, zoned).from))[0];
+    return { run: run && { ...runName(run), key: run.key ?? null }, found: first !== undefined };
+  });
 }

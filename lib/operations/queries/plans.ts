@@ -5,7 +5,13 @@ import { isStillWaiting, runEndQueue } from '../../model/job/wait-queues.js';
 import { runName } from '../../model/run/ids.js';
 import { asItemOf } from '../../model/run/items.js';
 import { membersOf } from '../../model/run/nodes.js';
-import { type JobsAtStop, jobsAtStop, planOfTaskCancel, type TaskCancelPlan } from '../../model/run/plan.js';
+import {
+  cancelDigest,
+  type JobsAtStop,
+  jobsAtStop,
+  planOfTaskCancel,
+  type TaskCancelPlan,
+} from '../../model/run/plan.js';
 import { taskStatesOf } from '../../model/run/run.js';
 import { isOver } from '../../model/run/states.js';
 import { isRetired } from '../../model/run/tries.js';
@@ -16,13 +22,14 @@ import { readTaskToCancel, requireRun } from '../../store/views.js';
 import { listWaiters } from '../../store/waiters.js';
 
 export interface CancelPlan extends JobsAtStop {
-  /** The id of the run's latest start, so that the cancel is refused if the run has been started again. */
+  /** With it, the cancel is refused if the run has been started again, or another task has got a job. */
   digest: string;
 }
 
 export async function readCancelPlan(table: Table, key: RunKey): Promise<CancelPlan> {
   const run = await requireRun(table, key);
-  return { digest: run.start.id, ...jobsAtStop(await listTasks(table, run)) };
+  const jobs = jobsAtStop(await listTasks(table, run));
+  return { digest: cancelDigest(run, jobs), ...jobs };
 }
 
 export async function readTaskCancelPlan(table: Table, key: TaskKey, now: number): Promise<TaskCancelPlan> {

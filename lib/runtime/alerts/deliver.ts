@@ -72,7 +72,11 @@ async function postAll(context: DeliveryContext, to: Destination, lease: Deliver
       if (context.now() >= until) break;
       const held = await listQueuedAlerts(table, to, ALERTS_PER_SUMMARY, backfill);
       const alerts = held.map(({ alert }) => alert);
-      const summary = summaryNotice({ name: deployment.name, program: context.program }, backfill, alerts);
+      const summary = summaryNotice(
+        { name: deployment.name, program: context.program, pageUrl: context.pageUrl },
+        backfill,
+        alerts,
+      );
       const notice = isMended ? { ...summary, resolves: true } : summary;
       await post([notice], () => removeQueuedAlerts(table, held));
       const leftOpen = isPager(to) && !notice.resolves;

@@ -12,7 +12,7 @@ import type { Context } from '../context.js';
 // Each of these gives a record as it is to be stored, and the alerts that must be part of the same write.
 
 export function stampOf(context: Context): Stamp {
-  return { name: context.deployment.name, id: context.uuid(), program: context.program };
+  return { name: context.deployment.name, id: context.uuid(), program: context.program, pageUrl: context.pageUrl };
 }
 
 export function audienceFor({ deployment }: Context, dag: string): Audience {
@@ -48,6 +48,11 @@ export async function raiseForMark(context: Context, run: RunRecord, before: Run
   if (run.state === 'succeeded' && before.state !== 'succeeded') return raiseForSuccess(context, run, before, tasks);
   const isSettled = run.state === 'cancelled' && !failureAlert(stampOf(context), run, before, tasks);
   return isSettled ? withPagesResolved(context, run, tasks, NO_COPIES) : { run, alerts: NO_COPIES };
+}
+
+/** Whoever dismisses a failure has dealt with it. */
+export function raiseForDismissal(context: Context, run: RunRecord, tasks: readonly TaskRecord[]) {
+  return withPagesResolved(context, run, tasks, NO_COPIES);
 }
 
 async function raiseForSuccess(context: Context, run: RunRecord, before: RunRecord, tasks: readonly TaskRecord[]) {

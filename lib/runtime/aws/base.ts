@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { PROGRAM_VARIABLE, STAND_INS_VARIABLE } from '../../model/format/code.js';
+import { PAGE_VARIABLE } from '../../model/page-links.js';
 import { Table } from '../../store/table.js';
 import type { Context } from '../context.js';
 import { readDeployment } from './deployment.js';
@@ -32,6 +33,7 @@ export function baseContext(): Context {
     report: reporter(deployment.name),
     standIns: Boolean(process.env[STAND_INS_VARIABLE]),
     program: process.env[PROGRAM_VARIABLE] ?? `relatch --name ${deployment.name}`,
+    pageUrl: process.env[PAGE_VARIABLE],
     now: () => Date.now(),
     random: () => Math.random(),
     uuid: () => randomUUID(),

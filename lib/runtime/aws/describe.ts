@@ -5,12 +5,13 @@ import type { Context } from '../context.js';
 import { variable } from './base.js';
 
 /** All that the client needs to know of a deployment in order to read its table and start its machines. */
-export function describeDeployment({ deployment }: Context): Deployment {
+export function describeDeployment({ deployment, pageUrl }: Context): Deployment {
   const { name, pools, destinations } = deployment;
   return deploymentSchema.parse({
     name,
     pools,
     destinations,
+    pageUrl,
     dags: deployment.dags(),
     table: variable('RELATCH_TABLE'),
     machineArnPrefix: variable('RELATCH_MACHINES'),

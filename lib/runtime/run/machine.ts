@@ -13,13 +13,15 @@ import type { RunRecord } from '../../model/format/run-record.js';
 import { runEndQueue } from '../../model/job/wait-queues.js';
 import { textWithCommands } from '../../model/remedies.js';
 import { fitRunDocument } from '../../model/run/execution-output.js';
-import { isExecutionOf } from '../../model/run/ownership.js';
+import { isExecutionOf, startIdsOf } from '../../model/run/ownership.js';
 import { deliveredTick, isBehind } from '../../model/run/schedule.js';
 import { isOver } from '../../model/run/states.js';
 import { runWaitSeconds } from '../../model/run/timeout.js';
 import { formatInstant } from '../../model/time/time.js';
+import { addAction } from '../../store/actions.js';
 import { retryOnConflict } from '../../store/conflicts.js';
 import { getRun, putRun } from '../../store/runs.js';
+import { wasStartedBy } from '../../store/start-targets.js';
 import { requireRun, viewForExecution } from '../../store/views.js';
 import type { ControlContext } from '../context.js';
 import { executionName } from '../names.js';
@@ -53,7 +55,21 @@ export async function beginRun(
   const dag = context.deployment.requireDag(id);
   if (input.tick !== undefined) return beginTick(context, dag, caller, input.tick);
   const target = await readTarget(context, dag, input, Date.parse(startedAt));
-  return begun(context, caller, await startByHand(context, dag, caller, target, input));
+  const run = await startByHand(context, dag, caller, target, input);
+  await recordStart(context, caller, run, input);
+  return begun(context, caller, run);
+}
+
+/**
+ * If the step dies before this, it is taken again and finds its start made. Somebody else may copy the input into a new
+ * execution, or redrive this one, so the name in it counts only for the first start of its own execution.
+ */
+async function recordStart(context: ControlContext, caller: Caller, run: RunRecord, input: StartInput) {
+  const { askedBy, rerun, rerunFrom } = input;
+  const [requestId] = startIdsOf(caller);
+  if (askedBy?.execution !== executionName(caller.arn) || caller.redrive > 0 || !wasStartedBy(run, [requestId])) return;
+  const action = { at: context.now(), by: askedBy.by, operation: 'startRun', details: { rerun, rerunFrom }, requestId };
+  await addAction(context.table, run, action);
 }
 
 async function beginTick(context: ControlContext, dag: Dag, caller: Caller, scheduledTime: string): Promise<Begun> {

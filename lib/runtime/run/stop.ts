@@ -1,6 +1,6 @@
 import type { RunKey } from '../../model/format/common.js';
 import { needsCancel } from '../../model/job/entry.js';
-import { checkStillHolds } from '../../model/run/plan.js';
+import { checkCancelHolds } from '../../model/run/plan.js';
 import { isOver } from '../../model/run/states.js';
 import { retryOnConflict } from '../../store/conflicts.js';
 import type { StoredRun } from '../../store/runs.js';
@@ -13,12 +13,12 @@ import { markStopping } from './mark-stopping.js';
 /** A person's cancel, or a backfill's of one of its own runs. A run that failed may still have jobs to cancel. */
 export async function cancelRun(
   context: ControlContext,
-  key: RunKey & { startId?: string },
+  key: RunKey & { plan?: string },
   backfillId?: string,
 ): Promise<void> {
   const run = await retryOnConflict(async () => {
     const before = await requireRun(context.table, key);
-    checkStillHolds(key.startId, before.start.id, 'The run');
+    if (key.plan !== undefined) checkCancelHolds(key.plan, before, await listTasks(context.table, before));
     if (backfillId !== undefined && (before.backfill?.id !== backfillId || isOver(before.state))) return undefined;
     if (before.stop) return before;
     if (isOver(before.state))

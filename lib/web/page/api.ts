@@ -4,43 +4,71 @@ import { SECOND } from '../../model/time/time.js';
 import type { Input, OperationName, Reply } from '../calls.js';
 import { Store, useStore } from './store.js';
 
-const UNREACHABLE = 'Relatch does not answer. If its command has ended, start it again and open the new address.';
+const UNREACHABLE =
+  location.search === ''
+    ? 'Relatch does not answer.'
+    : 'Relatch does not answer. If its command has ended, start it again and open the new address.';
+
+/** The server has put the token into this script's address. */
+const TOKEN = new URL(import.meta.url).search;
+
+/** The server turned the call away before it reached an operation. */
+class TurnedAway extends Error {}
 
 export async function call<Name extends OperationName>(name: Name, input: Input<Name>): Promise<Reply<Name>> {
-  // The page's own query is the token.
-  const { ok, body } = await fetch(`/api/${name}${location.search}`, { method: 'POST', body: JSON.stringify(input) })
-    .then(async (response) => ({ ok: response.ok, body: await response.json() }))
-    .catch(() => Promise.reject(Object.assign(new Error(UNREACHABLE), { name: 'NoConnection' })));
-  if (ok) return body;
-  const { name: errorName, message, remedies }: ErrorInfo = body.error;
+  const reply = await fetch(`/api/${name}${TOKEN}`, { method: 'POST', body: JSON.stringify(input) })
+    .then(async (response) => ({ status: response.status, body: await response.json() }))
+    .catch(() => undefined);
+  if (reply?.status === 200) return reply.body;
+  // A gateway that has given up answers in its own words.
+  const {
+    name: errorName,
+    message,
+    remedies,
+  }: ErrorInfo = reply?.body?.error ?? { name: 'NoConnection', message: UNREACHABLE };
   if (isRefusalName(errorName)) throw new Refusal(errorName, message, { remedies });
-  throw Object.assign(new Error(message), { name: errorName });
+  throw Object.assign(reply && reply.status < 500 ? new TurnedAway(message) : new Error(message), { name: errorName });
 }
 
-/** The ids of the requests that may have taken effect without the page hearing of it. */
-const unanswered = new Map<string, string>();
+let actedAt = Number.NEGATIVE_INFINITY;
 
-/** For a call that starts something. Until it is answered, sending the same request again starts nothing more. */
-export async function callOnce<Name extends OperationName>(
+/** The milliseconds since this tab last asked for a change. */
+export const sinceAction = () => performance.now() - actedAt;
+
+/** For a call that changes something. An error that leaves the outcome open says so. */
+export async function act<Name extends OperationName>(name: Name, input: Input<Name>): Promise<Reply<Name>> {
+  actedAt = performance.now();
+  return call(name, input).catch((error: Error) => {
+    if (!hadNoEffect(error)) error.message += ' The page cannot tell whether this was done.';
+    throw error;
+  });
+}
+
+/** The ids of the requests that may have taken effect without the page hearing of it, by the plan that they confirm. */
+const unanswered = new WeakMap<object, Map<string, string>>();
+
+/**
+ * For a call that starts something. Until it is answered, confirming the same plan again starts nothing more. A plan
+ * that is read later is a new request, even if it says the same.
+ */
+export async function actOnce<Name extends OperationName>(
+  plan: object,
   name: Name,
   input: Omit<Input<Name>, 'requestId'>,
 ): Promise<Reply<Name>> {
+  const ids = unanswered.get(plan) ?? new Map<string, string>();
   const key = JSON.stringify([name, input]);
-  const requestId = unanswered.get(key) ?? crypto.randomUUID();
-  unanswered.set(key, requestId);
-  try {
-    const reply = await call(name, { ...input, requestId } as Input<Name>);
-    unanswered.delete(key);
-    return reply;
-  } catch (error) {
-    if (hadNoEffect(error)) unanswered.delete(key);
+  const requestId = ids.get(key) ?? crypto.randomUUID();
+  unanswered.set(plan, ids.set(key, requestId));
+  return act(name, { ...input, requestId } as Input<Name>).catch((error) => {
+    if (hadNoEffect(error)) ids.delete(key);
     throw error;
-  }
+  });
 }
 
 export function hadNoEffect(error: unknown): boolean {
   const { name } = errorInfo(error);
-  return isRefusalName(name) || name === 'StartFailed';
+  return error instanceof TurnedAway || isRefusalName(name) || name === 'StartFailed' || name === 'AccessDenied';
 }
 
 export interface Live<Data> {

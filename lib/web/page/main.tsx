@@ -9,6 +9,11 @@ import { Home } from './home/home.js';
 import { Loaded, ReadFailure, Site } from './parts.js';
 import { href, useRoute } from './route.js';
 
+async function signOut() {
+  const { url } = await fetch('/sign-out', { method: 'POST' });
+  location.assign(url);
+}
+
 function App() {
   const route = useRoute();
   const live = useLive('site', {}, MINUTE);
@@ -34,6 +39,14 @@ function App() {
           <span class="site">
             {site.name} <span class="tag">{site.embedded ? 'local engine' : `AWS ${site.region}`}</span>{' '}
             {site.readsOnly && <span class="tag">read only</span>}
+          </span>
+        )}
+        {site?.signedInAs && (
+          <span class="person">
+            {site.signedInAs}{' '}
+            <button type="button" onClick={signOut}>
+              Sign out
+            </button>
           </span>
         )}
       </header>

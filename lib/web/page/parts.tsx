@@ -1,5 +1,5 @@
 import { type ComponentChildren, createContext } from 'preact';
-import { useContext } from 'preact/hooks';
+import { useContext, useLayoutEffect, useRef } from 'preact/hooks';
 import type { ErrorInfo } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Reply } from '../calls.js';
@@ -12,7 +12,7 @@ import { useStore } from './store.js';
 /** What serves the page, once that is known. */
 export const Site = createContext<Reply<'site'> | undefined>(undefined);
 
-/** False for someone who has only `grantRead`. */
+/** False for someone who has only `grantRead`, or is a viewer of the hosted page. */
 export function useMayAct(): boolean {
   return useContext(Site)?.readsOnly === false;
 }
@@ -40,8 +40,25 @@ export function Problem({ error, role }: { error?: ErrorInfo | null; role?: 'ale
     <p class="problem" role={role}>
       <strong>{error.name}</strong> {error.message}
       <Remedies of={error} />
+      {error.name === 'SignedOut' && (
+        <>
+          {' '}
+          <a href={`/sign-in?${new URLSearchParams({ to: location.hash })}`}>Sign in again</a>.
+        </>
+      )}
     </p>
   );
+}
+
+/** An error that answers a button, which may be a long way from it. */
+export function RevealedProblem({ error }: { error?: ErrorInfo }) {
+  const box = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => void box.current?.scrollIntoView({ block: 'nearest' }), [error]);
+  return error ? (
+    <div ref={box}>
+      <Problem role="alert" error={error} />
+    </div>
+  ) : null;
 }
 
 export function Warning({ children }: { children: ComponentChildren }) {

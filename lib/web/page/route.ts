@@ -1,3 +1,4 @@
+import { fragmentOf } from '../../model/page-links.js';
 import { Store, useStore } from './store.js';
 
 /** All that the page shows is named in the address's fragment, so reloading, Back and new tabs work. */
@@ -15,6 +16,10 @@ export interface Route {
   start?: string;
   /** The grid, or the list of all runs, shows those before this. */
   before?: string;
+  /** The selected run, once the user has turned the grid's page away from it. */
+  away?: string;
+  /** The backfill that is shown, if not the latest. */
+  id?: string;
   /** The filters of the lists of dags and of runs. */
   search?: string;
   tag?: string;
@@ -27,9 +32,7 @@ export interface Route {
   to?: string;
 }
 
-export function href(route: Route): string {
-  return `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value))}`.replaceAll('%3A', ':');
-}
+export const href: (route: Route) => string = fragmentOf;
 
 const readAddress = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 const current = new Store(readAddress());

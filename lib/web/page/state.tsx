@@ -1,3 +1,5 @@
+import { own } from '../../model/json.js';
+import type { RunSummary } from '../../operations/queries/listings.js';
 import { words } from './format.js';
 
 const TICK = 'M4 8.5l2.8 2.8L12 5.2';
@@ -9,6 +11,8 @@ const SHAPES = new Map([
   ['succeeded', TICK],
   ['failed', CROSS],
   ['running', 'M6 4.5v7L11.5 8z'],
+  ['waiting', 'M5 4h6l-6 8h6z'],
+  ['stopping', 'M5 5h6v6H5z'],
   ['pending', 'M4.5 8v.01M8 8v.01M11.5 8v.01'],
   ['cancelled', 'M5 5h6v6H5z'],
   ['skipped', 'M4.5 5l3 3-3 3M9 5l3 3-3 3'],
@@ -16,6 +20,26 @@ const SHAPES = new Map([
   ['paused', 'M6 4.5v7M10 4.5v7'],
   ['overdue', 'M8 3.8V8l3 2'],
 ]);
+
+/** A run or a task that is stored as running may only be waiting for something, or for its jobs to stop. */
+export function shownState({
+  state,
+  stopping,
+  waiting,
+}: {
+  state: string;
+  stopping?: boolean;
+  waiting?: unknown;
+}): string {
+  if (state !== 'running') return state;
+  return stopping ? 'stopping' : waiting ? 'waiting' : state;
+}
+
+/** A task's state in a list of runs. */
+export function shownStateIn({ taskStates, stopping, waitingTasks }: RunSummary, task: string): string | undefined {
+  const state = own(taskStates, task);
+  return state && shownState({ state, stopping, waiting: waitingTasks?.includes(task) });
+}
 
 /** The shape alone. Whatever holds it gives the state in words. */
 export function StateIcon({ state }: { state: string }) {
@@ -36,7 +60,7 @@ export function State({ state, label = words(state) }: { state: string; label?: 
 }
 
 export function Legend() {
-  const states = [...SHAPES.keys()].filter((state) => state !== 'paused' && state !== 'overdue');
+  const states = [...SHAPES.keys()].filter((state) => !['paused', 'overdue', 'stopping'].includes(state));
   return (
     <ul class="legend" aria-label="Legend">
       {states.map((state) => (

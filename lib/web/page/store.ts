@@ -27,12 +27,18 @@ export function useStore<Value>(store: Store<Value>): Value {
   return value;
 }
 
-/** Gives the same store each time it is asked for the same key. */
-export function storesByKey<Value>(initial: Value): (key: string) => Store<Value> {
+/** Gives the same store each time it is asked for the same key. `setUp` sees each store once, as it is made. */
+export function storesByKey<Value>(
+  initial: Value,
+  setUp?: (store: Store<Value>, key: string) => void,
+): (key: string) => Store<Value> {
   const stores = new Map<string, Store<Value>>();
   return (key) => {
-    const store = stores.get(key) ?? new Store(initial);
+    const known = stores.get(key);
+    if (known) return known;
+    const store = new Store(initial);
     stores.set(key, store);
+    setUp?.(store, key);
     return store;
   };
 }

@@ -1,6 +1,6 @@
 import type { BackfillSummary } from '../../../model/backfill/documents.js';
 import type { JobsAtStop } from '../../../model/run/plan.js';
-import { call } from '../api.js';
+import { act, call } from '../api.js';
 import { localRange, type NamedRun, plural, runTitle } from '../format.js';
 import { Names } from '../parts.js';
 import { Dialog } from './dialog.js';
@@ -25,7 +25,7 @@ export function CancelRunDialog({ dag, run, timeZone }: { dag: string; run: Name
       verb="Cancel run"
       danger
       ready={plan !== undefined}
-      onSubmit={() => carryOut(({ digest }) => call('cancel', { dag, date, plan: digest }))}
+      onSubmit={() => carryOut(({ digest }) => act('cancel', { dag, date, plan: digest }))}
     >
       <p>No more of its tasks start, and it can be continued later.</p>
       {waiting}
@@ -43,11 +43,11 @@ export function CancelBackfillDialog({ backfill, timeZone }: { backfill: Backfil
       verb="Cancel backfill"
       danger
       ready={plan !== undefined}
-      onSubmit={() => call('changeBackfill', { dag, id, action: 'cancel' })}
+      onSubmit={() => act('changeBackfill', { dag, id, action: 'cancel' })}
     >
       <p>
         This cancels {plural(counts.running, 'run')} under way and drops {plural(counts.pending, 'date')} not yet begun.
-        It cannot be resumed.
+        That includes any run or job that begins before you confirm. It cannot be resumed.
       </p>
       {waiting}
       {plan && <Jobs {...plan} />}

@@ -2,7 +2,7 @@ import type { TaskState } from '../../../model/format/common.js';
 import type { RunDocument } from '../../../model/run/documents.js';
 import { isOver } from '../../../model/run/states.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
-import { call } from '../api.js';
+import { act, call } from '../api.js';
 import { plural, runTitle } from '../format.js';
 import { DagRun } from '../parts.js';
 import { type Counts, sizeOf } from '../runs/counts.js';
@@ -34,13 +34,13 @@ export function MarkDialog({ dag, run, task, state, was, counts }: MarkProps) {
       title={`Mark ${task} as ${state} in the run of ${runTitle(run, dag.timeZone)}?`}
       verb={`Mark ${state}`}
       ready={plan !== undefined}
-      onSubmit={() => call('mark', { ...key, state, was })}
+      onSubmit={() => act('mark', { ...key, state, was })}
     >
       <p>
         {MEANINGS[state]}{' '}
         {isOver(run.state)
           ? 'Nothing is started or stopped in this run.'
-          : 'The run goes on, so the tasks after it may start.'}
+          : 'The run goes on, so the tasks after it may start. One that it has already kept back needs a retry.'}
       </p>
       {counts && sizeOf(counts) > 0 && (
         <p>This marks {plural(sizeOf(counts) - counts[state] - counts.skipped, 'item')}.</p>

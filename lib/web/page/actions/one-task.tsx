@@ -1,6 +1,6 @@
 import { isItem } from '../../../model/dag/ids.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
-import { call, callOnce } from '../api.js';
+import { actOnce, call } from '../api.js';
 import { type NamedRun, runTitle } from '../format.js';
 import { Jobs } from './cancel.js';
 import { Dialog } from './dialog.js';
@@ -22,7 +22,7 @@ export function RetryDialog({ dag, run, task }: TaskProps) {
       title={`Retry ${task} in the run of ${runTitle(run, dag.timeZone)}?`}
       verb={`Retry ${nounFor(task)}`}
       ready={plan !== undefined}
-      onSubmit={() => carryOut(({ digest }) => callOnce('retry', { ...key, plan: digest }))}
+      onSubmit={() => carryOut((plan) => actOnce(plan, 'retry', { ...key, plan: plan.digest }))}
     >
       {waiting}
       {plan && <PlannedTasks plan={plan} />}
@@ -40,7 +40,7 @@ export function CancelTaskDialog({ dag, run, task }: TaskProps) {
       verb={`Cancel ${nounFor(task)}`}
       danger
       ready={plan !== undefined}
-      onSubmit={() => carryOut(({ digest }) => callOnce('cancel', { ...key, plan: digest }))}
+      onSubmit={() => carryOut((plan) => actOnce(plan, 'cancel', { ...key, plan: plan.digest }))}
     >
       <p>The other {nounFor(task)}s go on. This one is not retried, and the run ends as failed unless you retry it.</p>
       {waiting}

@@ -29,7 +29,7 @@ export function usePlan<Plan>(read: () => Promise<Plan>, first?: Plan) {
   return { plan, waiting, carryOut };
 }
 
-/** What is said of each part of a plan. Tasks that are kept or skipped are only counted. */
+/** What is said of each part of a plan. The others are only counted. One that is `skip` may also be kept back by a failure. */
 const HEADINGS: [TaskPlan, string][] = [
   ['start', 'These tasks start a new job:'],
   ['replace', 'These wait for their old job to end, and then start a new one:'],
@@ -48,7 +48,7 @@ export function doesAnything(plan: Pick<StartPlan, 'tasks'>): boolean {
 
 export function PlannedTasks({ plan }: { plan: Pick<StartPlan, 'tasks' | 'warnings'> }) {
   const [kept, skipped] = [tasksThat(plan, 'keep').length, tasksThat(plan, 'skip').length];
-  const rest = [kept > 0 && `${kept} kept as succeeded`, skipped > 0 && `${skipped} skipped`].filter(Boolean);
+  const rest = [kept > 0 && `${kept} kept as succeeded`, skipped > 0 && `${skipped} not run`].filter(Boolean);
   return (
     <>
       {plan.warnings.map((warning) => (

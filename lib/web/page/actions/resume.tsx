@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { call } from '../api.js';
+import { act, call } from '../api.js';
 import { plural } from '../format.js';
 import { ask, Dialog } from './dialog.js';
 
@@ -15,7 +15,7 @@ const countRuns = async (dag: Resumable, from?: string) =>
 export async function resumeOrAsk(dag: Resumable): Promise<unknown> {
   const runs = await countRuns(dag);
   if (runs > 1) return ask(<ResumeDialog dag={dag} runs={runs} />);
-  return call('resume', { dag: dag.id });
+  return act('resume', { dag: dag.id });
 }
 
 function ResumeDialog({ dag, runs }: { dag: Resumable; runs: number }) {
@@ -25,7 +25,7 @@ function ResumeDialog({ dag, runs }: { dag: Resumable; runs: number }) {
 
   async function goAhead() {
     const from = typed.trim() || undefined;
-    if (isCounted) return call('resume', { dag: dag.id, from });
+    if (isCounted) return act('resume', { dag: dag.id, from });
     setCounted({ typed, runs: await countRuns(dag, from) });
     return 'stay';
   }

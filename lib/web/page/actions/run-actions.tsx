@@ -4,6 +4,7 @@ import { isOver } from '../../../model/run/states.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
 import { Ask } from './buttons.js';
 import { CancelRunDialog } from './cancel.js';
+import { DismissDialog } from './dismiss.js';
 import { MarkDialog } from './mark.js';
 import { CancelTaskDialog, nounFor, RetryDialog } from './one-task.js';
 import { RerunDialog, StartDialog } from './start.js';
@@ -22,6 +23,15 @@ function Continue({ dag, run, label }: RunProps & { label: string }) {
   );
 }
 
+function Dismiss({ dag, run, label }: RunProps & { label: string }) {
+  if (run.state !== 'failed' || run.dismissed) return null;
+  return (
+    <Ask label={label}>
+      <DismissDialog dag={dag} run={run} />
+    </Ask>
+  );
+}
+
 export function RunActions({ dag, run }: RunProps) {
   if (run.stopping || (dag.removed && isOver(run.state))) return null;
   return (
@@ -36,16 +46,28 @@ export function RunActions({ dag, run }: RunProps) {
           <CancelRunDialog dag={dag.id} run={run} timeZone={dag.timeZone} />
         </Ask>
       )}
+      <Dismiss dag={dag} run={run} label="Dismiss" />
     </div>
   );
 }
 
-export function TaskActions({ dag, run, id, task }: RunProps & { id: string; task: TaskDocument }) {
+interface TaskProps extends RunProps {
+  id: string;
+  task: TaskDocument;
+  /** Whether a failure before it still stands. Once a mark has mended that, a retry lets it go on. */
+  isKeptBack: boolean;
+}
+
+export function TaskActions({ dag, run, id, task, isKeptBack }: TaskProps) {
   const marks = (['succeeded', 'failed'] as const).filter((state) => ![state, 'running'].includes(task.state));
   const isDeployed = dag.tasks.some((each) => each.id === nodeIdOf(id));
   const noun = nounFor(id);
   const mayRetry =
-    ['failed', 'cancelled'].includes(task.state) && !task.retired && run.state !== 'cancelled' && !run.error;
+    ['failed', 'cancelled', 'upstream_failed'].includes(task.state) &&
+    !isKeptBack &&
+    !task.retired &&
+    run.state !== 'cancelled' &&
+    !run.error;
   return (
     <div class="buttons">
       {mayRetry && !run.stopping && isDeployed && (
@@ -53,7 +75,7 @@ export function TaskActions({ dag, run, id, task }: RunProps & { id: string; tas
           <RetryDialog dag={dag} run={run} task={id} />
         </Ask>
       )}
-      {!isOver(task.state) && !isOver(run.state) && !run.stopping && (
+      {!isOver(task.state) && !isOver(run.state) && !run.stopping && !task.stopping && (
         <Ask key="cancel" label={`Cancel ${noun}`}>
           <CancelTaskDialog dag={dag} run={run} task={id} />
         </Ask>
@@ -69,6 +91,7 @@ export function TaskActions({ dag, run, id, task }: RunProps & { id: string; tas
           <MarkDialog dag={dag} run={run} task={id} state={state} was={task.state} counts={task.counts} />
         </Ask>
       ))}
+      {task.state === 'failed' && <Dismiss dag={dag} run={run} label="Dismiss run" />}
     </div>
   );
 }

@@ -5,7 +5,7 @@ import { type JsonObject, own } from '../../../model/json.js';
 import { isOver } from '../../../model/run/states.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
 import type { Input } from '../../calls.js';
-import { call, callOnce, hadNoEffect } from '../api.js';
+import { actOnce, call, hadNoEffect } from '../api.js';
 import { type NamedRun, runTitle } from '../format.js';
 import { JsonSection, Warning } from '../parts.js';
 import { go } from '../route.js';
@@ -33,8 +33,8 @@ function previewStart(dag: Startable, start: Target & Start): Promise<StartPlan>
   });
 }
 
-async function send({ dag, digest }: StartPlan, target: Target, start: Start): Promise<string> {
-  return (await callOnce('startRun', { dag, ...target, ...start, plan: digest })).runId;
+async function send(plan: StartPlan, target: Target, start: Start): Promise<string> {
+  return (await actOnce(plan, 'startRun', { dag: plan.dag, ...target, ...start, plan: plan.digest })).runId;
 }
 
 /** What was typed, fixed to the plan's instant. With no date that is `at`: a `date` would join another's run. */

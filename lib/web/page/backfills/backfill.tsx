@@ -1,12 +1,12 @@
 import { useLayoutEffect } from 'preact/hooks';
-import type { BackfillSummary } from '../../../model/backfill/documents.js';
+import type { BackfillDocument, BackfillSummary } from '../../../model/backfill/documents.js';
 import { countsByKind } from '../../../model/backfill/kinds.js';
 import { isActive } from '../../../model/run/states.js';
 import { MINUTE, SECOND } from '../../../model/time/time.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
 import { Act, Ask } from '../actions/buttons.js';
 import { CancelBackfillDialog } from '../actions/cancel.js';
-import { call, useLive, useNow } from '../api.js';
+import { act, type Live, useLive, useNow } from '../api.js';
 import { durationOf, localRange, localTime, number, plural } from '../format.js';
 import { ExecutionFact, Fact, JsonSection, Loaded, useMayAct, Warning } from '../parts.js';
 import { Remedies } from '../remedies.js';
@@ -16,6 +16,7 @@ import { useStore } from '../store.js';
 import { Dates } from './dates.js';
 import { draftOf, draftOfFailed, EMPTY_DRAFT } from './draft.js';
 import { BackfillForm } from './form.js';
+import { BackfillList } from './list.js';
 
 interface BackfillProps {
   dag: DagSummary;
@@ -35,7 +36,7 @@ export function BackfillLink({ dag: { id, backfill } }: { dag: Pick<DagSummary, 
   );
 }
 
-export function BackfillView({ dag, route: { from, to } }: { dag: DagSummary; route: Route }) {
+export function BackfillView({ dag, route: { from, to, id } }: { dag: DagSummary; route: Route }) {
   const { backfill } = dag;
   const store = draftOf(dag.id);
   const draft = useStore(store);
@@ -66,7 +67,13 @@ export function BackfillView({ dag, route: { from, to } }: { dag: DagSummary; ro
         </div>
       )}
       {mayCreate && draft && <BackfillForm dag={dag} draft={draft} />}
-      {backfill && <Progress key={backfill.id} dag={dag} backfill={backfill} />}
+      {backfill &&
+        (id && id !== backfill.id ? (
+          <Earlier key={id} dag={dag} id={id} />
+        ) : (
+          <Latest key={backfill.id} dag={dag} backfill={backfill} />
+        ))}
+      {backfill && <BackfillList key={`${backfill.id} ${backfill.state}`} dag={dag} shown={id ?? backfill.id} />}
     </div>
   );
 }
@@ -79,15 +86,26 @@ function listingInterval(backfill: BackfillSummary): number {
 
 const HOLDUPS_SHOWN = 5;
 
-function Progress({ dag, backfill }: BackfillProps) {
+function Latest({ dag, backfill }: BackfillProps) {
+  const live = useLive('backfill', { dag: dag.id, id: backfill.id }, listingInterval(backfill));
+  return <Progress {...{ dag, backfill, live }} title={isActive(backfill) ? 'Active backfill' : 'Latest backfill'} />;
+}
+
+function Earlier({ dag, id }: { dag: DagSummary; id: string }) {
+  const live = useLive('backfill', { dag: dag.id, id }, 10 * MINUTE);
+  return (
+    <Loaded live={live}>{(backfill) => <Progress {...{ dag, backfill, live }} title="Earlier backfill" />}</Loaded>
+  );
+}
+
+function Progress({ dag, backfill, live, title }: BackfillProps & { live: Live<BackfillDocument>; title: string }) {
   const { id, total, neverStarted, createdAt, endedAt } = backfill;
-  const live = useLive('backfill', { dag: dag.id, id }, listingInterval(backfill));
   const counts = countsByKind(backfill);
   const open = backfill.cancelling ? (live.data?.dates.filter(({ state }) => state === 'running') ?? []) : [];
   return (
     <section class="card panel" aria-label="Backfill" tabIndex={-1}>
       <div class="heading">
-        <h2>{isActive(backfill) ? 'Active backfill' : 'Latest backfill'}</h2>
+        <h2>{title}</h2>
         <span role="status">
           <State state={backfill.state} label={stateOf(backfill)} />
         </span>
@@ -162,7 +180,7 @@ function BackfillActions({ dag, backfill }: BackfillProps) {
     backfill.state === 'paused' ? (['Resume backfill', 'resume'] as const) : (['Pause backfill', 'pause'] as const);
   return (
     <div class="buttons end">
-      <Act label={label} act={() => call('changeBackfill', { dag: dag.id, id: backfill.id, action })} />
+      <Act label={label} act={() => act('changeBackfill', { dag: dag.id, id: backfill.id, action })} />
       <Ask label="Cancel backfill">
         <CancelBackfillDialog backfill={backfill} timeZone={dag.timeZone} />
       </Ask>

@@ -50,5 +50,12 @@ export function draftOfFailed(dag: DagSummary, from: string, to: string): Draft 
   return { fields: { ...EMPTY_DRAFT.fields, ...settings, ...range, reprocess: 'failed' } };
 }
 
-/** By dag. Undefined while the form is closed. */
-export const draftOf = storesByKey<Draft | undefined>(undefined);
+/** By dag. Undefined while the form is closed. Its fields outlast a reload of the tab. */
+export const draftOf = storesByKey<Draft | undefined>(undefined, (store, dag) => {
+  const key = `backfill of ${dag}`;
+  const kept = sessionStorage.getItem(key);
+  if (kept) store.set({ fields: { ...EMPTY_DRAFT.fields, ...JSON.parse(kept) } });
+  store.listen(() =>
+    store.value ? sessionStorage.setItem(key, JSON.stringify(store.value.fields)) : sessionStorage.removeItem(key),
+  );
+});

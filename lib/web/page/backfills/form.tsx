@@ -1,10 +1,11 @@
 import { errorInfo } from '../../../model/errors.js';
 import type { Reprocess } from '../../../model/format/backfill-record.js';
+import { own } from '../../../model/json.js';
 import { LIMITS } from '../../../model/limits.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
-import { ParamFields, paramTexts, readParams } from '../actions/params.js';
+import { ParamFields, type ParamTexts, paramTexts, readParams } from '../actions/params.js';
 import { call, useWork } from '../api.js';
-import { Problem } from '../parts.js';
+import { RevealedProblem } from '../parts.js';
 import { type Draft, draftOf, type Fields } from './draft.js';
 import { PreviewedBackfill } from './preview.js';
 
@@ -23,7 +24,9 @@ const OPTIONS = [
 export function BackfillForm({ dag, draft: { fields, preview, error } }: { dag: DagSummary; draft: Draft }) {
   const work = useWork();
   const store = draftOf(dag.id);
-  const texts = fields.params ?? paramTexts(dag);
+  // A deployment may have changed the params since the form was filled in.
+  const typed = Object.entries(paramTexts(dag)).map(([name, text]) => [name, own(fields.params ?? {}, name) ?? text]);
+  const texts: ParamTexts = Object.fromEntries(typed);
   const edit = (change: Partial<Fields>) => store.set({ fields: { ...fields, ...change } });
   const text = (name: 'from' | 'to' | 'maxActiveRuns') => ({
     value: fields[name],
@@ -107,10 +110,10 @@ export function BackfillForm({ dag, draft: { fields, preview, error } }: { dag: 
           <button type="submit" class={preview ? undefined : 'primary'} aria-disabled={work.busy}>
             Preview
           </button>
-          <small role="status">{preview ? 'Nothing has been started yet.' : 'A preview starts nothing.'}</small>
+          <small>A preview starts nothing.</small>
         </div>
       </form>
-      <Problem role="alert" error={error} />
+      <RevealedProblem error={error} />
       {preview && <PreviewedBackfill dag={dag} {...preview} previewAgain={showPreview} />}
     </section>
   );

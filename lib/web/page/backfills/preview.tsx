@@ -3,11 +3,15 @@ import { errorInfo } from '../../../model/errors.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
 import { Ask } from '../actions/buttons.js';
 import { Dialog, ignoreSecondClick } from '../actions/dialog.js';
-import { callOnce, useWork } from '../api.js';
-import { countEach, plural } from '../format.js';
+import { actOnce, useWork } from '../api.js';
+import { countEach, localRange, plural } from '../format.js';
 import { Warning } from '../parts.js';
+import { amend } from '../route.js';
 import { Dates } from './dates.js';
 import { draftOf, type Preview } from './draft.js';
+
+/** More than this may be a slip in the year, and is asked about. */
+const MANY_RUNS = 100;
 
 interface PreviewProps extends Preview {
   dag: DagSummary;
@@ -23,8 +27,9 @@ export function PreviewedBackfill({ dag, request, plan, previewAgain }: PreviewP
   async function start() {
     try {
       // The ends are the previewed ones, so that a range that reaches into the future does not grow.
-      await callOnce('createBackfill', { ...request, from: plan.from, to: plan.to, plan: plan.digest });
+      await actOnce(plan, 'createBackfill', { ...request, from: plan.from, to: plan.to, plan: plan.digest });
       draft.set(undefined);
+      amend({ id: undefined });
     } catch (failure) {
       const error = errorInfo(failure);
       if (error.name === 'PlanChanged') await previewAgain();
@@ -34,7 +39,7 @@ export function PreviewedBackfill({ dag, request, plan, previewAgain }: PreviewP
 
   const repeats = rerun + continued > 0;
   const button =
-    repeats || plan.warning ? (
+    repeats || plan.warning || plan.counts.pending > MANY_RUNS ? (
       <Ask label="Start backfill" primary>
         <Dialog
           title={repeats ? 'Repeat jobs that have already run?' : 'Start this backfill?'}
@@ -42,6 +47,9 @@ export function PreviewedBackfill({ dag, request, plan, previewAgain }: PreviewP
           danger={rerun > 0}
           onSubmit={start}
         >
+          <p>
+            This starts {plural(plan.counts.pending, 'run')}, for {localRange(plan, dag.timeZone)}.
+          </p>
           {rerun > 0 && <p>In {plural(rerun, 'run')}, every task starts a new job, even one that has succeeded.</p>}
           {continued > 0 && (
             <p>

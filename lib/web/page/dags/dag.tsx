@@ -1,5 +1,7 @@
+import type { DagSummary } from '../../../operations/queries/listings.js';
 import { useLive } from '../api.js';
 import { BackfillLink, BackfillView } from '../backfills/backfill.js';
+import { History } from '../history.js';
 import { Loaded, Tabs } from '../parts.js';
 import type { Route } from '../route.js';
 import { Runs } from '../runs/runs.js';
@@ -9,7 +11,21 @@ const VIEWS: [string | undefined, string][] = [
   [undefined, 'Grid'],
   ['graph', 'Graph'],
   ['backfill', 'Backfill'],
+  ['history', 'History'],
 ];
+
+function View({ dag, route }: { dag: DagSummary; route: Route }) {
+  if (route.view === 'backfill') return <BackfillView dag={dag} route={route} />;
+  if (route.view !== 'history') return <Runs dag={dag} route={route} />;
+  return (
+    <div class="card panel">
+      <History
+        dag={dag}
+        ifNone="Nobody has paused, resumed or backfilled this dag. Each run has a history of its own."
+      />
+    </div>
+  );
+}
 
 export function DagPage({ id, route }: { id: string; route: Route }) {
   const live = useLive('dag', { dag: id });
@@ -39,7 +55,7 @@ export function DagPage({ id, route }: { id: string; route: Route }) {
             <BackfillLink dag={dag} />
           </p>
           <Tabs views={VIEWS} current={route.view} route={route} />
-          {route.view === 'backfill' ? <BackfillView dag={dag} route={route} /> : <Runs dag={dag} route={route} />}
+          <View dag={dag} route={route} />
         </>
       )}
     </Loaded>

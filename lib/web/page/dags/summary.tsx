@@ -3,7 +3,7 @@ import type { DagSummary } from '../../../operations/queries/listings.js';
 import { Act, Ask } from '../actions/buttons.js';
 import { resumeOrAsk } from '../actions/resume.js';
 import { RunDialog } from '../actions/start.js';
-import { call, useNow } from '../api.js';
+import { act, useNow } from '../api.js';
 import { duration, localTime } from '../format.js';
 import { Site } from '../parts.js';
 import { href } from '../route.js';
@@ -53,10 +53,10 @@ function TimeLeft({ until }: { until: string }) {
 }
 
 export function DagActions({ dag, primary }: DagProps & { primary?: boolean }) {
-  const act = () => (dag.paused ? resumeOrAsk(dag) : call('pause', { dag: dag.id }));
+  const toggle = () => (dag.paused ? resumeOrAsk(dag) : act('pause', { dag: dag.id }));
   return (
     <div class="buttons end">
-      {dag.schedule && <Act label={dag.paused ? 'Resume' : 'Pause'} act={act} />}
+      {dag.schedule && <Act label={dag.paused ? 'Resume' : 'Pause'} act={toggle} />}
       <Ask label="Run" primary={primary}>
         <RunDialog dag={dag} />
       </Ask>

@@ -1,13 +1,14 @@
 import { useContext } from 'preact/hooks';
 import type { RunState } from '../../../model/format/common.js';
+import { isOver } from '../../../model/run/states.js';
 import { starterOf } from '../../../model/summaries.js';
 import { SECOND } from '../../../model/time/time.js';
 import type { FoundRuns } from '../../../operations/queries/find-runs.js';
-import { useLive, useNow } from '../api.js';
+import { sinceAction, useLive, useNow } from '../api.js';
 import { countEach, duration, durationOf, words } from '../format.js';
 import { ColumnHeads, DagRun, DagTime, Loaded, Site, Warning } from '../parts.js';
 import { href, type Route } from '../route.js';
-import { State } from '../state.js';
+import { State, shownState, shownStateIn } from '../state.js';
 import { Filter, type Option, TagFilter } from './filters.js';
 
 const STATES: Record<RunState, string> = {
@@ -24,6 +25,12 @@ const PERIODS: Option[] = [
   ['30d', 'Last 30 days'],
 ];
 
+/** An action takes a moment to show, in the run and then in the index of runs. */
+function readingInterval({ runs }: FoundRuns): number {
+  if (sinceAction() < 30 * SECOND) return 2 * SECOND;
+  return (runs.every(({ state }) => isOver(state)) ? 30 : 5) * SECOND;
+}
+
 /** The runs of all dags, as `relatch runs` lists them. */
 export function AllRuns({ route }: { route: Route }) {
   const { of: dag, state, tag, since, before } = route;
@@ -31,7 +38,7 @@ export function AllRuns({ route }: { route: Route }) {
   const live = useLive(
     'findRuns',
     { dag, status: state ? [state] : undefined, tag, since, before, limit: 50 },
-    30 * SECOND,
+    readingInterval,
   );
   return (
     <div class="stack" tabIndex={-1}>
@@ -73,7 +80,7 @@ export function AllRuns({ route }: { route: Route }) {
 
 function RunRow({ run }: { run: FoundRuns['runs'][number] }) {
   const now = useNow();
-  const tasks = Object.entries(countEach(Object.values(run.taskStates)));
+  const tasks = Object.entries(countEach(Object.keys(run.taskStates).flatMap((task) => shownStateIn(run, task) ?? [])));
   return (
     <tr>
       <th scope="row">
@@ -85,7 +92,8 @@ function RunRow({ run }: { run: FoundRuns['runs'][number] }) {
         </a>
       </th>
       <td>
-        <State state={run.state} />
+        <State state={shownState(run)} />
+        {run.dismissed && <small>dismissed</small>}
       </td>
       <td>
         <DagTime dag={run.dag} instant={run.startedAt} />

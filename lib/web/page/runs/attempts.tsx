@@ -19,7 +19,10 @@ export function attemptsOf({ attempts, state }: TaskDocument): ShownAttempt[] {
 export function Attempts({ task, timeZone }: { task: TaskDocument; timeZone: string }) {
   const now = useNow();
   const attempts = attemptsOf(task);
-  if (attempts.length === 0) return <small>No job has been started.</small>;
+  if (attempts.length === 0) {
+    const hasChecked = task.waiting?.reason === 'data' || (task.decision !== null && task.decision !== 'marked');
+    return <small>{hasChecked ? 'A check that finds nothing is not kept.' : 'No job has been started.'}</small>;
+  }
   return (
     <ol class="attempts" aria-label="Attempts" reversed>
       {attempts.toReversed().map((attempt) => (

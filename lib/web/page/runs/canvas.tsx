@@ -1,7 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { useSize } from '../size.js';
-import { type Moves, useSelection } from './selection.js';
+import { Legend } from '../state.js';
+import { type Moves, revealIn, useSelection } from './selection.js';
 
 /** A drawing opens whole if it can be read at that size, and otherwise at this zoom. */
 const READABLE = 0.75;
@@ -29,19 +30,21 @@ export function Canvas({ width, height, selection, moves, tools, children }: Can
   useSelection(room.box, selection, moves);
 
   /** The point of the drawing that stays under the same point of the window through a zoom. */
-  const anchor = useRef<{ x: number; y: number; left: number; top: number }>(undefined);
+  const anchor = useRef<{ x: number; y: number; left: number; top: number; isAimed: boolean }>(undefined);
   const drawing = useRef<HTMLDivElement>(null);
   function zoomBy(factor: number, at?: { clientX: number; clientY: number }) {
     const [frame, drawn] = [room.box.current?.getBoundingClientRect(), drawing.current?.getBoundingClientRect()];
     if (!frame || !drawn) return;
     const [left, top] = at ? [at.clientX, at.clientY] : [frame.x + frame.width / 2, frame.y + frame.height / 2];
-    anchor.current = { x: (left - drawn.x) / zoom, y: (top - drawn.y) / zoom, left, top };
+    anchor.current = { x: (left - drawn.x) / zoom, y: (top - drawn.y) / zoom, left, top, isAimed: at !== undefined };
     choose(Math.min(Math.max(zoom * factor, Math.min(fit, READABLE)), LARGEST));
   }
   useLayoutEffect(() => {
     const [point, drawn] = [anchor.current, drawing.current?.getBoundingClientRect()];
     if (!point || !drawn) return;
     room.box.current?.scrollBy(drawn.x + point.x * zoom - point.left, drawn.y + point.y * zoom - point.top);
+    // The wheel zooms on what is under the pointer, and the buttons keep the selection in view.
+    if (!point.isAimed) revealIn(room.box.current);
     anchor.current = undefined;
   }, [zoom]);
 
@@ -99,6 +102,7 @@ export function Canvas({ width, height, selection, moves, tools, children }: Can
           </div>
         )}
       </div>
+      <Legend />
     </>
   );
 }

@@ -6,7 +6,7 @@ import type { Reply } from '../../calls.js';
 import { plural, runTitle, words } from '../format.js';
 import { amend, go, href, type Route } from '../route.js';
 import { widestName } from '../size.js';
-import { StateIcon } from '../state.js';
+import { StateIcon, shownState } from '../state.js';
 import { Canvas } from './canvas.js';
 import { briefCounts, countsText } from './counts.js';
 import { FoldButton } from './fold-button.js';
@@ -82,8 +82,9 @@ export function Graph({ dag, route, run }: { dag: DagSummary; route: Route; run?
       {nodes.map(({ id, x, y }, index) => {
         const after = graph[index]?.after ?? [];
         const task = folding.taskOf(id, states);
-        const { state, counts } = own(run?.tasks ?? {}, task) ?? {};
-        const items = task === id ? counts : undefined;
+        const document = own(run?.tasks ?? {}, task);
+        const state = document && shownState(document);
+        const items = task === id ? document?.counts : undefined;
         const kind =
           task === id
             ? (dag.tasks.find((each) => each.id === id)?.connector ?? 'no longer deployed')

@@ -1,10 +1,9 @@
 import { useMemo, useRef } from 'preact/hooks';
-import { own } from '../../../model/json.js';
 import type { DagSummary, RunSummary } from '../../../operations/queries/listings.js';
 import { call } from '../api.js';
 import { duration, lengthOf, localTime, runMark, words } from '../format.js';
 import { amend, href, type Route } from '../route.js';
-import { StateIcon } from '../state.js';
+import { StateIcon, shownState, shownStateIn } from '../state.js';
 import { FoldButton } from './fold-button.js';
 import { Folding, type Line } from './groups.js';
 import { type Moves, taskToSee, useSelection } from './selection.js';
@@ -35,12 +34,16 @@ function axisOf(times: string[]): { span: number; lines: string }[] {
 }
 
 /** Past the edge of the page, the next run has to be asked for. The grid then turns to it. */
-function movesIn({ dag, runs, selected }: GridTableProps, tasks: (string | undefined)[], row: number): Moves {
+function movesIn({ dag, runs, route, selected }: GridTableProps, tasks: (string | undefined)[], row: number): Moves {
   const column = runs.findIndex(({ runId }) => runId === selected);
+  // The user has turned to a page without the selection, and the first key brings the selection there.
+  const isAway = column < 0 && route.away === selected;
   const toRun = (run?: string | null) => run && amend({ run });
-  const toRow = (index: number) => index >= 0 && index < tasks.length && amend({ task: tasks[index] });
+  const toRow = (index: number) =>
+    index >= 0 && index < tasks.length && amend({ task: tasks[index], ...(isAway && { run: runs[0]?.runId }) });
   const beside = { dag: dag.id, limit: 1, before: selected };
   const step = (by: number, ask: () => Promise<string | null | undefined>) => () => {
+    if (isAway) return toRun(runs[0]?.runId);
     const neighbour = column < 0 ? undefined : runs[column + by];
     // If the call fails, the grid's own reading does too, and says why.
     return neighbour ? toRun(neighbour.runId) : ask().then(toRun, () => {});
@@ -71,7 +74,7 @@ interface RowProps extends Omit<GridTableProps, 'dag' | 'runs'> {
 function Row({ columns, folding, line, isMapped, isSelected, route, selected, tabStop, reveal }: RowProps) {
   const cell = ({ run, time }: RowProps['columns'][number]) => {
     const task = line && folding.taskOf(line.id, run.taskStates);
-    const state = task === undefined ? run.state : own(run.taskStates, task);
+    const state = task === undefined ? shownState(run) : shownStateIn(run, task);
     const label = `${line?.id ?? 'Run'}, ${time}${runMark(run)}: ${words(state ?? 'not in this run')}`;
     return (
       <td key={run.runId} class={run.runId === selected ? 'selected' : undefined}>

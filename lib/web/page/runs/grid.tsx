@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { DagSummary } from '../../../operations/queries/listings.js';
 import { call, useLive, useWork } from '../api.js';
 import { localRange, type NamedRun, runTitle } from '../format.js';
@@ -34,6 +34,11 @@ export function Grid(props: GridProps) {
   );
 }
 
+/** The `before` of the page that has this run in its middle. */
+async function pageAround(dag: string, runId: string, limit: number): Promise<string | undefined> {
+  return (await call('newerPage', { dag, limit: Math.ceil(limit / 2), before: runId })) ?? undefined;
+}
+
 function GridPage({ dag, route, selected, limit }: GridProps & { limit: number }) {
   const { before } = route;
   const live = useLive('runs', { dag: dag.id, limit, before });
@@ -42,27 +47,24 @@ function GridPage({ dag, route, selected, limit }: GridProps & { limit: number }
   const [from, to] = [runs.at(-1)?.logicalDate, runs[0]?.logicalDate];
 
   // The grid turns to the selected run, unless the user has since turned away from it.
-  const retryAfterThrottling = useRef(false);
+  const isAway = route.away === selected;
   useLayoutEffect(() => {
-    retryAfterThrottling.current = false;
-  }, [selected, route.task]);
+    if (route.away && !isAway) amend({ away: undefined });
+  }, [route.away, isAway]);
   const isOffPage = !live.outdated && Boolean((next && selected < next) || (before && selected >= before));
   useEffect(() => {
-    if (!isOffPage || retryAfterThrottling.current) return;
+    if (!isOffPage || isAway) return;
     let wanted = true;
-    call('newerPage', { dag: dag.id, limit: Math.ceil(limit / 2), before: selected }).then(
-      (before) => wanted && !retryAfterThrottling.current && amend({ before: before ?? undefined }),
+    pageAround(dag.id, selected, limit).then(
+      (before) => wanted && amend({ before }),
       () => {}, // The reading of the selected run fails in the same way, and says why.
     );
     return () => {
       wanted = false;
     };
-  }, [isOffPage, selected, route.task]);
+  }, [isOffPage, isAway, selected]);
 
-  function turnTo(before?: string | null) {
-    retryAfterThrottling.current = true;
-    go({ ...route, before: before ?? undefined });
-  }
+  const turnTo = (before?: string | null) => go({ ...route, before: before ?? undefined, away: selected });
   const newer = (before: string) => async () => turnTo(await call('newerPage', { dag: dag.id, limit, before }));
 
   return (
@@ -104,8 +106,8 @@ function GoToDate({ dag, route }: Omit<GridProps, 'selected'>) {
   useEffect(() => setMissing(undefined), [date, route.run]);
 
   async function find() {
-    const { found, before, run } = await call('findDate', { dag: dag.id, date });
-    if (found) go({ ...route, before, run: run?.runId });
+    const { found, run } = await call('findDate', { dag: dag.id, date });
+    if (found) go({ ...route, run: run?.runId, away: undefined });
     else setMissing({ earlier: run });
   }
   const submit = (event: Event) => {

@@ -4,7 +4,7 @@ import { useLive } from '../api.js';
 import { number, words } from '../format.js';
 import { Loaded } from '../parts.js';
 import { go, href, type Route } from '../route.js';
-import { StateIcon } from '../state.js';
+import { StateIcon, shownState } from '../state.js';
 import { type Counts, CountsBar, ITEM_STATES, sizeOf, statesIn } from './counts.js';
 
 const PAGE = 50;
@@ -56,13 +56,13 @@ export function Items({ dag, runId, task, counts, route }: ItemsProps) {
         {({ items, next }) => (
           <>
             <ol class="items" aria-label="Items">
-              {items.map(({ index, item, state, error }) => (
+              {items.map(({ index, item, error, ...progress }) => (
                 <li key={index}>
                   <a
                     href={href({ ...route, task: itemId(task, index) })}
-                    aria-label={`${itemId(task, index)}: ${words(state)}`}
+                    aria-label={`${itemId(task, index)}: ${words(shownState(progress))}`}
                   >
-                    <StateIcon state={state} />
+                    <StateIcon state={shownState(progress)} />
                     <b>{index}</b>
                     <code>{(typeof item === 'string' ? item : JSON.stringify(item)).slice(0, VALUE_SHOWN)}</code>
                   </a>

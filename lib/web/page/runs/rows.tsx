@@ -1,3 +1,4 @@
+import type { ErrorInfo } from '../../../model/errors.js';
 import type { Json, JsonObject } from '../../../model/json.js';
 import { number, plural } from '../format.js';
 import { ColumnHeads } from '../parts.js';
@@ -5,9 +6,25 @@ import { ColumnHeads } from '../parts.js';
 const isRow = (row: Json): row is JsonObject => typeof row === 'object' && row !== null && !Array.isArray(row);
 
 /** The rows in a query's output, such as those that failed a check. */
+export function rowsOf(output: JsonObject | null): JsonObject[] | undefined {
+  const rows = output?.rows;
+  return Array.isArray(rows) && rows.length > 0 && rows.every(isRow) ? rows : undefined;
+}
+
+/** What the table of rows leaves to be shown. */
+export function outputBesideRows(output: JsonObject | null): JsonObject | null {
+  const { rows, ...rest } = output ?? {};
+  return rowsOf(output) ? rest : output;
+}
+
+/** A failed check's message ends with its first rows. */
+export function withoutRows(error: ErrorInfo): ErrorInfo {
+  return error.name === 'CheckFailed' ? { ...error, message: error.message.replace(/:\s\{".*/s, '.') } : error;
+}
+
 export function Rows({ output }: { output: JsonObject | null }) {
-  const { rows, rowCount } = output ?? {};
-  if (!Array.isArray(rows) || rows.length === 0 || !rows.every(isRow)) return null;
+  const [rows, rowCount] = [rowsOf(output), output?.rowCount];
+  if (!rows) return null;
   const columns = [...new Set(rows.flatMap((row) => Object.keys(row)))];
   const total = typeof rowCount === 'number' ? rowCount : rows.length;
   return (

@@ -13,18 +13,24 @@ export type Moves = Record<string, () => unknown>;
 export function useSelection(box: RefObject<HTMLElement | null>, selection: string, moves: Moves): void {
   const shown = useRef<string>(undefined);
   const movedByKey = useRef(false);
+  const latest = useRef(moves);
+  latest.current = moves;
+  const lastMove = useRef<Promise<unknown>>(Promise.resolve());
 
   useLayoutEffect(() => {
     function onKeyDown(event: KeyboardEvent) {
       const { target, key, altKey, ctrlKey, metaKey } = event;
-      const move = own(moves, key);
       movedByKey.current = false;
-      if (!move || altKey || ctrlKey || metaKey || !(target instanceof Node)) return;
+      if (!own(moves, key) || altKey || ctrlKey || metaKey || !(target instanceof Node)) return;
       // After Back or a reload, the focus is on something around the box.
       if (!box.current?.contains(target) && !target.contains(box.current)) return;
       event.preventDefault();
-      movedByKey.current = true;
-      move();
+      // A move may have to ask for the next run, and the key after it must start from where that one ends.
+      lastMove.current = lastMove.current.then(async () => {
+        movedByKey.current = true;
+        await own(latest.current, key)?.();
+        await new Promise((drawn) => setTimeout(drawn));
+      });
     }
     // A key at the edge moves nothing, and must not pull the focus here at some later selection.
     function onPointerDown() {
@@ -38,13 +44,18 @@ export function useSelection(box: RefObject<HTMLElement | null>, selection: stri
 
   useLayoutEffect(() => {
     const current = box.current?.querySelector<HTMLElement>('[aria-current="true"]');
-    const revealed = box.current?.querySelector('[data-reveal="true"]') ?? current;
-    if (!revealed || shown.current === selection) return;
+    if (shown.current === selection || !revealIn(box.current)) return;
     shown.current = selection;
-    revealed.scrollIntoView({ block: 'nearest', inline: 'nearest' });
     if (movedByKey.current || box.current?.contains(document.activeElement)) current?.focus({ preventScroll: true });
     movedByKey.current = false;
   });
+}
+
+/** Scrolls to the link with `data-reveal`, or else to the selected one. False if neither has been drawn. */
+export function revealIn(box: HTMLElement | null): boolean {
+  const link = box?.querySelector('[data-reveal="true"]') ?? box?.querySelector('[aria-current="true"]');
+  link?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+  return Boolean(link);
 }
 
 /** The task that a person who opens a run wants to see. */

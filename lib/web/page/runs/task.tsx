@@ -2,8 +2,8 @@ import { isItem, nodeIdOf } from '../../../model/dag/ids.js';
 import { hasLog } from '../../../model/dag/kinds.js';
 import type { Decision } from '../../../model/format/attempt.js';
 import { own } from '../../../model/json.js';
-import type { ItemDocument, TaskDocument } from '../../../model/run/documents.js';
-import { upstreamOf } from '../../../model/run/nodes.js';
+import type { TaskDocument } from '../../../model/run/documents.js';
+import { failedUpstream, upstreamOf } from '../../../model/run/nodes.js';
 import { isOver } from '../../../model/run/states.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
 import type { Reply } from '../../calls.js';
@@ -12,15 +12,15 @@ import { useLive } from '../api.js';
 import { runTitle, words } from '../format.js';
 import { ExecutionFact, Fact, JsonSection, Loaded, Problem } from '../parts.js';
 import { href, type Route } from '../route.js';
-import { State } from '../state.js';
+import { State, shownState } from '../state.js';
 import { Attempts } from './attempts.js';
 import { sizeOf } from './counts.js';
 import { Items } from './items.js';
 import { Log } from './log.js';
 import { OtherRun, otherRunOf } from './other-run.js';
-import { Rows } from './rows.js';
+import { outputBesideRows, Rows, rowsOf, withoutRows } from './rows.js';
 import { Sent } from './sent.js';
-import { Waiting } from './waiting.js';
+import { Late, Waiting } from './waiting.js';
 
 export const DECISIONS: Record<Decision, string> = {
   submitted: 'started a new job',
@@ -40,6 +40,8 @@ interface TaskProps {
   route: Route;
 }
 
+type Shown = TaskDocument | Reply<'item'>;
+
 export function TaskPanel(props: TaskProps) {
   const { run, id } = props;
   return isItem(id) ? <ItemPanel {...props} /> : <Panel {...props} task={own(run.tasks, id)} />;
@@ -52,7 +54,7 @@ function ItemPanel(props: TaskProps) {
   return <Loaded live={live}>{(item) => <Panel {...props} task={item} />}</Loaded>;
 }
 
-function Panel({ task, missing, ...props }: TaskProps & { task?: TaskDocument | ItemDocument; missing?: string }) {
+function Panel({ task, missing, ...props }: TaskProps & { task?: Shown; missing?: string }) {
   const { dag, run, id, route } = props;
   return (
     <>
@@ -68,29 +70,35 @@ function Panel({ task, missing, ...props }: TaskProps & { task?: TaskDocument | 
       </small>
       <div class="heading">
         <h2>{id}</h2>
-        <span role="status">{task && <State state={task.state} />}</span>
+        <span role="status">{task && <State state={shownState(task)} />}</span>
       </div>
       {task ? <Details {...props} task={task} /> : <p class="empty">{missing ?? 'This run has no such task.'}</p>}
     </>
   );
 }
 
-function Details({ dag, run, id, route, task }: TaskProps & { task: TaskDocument | ItemDocument }) {
+function Details({ dag, run, id, route, task }: TaskProps & { task: Shown }) {
   const connector = dag.tasks.find((each) => each.id === nodeIdOf(id))?.connector;
   const other = otherRunOf(connector, task);
-  const { counts } = task;
+  const { counts, error } = task;
+  const stateOf = (id: string) => own(run.tasks, id)?.state ?? 'pending';
+  const cause = 'item' in task ? task.keptBackBy : task.state === 'upstream_failed' && failedUpstream(run, id, stateOf);
+  // A sensor keeps no attempt for a check that found nothing, and its decision is about that check.
+  const decision = (task.attempts.length > 0 || task.decision === 'marked') && task.decision;
   return (
     <>
-      <Problem error={task.error} />
-      <TaskActions dag={dag} run={run} id={id} task={task} />
+      <Problem error={error && rowsOf(task.output) ? withoutRows(error) : error} />
+      <Late run={run} timeZone={dag.timeZone} />
+      <TaskActions dag={dag} run={run} id={id} task={task} isKeptBack={Boolean(cause)} />
       <dl>
         <Fact name="Item">{'item' in task && <code class="value">{JSON.stringify(task.item)}</code>}</Fact>
+        <Fact name="Kept back by">{cause && <a href={href({ ...route, task: cause })}>{cause}</a>}</Fact>
         <Fact name="Skipped">{task.skippedBecause}</Fact>
         <Fact name="Waiting for">{task.waiting && <Waiting waiting={task.waiting} timeZone={dag.timeZone} />}</Fact>
         <Fact name="Other run">{other && <OtherRun {...other} />}</Fact>
         <Fact name="Connector">{connector ?? 'No longer deployed'}</Fact>
         <Fact name="After">{upstreamOf(run, id).join(', ')}</Fact>
-        <Fact name="Decision">{task.decision && <DecisionText decision={task.decision} />}</Fact>
+        <Fact name="Decision">{decision && <DecisionText decision={decision} />}</Fact>
         <ExecutionFact arn={task.execution} />
       </dl>
       {!counts && <Work dag={dag} runId={run.runId} id={id} task={task} connector={connector} />}
@@ -120,7 +128,7 @@ function Work({ dag, runId, id, task, connector }: WorkProps) {
       <Attempts task={task} timeZone={dag.timeZone} />
       <Rows output={task.output} />
       <Sent key={`${task.attempts.at(-1)?.number} ${task.state} ${task.waiting?.reason}`} {...key} />
-      <JsonSection title="Output" value={task.output} />
+      <JsonSection title="Output" value={outputBesideRows(task.output)} />
       {task.hasMoreOutput && (
         <small>These are the fields that fit here. All of the output is stored, and later tasks get it whole.</small>
       )}
