@@ -6,7 +6,7 @@ import type { TaskState } from '../model/format/common.js';
 import { type ActionDocument, actionText } from '../model/run/action-text.js';
 import type { RunDocument, TaskDocument } from '../model/run/documents.js';
 import type { WaitingDocument } from '../model/run/waiting.js';
-import { countEach, duration, endsInTimeout } from '../model/summaries.js';
+import { countEach, duration, endsInTimeout, whySkipped } from '../model/summaries.js';
 import { SECOND } from '../model/time/time.js';
 import type { FoundRuns } from '../operations/queries/find-runs.js';
 import type { DagSummary, RunSummary, RunsPage } from '../operations/queries/listings.js';
@@ -82,13 +82,14 @@ function taskRow(id: string, task: TaskDocument): string[] {
   return [`  ${id}`, task.state.padEnd('succeeded'.length), facts.filter(Boolean).join(', ')];
 }
 
-function taskDetails({ url, output, error, skippedBecause, waiting, request }: TaskDocument): string[] {
+function taskDetails(task: TaskDocument): string[] {
+  const { url, output, error, waiting, request } = task;
   const json = output && Object.keys(output).length > 0 ? JSON.stringify(output) : '';
   const details = [
     url,
     json.length > OUTPUT_SHOWN ? `${json.slice(0, OUTPUT_SHOWN)}... (--json gives all of it)` : json,
     error && errorText(error),
-    skippedBecause,
+    whySkipped(task),
     waiting && waitingText(waiting),
     request ? `Sent:\n${indented(fieldsText(request), 2)}` : undefined,
   ];

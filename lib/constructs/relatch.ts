@@ -35,8 +35,8 @@ export class Relatch extends Construct implements IGrantable {
   /** Subscribe to it to hear of failed runs and alarms. */
   readonly alertTopic: ITopic;
   private codeRole: Role | undefined;
-  private readonly webhookFunction: IFunction | undefined;
-  private readonly eventsFunction: IFunction | undefined;
+  private readonly webhookFunction: LambdaFunction | undefined;
+  private readonly eventsFunction: LambdaFunction | undefined;
   private readFunction: IFunction | undefined;
   private readonly parts: {
     name: string;
@@ -122,7 +122,7 @@ export class Relatch extends Construct implements IGrantable {
     return grantRights(grantee, readerRights(this.parts.name, this.parts.table, [this.readFunction]));
   }
 
-  private operatorFunctions(): IFunction[] {
+  private operatorFunctions(): LambdaFunction[] {
     const { control, job, recovery } = this.parts.functions;
     return [control, job, recovery, this.webhookFunction ?? [], this.eventsFunction ?? []].flat();
   }

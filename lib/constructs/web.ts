@@ -5,7 +5,7 @@ import { HttpApi, HttpStage, type IDomainName } from 'aws-cdk-lib/aws-apigateway
 import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { PolicyStatement, type Role } from 'aws-cdk-lib/aws-iam';
-import { Code, type IFunction } from 'aws-cdk-lib/aws-lambda';
+import { Code, type Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Construct } from 'constructs';
 import * as z from 'zod';
@@ -74,8 +74,8 @@ export interface HostedPageProps {
   web: WebSettings;
   table: ITable;
   functions: Functions;
-  /** The functions that an operator may invoke. */
-  invoked: IFunction[];
+  /** The functions that an operator may invoke. They include all that raise alerts. */
+  invoked: LambdaFunction[];
   credentials: GivenCredentials;
 }
 
@@ -99,8 +99,7 @@ export class HostedPage extends Construct {
     const domainMapping = domain && { domainName: domain };
     const stage = new HttpStage(this, 'Stage', { httpApi, autoDeploy: true, throttle: THROTTLE, domainMapping });
     const url = domain ? stage.domainUrl : stage.url;
-    for (const each of [page, functions.job, functions.control, functions.recovery])
-      each.addEnvironment(PAGE_VARIABLE, url);
+    for (const each of [page, ...props.invoked]) each.addEnvironment(PAGE_VARIABLE, url);
     const variables = { [ISSUER_VARIABLE]: web.issuer, ...this.allow(role, props) };
     for (const [variable, value] of Object.entries(variables)) page.addEnvironment(variable, value);
 

@@ -1,6 +1,6 @@
 import { RemovalPolicy } from 'aws-cdk-lib';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
-import { FunctionUrlAuthType, type IFunction } from 'aws-cdk-lib/aws-lambda';
+import { FunctionUrlAuthType, type Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { WEBHOOK_KEY_VARIABLE, WEBHOOK_URL_VARIABLE } from '../model/format/webhooks.js';
 import { JOB_QUEUES } from '../store/waiters.js';
@@ -9,7 +9,7 @@ import { acknowledge } from './findings.js';
 import type { Functions } from './functions.js';
 
 /** Adds the public function at which vendors tell of a job's end. Secrets Manager makes its key at deployment, so no token is in the template. */
-export function addWebhooks(functions: Functions): IFunction {
+export function addWebhooks(functions: Functions): LambdaFunction {
   const { webhook, role } = functions.addWebhook([JOB_QUEUES, WEBHOOKS_PARTITION]);
   const key = new Secret(functions, 'WebhookKey', {
     description: "The key from which the tokens in Relatch's webhook addresses are made.",

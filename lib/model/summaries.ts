@@ -1,4 +1,5 @@
 import { own } from './json.js';
+import type { TaskDocument } from './run/documents.js';
 import type { WaitingDocument } from './run/waiting.js';
 import { DAY, HOUR, MINUTE, SECOND } from './time/time.js';
 
@@ -16,6 +17,10 @@ export function countEach(values: string[]): Record<string, number> {
   const counts: Record<string, number> = {};
   for (const value of values) counts[value] = (own(counts, value) ?? 0) + 1;
   return counts;
+}
+
+export function whySkipped({ skippedBecause, leftOut }: TaskDocument): string | null {
+  return leftOut ? 'A backfill left it out.' : skippedBecause;
 }
 
 /** Whether a wait's `until` is the task's timeout. After any other wait, the task goes on. */

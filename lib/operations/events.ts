@@ -35,11 +35,11 @@ export async function askEventsFunction(stack: DeployedStack, call: EventCall): 
 }
 
 /** `given` may also be a message from the dead-letter queue, which wraps its event. */
-export async function giveEvent(stack: DeployedStack, dag: string, given: JsonObject) {
+export async function giveEvent(stack: DeployedStack, dag: string, given: JsonObject, by?: string) {
   const { startOn = [] } = await stack.findDag(dag);
   const wrapped = eventCall.safeParse(given).data;
   const event = wrapped?.op === 'deliver' ? wrapped.event : given;
-  const { runId, isNew } = await askEventsFunction(stack, { op: 'give', dag, event });
+  const { runId, isNew } = await askEventsFunction(stack, { op: 'give', dag, event, by });
   if (runId !== null) return { dag, runId, isNew };
   const wanted = startOn.map(({ kind, bucket = 'BUCKET', prefix = '', suffix = '' }) =>
     kind === 's3'

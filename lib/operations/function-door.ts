@@ -2,8 +2,8 @@ import { Refusal } from '../model/errors.js';
 import type { ClientRequest, Right } from '../model/format/api.js';
 import { describeDeployment } from '../runtime/aws/describe.js';
 import type { Context, ControlContext } from '../runtime/context.js';
+import { recorded } from '../runtime/recording.js';
 import { parseInput } from './operation.js';
-import { recorded } from './recording.js';
 import { isOperationName, operationNamed } from './table.js';
 
 // The deployed end of the client's `call`.
@@ -27,5 +27,5 @@ export async function answerClient(context: Context, request: ClientRequest, gra
   const control = context as ControlContext;
   const input = parseInput(operation, request.input);
   const act = () => inFunction(input, control);
-  return operation.right === 'operate' && by ? recorded(control, { by, operation: name, input }, act) : act();
+  return operation.right === 'operate' ? recorded(control, { by, operation: name, input }, act) : act();
 }

@@ -9,8 +9,7 @@ import { dateInput, idInput } from '../model/format/inputs.js';
 import { parseOrRefuse, strictKeys } from '../model/parsing.js';
 import type { RunDocument } from '../model/run/documents.js';
 import type { Context, ControlContext } from '../runtime/context.js';
-import { findRunId } from '../store/run-dates.js';
-import { findRemovedDag } from '../store/views.js';
+import { findNamedRun } from '../runtime/run/named.js';
 
 // The kinds of operation. They differ in where the handler runs.
 
@@ -62,15 +61,6 @@ export function inFunction<Needed extends Right, Shape extends z.ZodRawShape, Re
 
 const runShape = { dag: idInput, date: dateInput };
 export const runKeyAnswer = z.object(runKeyShape);
-
-/** Also finds a dag that a deployment has removed, if it has runs. */
-export async function findNamedDag({ table, deployment }: Context, id: string) {
-  return deployment.dag(id) ?? (await findRemovedDag(table, id)) ?? deployment.requireDag(id);
-}
-
-export async function findNamedRun(context: Context, { dag, date }: Parsed<typeof runShape>): Promise<RunKey> {
-  return { dag, runId: await findRunId(context.table, await findNamedDag(context, dag), date, 'existing') };
-}
 
 /** An `inFunction` operation that changes the run which `dag` and `date` name. Its reply is that run's document. */
 export function runOperation<Shape extends z.ZodRawShape>(

@@ -180,7 +180,7 @@ const ONE_RUN = {
   }),
   /** With the tasks that the run has, and which follows which. The deployed dag may have others. */
   runWithGraph: inClient('read', { dag, date }, readRunWithGraph),
-  /** Who did what to a run or, without `date`, to the dag's schedule and backfills. Newest first. */
+  /** Who did what to a run or, without `date`, to the dag's schedule, backfills and events. Newest first. */
   history: inClient('read', { dag, date: date.optional() }, readHistory),
   /** What one task sent. It can be large, so the page asks for it apart from the run. */
   request: inClient('read', { dag, date, task }, async ({ task, ...named }, stack) => {
@@ -226,7 +226,9 @@ const ONE_RUN = {
 
 const EVENTS = {
   /** Takes an event as if its rule had delivered it, and replies with its run. A repeat makes no second one. */
-  giveEvent: inClient('operate', { dag, event: jsonObject }, ({ dag, event }, stack) => giveEvent(stack, dag, event)),
+  giveEvent: inClient('operate', { dag, event: jsonObject }, ({ dag, event }, stack, { by }) =>
+    giveEvent(stack, dag, event, by),
+  ),
   /** The events that could not start a run, oldest first. */
   keptEvents: inClient('read', { dag, limit: limit.default(25), after: optionalText }, ({ dag, limit, after }, stack) =>
     stack.read((table) => readKeptEvents(table, dag, limit, after)),
@@ -235,7 +237,7 @@ const EVENTS = {
   settleEvent: inClient(
     'operate',
     { dag, id: idInput, action: z.enum(['replay', 'discard']) },
-    ({ action, ...event }, stack) => askEventsFunction(stack, { op: action, ...event }),
+    ({ action, ...event }, stack, { by }) => askEventsFunction(stack, { op: action, ...event, by }),
   ),
 };
 

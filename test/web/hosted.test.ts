@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { dag } from '../../lib/index.js';
+import { awsEvent, dag } from '../../lib/index.js';
 import { HOUR } from '../../lib/model/time/time.js';
 import { OPERATIONS } from '../../lib/operations/table.js';
 import { job, planJobs } from '../e2e/jobs.js';
@@ -8,7 +8,8 @@ import { CLIENT, LISTS, openHosted } from './hosting.js';
 
 // The hosted page's function, over HTTP. Closing the world checks its calls against its role.
 
-const dags = [dag('orders', { schedule: '@daily', tasks: { load: job() } })];
+const startOn = [awsEvent({ pattern: { source: ['shop'] }, key: '{{ event.detail.id }}' })];
+const dags = [dag('orders', { schedule: '@daily', startOn, tasks: { load: job() } })];
 let hosted: Awaited<ReturnType<typeof openHosted>>;
 const people = {};
 
@@ -81,6 +82,9 @@ test('a return from the provider counts only in the browser that began it', asyn
 test('every action is stored with who did it, once, and a refused one is not', async () => {
   const { world, call } = hosted;
   planJobs(world, () => ({ outcome: 'failed' }));
+  world.engine.putEvent({ source: 'shop', detailType: 'Paid', detail: {} });
+  await world.seconds(0);
+  const [kept] = (await world.client.call('keptEvents', { dag: 'orders' })).events;
   const range = { dag: 'orders', from: '2026-04-01', to: '2026-04-02', paused: true };
   const settled = async (name, input, as = people.operator) => {
     const { status } = await call(name, input, as);
@@ -99,6 +103,8 @@ test('every action is stored with who did it, once, and a refused one is not', a
     resume: { dag: 'orders' },
     createBackfill: range,
     changeBackfill: { dag: 'orders', action: 'cancel' },
+    giveEvent: { dag: 'orders', event: { source: 'shop', detail: { id: 1 } } },
+    settleEvent: { dag: 'orders', action: 'discard', id: kept.id },
   };
   // These change no run, dag or backfill that would not have changed by itself.
   const unrecorded = {
@@ -139,8 +145,11 @@ test("a start's input that is copied in the console does not name who first sent
 test('an alert links to its failed task, on the topic and in e-mail', () => {
   const link = `${hosted.url}#dag=orders&run=2026-03-01T00:00:00Z&task=load`;
 
-  expect(hosted.world.alerts()[0].link).toBe(link);
-  expect(hosted.world.engine.messages[0].email).toContain(`Open in Relatch: ${link}\n`);
+  expect(hosted.world.alerts().slice(0, 2)).toMatchObject([
+    { event: 'events_held', link: `${hosted.url}#dag=orders` },
+    { event: 'run_failed', link },
+  ]);
+  expect(hosted.world.engine.messages[1].email).toContain(`Open in Relatch: ${link}\n`);
 });
 
 test("the log has each sign-in, and neither the client's secret nor a cookie", () => {

@@ -1,7 +1,7 @@
 import { Stack } from 'aws-cdk-lib';
 import { CfnRule } from 'aws-cdk-lib/aws-events';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
-import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { sampleName } from '../../connectors/s3/sample-name.js';
@@ -25,7 +25,7 @@ interface EventRulesProps {
 
 /** A rule for each `startOn` entry, and the function that gives their events runs. */
 export class EventRules extends Construct {
-  readonly function: IFunction;
+  readonly function: LambdaFunction;
 
   constructor(scope: Construct, id: string, { manifest, functions, machines, deadLetters }: EventRulesProps) {
     super(scope, id);

@@ -92,7 +92,12 @@ export function lateAlert(stamp: Stamp, key: RunKey, dueAt: number, run?: RunRec
 /** For events that get no run until a person acts. It has their time in place of a run's id. */
 export function eventsAlert(stamp: Stamp, dag: string, at: number, error: ErrorInfo, next: CommandAction): Alert {
   const alert = bareAlert(stamp, 'events_held', { dag, runId: formatInstant(at) }, undefined);
-  return { ...alert, error, continueWith: commandFor(stamp.program, next, { dag }) };
+  return {
+    ...alert,
+    error,
+    continueWith: commandFor(stamp.program, next, { dag }),
+    link: pageLink(stamp.pageUrl, { dag }),
+  };
 }
 
 export type TaskEvent = Extract<AlertEvent, 'task_failed' | 'retry'>;

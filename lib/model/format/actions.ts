@@ -8,6 +8,8 @@ export const actionDetailsSchema = z.object({
   rerun: z.boolean().optional(),
   rerunFrom: z.string().optional(),
   action: z.string().optional(),
+  /** Of a backfill or a kept event. */
+  id: z.string().nullish(),
   from: z.string().optional(),
   to: z.string().optional(),
 });

@@ -40,10 +40,13 @@ export const eventStateSchema = z.object({
 export type EventState = z.output<typeof eventStateSchema>;
 
 /** What the events function is asked. A rule sends `deliver`, and people send the others. */
+/** Who asks, for the history of actions. */
+const by = z.string().optional();
+
 export const eventCall = z.discriminatedUnion('op', [
   z.object({ op: z.literal('deliver'), dag: z.string(), source: z.string(), event: jsonObject }),
-  z.object({ op: z.literal('give'), dag: z.string(), event: jsonObject }),
-  z.object({ op: z.enum(['replay', 'discard']), dag: z.string(), id: z.string() }),
+  z.object({ op: z.literal('give'), dag: z.string(), event: jsonObject, by }),
+  z.object({ op: z.enum(['replay', 'discard']), dag: z.string(), id: z.string(), by }),
 ]);
 export type EventCall = z.output<typeof eventCall>;
 

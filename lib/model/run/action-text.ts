@@ -16,6 +16,8 @@ const WORDS: Record<string, (details: Action['details']) => string> = {
   retry: ({ task }) => `retried ${task}`,
   mark: ({ task, state }) => `marked ${task} as ${state}`,
   dismiss: ({ note }) => `dismissed the failure${note ? `: ${note}` : ''}`,
+  giveEvent: () => 'gave the dag an event',
+  settleEvent: ({ action, id }) => `${action === 'replay' ? 'replayed' : 'discarded'} the kept event ${id}`,
   pause: () => 'paused the dag',
   resume: ({ from }) => `resumed the dag${from ? ` from ${from}` : ''}`,
   createBackfill: ({ from, to }) => `created a backfill from ${from} to ${to}`,

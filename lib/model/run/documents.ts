@@ -46,6 +46,8 @@ export interface TaskDocument {
   error: ErrorInfo | null;
   /** The condition, trigger rule or timeout that skipped it. */
   skippedBecause: string | null;
+  /** Present if it is skipped because a backfill left it out. */
+  leftOut?: true;
   /** Oldest first, the present one included. */
   attempts: AttemptDocument[];
   /** What a task that is not over waits for, other than its own job. */
@@ -123,10 +125,6 @@ function errorOf({ state, cancel, error }: TaskRecord): ErrorInfo | undefined {
     : error;
 }
 
-function whySkipped({ skippedBecause, leftOut }: TaskRecord): string | undefined {
-  return skippedBecause ?? (leftOut ? 'A backfill left it out.' : undefined);
-}
-
 export function taskDocument(
   run: RunRecord,
   task: TaskRecord | undefined,
@@ -145,7 +143,8 @@ export function taskDocument(
     output: current?.output ?? null,
     ...(current?.output && current.wholeOutput && { hasMoreOutput: true }),
     error: (isOver(state) && current && errorOf(current)) || null,
-    skippedBecause: (state === 'skipped' && current && whySkipped(current)) || null,
+    skippedBecause: (state === 'skipped' && current?.skippedBecause) || null,
+    ...(state === 'skipped' && current?.leftOut && !current.skippedBecause && { leftOut: true }),
     attempts: [...(task?.earlier ?? []), ...(task?.attempt ? [task.attempt] : [])].map(attemptDocument),
     waiting: isOver(state) ? null : waiting,
     waitingOn: (!isOver(state) && (current?.outage ?? current?.resourceBusy)?.error) || null,

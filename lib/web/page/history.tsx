@@ -5,7 +5,7 @@ import { localTime } from './format.js';
 
 interface HistoryProps {
   dag: { id: string; timeZone: string };
-  /** Without it, the actions on the dag's schedule and backfills. */
+  /** Without it, the actions on the dag's schedule, backfills and events. */
   runId?: string;
   /** What to say if there are none. Default: nothing, not even the heading. */
   ifNone?: string;

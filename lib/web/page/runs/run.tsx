@@ -1,6 +1,6 @@
 import type { Decision } from '../../../model/format/attempt.js';
 import type { RunDocument } from '../../../model/run/documents.js';
-import { starterOf } from '../../../model/summaries.js';
+import { starterOf, whySkipped } from '../../../model/summaries.js';
 import { SECOND } from '../../../model/time/time.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
 import type { Reply } from '../../calls.js';
@@ -120,7 +120,7 @@ function TaskList({ dag, run, route, now }: RunProps & { now: number }) {
                 <OtherRun {...other} />
               </small>
             )}
-            {task.skippedBecause && <small>Skipped: {task.skippedBecause}</small>}
+            {whySkipped(task) && <small>Skipped: {whySkipped(task)}</small>}
             {isLeft && <small>Its job was left running.</small>}
             {task.waiting && task.waiting.reason !== 'upstream' && (
               <small>

@@ -5,6 +5,7 @@ import { own } from '../../../model/json.js';
 import type { TaskDocument } from '../../../model/run/documents.js';
 import { failedUpstream, upstreamOf } from '../../../model/run/nodes.js';
 import { isOver } from '../../../model/run/states.js';
+import { whySkipped } from '../../../model/summaries.js';
 import type { DagSummary } from '../../../operations/queries/listings.js';
 import type { Reply } from '../../calls.js';
 import { TaskActions } from '../actions/run-actions.js';
@@ -93,7 +94,7 @@ function Details({ dag, run, id, route, task }: TaskProps & { task: Shown }) {
       <dl>
         <Fact name="Item">{'item' in task && <code class="value">{JSON.stringify(task.item)}</code>}</Fact>
         <Fact name="Kept back by">{cause && <a href={href({ ...route, task: cause })}>{cause}</a>}</Fact>
-        <Fact name="Skipped">{task.skippedBecause}</Fact>
+        <Fact name="Skipped">{whySkipped(task)}</Fact>
         <Fact name="Waiting for">{task.waiting && <Waiting waiting={task.waiting} timeZone={dag.timeZone} />}</Fact>
         <Fact name="Other run">{other && <OtherRun {...other} />}</Fact>
         <Fact name="Connector">{connector ?? 'No longer deployed'}</Fact>

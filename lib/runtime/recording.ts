@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { Refusal } from '../model/errors.js';
 import { actionDetailsSchema } from '../model/format/actions.js';
-import type { ControlContext } from '../runtime/context.js';
+import { LIMITS } from '../model/limits.js';
 import { addAction } from '../store/actions.js';
-import { findNamedDag, findNamedRun } from './operation.js';
+import type { ControlContext } from './context.js';
+import { findNamedRun } from './run/named.js';
 
 const inputSchema = z.object({
   dag: z.string(),
@@ -18,13 +19,13 @@ const inputSchema = z.object({
  */
 export async function recorded<Answer>(
   context: ControlContext,
-  { by, operation, input }: { by: string; operation: string; input: object },
+  { by, operation, input }: { by?: string; operation: string; input: object },
   act: () => Promise<Answer>,
 ): Promise<Answer> {
   const { dag, date, requestId, dryRun } = inputSchema.parse(input);
-  if (dryRun) return act();
-  const subject =
-    date === undefined ? { dag: (await findNamedDag(context, dag)).id } : await findNamedRun(context, { dag, date });
+  // The action itself refuses what cannot be a dag's id.
+  if (!by || dryRun || dag.length > LIMITS.nameLength) return act();
+  const subject = date === undefined ? { dag } : await findNamedRun(context, { dag, date });
   const action = { at: context.now(), by, operation, details: actionDetailsSchema.parse(input), requestId };
   const key = await addAction(context.table, subject, action);
   return act().catch(async (error: unknown) => {
