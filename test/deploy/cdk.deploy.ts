@@ -134,11 +134,12 @@ describe('after cdk bootstrap and cdk deploy', () => {
   });
 
   /** One cold start of a deployed function's code, in a process of its own, with the variables that moto has for it. */
-  async function invoke(name, event) {
-    const functions = Object.values(readJson(templateFile('Plain')).Resources).map(({ Properties }) => Properties);
-    const { Code } = functions.find((each) => each?.Code && each.FunctionName === `relatch-${name}`);
+  async function invoke(name, event, stack = 'Plain') {
+    const FunctionName = `${stack === 'Plain' ? 'relatch' : stack.toLowerCase()}-${name}`;
+    const functions = Object.values(readJson(templateFile(stack)).Resources).map(({ Properties }) => Properties);
+    const { Code } = functions.find((each) => each?.Code && each.FunctionName === FunctionName);
     const cwd = join(out, `asset.${Code.S3Key.replace('.zip', '')}`);
-    const { Environment } = await configurationOf(`relatch-${name}`);
+    const { Environment } = await configurationOf(FunctionName);
     const script = `require('./index.js').handler(${JSON.stringify(event)})
       .catch((error) => ({ thrown: error.name, message: error.message }))
       .then((result) => console.log(JSON.stringify(result ?? null)))`;
@@ -147,6 +148,16 @@ describe('after cdk bootstrap and cdk deploy', () => {
     const lines = stdout.trim().split('\n');
     return { result: JSON.parse(lines.at(-1)), logged: lines.slice(0, -1).map((line) => JSON.parse(line)) };
   }
+
+  test("the hosted page's function starts on Node.js 24, and sends a visitor to sign in", async () => {
+    // Moto's CloudFormation makes no secrets.
+    const { RELATCH_COOKIE_KEY: Name } = (await configurationOf('hosted-web')).Environment.Variables;
+    await new SecretsManagerClient({ endpoint }).send(new CreateSecretCommand({ Name, SecretString: 'k'.repeat(64) }));
+
+    const { result } = await invoke('web', { rawPath: '/', requestContext: { http: { method: 'GET' } } }, 'Hosted');
+
+    expect([result.statusCode, atob(result.body)]).toEqual([401, expect.stringContaining('to-sign-in.js')]);
+  });
 
   test("the bundled handlers carry a run through on Node.js 24, against moto's DynamoDB, secrets and topic", async () => {
     expect((await run(judge('node'), ['--version'])).stdout).toMatch(/^v24\./);
