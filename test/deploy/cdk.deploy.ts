@@ -151,7 +151,7 @@ describe('after cdk bootstrap and cdk deploy', () => {
 
   test("the hosted page's function starts on Node.js 24, and sends a visitor to sign in", async () => {
     // Moto's CloudFormation makes no secrets.
-    const { RELATCH_COOKIE_KEY: Name } = (await configurationOf('hosted-web')).Environment.Variables;
+    const Name = 'cookie-key';
     await new SecretsManagerClient({ endpoint }).send(new CreateSecretCommand({ Name, SecretString: 'k'.repeat(64) }));
 
     const { result } = await invoke('web', { rawPath: '/', requestContext: { http: { method: 'GET' } } }, 'Hosted');

@@ -49,7 +49,15 @@ export async function answerVisitor(page: HostedPage, request: GatewayRequest): 
     if (method !== 'GET' && headers.origin !== page.origin) {
       throw new HttpRefusal(403, 'WrongOrigin', 'Other web pages may not call Relatch.');
     }
-    const cookies = new Cookies(Buffer.from(await page.cookieKey()), page.issuer.href, request.cookies);
+    const key = await page.cookieKey().catch((error: unknown) => {
+      page.report.warn('Cookie key unreadable', { cause: errorInfo(error) });
+      throw new HttpRefusal(
+        503,
+        'Unavailable',
+        "Sign-ins cannot be checked just now. The log of Relatch's web function says why.",
+      );
+    });
+    const cookies = new Cookies(Buffer.from(key), page.issuer.href, request.cookies);
     if (path === '/sign-in') return await beginSignIn(page, request, cookies);
     if (path === CALLBACK_PATH) return await finishSignIn(page, request, cookies);
     if (path === '/sign-out' && method === 'POST') return redirect('/signed-out', [forgetCookie(SESSION)]);

@@ -22,7 +22,9 @@ export function History({ dag, runId, ifNone }: HistoryProps) {
       <ol class="history" aria-label="History">
         {actions.map((action, index) => (
           <li key={actions.length - index}>
-            <b>{action.by}</b> {actionText(action)} <small>{localTime(action.at, dag.timeZone)}</small>
+            <b>{action.by}</b> {actionText(action)}
+            <br />
+            <small>{localTime(action.at, dag.timeZone)}</small>
           </li>
         ))}
       </ol>

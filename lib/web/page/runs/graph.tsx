@@ -8,7 +8,7 @@ import { amend, go, href, type Route } from '../route.js';
 import { widestName } from '../size.js';
 import { StateIcon, shownState } from '../state.js';
 import { Canvas } from './canvas.js';
-import { briefCounts, countsText } from './counts.js';
+import { briefCounts, CountsBar, countsText } from './counts.js';
 import { FoldButton } from './fold-button.js';
 import { type Direction, drawGraph, neighbourOf, type Point } from './graph-layout.js';
 import { Folding } from './groups.js';
@@ -122,6 +122,7 @@ export function Graph({ dag, route, run }: { dag: DagSummary; route: Route; run?
               <strong>{id}</strong>
               <small>{items ? briefCounts(items) : kind}</small>
             </span>
+            {items && <CountsBar counts={items} />}
           </a>
         );
       })}

@@ -41,7 +41,7 @@ export function RunPanel({ dag, run, route }: RunProps) {
   const failed = Object.entries(run.tasks).filter(([, { state }]) => state === 'failed');
   return (
     <>
-      <small class="caption">Run</small>
+      <small class="caption">{dag.id} · Run</small>
       <div class="heading">
         <h2>{localTime(run.logicalDate, dag.timeZone)}</h2>
         <span role="status">

@@ -60,6 +60,8 @@ function Panel({ task, missing, ...props }: TaskProps & { task?: Shown; missing?
   return (
     <>
       <small class="caption">
+        {/* On a phone, the heading of the page may be out of view. */}
+        {dag.id} ·{' '}
         {isItem(id) ? (
           <>
             Item of <a href={href({ ...route, task: nodeIdOf(id) })}>{nodeIdOf(id)}</a>
