@@ -93,8 +93,9 @@ function Row({ columns, folding, line, isMapped, isSelected, route, selected, ta
       </td>
     );
   };
-  // A large dag has thousands of cells, and a step up or down changes two rows of them.
-  const place = href({ ...route, task: undefined });
+  // A large dag has thousands of cells, and a step up or down changes two rows of them. Turning the page changes none
+  // until its runs have been read.
+  const place = href({ ...route, task: undefined, before: undefined, away: undefined });
   const cells = useMemo(() => columns.map(cell), [columns, selected, isSelected, tabStop, reveal, place]);
   const name = line?.id.split('.').at(-1) ?? 'Run';
   return (
