@@ -46,7 +46,7 @@ import { readWebhooks } from './queries/webhooks.js';
 import { planStart, startRun } from './start.js';
 
 // Everything that a person can ask of Relatch: each operation's right, its input and its handler. The client's `call`
-// and the page's `call` take these names. To add one, see "Adding an operation" in docs/architecture.md.
+// and the page's `call` take these names. To add one, see "Adding an operation" in docs/contributing/architecture.md.
 
 const dag = idInput;
 const date = dateInput;

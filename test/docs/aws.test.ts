@@ -10,7 +10,7 @@ test("the container example's network costs nothing while idle, and its task can
   const folder = mkdtempSync(resolve('cdk.out', 'example-'));
   vi.stubEnv('CDK_OUTDIR', join(folder, 'out'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  const [example] = blocks(pages['docs/aws.md'], 'ts');
+  const [example] = blocks(pages['docs/tasks/aws.md'], 'ts');
   const source = example.replace("'relatch'", "'../../lib/index.js'");
   writeFileSync(join(folder, 'example.ts'), `${source}export { models, stack };`);
   const { models, stack } = await import(join(folder, 'example.ts'));

@@ -15,7 +15,7 @@ const app = assembly({ dags: [orders] });
 
 test('every input on the console page works as pasted', { tags: 'long' }, async () => {
   const world = await startWorld(app);
-  const inputs = [...pages['docs/console.md'].matchAll(/^\|.*\| `(\{.*\})` \|$/gm)].map((match) =>
+  const inputs = [...pages['docs/reference/console.md'].matchAll(/^\|.*\| `(\{.*\})` \|$/gm)].map((match) =>
     JSON.parse(match[1]),
   );
   expect(inputs.length).toBeGreaterThan(10);

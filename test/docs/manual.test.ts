@@ -3,14 +3,15 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, 
 import { dirname, join, resolve } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { REFUSALS } from '../../lib/model/errors.js';
-import { blocks, pages } from './pages.js';
+import { blocks, pages, saveSamples } from './pages.js';
 
 /** What the samples that are only a line or two take as given. */
 const PRELUDE = `import { App, Stack } from 'aws-cdk-lib';
-import { SecurityGroup, Vpc } from 'aws-cdk-lib/aws-ec2';
+import { Port, SecurityGroup, Vpc } from 'aws-cdk-lib/aws-ec2';
+import { Role } from 'aws-cdk-lib/aws-iam';
 import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
-import { dag, Relatch, snowflakeSql } from 'relatch';
+import { dag, databricksRunNow, Relatch, snowflakeSql } from 'relatch';
 const tasks = { only: snowflakeSql({ sql: 'SELECT 1' }) };
 const orders = dag('orders', { tasks });
 const dags = [orders];
@@ -70,6 +71,7 @@ test('the samples compile and run, and the compiler checks `after`', async () =>
   for (const [index, code] of samples.entries()) {
     writeFileSync(join(cwd, `${index}.ts`), code.includes('import ') ? code : `${PRELUDE}\n{\n${code}}`);
   }
+  saveSamples(pages['README.md'], cwd);
   writeFileSync(join(cwd, 'all.ts'), samples.map((_, index) => `import './${index}.js';`).join('\n'));
   writeFileSync(join(cwd, 'misuse.ts'), MISUSE);
   const compilerOptions = { strict: true, noEmit: true, skipLibCheck: true, module: 'nodenext', types: ['node'] };
@@ -80,7 +82,7 @@ test('the samples compile and run, and the compiler checks `after`', async () =>
   expect(await run('tsx', 'all.ts')).toBeNull();
 });
 
-test('every link leads to a page and a heading that exist, and the README lists every page', () => {
+test('every link leads to a page and a heading that exist, and the index lists every page', () => {
   const anchors = (text) =>
     [...text.matchAll(/^#+ (.*)/gm)].map(([, title]) =>
       title
@@ -96,7 +98,8 @@ test('every link leads to a page and a heading that exist, and the README lists 
   );
 
   expect(broken).toEqual([]);
-  expect(Object.keys(pages).filter((page) => !pages['README.md'].includes(`(${page})`))).toEqual(['README.md']);
+  const unlisted = Object.keys(pages).filter((page) => !pages['docs/README.md'].includes(`(${page.slice(5)})`));
+  expect(unlisted).toEqual(['README.md', 'CHANGELOG.md', 'docs/README.md']);
 });
 
 test('the manual explains every error that a task or a refusal can have', () => {
@@ -107,7 +110,7 @@ test('the manual explains every error that a task or a refusal can have', () => 
   );
   const named = [...sources.join().matchAll(/(?:ConnectorError\(\s*|lasting\(\s*|name: )'((?:[A-Z][a-z]+){2,})'/g)];
   const names = [...Object.keys(REFUSALS), ...named.map(([, name]) => name)];
-  const manual = Object.values(pages).join();
+  const manual = Object.values({ ...pages, 'CHANGELOG.md': '' }).join();
 
   expect(names).toContain('OutcomeUnknown');
   expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);

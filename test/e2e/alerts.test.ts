@@ -256,7 +256,7 @@ test("the manual's filter is on the body, and matches an alert whichever layer o
   const { world } = await start();
   await world.run('quiet', { date });
   const { Message } = publicationOf(world.engine.messages[0]);
-  const manual = readFileSync('docs/alerts.md', 'utf8');
+  const manual = readFileSync('docs/guides/alerts.md', 'utf8');
   const [, key, value] = /filterPolicyWithMessageBody: \{\s*(\w+):.*allowlist: \['(\w+)'\]/.exec(manual) ?? [];
 
   expect([JSON.parse(Message)[key], world.alerts()[0][key], value]).toEqual(Array(3).fill('run_failed'));

@@ -10,7 +10,7 @@ import { conformance } from '../../lib/testing/index.js';
 // A user's project that holds the docs' files, and imports the built package by its name.
 const project = mkdtempSync(join(tmpdir(), 'relatch-docs-'));
 const files = Object.fromEntries(
-  ['docs/connectors.md', 'docs/testing.md'].flatMap((page) =>
+  ['docs/guides/connectors.md', 'docs/guides/testing.md'].flatMap((page) =>
     [...readFileSync(page, 'utf8').matchAll(/```ts\n\/\/ (\S+)\n(.*?)```/gs)].map(([, name, code]) => [name, code]),
   ),
 );

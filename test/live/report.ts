@@ -56,7 +56,7 @@ export async function report(env, print, timing) {
     else print(`${name.padEnd(10)}  skipped   Set ${missing.join(' and ')}.`);
   }
   if (given.length === 0)
-    print('No vendor was given, so nobody was called. See docs/testing.md, "Against a real vendor".');
+    print('No vendor was given, so nobody was called. See docs/reference/stand-ins.md, "Against a real vendor".');
   let allHeld = true;
   for (const name of given) allHeld = (await reportVendor(name, env, print, timing)) && allHeld;
   return allHeld;

@@ -28,7 +28,7 @@ const dags = graphs(9).chain((graph) =>
   })),
 );
 
-/** The table in docs/dags.md. */
+/** The table in docs/guides/dags.md. */
 function verdict(rule, ends) {
   const some = (end) => ends.includes(end);
   const all = (end) => ends.every((each) => each === end);

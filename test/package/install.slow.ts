@@ -1,4 +1,4 @@
-import { exec } from 'node:child_process';
+import { exec, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -6,8 +6,9 @@ import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { AirbyteStandIn } from '../../lib/testing/airbyte/stand-in.js';
+import { blocks, pages, saveSamples } from '../docs/pages.js';
 
 // Everything here is made from the last commit, outside the checkout, as a user would get it.
 
@@ -32,7 +33,7 @@ async function project(node) {
   const PATH = resolve(`.tools/node${node}/bin`) + delimiter + process.env.PATH;
   const run = (command, env = {}) => sh(dir, command, { PATH, ...env });
   expect(await run('node --version')).toMatch(`v${node}.`);
-  return { dir, run };
+  return { dir, run, PATH };
 }
 
 beforeAll(async () => {
@@ -70,12 +71,34 @@ test.each([
   expect([state, airbyte.jobs.length]).toEqual(['succeeded', 1]);
 });
 
-test("the README's steps lead from an empty folder to a run on stand-ins and a template, with no account", async () => {
-  const { dir, run } = await project(20);
-  await run(`npx --yes --package "${sources.tarball}" relatch init --typescript && npm install && npm test`);
+test("the tutorial's commands lead from an empty folder to scheduled runs on the page, with no account", async () => {
+  const { dir, run, PATH } = await project(20);
+  const tutorial = pages['docs/start/tutorial.md'];
+  const [make, runByHand, watch] = blocks(tutorial, 'sh').map((lines) => lines.trim().replaceAll('\n', ' && '));
+  await run(make.replace('PATH/TO/relatch-0.1.0.tgz', `"${sources.tarball}"`));
+  saveSamples(tutorial, dir);
+  expect(await run(runByHand)).toContain('Loading 2026-03-01-apac.csv');
+
+  const dev = spawn(`${watch} 2>&1`, { cwd: dir, env: { ...process.env, PATH }, shell: true, detached: true });
+  let printed = '';
+  dev.stdout.on('data', (text) => {
+    printed += text;
+  });
+  try {
+    const patiently = { timeout: 180_000, interval: 2000 };
+    const address = await vi.waitUntil(() => /http:\/\/127\.0\.0\.1:\d+\/\S+/.exec(printed)?.[0], patiently);
+    expect((await fetch(address)).status).toBe(200);
+    await vi.waitUntil(async () => {
+      const { runs } = JSON.parse(await run('npx --no -- relatch --local runs files --json'));
+      return runs.some(({ startedBy, state }) => startedBy === 'schedule' && state === 'succeeded');
+    }, patiently);
+  } finally {
+    process.kill(-dev.pid, 'SIGINT');
+    await once(dev, 'close');
+  }
+
   // With the packages' own types checked too, one that names a package which users lack is an error.
-  await run('npx --no -- tsc --skipLibCheck false');
-  expect(JSON.parse(await run('npx --no -- relatch --local --stand-ins run orders --json')).state).toBe('succeeded');
+  await run('npm test && npx --no -- tsc --skipLibCheck false');
   await run('npx --no -- cdk synth --quiet --no-notices --no-lookups');
   expect(readFileSync(join(dir, 'cdk.out/Pipelines.template.json'), 'utf8')).toContain('relatch-job');
 });

@@ -44,7 +44,7 @@ case "$*" in *slow) trap '' TERM; exec sleep 600 ;; *bad) exit 3 ;; esac
 });
 const stopped = folderWith({ docker: '#!/bin/sh\nexit 1\n' });
 
-const recipe = /```python\n(# hooks\.py\n.*?)```/s.exec(readFileSync('docs/python.md', 'utf8'))?.[1] ?? '';
+const recipe = /```python\n(# hooks\.py\n.*?)```/s.exec(readFileSync('docs/tasks/python.md', 'utf8'))?.[1] ?? '';
 const airflow = folderWith({ 'hooks.py': recipe });
 const withParam = (id, work) => dag(id, { params: { which: '' }, tasks: { work } });
 const folder = assembly({

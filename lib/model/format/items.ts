@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { jsonValue, TASK_STATES } from './common.js';
 
 // Each item of a mapped task has a task record. The task has one too, its *head*, which stands for all its items
-// toward the rest of the run. "Mapped tasks" in docs/architecture.md says how they work together.
+// toward the rest of the run. "Mapped tasks" in docs/contributing/architecture.md says how they work together.
 
 /** A list that has been expanded. Its id changes with its values, and with each rerun that expands it. */
 const listSchema = z.object({ id: z.string(), size: z.number() });
