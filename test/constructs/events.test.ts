@@ -28,10 +28,11 @@ function synthesized(sourcesIn, afterwards = (_stack) => {}) {
 }
 
 test.each([
-  ['a construct', (stack) => new Bucket(stack, 'Lake')],
-  ['an imported one', (stack) => Bucket.fromBucketName(stack, 'Lake', 'lake')],
-  ['an ARN', () => ' arn:aws:s3:::lake\n'],
-])("turns on the events of %s by merging into the bucket's notifications", (_, bucketIn) => {
+  ['a construct', (stack) => new Bucket(stack, 'Lake'), { Ref: expect.stringMatching(/^Lake/) }],
+  ['a named construct', (stack) => new Bucket(stack, 'Lake', { bucketName: 'lake' }), 'lake'],
+  ['an imported one', (stack) => Bucket.fromBucketName(stack, 'Lake', 'lake'), 'lake'],
+  ['an ARN', () => ' arn:aws:s3:::lake\n', 'lake'],
+])("turns on the events of %s by merging into the bucket's notifications", (_, bucketIn, name) => {
   const { notifications, policies, rules } = synthesized((stack) => {
     const bucket = bucketIn(stack);
     return [s3Object({ bucket, prefix: 'in/day=1/' }), s3Object({ bucket, suffix: '.csv' })];
@@ -40,6 +41,7 @@ test.each([
     { Managed: false, NotificationConfiguration: { EventBridgeConfiguration: {} } },
   ]);
   expect(policies).toContain('s3:GetBucketNotification');
+  expect(rules[0].EventPattern.detail.bucket).toEqual({ name: [name] });
   expect(rules.map(({ EventPattern }) => EventPattern.detail.object)).toEqual([
     { key: [{ prefix: 'in/day' }] },
     undefined,

@@ -90,7 +90,7 @@ describe('after cdk bootstrap and cdk deploy', () => {
     const { stateMachines } = await sfn.send(new ListStateMachinesCommand({}));
     const ours = stateMachines.filter(({ name }) => /^(relatch|full)-/.test(name));
     expect(ours.map(({ name }) => name).sort()).toEqual([
-      ...['backfill', 'dag-orders', 'dag-own', 'job'].map((name) => `full-${name}`),
+      ...['backfill', 'dag-orders', 'dag-own', 'dag-uploads', 'job'].map((name) => `full-${name}`),
       ...['backfill', 'dag-orders', 'dag-tangle', 'job'].map((name) => `relatch-${name}`),
     ]);
     const { stateMachineArn } = ours.find(({ name }) => name === 'relatch-job');

@@ -25,7 +25,11 @@ import { eventOptionsOf, type S3ObjectOptions, s3OptionsOf } from './start-on.js
 
 /** It is a token if only the deployment knows it. */
 export function bucketNameOf({ bucket }: S3ObjectOptions): string {
-  if (typeof bucket !== 'string') return cfnBucketOf(bucket)?.bucketName ?? bucket.bucketName;
+  if (typeof bucket !== 'string') {
+    // A bucket with no name of its own has a token here that comes to nothing.
+    const declared = cfnBucketOf(bucket)?.bucketName;
+    return declared === undefined || Token.isUnresolved(declared) ? bucket.bucketName : declared;
+  }
   if (bucket.includes('{{')) throw new Refusal('InvalidDag', `bucket takes no template; ${BUCKET.help}.`);
   return locate(BUCKET, bucket)?.name ?? bucket;
 }
