@@ -109,13 +109,15 @@ def arguments_for(function: Callable[..., object], name: str, given: dict[str, o
     arguments = Context(given)
     # Loading `inspect` takes longer than all the rest of a call that has no arguments.
     is_plain = isinstance(function, FunctionType) and not hasattr(function, "__wrapped__")
-    if is_plain and not given and function.__code__.co_argcount + function.__code__.co_kwonlyargcount == 0:
+    code = function.__code__ if is_plain else None
+    if code and not given and code.co_argcount + code.co_kwonlyargcount == 0 and "context" not in code.co_varnames:
         return arguments
     import inspect
 
     signature = inspect.signature(function)
     if "context" in signature.parameters and isinstance(context, dict):
-        arguments.setdefault("context", context_of(context))
+        is_spread = signature.parameters["context"].kind is inspect.Parameter.VAR_KEYWORD
+        arguments = Context({**(context_of(context) if is_spread else {"context": context_of(context)}), **given})
     try:
         # A decorator may supply some of the arguments, so only the outermost function can refuse them.
         inspect.signature(function, follow_wrapped=False).bind(**arguments)

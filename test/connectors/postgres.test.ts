@@ -29,6 +29,7 @@ test.each([
   ['SELECT <v>', "a'\\", "SELECT 'a''\\'"],
   ["SELECT E'<v>'", "a'\\\n", "SELECT E'a''\\\\\\n'"],
   ['SELECT <v>', null, 'SELECT NULL'],
+  ['SELECT CAST(<v> AS int[]), CAST(<v> AS jsonb)', [1], `SELECT CAST('{"1"}' AS int[]), CAST('[1]' AS jsonb)`],
   ['TABLE <v | identifier>', 'Sales."Orders"', 'TABLE "sales"."Orders"'],
   ['TABLE raw_<v | identifier>_{{ ds_nodash }}', 'emea', 'TABLE raw_emea_20260301'],
   ['SELECT id IN (<v>), id = ANY(<v>), <v>', [1, 'a'], `SELECT id IN (1, 'a'), id = ANY('{"1","a"}'), '[1,"a"]'`],
@@ -78,6 +79,19 @@ test.each([
   ['sql/load.sql', /is a file name/],
 ])('a dag refuses %j', (sql, message) => {
   expect(() => define(postgresSql({ sql }))).toThrow(message);
+});
+
+const withParam = (sql) => postgresSql({ sql: sql.replaceAll('<v>', '{{ params.v }}'), params: { v: 'flow' } });
+
+test.each(['SELECT 1 FROM <v>', 'SELECT count(DISTINCT <v>) FROM t', 'SELECT a FROM t ORDER BY a, <v>'])(
+  'a dag refuses a value where a name is due, in %j',
+  (sql) => expect(() => define(withParam(sql))).toThrow('where a name is due'),
+);
+
+test('a value may stand where a name only seems due', () => {
+  const sql =
+    'SELECT substring(a FROM <v>), string_agg(a, <v>), <v> FROM t WHERE a IS DISTINCT FROM <v> ORDER BY <v> = a';
+  expect(define(withParam(sql)).tasks).toHaveLength(1);
 });
 
 test('SQL must be waited for, a check end with a query, and a sensor name a vendor', () => {

@@ -4,6 +4,16 @@ import { dag, group, noop, param, runShell, snowflakeSql, waitForJob } from '../
 const sql = (text, options?) => snowflakeSql({ sql: `SELECT ${text}`, ...options });
 const afters = ({ tasks }) => Object.fromEntries(tasks.map(({ id, after }) => [id, after]));
 
+test("a vendor's defaults leave the ids in after as they were resolved", () => {
+  const shell = (options?) => runShell({ command: 'true', ...options });
+  const defaults = { code: { environment: { A: 'b' } } };
+  const tasks = {
+    g: group({ defaults, tasks: { x: shell(), y: shell({ after: ['x'] }) } }),
+    z: shell({ after: ['g'] }),
+  };
+  expect(afters(dag('d', { defaults, tasks }))).toEqual({ 'g.x': [], 'g.y': ['g.x'], z: ['g.y'] });
+});
+
 test("a group's after goes to its first tasks, and to follow it is to follow its last", () => {
   const inner = group({ after: ['a'], tasks: { x: noop(), y: noop({ after: ['side'] }) } });
   const tasks = {

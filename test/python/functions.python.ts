@@ -36,7 +36,7 @@ const one = (id, work, more?) => dag(id, { tasks: { work }, ...more });
 const calling = (name, more?) => one(name, runPython({ entry, function: name, ...more }));
 const secrets = { TOKEN: 'vendor.token', WHOLE: 'database' };
 const FUNCTIONS =
-  'values nothing generated awaited megabytes too_large raises not_json not_a_number exits exits_with_2 exhausts is_killed variables spawns absent_function leaves_a_daemon fails_beside_a_thread returns_before_a_thread decorated same_keys'.split(
+  'values nothing generated awaited megabytes too_large raises not_json not_a_number exits exits_with_2 exhausts is_killed variables spawns absent_function leaves_a_daemon fails_beside_a_thread returns_before_a_thread decorated same_keys spread'.split(
     ' ',
   );
 const folder = assembly({
@@ -155,6 +155,10 @@ test.each([
     name: 'ProgramMissing',
     message: expect.stringMatching(message),
   });
+});
+
+test('`**context` gets the context', async () => {
+  expect((await (await realWorld(folder)).work('spread')).output).toEqual({ result: '2026-03-01' });
 });
 
 test('a decorator may supply arguments, and logging, a progress bar and a lingering thread all show', async () => {

@@ -166,3 +166,7 @@ def decorated(connection, context):
 
 def same_keys():
     return {1: "a", "1": "b"}
+
+
+def spread(**context):
+    return context["ds"]

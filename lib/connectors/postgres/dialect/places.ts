@@ -3,6 +3,7 @@ import type { Place, SqlDialect } from '../../../model/template/dialect.js';
 import { type Expression, invalid, resultOf } from '../../../model/template/expression.js';
 import { isUsersValue } from '../../../model/template/names.js';
 import { asText, insideText } from '../../../model/template/values.js';
+import { checkNoNameIsDue } from '../../sql/names.js';
 import { DATE_IN_BODY, dateOrIdPlace, nameText, unescapedPlace } from '../../sql/places.js';
 import { lexer } from './lexer.js';
 import { arrayText, escapeString, escapeWithBackslashes, sqlIdentifier, sqlLiteral } from './literals.js';
@@ -54,7 +55,7 @@ function placeAt(expression: Expression, position: SqlPosition): Place {
     const isOurs = !isUsersValue(source);
     return isInert && (isOurs || token.length > 1)
       ? bareOrQuotedPlace(written, position)
-      : literalPlace(written, position);
+      : literalPlace(written, position, !isInert && expression.tests.length === 0);
   }
   if (context === 'escapeString' && OPEN_ESCAPE.test(before.replaceAll('\\\\', '_'))) {
     throw invalid(`${written} follows a backslash escape, which would swallow its start. For a backslash, write two`);
@@ -74,7 +75,7 @@ function placeAt(expression: Expression, position: SqlPosition): Place {
 }
 
 function bareOrQuotedPlace(written: string, position: SqlPosition): Place {
-  return dateOrIdPlace(written, position.token, (value) => literalPlace(written, position).write(value));
+  return dateOrIdPlace(written, position.token, (value) => literalPlace(written, position, false).write(value));
 }
 
 /** A date or an id in a body of code. Where that is SQL, it is quoted as it would be outside. */
@@ -94,7 +95,8 @@ function touchesQuote({ before, after, previous: [last = ''], next: [first = '']
   return /(?:["$]|[uU]&)$/.test(before) || /["$]/.test(after) || STRING.test(last) || STRING.test(first);
 }
 
-function literalPlace(written: string, position: SqlPosition): Place {
+/** `mayBeName` is false for a date or a comparison, which nobody means as the name of a column. */
+function literalPlace(written: string, position: SqlPosition, mayBeName: boolean): Place {
   const { token, before, after, previous, next } = position;
   const [last = ';', second] = previous;
   if (token.length > 1 || touchesQuote(position) || before.endsWith('.') || after === '.') {
@@ -123,19 +125,27 @@ function literalPlace(written: string, position: SqlPosition): Place {
     if (typeof value !== 'number' || value >= 0 || !isMisread) return sqlLiteral(value);
     return next[0] === ':' ? `(${value})` : ` ${value}`;
   }
-  return { write, review: (usual) => void (usual === undefined || write(usual)) };
+  return {
+    write,
+    review(usual) {
+      if (usual !== undefined) write(usual);
+      if (mayBeName) checkNoNameIsDue(written, { ...position, next: next[0] ?? '' }, usual);
+    },
+  };
 }
 
 /** The place alone says how a list is written, so that an empty one means the same as any other. */
 function listLiteral(list: Json[], written: string, { previous: [last, second], next }: SqlPosition): string {
-  const isCast = next[0] === ':';
+  // In `CAST(… AS int[])` the type stands one token nearer than in `…::int[]`.
+  const type = next[0] === ':' ? next.slice(2) : last === '(' && second === 'CAST' ? next.slice(1) : undefined;
+  const isCast = type !== undefined;
   const isInList = !isCast && last === '(' && second === 'IN';
   if (isInList && list.length === 0) {
     throw invalid(`${written} is an empty list, which IN cannot take. Write = ANY(${written}), or <> ALL(${written})`);
   }
   if (isInList || (!isCast && last === '[' && second === 'ARRAY')) return list.map(sqlLiteral).join(', ');
   const isArray = isCast
-    ? !/^JSONB?$/.test(next[2] ?? '') || next[3] === '['
+    ? !/^JSONB?$/.test(type[0] ?? '') || type[1] === '['
     : last === '(' && /^(?:ANY|ALL|SOME)$/.test(second ?? '');
   return sqlLiteral(isArray ? arrayText(list) : list);
 }

@@ -1,4 +1,5 @@
 import type { Token } from '../../sql/lexer.js';
+import { type Clause, clauseAfter } from '../../sql/names.js';
 import { lexer, type QuotingKind } from './lexer.js';
 
 /** Where a template stands in Postgres's SQL. Any template reads as `_` in these texts. */
@@ -12,6 +13,9 @@ export interface SqlPosition {
   /** The nearest tokens on each side, nearest first, in upper case and without comments. */
   previous: string[];
   next: string[];
+  /** The first token of the statement. */
+  verb: string;
+  clause: Clause;
   /** Whether Postgres runs a string at this place as code. */
   isInBody: boolean;
   /** In the body of a block or a function in SQL or PL/pgSQL, the position within that. */
@@ -29,6 +33,9 @@ export function sqlPositions(texts: readonly string[]): SqlPosition[] {
   let gap = texts[0]?.length ?? 0;
   let codeBefore = 0;
   let isInBody = false;
+  let verb = '';
+  let clause: Clause = 'other';
+  const outerClauses: Clause[] = [];
   for (const token of tokens) {
     const { kind, text, start } = token;
     // A string that follows a string continues it.
@@ -44,10 +51,13 @@ export function sqlPositions(texts: readonly string[]): SqlPosition[] {
       const context = kind === 'word' || kind === 'mark' ? 'code' : kind;
       for (const [index, at] of gaps.entries()) {
         const sides = { before: texts[positions.length] ?? '', after: sql.charAt(at + 1), previous, next };
-        positions.push({ context, token: text, ...sides, isInBody, inner: inner[index] });
+        positions.push({ context, token: text, ...sides, verb, clause, isInBody, inner: inner[index] });
       }
     }
-    if (kind !== 'comment') codeBefore++;
+    if (kind === 'comment') continue;
+    verb = text === ';' ? '' : verb || text;
+    clause = clauseAfter(clause, code[codeBefore - 1], text, outerClauses);
+    codeBefore++;
   }
   return positions;
 }

@@ -3,10 +3,10 @@ import type { Place, SqlDialect } from '../../../model/template/dialect.js';
 import { type Expression, invalid, resultOf } from '../../../model/template/expression.js';
 import { isUsersValue } from '../../../model/template/names.js';
 import { asText, insideText } from '../../../model/template/values.js';
+import { checkNoNameIsDue } from '../../sql/names.js';
 import { DATE_IN_BODY, dateOrIdPlace, INERT, nameText, unescapedPlace } from '../../sql/places.js';
 import { templateComments } from './lexer.js';
 import { escapeString, sqlIdentifier, sqlLiteral } from './literals.js';
-import { isNameDue } from './names.js';
 import { type SqlPosition, sqlPositions, startsBody } from './positions.js';
 
 /** How a value is written at each place in Snowflake's SQL, so that it stays a value. */
@@ -148,10 +148,7 @@ function literalPlace(written: string, position: SqlPosition, mayBeName: boolean
     write,
     review(usual) {
       if (usual !== undefined) write(usual);
-      if (!mayBeName || !isNameDue(position, usual)) return;
-      throw invalid(
-        `${written} becomes a constant, where a name is due. For a column or an object, add "| identifier". If the text itself is meant, write '${written}'`,
-      );
+      if (mayBeName) checkNoNameIsDue(written, position, usual);
     },
   };
 }

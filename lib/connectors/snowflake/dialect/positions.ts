@@ -1,3 +1,4 @@
+import { type Clause, clauseAfter } from '../../sql/names.js';
 import { type QuotingKind, type SnowflakeToken, tokensOf } from './lexer.js';
 
 /** What the tokens so far say about the next one. */
@@ -6,8 +7,7 @@ interface Reading {
   previous: readonly string[];
   /** The first token of the statement. */
   verb: string;
-  /** In a list of columns, as after ORDER BY; in brackets that hold no query; or anywhere else. */
-  clause: 'columns' | 'brackets' | 'other';
+  clause: Clause;
   /** The statement's LANGUAGE, which is that of its body. */
   language: string;
   /** Within the keys of a semi-structured path, such as `payload:order.id`. */
@@ -38,8 +38,6 @@ export interface SqlPosition extends Reading {
 }
 
 const OPEN_ESCAPE = /\\(?:x[\da-f]?|u[\da-f]{0,3}|[0-7]{1,2})?$/i;
-const COLUMNS_START = /^(?:ORDER|GROUP|PARTITION|CLUSTER) BY$/i;
-const COLUMNS_END = /^(?:SELECT|WHERE|HAVING|QUALIFY|LIMIT|MEASURES|DEFINE|;)$/i;
 const LANGUAGES = /^(?:JAVASCRIPT|PYTHON|JAVA|SCALA)$/i;
 const KNOWN_LOCATION = /^(?:s3|s3gov|s3china|s3compat|gcs|azure|file):/i;
 
@@ -59,7 +57,7 @@ export function sqlPositions(texts: readonly string[]): SqlPosition[] {
     besideLocation: false,
     ambiguity: undefined,
   };
-  const outerClauses: Reading['clause'][] = [];
+  const outerClauses: Clause[] = [];
   /** How many of the positions have their `next`. */
   let followed = 0;
 
@@ -97,7 +95,7 @@ export function sqlPositions(texts: readonly string[]): SqlPosition[] {
     const inner = innerPositions(token, gaps, reading);
     for (const [index, position] of held.entries()) position.inner = inner[index];
     if (kind === 'comment') continue;
-    reading.clause = clauseAfter(reading, text, outerClauses);
+    reading.clause = clauseAfter(reading.clause, reading.previous[0], text, outerClauses);
     advance(reading, token, sql.charAt(start - 1));
   }
   return positions;
@@ -124,17 +122,6 @@ function innerPositions({ kind, text }: SnowflakeToken, gaps: number[], reading:
 /** Undoes those escapes of a string that change where its tokens end. */
 function unescaped(text: string): string {
   return text.replace(/''|\\./gs, (pair) => (/^\\[nr]$/.test(pair) ? '\n' : pair.charAt(1)));
-}
-
-/** `outer` holds the clause around each open bracket. */
-function clauseAfter({ clause, previous }: Reading, text: string, outer: Reading['clause'][]): Reading['clause'] {
-  if (/^[([{]$/.test(text)) {
-    outer.push(clause);
-    return 'brackets';
-  }
-  if (/^[)\]}]$/.test(text)) return outer.pop() ?? 'other';
-  if (COLUMNS_START.test(`${previous[0]} ${text}`)) return 'columns';
-  return COLUMNS_END.test(text) ? 'other' : clause;
 }
 
 /** Snowflake does not document whether these marks keep their meaning inside a name or an unquoted path. */
