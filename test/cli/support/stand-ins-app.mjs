@@ -29,6 +29,7 @@ const jobs = {
   models: relatch.dbtCore({ project: new URL('../../faults/vendors/programs-project/', import.meta.url) }),
   image: relatch.runContainer({ image: 'work' }),
   files: relatch.waitForS3({ bucket, key: '{{ ds }}.csv' }),
+  tell: relatch.slackMessage({ text: 'Loaded {{ ds }}' }),
   own: acme.task({}),
   watch: relatch.waitForJob({ task: 'runNow' }),
 };
