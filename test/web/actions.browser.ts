@@ -129,6 +129,19 @@ test('Run with no date makes one run after a lost reply, and asks about the year
   expect(loads(world)).toHaveLength(1);
 });
 
+test('after a lost reply and a reload, Run says that the last start may have made a run', async () => {
+  const world = await startWorld(app);
+  const { page, button, dialog } = await open(world.client, ORDERS);
+
+  await loseReply(page, 'startRun');
+  await button('Run').click();
+  await button('Run', dialog).click();
+  await shows(dialog.getByRole('alert'), 'NoConnection');
+  await page.reload();
+  await button('Run').click();
+  await shows(dialog, 'Your last start got no answer');
+});
+
 test('a cancel says which job goes on, and why it is held up', async () => {
   const world = await startWorld(app);
   planJobs(world, forever);

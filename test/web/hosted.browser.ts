@@ -43,7 +43,10 @@ test("an operator follows an alert's link through the sign-in and retries, and a
   expect(await viewer.page.getByRole('button').allInnerTexts()).toEqual(['Sign out', 'Older', 'Newer', 'Latest']);
   await viewer.button('Sign out').click();
   await shows(viewer.page.locator('body'), 'You have signed out.');
-  expect((await viewer.page.context().cookies()).filter(({ name }) => name.includes('relatch'))).toEqual([]);
+  expect((await viewer.page.context().cookies()).filter(({ name }) => name.includes('relatch-session'))).toEqual([]);
+  const asked = viewer.page.waitForRequest(/prompt=login/);
+  await viewer.page.goBack({ waitUntil: 'commit' });
+  await asked;
 });
 
 test('a stranger and an unverified address see nothing, and the right account then gets to the view', async () => {

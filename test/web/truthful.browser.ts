@@ -136,7 +136,7 @@ test('a dismissed failure leaves the first screen, stays failed and starts nothi
   await shows(details, '<b>The shop was closed');
   await link('All dags').click();
 
-  await shows(concerns, 'Nothing has failed this week');
+  await shows(concerns, 'Nothing needs attention');
   expect(ledger(world)).toHaveLength(2);
 });
 

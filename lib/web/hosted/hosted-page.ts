@@ -23,6 +23,9 @@ export interface HostedPage extends Lists {
 
 const SESSION = 'session';
 const SESSION_SECONDS = 8 * 3600;
+/** The provider's own session outlasts ours. Without this mark, Back after a sign-out would sign the person in again. */
+const SIGNED_OUT = 'signed-out';
+const SIGNED_OUT_SECONDS = 30 * 24 * 3600;
 const SIGN_IN_SECONDS = 600;
 /** The gateway gives up after 30. */
 const CALL_SECONDS = 25;
@@ -60,8 +63,10 @@ export async function answerVisitor(page: HostedPage, request: GatewayRequest): 
     const cookies = new Cookies(Buffer.from(key), page.issuer.href, request.cookies);
     if (path === '/sign-in') return await beginSignIn(page, request, cookies);
     if (path === CALLBACK_PATH) return await finishSignIn(page, request, cookies);
-    if (path === '/sign-out' && method === 'POST') return redirect('/signed-out', [forgetCookie(SESSION)]);
-    if (path === '/signed-out') return notice(200, 'You have signed out.', signInLink('Sign in', '', true));
+    if (path === '/sign-out' && method === 'POST') {
+      return redirect('/signed-out', [forgetCookie(SESSION), await cookies.write(SIGNED_OUT, {}, SIGNED_OUT_SECONDS)]);
+    }
+    if (path === '/signed-out') return notice(200, 'You have signed out.', signInLink('Sign in', ''));
     return own(NOTICE_FILES, path) ?? (await answerIfNamed(page, request, cookies));
   } catch (error) {
     return failure(path, error);
@@ -94,7 +99,8 @@ async function beginSignIn(page: HostedPage, request: GatewayRequest, cookies: C
   const query = new URLSearchParams(request.query);
   const to = viewIn(query.get('to'));
   try {
-    const { url, checks } = await page.provider.begin(query.has('anew'));
+    const hasSignedOut = (await cookies.read(SIGNED_OUT, z.object({}))) !== undefined;
+    const { url, checks } = await page.provider.begin(query.has('anew') || hasSignedOut);
     return redirect(url.href, [await cookies.write(signInCookie(checks.state), { ...checks, to }, SIGN_IN_SECONDS)]);
   } catch (error) {
     return signInFailed(page, error, to);
@@ -113,7 +119,7 @@ async function finishSignIn(page: HostedPage, { query }: GatewayRequest, cookies
     page.report.info(right ? 'Signed in' : 'Sign-in refused', { person: person.name, sub: person.sub, right });
     if (right) {
       const session = await cookies.write(SESSION, person, SESSION_SECONDS);
-      return redirect(`${page.origin}/${begun.to}`, [forgetCookie(name), session]);
+      return redirect(`${page.origin}/${begun.to}`, [forgetCookie(name), forgetCookie(SIGNED_OUT), session]);
     }
     const message =
       `You signed in as ${person.name}, who is not among this page's viewers or operators. ` +

@@ -46,6 +46,12 @@ function targetOf({ runId, logicalDate }: StartPlan, { date, key }: Target): Tar
 /** By dag: the date that the page shows, while it has no run. Run then means that date, whichever button opens it. */
 export const missingDateOf = storesByKey('');
 
+/**
+ * A start with no date and no key is always a new run. So if its reply is lost and the dialog is closed or the page
+ * reloaded, the next dialog must say so. The mark is set before the request, since a reload may come before its end.
+ */
+const doubtAbout = (dag: Startable) => `relatch:unanswered-start:${dag.id}`;
+
 /** Run: a date, a key and params. It asks again unless that makes a new run about which there is nothing to say. */
 export function RunDialog({ dag }: { dag: Startable }) {
   const close = useClose();
@@ -54,7 +60,10 @@ export function RunDialog({ dag }: { dag: Startable }) {
   /** A start whose reply was lost. Until the date or key is edited, Run means that run and not a later "now". */
   const unanswered = useRef<{ typed: typeof typed; plan: StartPlan }>(undefined);
 
+  const [isEarlierInDoubt] = useState(() => sessionStorage.getItem(doubtAbout(dag)) !== null);
+
   function show(runId: string) {
+    sessionStorage.removeItem(doubtAbout(dag));
     close();
     go({ dag: dag.id, run: runId });
   }
@@ -70,14 +79,22 @@ export function RunDialog({ dag }: { dag: Startable }) {
       return 'stay';
     }
     unanswered.current = { typed, plan };
+    if (!asked.date && !asked.key) sessionStorage.setItem(doubtAbout(dag), plan.runId);
     return send(plan, target, { params }).then(show, (error) => {
-      if (hadNoEffect(error)) unanswered.current = undefined;
+      if (!hadNoEffect(error)) throw error;
+      unanswered.current = undefined;
+      if (!isEarlierInDoubt) sessionStorage.removeItem(doubtAbout(dag));
       throw error;
     });
   }
 
   return (
     <Dialog title={`Run ${dag.id}`} verb="Run" onSubmit={start}>
+      {isEarlierInDoubt && (
+        <Warning>
+          Your last start got no answer, and may have made a run. Look at the latest runs before you start another.
+        </Warning>
+      )}
       <label>
         <span>
           Logical date <small>in {dag.timeZone}; empty for a new run now</small>

@@ -51,10 +51,7 @@ export function Concerns({ dags, isFiltered, state }: { dags: DagOverview[]; isF
       </div>
       {rows.length === 0 && (
         <p>
-          <State
-            state="succeeded"
-            label={`Nothing${isFiltered ? ' in these dags' : ''} has failed this week, is late or is running long.`}
-          />
+          <State state="succeeded" label={`Nothing${isFiltered ? ' in these dags' : ''} needs attention.`} />
         </p>
       )}
       <ul>
