@@ -34,8 +34,13 @@ export const waitForJob = {
     return { states: [...states, ...(isRetired ? ['skipped'] : [])] };
   },
   addTo(tasks, { chance }) {
-    if (Object.keys(tasks).length > 1 || !chance(0.25) || tasks.a.kind === 'check') return tasks;
+    if (Object.keys(tasks).length > 1 || !chance(0.25) || mustBeWaitedFor(tasks.a)) return tasks;
     const w = { kind: 'waitForJob', task: 'a', after: ['a'], pollSeconds: 60, durable: tasks.a.durable ?? true };
     return { a: { ...tasks.a, wait: false }, w };
   },
 };
+
+/** These cannot have `wait: false`. */
+export function mustBeWaitedFor({ kind }) {
+  return ['check', 'postgres', 'postgresCheck'].includes(kind);
+}

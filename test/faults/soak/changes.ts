@@ -1,4 +1,5 @@
 import { KINDS } from '../kinds/index.js';
+import { mustBeWaitedFor } from '../kinds/wait-for-job.js';
 import { vendorOf } from '../vendors/index.js';
 import { randomTask, withRandomKind } from './random-dags.js';
 
@@ -53,8 +54,7 @@ export const CHANGES = {
   'change the retries': changing((task) => ({ ...task, retries: 2 })),
   'change the connector': changing((task, random) => {
     const changed = withRandomKind(random, { ...task, account: 0 });
-    // A check cannot have `wait: false`.
-    return changed.kind === 'check' && task.wait === false ? task : changed;
+    return mustBeWaitedFor(changed) && task.wait === false ? task : changed;
   }),
   'change the credentials': changing((task) => (runsJob(task).serves ? task : { ...task, account: 1 })),
   'change the schedule': (dag, { pick }) => ({ ...dag, schedule: pick(['0 0,12 * * *', '0 13 * * *']) }),
