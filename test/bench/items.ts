@@ -12,7 +12,7 @@ function mappedOver(length: number, seed: number) {
   const forEach = Array.from({ length }, (_, index) => `in/${String(index).padStart(5, '0')}.csv`);
   const jobParameters = { file: '{{ item }}' };
   const load = workload.task('databricks', () => ({ seconds: 0 }), { forEach, jobParameters });
-  return { dags: [dag('files', { tasks: { load } })], workload, seed };
+  return { dags: [dag('files', { tasks: { databricks_load: load } })], workload, seed };
 }
 
 /** As the section `backfill` is timed. */
@@ -21,7 +21,7 @@ export function items({ seed }: Options): Promise<Figure[]> {
     const began = performance.now();
     const { tasks } = await client.followRun(await client.startRun(await client.planStart('files', { date })));
     const seconds = (performance.now() - began) / 1000;
-    assert.deepEqual([tasks.load.counts.succeeded, jobs().length], [1000, 1000]);
+    assert.deepEqual([tasks.databricks_load.counts.succeeded, jobs().length], [1000, 1000]);
     return [{ name: '1,000 instant items, 16 at once', value: seconds, unit: 's' }];
   });
 }

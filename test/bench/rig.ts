@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { DynamoDBClient, paginateScan } from '@aws-sdk/client-dynamodb';
 import { realClock, VirtualClock } from '../../lib/local/clock.js';
 import { startEngine } from '../../lib/local/engine.js';
+import { isItem, nodeIdOf } from '../../lib/model/dag/ids.js';
 import { isOver } from '../../lib/model/run/states.js';
 import { AirbyteStandIn } from '../../lib/testing/airbyte/stand-in.js';
 import { DatabricksStandIn } from '../../lib/testing/databricks/stand-in.js';
@@ -134,7 +135,11 @@ async function openRig(
 
     /** Every job, oldest first, with the seconds from its end at the vendor to the end of its task's execution. */
     jobs() {
-      const executions = engine.executions().filter(({ stateMachineArn }) => stateMachineArn.endsWith('-job'));
+      const ofTasks = engine.executions().filter(({ stateMachineArn }) => stateMachineArn.endsWith('-job'));
+      const taskOf = ({ input }) => JSON.parse(input).task;
+      // A mapped task has an execution that expands its list, and no job.
+      const mapped = new Set(ofTasks.map(taskOf).filter(isItem).map(nodeIdOf));
+      const executions = ofTasks.filter((execution) => !mapped.has(taskOf(execution)));
       assert.equal(executions.length, sum(standIns.map(({ jobs }) => jobs.length)), 'Each task has one job.');
       return executions.map(({ input, output, cause, stopDate }) => {
         const [{ task }, result] = [JSON.parse(input), JSON.parse(output ?? JSON.parse(cause).errorMessage)];

@@ -62,8 +62,6 @@ const dags = [
 const pools = { two: 2 };
 const folder = assembly({ dags, pools });
 const others = dags.slice(1);
-const whole = dag('simple', { params, tasks: { first: job(), load: job({ after: ['first'] }) } });
-const unmapped = assembly({ dags: [whole, ...others], pools });
 const renamed = assembly({ dags: [simple({ renamedFrom: 'load' }, 'copy'), ...others], pools });
 const unwaited = assembly({ dags: [simple({ wait: false }), ...others], pools });
 const otherList = assembly({ dags: [simple({ forEach: ['z', 'a'] }), ...others], pools });
@@ -237,24 +235,6 @@ describe('a mapped task', () => {
     expect(items(world, 'work').sort()).toEqual(['x', 'x', 'y']);
   });
 
-  test('does not run as one job over its items once its forEach is gone, until it is rerun', {
-    tags: 'long',
-  }, async () => {
-    const world = await worldWith();
-    await world.start('simple', { date });
-    await until(world, 3);
-    await world.engine.deploy(unmapped);
-    await world.over('simple', date);
-    const jobs = ledger(world).length;
-
-    expect((await world.run('simple', { date })).tasks.load.error).toMatchObject({
-      name: 'DagChanged',
-      message: expect.stringContaining('--rerun-from load'),
-    });
-    expect(ledger(world)).toHaveLength(jobs);
-    expect((await world.run('simple', { date, rerunFrom: 'load' })).state).toBe('succeeded');
-  });
-
   test('keeps its items through a rename in mid-flight', async () => {
     const world = await worldWith();
     await world.start('simple', { date });
@@ -266,7 +246,7 @@ describe('a mapped task', () => {
     expect([...items(world), ...items(world, 'copy')].sort()).toEqual(params.list);
   });
 
-  test('that a deployment makes plain runs only once the jobs of its items are over', async () => {
+  test('that a deployment makes plain runs only if it is rerun, and once the jobs of its items are over', async () => {
     const world = await worldWith(({ item }) => ({ seconds: item ? 1200 : 10 }));
     const execution = await world.start('simple', { date });
     await until(world, 2);
@@ -274,7 +254,12 @@ describe('a mapped task', () => {
     world.crash(execution);
     await world.engine.deploy(plain);
 
-    expect((await world.run('simple', { date })).state).toBe('succeeded');
+    expect((await world.run('simple', { date })).tasks.load.error).toMatchObject({
+      name: 'DagChanged',
+      message: expect.stringContaining('--rerun-from load'),
+    });
+    expect(items(world).sort()).toEqual(['a', 'b']);
+    expect((await world.run('simple', { date, rerunFrom: 'load' })).state).toBe('succeeded');
     expect(items(world).sort()).toEqual(['a', 'b', undefined]);
     expect(ledger(world).at(-1).startedAt).toBeGreaterThanOrEqual(ledger(world, { item: 'b' })[0].endedAt);
   });
@@ -288,7 +273,7 @@ describe('a mapped task', () => {
     await world.over('simple', date);
     await world.engine.deploy(plain);
 
-    expect((await world.run('simple', { date })).state).toBe('succeeded');
+    expect((await world.run('simple', { date, rerunFrom: 'load' })).state).toBe('succeeded');
     expect(items(world).sort()).toEqual(['a', 'b', 'c', 'd', undefined]);
     expect(ledger(world).at(-1).startedAt).toBeGreaterThanOrEqual(ledger(world, { item: 'd' })[0].endedAt);
   });
