@@ -51,9 +51,8 @@ function costsOf(length: number, seed: number) {
         seen.mostInOneStep = Math.max(seen.mostInOneStep, add(bytesOfStep, call.caller.invocationId, bytes));
       return reply;
     };
-    const started = client.startRun(start);
+    await client.startRun(start);
     await clock.runUntil(() => engine.executions().length > length && engine.executions()[0].status !== 'RUNNING');
-    await started;
     assert.equal(jobs().length, length);
     return { ...seen, calls: seen.calls / length, bytes: seen.bytes / length };
   });

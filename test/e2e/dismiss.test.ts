@@ -13,8 +13,8 @@ const app = assembly({
 });
 const date = '2026-03-01';
 
-async function failingWorld() {
-  const world = await startWorld(app, { now: new Date().toISOString() });
+async function failingWorld(options?) {
+  const world = await startWorld(app, { now: new Date().toISOString(), ...options });
   planJobs(world, () => ({ outcome: 'failed' }));
   const dismiss = (date, more?) => world.client.call('dismiss', { dag: 'orders', date, ...more });
   const failures = async () => (await world.client.overview()).dags[0].concerns.filter(({ kind }) => kind === 'failed');
@@ -77,3 +77,38 @@ test('dismissing resolves the alert in PagerDuty', async () => {
 
   expect(pager.alerts).toMatchObject([{ state: 'resolved' }]);
 });
+
+test.each(['before', 'after'])(
+  'a dismiss that dies %s any of its calls resolves the alert if and only if it took effect',
+  { tags: 'long' },
+  async (when) => {
+    const { world } = await failingWorld({ schedules: 'sweep' });
+    const pager = await PagerDutyStandIn.start();
+    onTestFinished(() => pager.close());
+    world.credentials.pagerduty = pager.credentials;
+    const effects = [];
+
+    for (let point = 1, hasDied = true; hasDied; point++) {
+      const run = { dag: 'paged', date: `2026-03-${String(point).padStart(2, '0')}` };
+      await world.run(run.dag, { date: run.date });
+      await world.seconds(60);
+      let calls = 0;
+      hasDied = false;
+      world.engine.intercept = async (call, forward) => {
+        if (call.kind !== 'aws' || call.caller.kind !== 'function' || ++calls !== point) return forward();
+        hasDied = true;
+        if (when === 'after') await forward();
+        return call.kill();
+      };
+      await world.client.call('dismiss', run).catch(() => undefined);
+      world.engine.intercept = (_call, forward) => forward();
+      await world.seconds(600);
+
+      const { state, dismissed } = await world.client.call('run', run);
+      const alert = pager.alerts.at(-1).state;
+      expect([state, alert, ledger(world).length]).toEqual(['failed', dismissed ? 'resolved' : 'triggered', point]);
+      effects.push(Boolean(dismissed));
+    }
+    expect([effects[0], effects.at(-1)]).toEqual([false, true]);
+  },
+);
