@@ -7,17 +7,17 @@ import { Workload } from './workload.js';
 
 const date = '2026-03-01T00:00:00Z';
 
-function mappedOver(length: number, seed: number) {
+function mappedOver(length: number, seconds: number, seed: number) {
   const workload = new Workload(seed);
   const forEach = Array.from({ length }, (_, index) => `in/${String(index).padStart(5, '0')}.csv`);
   const jobParameters = { file: '{{ item }}' };
-  const load = workload.task('databricks', () => ({ seconds: 0 }), { forEach, jobParameters });
+  const load = workload.task('databricks', () => ({ seconds }), { forEach, jobParameters });
   return { dags: [dag('files', { tasks: { databricks_load: load } })], workload, seed };
 }
 
 /** As the section `backfill` is timed. */
 export function items({ seed }: Options): Promise<Figure[]> {
-  return withRig({ ...mappedOver(1000, seed), real: true }, async ({ client, jobs }) => {
+  return withRig({ ...mappedOver(1000, 0, seed), real: true }, async ({ client, jobs }) => {
     const began = performance.now();
     const { tasks } = await client.followRun(await client.startRun(await client.planStart('files', { date })));
     const seconds = (performance.now() - began) / 1000;
@@ -26,9 +26,9 @@ export function items({ seed }: Options): Promise<Figure[]> {
   });
 }
 
-/** What the functions send and receive, and so hold in memory, for a list of one length. */
+/** What the functions send and receive, and so hold in memory, for a list of one length. Its jobs take a second, so the virtual clock moves. */
 function costsOf(length: number, seed: number) {
-  return withRig({ ...mappedOver(length, seed), light: true }, async ({ client, clock, engine, jobs }) => {
+  return withRig({ ...mappedOver(length, 1, seed), light: true }, async ({ client, clock, engine, jobs }) => {
     const start = await client.planStart('files', { date });
     const seen = { calls: 0, bytes: 0, largestItem: 0, largestPayload: 0, mostInOneStep: 0, mostSteps: 0 };
     const [bytesOfStep, stepsOf] = [new Map(), new Map()];
