@@ -4,6 +4,7 @@ import { afterAll, describe, expect, test } from 'vitest';
 import * as z from 'zod';
 import { startEngine } from '../../lib/local/engine.js';
 import { MINUTE } from '../../lib/model/time/time.js';
+import { addAction, listActions } from '../../lib/store/actions.js';
 import { storeAddress } from '../../lib/store/addresses.js';
 import {
   getDelivery,
@@ -25,8 +26,17 @@ import { askCodeToStop, endCodeClaim, getCodeClaim, winCodeClaim } from '../../l
 import { ignoreConflict, WriteConflict, wonRace } from '../../lib/store/conflicts.js';
 import { getDagState, putDagState, queueChanges } from '../../lib/store/dags.js';
 import { derivedChanges } from '../../lib/store/derived-items.js';
+import {
+  getKeptEvent,
+  getLastTold,
+  putKeptEvent,
+  putLastTold,
+  putTakenEvent,
+  removeKeptEvent,
+} from '../../lib/store/events.js';
 import { graphItem } from '../../lib/store/graphs.js';
 import { launchItems } from '../../lib/store/launches.js';
+import { getListValue, putList } from '../../lib/store/lists.js';
 import { getCensus, listHolders, poolSlotItems, putCensus, removeCensus } from '../../lib/store/pools.js';
 import { lockItems } from '../../lib/store/resource-locks.js';
 import { getIndexProgress, putIndexProgress } from '../../lib/store/run-index.js';
@@ -310,4 +320,41 @@ test("a task's durations are not replaced from an old reading", async () => {
   const overtaken = overtakenBy(() => updateTaskHistory(table, key, () => ({ seconds: [1, 2] })));
   await updateTaskHistory(overtaken, key, () => ({ seconds: [3] }));
   expect((await getTaskHistory(table, key)).seconds).toEqual([1, 2]);
+});
+
+test("two people's actions at once are both in the history", async () => {
+  const subject = { dag: randomUUID() };
+  const actionBy = (by) => ({ at: 0, by, operation: 'pause', details: {}, requestId: by });
+  const list = (...query) => table.list(...query).finally(() => addAction(table, subject, actionBy('first')));
+  await addAction(Object.assign(Object.create(table), { list }), subject, actionBy('second'));
+  expect(await listActions(table, subject, 10)).toMatchObject([{ by: 'second' }, { by: 'first' }]);
+});
+
+test('a second delivery of an event cannot give it another run', async () => {
+  const taking = (runId) => table.commit([putTakenEvent({ dag: 'taken', runId }, 'event', { body: {} })]);
+  await taking('first');
+  await expect(taking('second')).rejects.toThrow(WriteConflict);
+});
+
+test('of two deliveries that keep one event or tell of it, and of two that remove it, only one goes through', async () => {
+  const kept = { dag: randomUUID(), id: 'event', at: 0, error: { name: 'InvalidInput', message: '' }, body: {} };
+  await table.commit([putKeptEvent(kept, undefined), putLastTold(kept.dag, 1, undefined)]);
+  await expect(table.commit([putKeptEvent({ ...kept, at: 2 }, undefined)])).rejects.toThrow(WriteConflict);
+  await expect(table.commit([putLastTold(kept.dag, 2, undefined)])).rejects.toThrow(WriteConflict);
+  expect([await getKeptEvent(table, kept.dag, kept.id), await getLastTold(table, kept.dag)]).toMatchObject([
+    { at: 0 },
+    { at: 1 },
+  ]);
+
+  await table.commit([removeKeptEvent(kept)]);
+  await expect(table.commit([removeKeptEvent(kept)])).rejects.toThrow(WriteConflict);
+});
+
+test('a list that is stored already is not written again', async () => {
+  const values = [randomUUID()];
+  const list = await putList(table, values, 0);
+  const chunks = () => table.list(z.object({}), `list#${list.id}`);
+  const before = await chunks();
+  await putList(table, values, 0);
+  expect([await chunks(), await getListValue(table, list, 0)]).toEqual([before, values[0]]);
 });
