@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Json, JsonObject } from '../../model/json.js';
+import { isExact, type JsonObject } from '../../model/json.js';
 import { strictKeys } from '../../model/parsing.js';
 import { hasTemplate } from '../../model/template/syntax.js';
 
@@ -43,11 +43,6 @@ export function idIn(job: string): string {
 }
 
 const NOT_ROUNDED = 'JavaScript rounds a whole number this large; write it in quotes';
-
-function isExact(value: Json | undefined): boolean {
-  if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
-  return typeof value !== 'object' || value === null || Object.values(value).every(isExact);
-}
 
 // An address is kept whole, because it also says which workspace is meant.
 const job = z
