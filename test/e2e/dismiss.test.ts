@@ -100,13 +100,14 @@ test.each(['before', 'after'])(
         if (when === 'after') await forward();
         return call.kill();
       };
-      await world.client.call('dismiss', run).catch(() => undefined);
+      await world.client.call('dismiss', run, { by: 'operator' }).catch(() => undefined);
       world.engine.intercept = (_call, forward) => forward();
       await world.seconds(600);
 
       const { state, dismissed } = await world.client.call('run', run);
       const alert = pager.alerts.at(-1).state;
       expect([state, alert, ledger(world).length]).toEqual(['failed', dismissed ? 'resolved' : 'triggered', point]);
+      if (dismissed) expect(await world.client.call('history', run)).toMatchObject([{ by: 'operator' }]);
       effects.push(Boolean(dismissed));
     }
     expect([effects[0], effects.at(-1)]).toEqual([false, true]);
