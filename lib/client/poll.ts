@@ -16,9 +16,9 @@ export interface FollowOptions<Progress> extends PollOptions {
 
 const PATIENCE = 10 * MINUTE;
 
-/** A tenth of the time waited so far: short work is noticed at once, and long work costs few calls. */
+/** A thirtieth of the time waited so far: short work is noticed at once, and long work costs few calls. */
 export function pollDelay(waited: number): number {
-  return Math.min(Math.max(waited / 10, 100), 3 * SECOND);
+  return Math.min(Math.max(waited / 30, 100), 3 * SECOND);
 }
 
 /** Looks until `look` gives a value. */

@@ -21,7 +21,7 @@ function exchange(headers, body, timeout, path = '/') {
   return new Promise((resolve, reject) => {
     const request = http.request({ host, port, path, headers }, (response) => {
       clearTimeout(timer);
-      resolve({ status: response.statusCode, text: String(response.read()) });
+      resolve({ status: response.statusCode, text: Buffer.isBuffer(response) ? String(response) : '' });
     });
     const timer = setTimeout(() => request.destroy(new Error('The request timed out.')), timeout);
     request.on('error', (error) => {

@@ -90,12 +90,13 @@ function asAwsError(error: unknown): unknown {
   return body ? new AwsError(body.__type.replace(/^.*#/, ''), body.message ?? body.Message) : error;
 }
 
-/** Validates a request, which it consumes, and gives the function that carries it out. */
+/** Validates a request, and gives the function that carries it out. */
 export function prepare(action: string, input: JsonObject, store: Store): () => Promise<JsonObject> {
   const found = modules.get(action);
   if (!found) throw new AwsError('UnknownOperationException', `The local engine has no dynamodb:${action}.`);
   try {
-    const checked = validations.checkTypes(input, found.rules.types);
+    // It deletes the fields that it does not know from what it is given.
+    const checked = validations.checkTypes({ ...input }, found.rules.types);
     validations.checkValidations(checked, found.rules.types, found.rules.custom, store);
     return () =>
       new Promise((resolve, reject) => {

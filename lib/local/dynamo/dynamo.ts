@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { type JsonObject, jsonBytes } from '../../model/json.js';
+import type { JsonObject } from '../../model/json.js';
 import type { Context } from '../context.js';
 import { AwsError, EngineError } from '../errors.js';
 import { parseRequest } from '../request.js';
@@ -83,10 +83,10 @@ export class Dynamo {
   }
 
   handle(action: string, input: JsonObject): Promise<JsonObject> {
-    return this.storage.turn(() => {
-      if (action === 'TransactWriteItems') return this.#transact(input);
-      return READS.has(action) ? this.#read(action, input) : this.#write(action, input);
-    });
+    if (action === 'TransactWriteItems') return this.storage.turn(() => this.#transact(input));
+    return READS.has(action)
+      ? this.storage.turn(() => this.#read(action, input), { onlyReads: true })
+      : this.storage.turn(() => this.#write(action, input));
   }
 
   #draft(): Draft {
@@ -101,7 +101,7 @@ export class Dynamo {
     if (input.IndexName && this.#indexLag) {
       await this.storage.level.batch(this.#indexLag.takeDue(this.context.scope.clock.now()));
     }
-    const request = { ...structuredClone(input), ReturnConsumedCapacity: 'TOTAL' };
+    const request = { ...input, ReturnConsumedCapacity: 'TOTAL' };
     const { ConsumedCapacity, ...reply } = await prepare(action, request, this.#draft())();
     for (const { CapacityUnits } of [ConsumedCapacity].flat() as { CapacityUnits: number }[]) {
       this.context.counters.readUnits += Math.max(CapacityUnits, input.ConsistentRead ? 1 : 0.5);
@@ -113,7 +113,7 @@ export class Dynamo {
   async #write(action: string, input: JsonObject): Promise<JsonObject> {
     const draft = this.#draft();
     try {
-      const reply = await prepare(action, structuredClone(input), draft)();
+      const reply = await prepare(action, input, draft)();
       await this.#commit(draft.writes);
       this.context.counters.writeUnits += draft.itemUnits + draft.indexUnits;
       return reply;
@@ -126,10 +126,11 @@ export class Dynamo {
 
   async #transact(input: JsonObject): Promise<JsonObject> {
     const { TransactItems, ClientRequestToken: token } = parseRequest(transaction, input);
-    if (jsonBytes(TransactItems) > TRANSACTION_BYTES) {
+    const text = JSON.stringify(TransactItems);
+    if (Buffer.byteLength(text) > TRANSACTION_BYTES) {
       throw new AwsError('ValidationException', 'Transaction request cannot be larger than 4 MB');
     }
-    const digest = createHash('sha256').update(JSON.stringify(TransactItems)).digest('base64');
+    const digest = createHash('sha256').update(text).digest('base64');
     if (token && this.#isRepeat(token, digest)) return {};
 
     const steps = TransactItems.flatMap((item) => Object.entries(item)).map(([kind, request]) => {
@@ -137,7 +138,7 @@ export class Dynamo {
         throw new AwsError('ValidationException', 'A ConditionCheck needs a ConditionExpression');
       }
       const draft = this.#draft();
-      const run = prepare(ACTION_OF[kind as keyof typeof ACTION_OF], structuredClone(request), draft);
+      const run = prepare(ACTION_OF[kind as keyof typeof ACTION_OF], request, draft);
       return { request, draft, run, commits: kind !== 'ConditionCheck' };
     });
     const reasons: JsonObject[] = [];

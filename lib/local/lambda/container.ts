@@ -4,7 +4,7 @@ import { errorInfo } from '../../model/errors.js';
 import { entryRunSchema } from '../../model/format/launch.js';
 import type { Json } from '../../model/json.js';
 import type { Origin } from '../calls.js';
-import { type Cancel, LONGEST_TIMEOUT_MS } from '../clock.js';
+import { type Cancel, LONGEST_TIMEOUT_MS, realClock } from '../clock.js';
 import type { Context } from '../context.js';
 import { ConnectionReset } from '../errors.js';
 import { Activity, type Scope } from '../scope.js';
@@ -163,7 +163,7 @@ export class Container {
         invocation.crash('Runtime.ExitError', `Uncaught exception: ${errorInfo(error).message}`);
       }
     };
-    if (!life.clock.ignoresRealTime) {
+    if (life.clock !== realClock && !life.clock.ignoresRealTime) {
       const real = setTimeout(ring, Math.min(ms, LONGEST_TIMEOUT_MS));
       life.defer(() => clearTimeout(real));
     }

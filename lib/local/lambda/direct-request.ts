@@ -6,6 +6,14 @@ import type { WireReply, WireRequest } from '../wire-messages.js';
 const ignore = () => {};
 const SOCKET = { connecting: false, setKeepAlive: ignore, setTimeout: ignore, removeListener: ignore, destroy: ignore };
 
+/** The SDK also takes a whole JSON reply as bytes, which is much faster than a stream. */
+function responseOf({ status, headers, body }: WireReply): object {
+  const bytes = Buffer.from(body);
+  const isJson = headers['content-type']?.startsWith('application/x-amz-json');
+  const response = isJson ? bytes : Readable.from([bytes], { objectMode: false });
+  return Object.assign(response, { statusCode: status, headers, complete: true });
+}
+
 /**
  * As much of `http.ClientRequest` as the AWS SDK uses. It hands the request to the engine without a socket, which is
  * several times faster and lets the engine know for certain which invocation is calling.
@@ -35,13 +43,7 @@ export class DirectRequest extends EventEmitter {
     const headers = Object.entries(this.options.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
     const { method, path } = this.options;
     this.send({ method, path: path ?? '/', headers: Object.fromEntries(headers), body: String(body) }).then(
-      (reply) => {
-        const response = new Readable({ read: ignore });
-        response.push(reply.body);
-        response.push(null);
-        Object.assign(response, { statusCode: reply.status, headers: reply.headers, complete: true });
-        this.#finish('response', response);
-      },
+      (reply) => this.#finish('response', responseOf(reply)),
       (error) => this.#finish('error', error),
     );
   }
