@@ -15,9 +15,12 @@ export async function getRunIdOfKey(table: Table, dag: string, key: string, rang
 }
 
 /**
- * For the write that makes a run. Two starts of one key may both find no such item, and pick different dates. Both also
- * write the dag's state, so the second is a conflict, reads again and finds the first one's run.
+ * For the write that makes a run. Two starts or events of one key may both find it without a run, and pick different
+ * dates. So each also claims the key: the second is a conflict, reads again and finds the first one's run.
  */
-export function keyChanges({ dag, runId, key }: RunRecord): Change[] {
-  return key === undefined ? [] : [put({ pk: partitionOf(dag, key), sk: runId }, { runId }, undefined)];
+export function keyChanges({ dag, runId, key, start }: RunRecord): Change[] {
+  if (key === undefined) return [];
+  const pk = partitionOf(dag, key);
+  const claim = start.by === 'trigger' ? [] : [put({ pk: `first-of-${pk}`, sk: 'run' }, { runId }, undefined)];
+  return [put({ pk, sk: runId }, { runId }, undefined), ...claim];
 }

@@ -166,6 +166,32 @@ describe('an EventBridge event', () => {
     expect(field(await world.runs('pings'), 'key').sort()).toEqual(['Ping a', 'Ping b']);
   });
 
+  test.each(['events', 'control'])("and a person's start of its key make one run, if %s writes last", async (slow) => {
+    const world = await startEventWorld(folder);
+    await world.send(paid({ order: 0 }));
+    await world.seconds(20);
+    const usual = world.engine.intercept;
+    let isHeld = false;
+    world.engine.intercept = async (call, forward) => {
+      if (!isHeld && call.action === 'TransactWriteItems' && call.caller.name.endsWith(slow)) {
+        isHeld = true;
+        await call.sleep(2000);
+      }
+      return usual(call, forward);
+    };
+    const acts = [
+      () => world.send({ ...paid({ order: 1 }), time: '2026-06-15T10:00:00Z' }),
+      async () => world.client.startRun(await world.client.planStart('orders', { key: '1' })),
+    ];
+    for (const act of slow === 'events' ? acts : acts.toReversed()) {
+      await act();
+      await world.seconds(0);
+    }
+    await world.seconds(100);
+
+    expect(field(await world.runs('orders'), 'key').sort()).toEqual(['0', '1']);
+  });
+
   test('whose key or value has lost digits is never taken for another', async () => {
     const world = await startEventWorld(folder);
     await world.send(paid({ order: 2 ** 53 }), paid({ order: 1, total: 2 ** 60 }));
