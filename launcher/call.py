@@ -18,6 +18,8 @@ from types import CoroutineType, FunctionType, ModuleType
 
 LARGEST_EXACT = 2**53 - 1
 LINGERING_SECONDS = 3
+# By name, so that a class of the user's own will do, and Airflow need not be installed.
+VERDICTS = {"AirflowSkipException": "skip", "AirflowFailException": "final"}
 
 
 class Refused(Exception):
@@ -186,6 +188,10 @@ def failure(error: BaseException) -> dict[str, object]:
 
     if isinstance(error, Refused):
         return {"name": error.name, "message": str(error)}
+    verdict = next((VERDICTS[each.__name__] for each in type(error).__mro__ if each.__name__ in VERDICTS), None)
+    if verdict == "skip":
+        message = f"The code raised {type(error).__name__}: {error}".strip(": ")[:200_000]
+        return {"name": type(error).__name__, "message": message, "verdict": verdict}
     frames = error.__traceback__
     while frames and (frames.tb_frame.f_code.co_filename == __file__ or "importlib" in repr(frames.tb_frame)):
         frames = frames.tb_next
@@ -193,7 +199,7 @@ def failure(error: BaseException) -> dict[str, object]:
     print(trace, end="", file=sys.stderr)
     if isinstance(error, MemoryError):
         return {"name": "OutOfMemory", "message": f"Python ran out of memory. Give the task more memoryGb.\n{trace}"}
-    return {"name": type(error).__name__, "message": f"{error}\n{trace}".strip()[:200_000]}
+    return {"name": type(error).__name__, "message": f"{error}\n{trace}".strip()[:200_000], "verdict": verdict}
 
 
 def answer(asked: dict[str, object]) -> dict[str, object]:

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test } from 'vitest';
-import { dag, dbtCore, runContainer, runPython } from '../../lib/index.js';
+import { dag, dbtCore, noop, runContainer, runPython } from '../../lib/index.js';
 import { assembly } from '../support/world.js';
 import { date, folderWith, realWorld, until } from './support.js';
 import { pathWith } from './tools.js';
@@ -45,7 +45,14 @@ case "$*" in *slow) trap '' TERM; exec sleep 600 ;; *bad) exit 3 ;; esac
 const stopped = folderWith({ docker: '#!/bin/sh\nexit 1\n' });
 
 const recipe = /```python\n(# hooks\.py\n.*?)```/s.exec(readFileSync('docs/tasks/python.md', 'utf8'))?.[1] ?? '';
-const airflow = folderWith({ 'hooks.py': recipe });
+const airflow = folderWith({
+  'hooks.py': recipe,
+  'verdicts.py': `from airflow.exceptions import AirflowFailException, AirflowSkipException
+class Hopeless(AirflowFailException): pass
+def skip(): raise AirflowSkipException("no new file")
+def fail(): raise Hopeless("wrong key")
+`,
+});
 const withParam = (id, work) => dag(id, { params: { which: '' }, tasks: { work } });
 const folder = assembly({
   dags: [
@@ -86,6 +93,14 @@ const folder = assembly({
             function: name,
             secrets: { AIRFLOW_CONN_WAREHOUSE: 'warehouse' },
           }),
+        },
+      }),
+    ),
+    ...['skip', 'fail'].map((name) =>
+      dag(name, {
+        tasks: {
+          work: runPython({ entry: join(airflow, 'verdicts.py'), function: name, retries: 2, retryDelaySeconds: 0 }),
+          next: noop({ after: ['work'] }),
         },
       }),
     ),
@@ -180,4 +195,22 @@ test("the manual's recipe keeps a hook and an operator of the real Airflow, with
     output: { host: 'db.example.com', login: 'loader' },
   });
   expect(await world.work('say_day')).toMatchObject({ error: null, output: { result: 'loading 2026-03-01' } });
+});
+
+test("the real Airflow's exceptions skip a task or fail it, with no retry", async () => {
+  const world = await worldWith(pathWith('airflow'));
+  const runOf = (dag) => world.client.call('run', { dag, date });
+
+  expect(await world.work('skip')).toMatchObject({
+    state: 'skipped',
+    error: null,
+    skippedBecause: 'The code raised AirflowSkipException: no new file',
+    attempts: [{ number: 1 }],
+  });
+  expect(await runOf('skip')).toMatchObject({ state: 'succeeded', tasks: { next: { state: 'skipped' } } });
+  expect(await world.work('fail')).toMatchObject({
+    state: 'failed',
+    error: { name: 'Hopeless', message: expect.stringContaining('wrong key') },
+    attempts: [{ number: 1 }],
+  });
 });

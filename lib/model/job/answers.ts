@@ -79,8 +79,11 @@ export type JobStatus =
   | (Ended & Effects & { state: 'failed' | 'cancelled'; error: ErrorInfo })
   /** The vendor gave the job an id, and then turned it away at a limit. The task waits and tries again, and spends no retry. */
   | (Ended & { state: 'failed'; neverBegan: true; error: ErrorInfo })
-  /** The job worked, and judged the data. It spends no retry: `final` fails the task, and after `not_yet` a sensor checks again. */
-  | (Ended & { state: 'failed'; verdict: 'final' | 'not_yet'; error: ErrorInfo })
+  /**
+   * The job worked, and judged the data. It spends no retry: `final` fails the task, `skip` skips it, and after `not_yet`
+   * a sensor checks again.
+   */
+  | (Ended & { state: 'failed'; verdict: 'final' | 'skip' | 'not_yet'; error: ErrorInfo })
   /** The vendor definitely has no such job. When in doubt, throw. */
   | ({ state: 'lost' } & Lost);
 

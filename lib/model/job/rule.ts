@@ -122,10 +122,14 @@ export function onStatus(before: TaskRecord, job: LiveAttempt, status: JobStatus
     const unrepeatable = 'unrepeatable' in status ? status.unrepeatable : undefined;
     const log = task.attempt?.log && { remedies: [remedy('For its log', 'showLog', task)] };
     const ended = withOutcome(task, status.state, { ...error, ...log, unrepeatable }, now, status.endedAt);
-    if (!('verdict' in status) || ended.retriesUsed === task.retriesUsed) return { task: ended };
+    if (!('verdict' in status) || isFromBeforeRerun(task, job)) return { task: ended };
     // A retry would only find the same data.
-    const { retriesUsed, retryAt } = task;
-    return { task: { ...ended, retriesUsed, retryAt, state: 'failed', error: capError(error) } };
+    const judged = { ...ended, retriesUsed: task.retriesUsed, retryAt: task.retryAt };
+    if (status.verdict === 'skip') {
+      return { task: { ...judged, state: 'skipped', error: undefined, skippedBecause: capError(error).message } };
+    }
+    const wouldRetry = ended.retriesUsed > task.retriesUsed;
+    return { task: wouldRetry ? { ...judged, state: 'failed', error: capError(error) } : ended };
   }
 
   const active: TaskRecord = {
