@@ -38,7 +38,9 @@ export function withCodeDefaults<Given>(
     const takenKeys = (defaults: Options) => takes({ ...defaults, ...own }).filter((key) => key in defaults);
     const apply = (defaults: Options) => {
       const taken = takenKeys(defaults).map((key) => [key, under(own[key], defaults[key], MERGED.includes(key))]);
-      return withSecrets({ ...own, ...Object.fromEntries(taken) });
+      // A group has since put full ids in the task's `after`.
+      const { after: _asWritten, ...made } = withSecrets({ ...own, ...Object.fromEntries(taken) });
+      return made;
     };
     return { ...withSecrets(own), defaultsKey: 'code', vendorDefaults: { takenKeys, apply } } as Task<never>;
   };

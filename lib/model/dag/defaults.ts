@@ -65,8 +65,7 @@ function withVendorOptions(task: Task, options: Options): Task {
     takenKeys: (outer: Options) => inner.takenKeys({ ...outer, ...options }),
     apply: (outer: Options) => inner.apply({ ...outer, ...options }),
   };
-  // `apply` may make the task anew from what the user wrote, but its `after` has since been given full ids.
-  return { ...task, ...inner.apply(options), after: task.after, vendorDefaults };
+  return { ...task, ...inner.apply(options), vendorDefaults };
 }
 
 function splitSettings(given: unknown): [TaskDefaults, Options] {

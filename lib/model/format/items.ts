@@ -43,6 +43,7 @@ const passSchema = z.object({
   tallies: z.record(z.string(), tallySchema),
 });
 export type Pass = z.output<typeof passSchema>;
+export type PassMode = Pass['mode'];
 
 /** What a head holds of its items. */
 export const itemsSchema = z.object({

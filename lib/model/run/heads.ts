@@ -1,7 +1,7 @@
 import { itemId } from '../dag/ids.js';
 import { digestOf } from '../digest.js';
 import type { ErrorInfo } from '../errors.js';
-import type { ItemList, Pass, Tally } from '../format/items.js';
+import type { ItemList, Pass, PassMode, Tally } from '../format/items.js';
 import type { RunRecord } from '../format/run-record.js';
 import type { TaskRecord } from '../format/task-record.js';
 import { abandoned, mayHaveJob } from '../job/attempts.js';
@@ -49,7 +49,7 @@ export function asOneJob(head: TaskRecord): TaskRecord {
 }
 
 /** It changes with whatever could make an item that was at rest go on. */
-export function passKey(run: RunRecord, members: readonly string[], mode: Pass['mode'], list: ItemList | undefined) {
+export function passKey(run: RunRecord, members: readonly string[], mode: PassMode, list: ItemList | undefined) {
   const retries = members.map((task) => retryNumberOf(run, { task }));
   return digestOf(mode, run.start.id, run.stop?.id, members, retries, list?.id);
 }
@@ -60,7 +60,7 @@ export function withPassOutdated(head: TaskRecord): TaskRecord {
 }
 
 /** The head as a pass over its items begins. */
-export function headInPass(head: TaskRecord, mode: Pass['mode'], list: ItemList | undefined): TaskRecord {
+export function headInPass(head: TaskRecord, mode: PassMode, list: ItemList | undefined): TaskRecord {
   const items = { ...head.items, extent: head.items?.extent ?? 0, pass: undefined };
   const working = mode === 'work' && list && { list, extent: Math.max(items.extent, list.size), mayHaveJobs: true };
   return { ...head, state: 'running', waiting: undefined, items: { ...items, ...working } };

@@ -1,7 +1,7 @@
 import { indexOf, isItem, itemId, nodeIdOf } from '../dag/ids.js';
 import { Refusal } from '../errors.js';
 import type { TaskState } from '../format/common.js';
-import type { ItemList, Pass } from '../format/items.js';
+import type { ItemList, PassMode } from '../format/items.js';
 import type { RunRecord } from '../format/run-record.js';
 import type { TaskRecord } from '../format/task-record.js';
 import { mayHaveJob } from '../job/attempts.js';
@@ -16,7 +16,7 @@ import { isCurrent, isSettled, isSuperseded } from './tries.js';
 // What a pass does with the items of one index.
 
 export interface IndexOfPass extends Situation {
-  mode: Pass['mode'];
+  mode: PassMode;
   members: readonly string[];
   list: ItemList | undefined;
   index: number;

@@ -39,6 +39,11 @@ export class Mapping {
     return sharedList(this.advance.run, this.heads);
   }
 
+  /** Whether any of their items may have a job. */
+  get mayHaveJobs(): boolean {
+    return this.heads.some((head) => head?.items?.mayHaveJobs);
+  }
+
   /**
    * Changes the heads one by one, and the leader last, so that whoever finds it unchanged after a crash does the rest.
    * Each write checks the leader. Otherwise an advance that had read it earlier could undo what a later one has stored.

@@ -1,4 +1,5 @@
 import type { Pass, Tally } from '../../model/format/items.js';
+import type { TaskRecord } from '../../model/format/task-record.js';
 import { mayHaveJob } from '../../model/job/attempts.js';
 import { own } from '../../model/json.js';
 import {
@@ -46,43 +47,58 @@ async function hasHeadAtWork({ advance, heads }: Mapping): Promise<boolean> {
   return working.some((id) => records.known.get(id)?.launch);
 }
 
+/** After a stop or a cancel. */
 async function windDown(mapping: Mapping): Promise<void> {
   const { advance, leader } = mapping;
   const isDone = leader && isOver(leader.state) && isActiveIn(advance.run, leader);
-  if (!isDone && mapping.heads.some((head) => head?.items?.mayHaveJobs))
-    return endAfter(mapping, await runPass(mapping, 'cancel'));
-  for (const id of mapping.members) await scheduleTask(advance, id);
+  if (!isDone && mapping.mayHaveJobs) await endIfComplete(mapping, await runPass(mapping, 'cancel'));
+  else await scheduleHeads(mapping);
 }
 
+/** As if they were plain tasks. */
+async function scheduleHeads({ advance, members }: Mapping): Promise<void> {
+  for (const id of members) await scheduleTask(advance, id);
+}
+
+/** Ends the heads if that is due. Otherwise it follows any old jobs, has the list expanded, and then runs the items. */
 async function goOn(mapping: Mapping): Promise<void> {
-  const { advance, members, situation } = mapping;
-  const { run } = advance;
+  const { members, situation } = mapping;
   const worked = currentPass(mapping, 'work');
-  if (worked && isComplete(worked)) return endAfter(mapping, worked);
-  if (members.every((id) => isOver(enteredAs(id, mapping.head(id), situation).state))) {
-    for (const id of members) await scheduleTask(advance, id);
-    return;
-  }
+  if (worked && isComplete(worked)) return endIfComplete(mapping, worked);
+  const keepsItsEnd = (id: string) => isOver(enteredAs(id, mapping.head(id), situation).state);
+  if (members.every(keepsItsEnd)) return scheduleHeads(mapping);
   if (await endIfBlocked(mapping)) return;
   await mapping.update((id, head) =>
-    head && (isOver(head.state) || !isCurrent(run, head)) ? openedHead(id, head, situation) : undefined,
+    head && (isOver(head.state) || !isCurrent(situation.run, head)) ? openedHead(id, head, situation) : undefined,
   );
 
   let next = await readLeadersNext(mapping);
-  const mayWork = () => next?.state === 'running' && !mapping.heads.some((head) => hasOldJobs(run, head, mapping.list));
   // Jobs are followed whatever the graph says, since they may hold locks or pool slots that upstream tasks need.
-  if (!mayWork() && mapping.heads.some((head) => head?.items?.mayHaveJobs)) {
-    const [followed, { list }] = [await runPass(mapping, 'follow'), mapping];
-    if (!followed) return;
-    await mapping.update((id, head) => head && headAfterFollowing(run, head, tallyOf(followed, id), list));
-    if (await endIfBlocked(mapping)) return;
+  if (mapping.mayHaveJobs && !mayRunItems(mapping, next)) {
+    if (!(await followJobs(mapping)) || (await endIfBlocked(mapping))) return;
     next = await readLeadersNext(mapping);
   }
-  if (!next) return;
-  if (next.state === 'running' && mapping.list) return endAfter(mapping, await runPass(mapping, 'work', next));
+  if (next?.state === 'running' && mapping.list) await endIfComplete(mapping, await runPass(mapping, 'work', next));
+  else if (next) await storeLeader(mapping, next);
+}
 
-  // Its execution expands the list or, if a deployment has taken the `forEach` away, runs it as a plain task.
-  const isPlain = next.state === 'running' && !isMapped(run, mapping.leaderId);
+function mayRunItems({ advance, heads, list }: Mapping, leader: TaskRecord | undefined): boolean {
+  return leader?.state === 'running' && !heads.some((head) => hasOldJobs(advance.run, head, list));
+}
+
+/** Starts no job, and says whether those that the items had have all been seen to their end. */
+async function followJobs(mapping: Mapping): Promise<boolean> {
+  const followed = await runPass(mapping, 'follow');
+  if (!followed) return false;
+  const { advance, list } = mapping;
+  await mapping.update((id, head) => head && headAfterFollowing(advance.run, head, tallyOf(followed, id), list));
+  return true;
+}
+
+/** If it is to run, its execution expands the list or, where a deployment has taken the `forEach` away, runs one job. */
+async function storeLeader(mapping: Mapping, next: TaskRecord): Promise<void> {
+  const { advance } = mapping;
+  const isPlain = next.state === 'running' && !isMapped(advance.run, mapping.leaderId);
   const stored = await storeAndLaunch(advance, isPlain ? asOneJob(next) : next, mapping.leader);
   advance.records.known.set(stored.task, stored);
   await endIfBlocked(mapping);
@@ -94,6 +110,7 @@ async function readLeadersNext({ advance, leader, leaderId, situation }: Mapping
   return isRunning ? leader : readNext(advance, leaderId, leader);
 }
 
+/** If one head has ended so that no item may run, ends the others too, and says so. */
 async function endIfBlocked(mapping: Mapping): Promise<boolean> {
   const { situation } = mapping;
   const blocker = blockingHead(situation.run, mapping.heads);
@@ -107,7 +124,7 @@ async function endIfBlocked(mapping: Mapping): Promise<boolean> {
 
 const tallyOf = ({ tallies }: Pass, id: string): Tally => own(tallies, id) ?? EMPTY_TALLY;
 
-async function endAfter(mapping: Mapping, complete: Pass | undefined): Promise<void> {
+async function endIfComplete(mapping: Mapping, complete: Pass | undefined): Promise<void> {
   if (!complete) return;
   const { run } = mapping.advance;
   const { cancel } = mapping.leader ?? {};
