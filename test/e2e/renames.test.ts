@@ -1,7 +1,7 @@
 import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { dag } from '../../lib/index.js';
 import { assembly, each, startWorld } from '../support/world.js';
 import { field, forever, job, ledger, loseEvents, planJobs } from './jobs.js';
@@ -293,3 +293,49 @@ test.each([[['job']], [['control', 'recovery']], [['recovery']]])(
     expect([(await world.over('chain', date)).state, jobs()]).toEqual(['succeeded', ['extract', 'load2', 'publish']]);
   },
 );
+
+test('a task that the old functions start just as the new ones rename it is not left behind', async () => {
+  const { world, finish } = await at('extract');
+  const isOf = (call, id) => JSON.stringify(call.input).includes(id);
+  // The old function's write that starts `load` arrives after the new one has read the tasks, and before it renames.
+  const delays = { start: 2000, rename: 3000 };
+  const delay = async (call, name) => {
+    const ms = delays[name];
+    delays[name] = 0;
+    if (ms) await call.sleep(ms);
+  };
+  world.engine.intercept = async (call, forward) => {
+    if (call.action === 'TransactWriteItems' && isOf(call, '{"S":"load"}')) await delay(call, 'start');
+    if (call.action === 'PutItem' && isOf(call, 'load2')) await delay(call, 'rename');
+    return forward();
+  };
+  finish();
+  await world.clock.runUntil(() => delays.start === 0);
+  await world.engine.deploy(announced);
+  const swept = world.client.sweep();
+  await vi.waitUntil(() => delays.rename === 0);
+
+  planJobs(world, forever);
+  await world.seconds(10);
+  await swept;
+  await world.client.cancelRun('chain', date);
+  await world.seconds(600);
+
+  const run = await world.client.run('chain', date);
+  expect(each(run, 'state')).toEqual({ extract: 'succeeded', load2: 'cancelled', publish: 'cancelled' });
+  expect(run.state).toBe('cancelled');
+});
+
+test('a task waits for its failed past under a rename that has since been undone', async () => {
+  const { world, finish } = await at('load', 'ordered');
+  await world.engine.deploy(announced);
+  finish('failed');
+  expect((await world.over('ordered', date)).tasks.load2.state).toBe('failed');
+  await world.engine.deploy(before);
+
+  await world.start('ordered', { date: '2026-03-02' });
+  await world.seconds(60);
+
+  const { load } = (await world.client.run('ordered', '2026-03-02')).tasks;
+  expect(load).toMatchObject({ state: 'pending', waiting: { reason: 'previous_run' } });
+});

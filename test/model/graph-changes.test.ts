@@ -28,7 +28,8 @@ function runOn(graph, { pick }) {
 function deploy(state, dag, { byPerson, writes = Infinity }) {
   const { records } = state;
   const work = () => [...records.values()].flatMap((task) => workOf(task) ?? []).sort();
-  const [before, most] = [work(), records.size + 1];
+  // One write moves each record and one drops what did no work. Before any of those, one may retire ids with no record.
+  const [before, most] = [work(), 2 * (records.size + 1)];
   if (byPerson) state.run = withGraph(state.run, graphOf(dag));
   for (let made = 0; made < writes && isGraphOutdated(state.run, dag); made++) {
     const change = nextGraphChange(state.run, dag, [...records.values()]);

@@ -30,7 +30,7 @@ export function withGraph(run: RunRecord, graph: readonly GraphNode[]): RunRecor
   );
 }
 
-/** The id under which the run has this task of the deployed dag. */
+/** The id under which the run has this task of the deployed dag, as far as the dag can tell. */
 export function idInRun(run: RunRecord, { id, renamedFrom = [] }: Pick<TaskSpec, 'id' | 'renamedFrom'>) {
   return [id, ...renamedFrom].find((each) => hasTask(run, each));
 }
@@ -54,16 +54,36 @@ export function nextGraphChange<Task extends TaskRecord>(
   tasks: readonly Task[],
 ): GraphChange<Task> | undefined {
   const heirs = heirsIn(before, dag, tasks);
-  const [first, ...others] = renamesIn(renamed(presentGraph(before), heirs), dag, tasks);
+  const graph = renamed(presentGraph(before), heirs);
+  const renames = renamesIn(graph, dag, tasks);
+  const unstarted = new Map([...heirs].filter(([id]) => !renames.some(({ from }) => from.task === id)));
+  if (unstarted.size > 0) return { run: withOldIdsRetired(before, unstarted, dag, tasks) };
+
+  const [first, ...others] = renames;
   if (!first) {
-    const run = withRecords(before, renamed(presentGraph(before), heirs), dag, tasks);
+    const run = withRecords(before, graph, dag, tasks);
     return JSON.stringify(run) === JSON.stringify(before) ? undefined : { run };
   }
   const { from, to } = first;
   const rename = { from, renamed: renamedTask(from, to) };
   if (others.length > 0) return { run: { ...before, graph: renamedAlone(before, from.task, to) }, rename };
   const moved = [...tasks.filter(({ task }) => task !== from.task && task !== to), rename.renamed];
-  return { run: withRecords(before, renamed(presentGraph(before), heirs), dag, moved), rename };
+  return { run: withRecords(before, graph, dag, moved), rename };
+}
+
+/**
+ * Renames tasks that have no record to move. A function that still has the old dag may be storing one just now, and
+ * only this write stops that. So the old ids stay as retired, until the records have been read once more.
+ */
+function withOldIdsRetired(
+  before: RunRecord,
+  heirs: ReadonlyMap<string, string>,
+  dag: Dag,
+  tasks: readonly TaskRecord[],
+): RunRecord {
+  const graph = renamed(presentGraph(before), heirs);
+  const run = withRecords(before, graph, dag, tasks);
+  return withTasks(run, graph, [...(before.retired ?? []), ...heirs.keys()], run.added ?? []);
 }
 
 /** A record under its new id. A mapped task's items are too many to move with it, and follow before any is scheduled. */

@@ -1,11 +1,11 @@
 import type { Dag, TaskSpec } from '../../model/dag/manifest.js';
 import { findSpec } from '../../model/dag/manifest.js';
 import type { RunRecord } from '../../model/format/run-record.js';
-import { idInRun } from '../../model/run/graph-changes.js';
 import { membersOf } from '../../model/run/nodes.js';
 import type { Past } from '../../model/run/past.js';
 import { waitForPast } from '../../model/run/past.js';
 import { specFor } from '../../model/run/ready.js';
+import { findIdInRun } from '../../store/former-ids.js';
 import { getPreviousRun } from '../../store/runs.js';
 import { getTasks } from '../../store/tasks.js';
 import type { ControlContext } from '../context.js';
@@ -22,13 +22,15 @@ export function orderedWith(run: RunRecord, dag: Dag | undefined, id: string): T
 
 /** The first of these tasks that has not succeeded in the previous run. */
 export async function readPast(
-  { table }: ControlContext,
+  { table, deployment }: ControlContext,
   run: RunRecord,
   specs: TaskSpec[],
 ): Promise<Past | undefined> {
   const previous = specs.length > 0 ? await getPreviousRun(table, run) : undefined;
   if (!previous) return undefined;
-  const ids = specs.flatMap((spec) => idInRun(previous, spec) ?? []);
+  const dag = deployment.requireDag(run.dag);
+  const found = await Promise.all(specs.map(({ id }) => findIdInRun(table, previous, dag, id)));
+  const ids = found.filter((id) => id !== undefined);
   const tasks = await getTasks(table, previous, ids);
   return ids.map((id, place) => ({ run: previous, id, task: tasks[place] })).find((past) => waitForPast(run, past));
 }

@@ -17,7 +17,8 @@ import type { Mapping } from './mapping.js';
  */
 export async function carryRenames(context: ControlContext, read: StoredRun, dag: Dag): Promise<StoredRun> {
   const { table } = context;
-  const tasks = new Map((await listTasks(table, read)).map((task) => [task.task, task]));
+  const readTasks = async () => new Map((await listTasks(table, read)).map((task) => [task.task, task]));
+  let tasks = await readTasks();
   for (let run = read; ; ) {
     const change = nextGraphChange(run, dag, [...tasks.values()]);
     if (!change) return run;
@@ -25,10 +26,13 @@ export async function carryRenames(context: ControlContext, read: StoredRun, dag
     const moves = rename ? moveTask(rename.renamed, rename.from, tasks.get(rename.renamed.task)) : [];
     const rev = await table.commit([putRun(change.run, run), ...moves]);
     run = { ...change.run, rev };
-    if (!rename) continue;
-    tasks.delete(rename.from.task);
-    tasks.set(rename.renamed.task, { ...rename.renamed, rev });
-    await stopTaskExecution(context, rename.from);
+    if (rename) {
+      tasks.delete(rename.from.task);
+      tasks.set(rename.renamed.task, { ...rename.renamed, rev });
+      await stopTaskExecution(context, rename.from);
+    } else if (run.retired) {
+      tasks = await readTasks();
+    }
   }
 }
 
