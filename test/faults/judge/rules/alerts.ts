@@ -22,7 +22,7 @@ const DUE = {
   run_failed: (run) => closesOf(run).filter((close) => isDue(run, close)),
   task_failed: (run) =>
     run.tasks.flatMap((task) =>
-      task.ends.filter((end) => end.state === 'failed' && !end.mark && !isByStop(end) && !task.leftAs(end)),
+      task.ends.filter((end) => end.state === 'failed' && !end.mark && !isByStop(end) && !isOldNews(task, end)),
     ),
   retry: (run) =>
     run.tasks.flatMap(({ writes }) =>
@@ -39,6 +39,12 @@ const DUE = {
     );
   },
 };
+
+/** A `rerunFrom` of other tasks keeps a failure, and counts a group's items again without running them. */
+function isOldNews(task, end) {
+  const left = task.leftAs(end);
+  return left === 'failed' || (left && end.record.items?.counts);
+}
 
 function isByStop({ record }) {
   return record.tryId.stopId || record.cancel?.ofTask;

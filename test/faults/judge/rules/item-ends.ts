@@ -1,4 +1,5 @@
 import { CHECKED } from '../checked.js';
+import { MISS_REASONS } from '../giving-up.js';
 import { between, isGood, isOver, latest, requestBehind } from '../history.js';
 import { isDone, isItem, listAt, membersOf } from '../lists.js';
 
@@ -6,6 +7,9 @@ import { isDone, isItem, listAt, membersOf } from '../lists.js';
 
 /** The errors with which Relatch gives up by itself. Whether it had cause is judged in the apps of plain tasks. */
 const GIVING_UP = /^(OutcomeUnknown|ExecutionLost|DagChanged|PoolBlocked|OldJobUnknown)$/;
+
+/** Its tasks that had not begun count as cancelled, and a `rerunFrom` of others stores them so. */
+const wasCutShort = (run) => run.stop || run.error?.name === 'BackfillStopped';
 
 /** For each state, whether the evidence has a cause for it. */
 const CAUSES = {
@@ -16,11 +20,12 @@ const CAUSES = {
   },
   failed: (task, end) =>
     task.jobs.some(({ state, startedAt }) => state !== 'succeeded' && startedAt <= end.at) ||
+    task.misses.some((miss) => miss.index <= end.index && MISS_REASONS.ConnectionBusy(task, miss)) ||
     task.lastMark(end) ||
     GIVING_UP.test(end.record.error.name) ||
     task.run.history.outages.some(({ from }) => from <= end.at),
   cancelled: (task, end) =>
-    task.run.writes.some(({ record, index }) => record.stop && index < end.index) ||
+    task.run.writes.some(({ record, index }) => wasCutShort(record) && index < end.index) ||
     [task, ...membersOf(task)].some(({ cancels }) => latest(cancels, end)),
   skipped: (task, end) =>
     !isItem(task) ||

@@ -11,6 +11,12 @@ const isLetGo = (job, later) =>
   indexOr0(job.task.lastMark(later.begun)) > job.begun.index || job.forgottenAt <= later.begun.at;
 const listOf = ({ task, begun }) => (isItem(task) ? listAt(task, begun)?.id : 'none');
 
+/** A task that a deployment has removed shares no list any more, and holds up only the tasks that may have replaced it. */
+function hasLeftGroup(other, { task, begun }) {
+  const { retired = [], added = [] } = task.run.at(begun);
+  return retired.includes(other.head.id) && !added.includes(task.head.id);
+}
+
 /** No item has two jobs at once, one after its success, or more than its retries. No two lists have jobs at once. */
 export function* itemJobs({ jobs }) {
   for (const job of jobs) {
@@ -22,7 +28,7 @@ export function* itemJobs({ jobs }) {
     );
     for (const other of earlier.filter((each) => overlaps(each, job) && !isLetGo(each, job))) {
       if (other.task === task) yield `duplicate: ${task.name} had two jobs at once`;
-      else if (listOf(other) !== listOf(job))
+      else if (listOf(other) !== listOf(job) && !hasLeftGroup(other.task, job))
         yield `old list: ${task.name} began beside job ${other.id} of ${other.task.id}`;
     }
 
@@ -35,7 +41,7 @@ export function* itemJobs({ jobs }) {
       (each) => each.begun.index > newest(task.run.startAt(begun), lastRetry(task, begun)).index,
     );
     if (tried.length > task.most('retries')) yield `retries: ${task.name} had more jobs than its retries allow`;
-    if (between(task.cancels, newest(task.run.startAt(begun), lastRetry(task, begun), mark), begun).length > 0)
+    if (between(task.cancels, newest(task.run.startAt(begun), lastRetry(task, begun), since), begun).length > 0)
       yield `cancelled: ${task.name} began a job after it was cancelled`;
   }
 }

@@ -29,7 +29,7 @@ function* wrongEnd(run, write) {
   for (const [id, task] of shown) {
     const end = task.standing(write);
     const state = end?.state ?? 'cancelled';
-    const isRetired = !run.nodeOf(task, write);
+    const isRetired = record.retired?.includes(id);
     if (
       !isRetired &&
       record.taskStates[id] !== state &&
