@@ -115,13 +115,15 @@ export async function playSchedule(stacks, seed, { traced = false, sockets = fal
   }
 }
 
+function pausedDags(rig) {
+  return rig.table().slots.filter((state) => state.paused && dagIn(rig.evidence().versions.at(-1), state.dag));
+}
+
 /** Once the pauses that were asked for have had time to arrive. */
 async function resumeDags(rig) {
-  const paused = () =>
-    rig.table().slots.filter((state) => state.paused && dagIn(rig.evidence().versions.at(-1), state.dag));
   const isAsking = () => rig.asked.some(({ what, arn }) => ['pause', 'resume'].includes(what) && rig.isRunning(arn));
-  for (let tries = 0; tries < 20 && (isAsking() || paused().length > 0); tries++) {
-    for (const { dag } of isAsking() ? [] : paused()) await rig.resume(dag);
+  for (let tries = 0; tries < 20 && (isAsking() || pausedDags(rig).length > 0); tries++) {
+    for (const { dag } of isAsking() ? [] : pausedDags(rig)) await rig.resume(dag);
     await rig.seconds(tries === 0 ? 100 : 300);
   }
 }
@@ -145,6 +147,8 @@ function resumedAndQuiet(rig) {
       const canMark = !task.includes('.') || items?.counts;
       await (canMark ? rig.mark(dag, runId, task, 'succeeded') : rig.start(dag, runId, { rerun: true }));
     }
+    // A pause whose execution was killed may still have arrived since.
+    for (const { dag } of pausedDags(rig)) await rig.resume(dag);
     for (const { dag, state } of backfills) if (state === 'paused') await rig.changeBackfill(dag, 'resume');
     const { alerts, versions } = rig.evidence();
     for (const { dag, runId, task, state, intent, unanswered } of [...tasks, ...items]) {
