@@ -1,6 +1,7 @@
 import { CHECKED } from '../checked.js';
 import { dagIn } from '../dags.js';
 import { isByTimeout, isOver, requestBehind } from '../history.js';
+import { runsMeantBy } from '../periods.js';
 import { passesOver } from './pauses.js';
 import { isStopByTrigger } from './triggers.js';
 
@@ -13,6 +14,12 @@ const stopOf = ({ asked }, execution, time) =>
 /** A redrive takes back a stop that nothing had acted on. */
 const isTakenBack = ({ asked }, stop, time) =>
   asked.some(({ arn, redrive, refused, at }) => arn === stop.arn && redrive > stop.redrive && !refused && at <= time);
+
+/** After a move, a tick may mean the run that its day was given by the earlier schedule. */
+const ownRunsOf = (history, { dag, date, at }, until) => [
+  history.run(dag, date),
+  ...runsMeantBy(history, { dag, date, at, input: {} }, until),
+];
 
 /** A run stops only because a person stopped it, its execution or its backfill, or for its trigger; and then it does stop. */
 export function* stops(history) {
@@ -32,7 +39,7 @@ export function* stops(history) {
   for (const { what, dag, date, at, answeredAt, error } of history.asked) {
     if (what !== 'cancel' || answeredAt === undefined || error) continue;
     // A date that has no run of its own names its one run with a key.
-    const own = history.run(dag, date).recordsDuring(at, answeredAt);
+    const own = ownRunsOf(history, { dag, date, at }, answeredAt).flatMap((run) => run.recordsDuring(at, answeredAt));
     const keyed = history.runs.filter((run) => run.dag === dag && run.id.startsWith(`${date}_`));
     const records = own.some(Boolean) ? own : keyed.flatMap((run) => run.recordsDuring(at, answeredAt));
     if (!records.some((record) => record && (record.stop || isOver(record.state))))
@@ -50,8 +57,9 @@ function isAskedFor(run, write) {
   if (resume && before.state === 'pending' && before.start.by === 'schedule') return passesOver(resume, run.time);
   if (by.event.name === 'cancel') {
     const hadNoOwnRun = (date) => !history.run(dag, date).recordsDuring(by.at, by.at).some(Boolean);
-    const isNamed = ({ date }) => date === id || (id.startsWith(`${date}_`) && hadNoOwnRun(date));
-    return history.asked.some((each) => each.what === 'cancel' && each.dag === dag && isNamed(each) && each.at <= at);
+    const isNamed = (cancel) =>
+      ownRunsOf(history, cancel, at).includes(run) || (id.startsWith(`${cancel.date}_`) && hadNoOwnRun(cancel.date));
+    return history.asked.some((each) => each.what === 'cancel' && each.dag === dag && each.at <= at && isNamed(each));
   }
   const backfill = history.backfills.get(before.backfill?.id);
   return (
