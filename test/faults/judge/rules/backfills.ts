@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { instant, ticksOfRange } from '../calendar.js';
 import { CHECKED } from '../checked.js';
 import { dagIn, specIn } from '../dags.js';
@@ -37,10 +38,18 @@ export function* backfills(history) {
       UnknownDag: dags.includes(undefined),
       UnknownTask: dags.some((dag) => request.input.skip?.some((id) => !dag?.tasks[id])),
       InvalidDate: dags.some((dag) => dag && ticksOfRange(dag, request.input, request.at).length === 0),
+      ParamsDiffer: request.input.reprocess !== 'none' && history.runs.some((run) => hadOwnParams(run, request, at)),
       InvalidInput: dags.some((dag) => !dag?.schedule || isRefused(dag, request.input)),
     };
     if (!reasons[error]) yield `lost: the backfill of ${request.dag}`;
   }
+}
+
+/** Whether the run had other params than some version's defaults, to which the backfill would reset them. */
+function hadOwnParams(run, { dag, at: askedAt }, answeredAt) {
+  const defaults = run.history.apps.map((app) => dagIn(app, dag)?.params ?? {});
+  const differs = (record) => record && defaults.some((params) => !isDeepStrictEqual(params, record.params));
+  return run.dag === dag && run.recordsDuring(askedAt, answeredAt).some(differs);
 }
 
 function isRefused({ tasks }, { skip = [], backwards }) {

@@ -19,7 +19,7 @@ export function* ownership({ tasks, items }) {
     for (const job of task.jobsBetween(lastAbandon(task, END), END)) {
       yield CHECKED;
       const isAwaited = job.sent.key && task.writes.at(-1)?.record.intent?.key === job.sent.key;
-      if (!isAwaited && !claimed.some(({ jobId }) => jobId === job.id))
+      if (!isAwaited && !isGivenUpPost(task, job) && !claimed.some(({ jobId }) => jobId === job.id))
         yield `unowned: no task knows job ${job.id} of ${task.name}`;
     }
     for (const close of task.run.writes.filter(({ record, before }) => isOver(record.state) && !isOver(before.state))) {
@@ -32,6 +32,11 @@ export function* ownership({ tasks, items }) {
     }
   }
 }
+
+/** Slack cannot be asked for a post, so one whose reply was lost is known only by its key. */
+const isGivenUpPost = (task, { sent }) =>
+  task.may('kind', 'slack') &&
+  task.writes.some(({ record: { attempt } }) => attempt?.key === sent.key && attempt.outcome === 'lost');
 
 /** A job that cannot be cancelled outlives a stop or its timeout. Whether it had timed out is judged with the task's end. */
 function goesOn(job, close) {
