@@ -35,6 +35,7 @@ const world = sharedWorld({
   dags: [
     dag('build', { tasks: { build: build() } }),
     dag('retrying', { tasks: { sync: sync({ connectionId: 'frail', retries: 3 }) } }),
+    dag('pair', { tasks: { one: sync(), two: sync() } }),
     dag('both', { tasks: { sync: sync(), build: build({ after: ['sync'] }) } }),
     dag('mistakes', {
       defaults: { retries: 3 },
@@ -114,6 +115,26 @@ test('a sync that is rescheduled for an hour is triggered again, and the build w
   expect(each({ tasks: await world.complete('both') }, 'state')).toEqual({ sync: 'succeeded', build: 'succeeded' });
   expect([newJobs('fivetran').length, vendors.fivetran.count('submit')]).toEqual([1, 2]);
   expect(newJobs('dbt')[0].startedAt).toBeGreaterThanOrEqual(newJobs('fivetran')[0].endedAt);
+});
+
+test("a task that dies with its intent stored, just after another's sync has begun, still gets a sync of its own", async () => {
+  vendors.fivetran.plan = () => ({ seconds: 30 });
+  const pending = new Set(['delay', 'death']);
+  world.engine.intercept = async (call, forward) => {
+    if (call.invokedWith?.state?.task !== 'two') return forward();
+    if (call.input?.Key?.pk.S.startsWith('turn#') && pending.delete('delay')) await call.sleep(3000);
+    const reply = await forward();
+    if (
+      call.action === 'TransactWriteItems' &&
+      JSON.stringify(call.input).includes('intent') &&
+      pending.delete('death')
+    )
+      call.kill();
+    return reply;
+  };
+
+  expect(each({ tasks: await world.complete('pair') }, 'state')).toEqual({ one: 'succeeded', two: 'succeeded' });
+  expect([newJobs('fivetran').length, pending.size]).toEqual([2, 0]);
 });
 
 describe('a failed sync that leaves its connection broken', () => {

@@ -24,7 +24,9 @@ export async function settleIntent(context: JobContext, task: TaskRecord, intent
 
   const asked = await lookUp(context, intent);
   if ('failure' in asked) return onNoAnswer(task, asked.failure, context.now());
-  const { job, absenceIsProof } = asked.answer;
+  const { job, absenceIsProof, isOvertaken } = asked.answer;
+  // The request describes the resource as it was before another task's job, so it is prepared anew.
+  if (isOvertaken && absenceIsProof) return { task: withdrawn(task) };
   if (!job) return onNotFound(task, intent, absenceIsProof, context.uuid(), context.now());
   // This task has given up the lock. If another task holds it now, an unclaimed job may be one that it has just
   // started.
@@ -37,7 +39,14 @@ function isResendSafe(connector: Connector, { request }: Intent): boolean {
   return !connector.find || connector.isKeyed?.(request) === true;
 }
 
-async function lookUp(context: JobContext, intent: Intent): Promise<Asked<{ job?: JobRef; absenceIsProof: boolean }>> {
+interface Search {
+  job?: JobRef;
+  absenceIsProof: boolean;
+  /** The vendor showed newer jobs, and all are other tasks'. */
+  isOvertaken?: boolean;
+}
+
+async function lookUp(context: JobContext, intent: Intent): Promise<Asked<Search>> {
   const connector = await context.connector(intent.connector);
   const absenceIsProof = context.now() > lastShowingAt(intent, connector?.lagSeconds);
   const asked = await askVendor(context, intent, async (connector, call) => connector.find?.(intent.request, call));
@@ -46,7 +55,8 @@ async function lookUp(context: JobContext, intent: Intent): Promise<Asked<{ job?
     if (!(await claimedByAnother(context, intent, job))) return { answer: { job, absenceIsProof } };
   }
   // After a deployment, the connector may have no `find` any more, and then nothing was searched.
-  return { answer: { absenceIsProof: absenceIsProof && asked.answer !== undefined } };
+  const found = asked.answer;
+  return { answer: { absenceIsProof: absenceIsProof && found !== undefined, isOvertaken: Boolean(found?.length) } };
 }
 
 /** Whether another task owns a job that the vendor shows as newer than the intent. */

@@ -140,7 +140,7 @@ function* gaps(history, id) {
     return start.at < tick && spansOf(history, id).some(isMovedBefore);
   });
   for (let time = scheduled[0] + HOUR; time <= Math.max(...scheduled); time += HOUR) {
-    if (ahead.some(({ start, since }) => start.at < time && time <= since)) continue;
+    if (ahead.some(({ start, since, dag }) => start.at < nextTick(dag, time - 1) && time <= since)) continue;
     if (!all.some(({ tick, since, until }) => tick !== undefined && since < time && time <= until))
       return yield `gap: no run of ${id} covers ${instant(time)}`;
   }
