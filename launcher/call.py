@@ -18,8 +18,7 @@ from types import CoroutineType, FunctionType, ModuleType
 
 LARGEST_EXACT = 2**53 - 1
 LINGERING_SECONDS = 3
-# By name, so that a class of the user's own will do, and Airflow need not be installed.
-VERDICTS = {"AirflowSkipException": "skip", "AirflowFailException": "final"}
+HAS_RETURNED = "The function has returned, so its work is done, and it is not retried."
 
 
 class Refused(Exception):
@@ -188,10 +187,11 @@ def failure(error: BaseException) -> dict[str, object]:
 
     if isinstance(error, Refused):
         return {"name": error.name, "message": str(error)}
-    verdict = next((VERDICTS[each.__name__] for each in type(error).__mro__ if each.__name__ in VERDICTS), None)
-    if verdict == "skip":
+    # By name, so that a class of the user's own will do, and Airflow need not be installed.
+    kinds = [each.__name__ for each in type(error).__mro__]
+    if "AirflowSkipException" in kinds:
         message = f"The code raised {type(error).__name__}: {error}".strip(": ")[:200_000]
-        return {"name": type(error).__name__, "message": message, "verdict": verdict}
+        return {"name": type(error).__name__, "message": message, "verdict": "skip"}
     frames = error.__traceback__
     while frames and (frames.tb_frame.f_code.co_filename == __file__ or "importlib" in repr(frames.tb_frame)):
         frames = frames.tb_next
@@ -199,7 +199,8 @@ def failure(error: BaseException) -> dict[str, object]:
     print(trace, end="", file=sys.stderr)
     if isinstance(error, MemoryError):
         return {"name": "OutOfMemory", "message": f"Python ran out of memory. Give the task more memoryGb.\n{trace}"}
-    return {"name": type(error).__name__, "message": f"{error}\n{trace}".strip()[:200_000], "verdict": verdict}
+    final = {"unrepeatable": "An AirflowFailException is not retried."} if "AirflowFailException" in kinds else {}
+    return {"name": type(error).__name__, "message": f"{error}\n{trace}".strip()[:200_000], **final}
 
 
 def answer(asked: dict[str, object]) -> dict[str, object]:
@@ -223,10 +224,10 @@ def answer(asked: dict[str, object]) -> dict[str, object]:
         plain = as_json(result, "result")
     except RecursionError:
         message = "The result holds itself, or is nested too deeply."
-        return {"name": "ResultNotJson", "message": message, "hasReturned": True}
+        return {"name": "ResultNotJson", "message": message, "unrepeatable": HAS_RETURNED}
     except Exception as error:
         # A generator does its work only now, so what it raises is an ordinary failure.
-        return {**failure(error), "hasReturned": isinstance(error, Refused)}
+        return {**failure(error), **({"unrepeatable": HAS_RETURNED} if isinstance(error, Refused) else {})}
     return {"output": plain if isinstance(plain, dict) else {} if plain is None else {"result": plain}}
 
 

@@ -91,8 +91,7 @@ def _python(launch: Launch, host: Host, supervisor: Supervisor) -> Fields:
         text = file.read()
     said = fields(json.loads(text))
     if "output" not in said:
-        more = {"unrepeatable": HAS_RETURNED if said.get("hasReturned") else None, "verdict": said.get("verdict")}
-        raise Ended(str(said["name"]), str(said["message"]), "failed", **{key: it for key, it in more.items() if it})
+        raise Ended(str(said.pop("name")), str(said.pop("message")), "failed", **said)
     if variable := supervisor.hider.variable_in(text):
         message = f"The result holds the secret in {variable}, so it is not stored. Leave that out of the result."
         raise Ended("SecretInResult", message, unrepeatable=HAS_RETURNED)

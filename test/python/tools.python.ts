@@ -207,7 +207,11 @@ test("the real Airflow's exceptions skip a task or fail it, with no retry", asyn
     skippedBecause: 'The code raised AirflowSkipException: no new file',
     attempts: [{ number: 1 }],
   });
+  const { execution } = await runOf('skip');
   expect(await runOf('skip')).toMatchObject({ state: 'succeeded', tasks: { next: { state: 'skipped' } } });
+  await world.begin('skip');
+  await until(() => runOf('skip').then((run) => run.execution !== execution && run.state === 'succeeded'));
+  expect((await runOf('skip')).tasks.work).toMatchObject({ state: 'skipped', attempts: [{ number: 1 }] });
   expect(await world.work('fail')).toMatchObject({
     state: 'failed',
     error: { name: 'Hopeless', message: expect.stringContaining('wrong key') },

@@ -95,6 +95,8 @@ export const attemptSchema = pastAttemptSchema.extend({
   repairRefused: errorSchema.optional(),
   /** Part of the job's work may have taken effect, so another attempt follows only once a person has asked for it. */
   unrepeatable: z.boolean().optional(),
+  /** The job asked for its task to be skipped. Like a success, that stands until a rerun. */
+  skipsTask: z.boolean().optional(),
   /** The job timed out and cannot be cancelled. A retry or a later start waits for it until then. */
   overtimeUntil: z.number().optional(),
   /** Somebody else started the job, so it is never cancelled. */

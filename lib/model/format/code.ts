@@ -44,8 +44,8 @@ export const codeEndSchema = z.discriminatedUnion('state', [
     output: jsonObject.optional(),
     neverBegan: z.literal(true).optional(),
     unrepeatable: z.string().optional(),
-    /** The code itself has said that its task is to fail with no retry, or to be skipped. */
-    verdict: z.enum(['final', 'skip']).optional(),
+    /** The code has asked for its task to be skipped. */
+    verdict: z.literal('skip').optional(),
   }),
 ]);
 export type CodeEnd = z.output<typeof codeEndSchema>;

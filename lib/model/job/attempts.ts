@@ -97,7 +97,8 @@ export function withMemo(task: TaskRecord, memo: Json | undefined): TaskRecord {
 function past(attempt: Attempt): PastAttempt {
   const { key, generation, connector, credentials, secretId, resourceLock, request, since, timeoutSeconds, ...rest } =
     attempt;
-  const { poolSlot, queue, memo, timeoutFrom, overtimeUntil, attached, startedBy, unrepeatable, error, ...kept } = rest;
+  const { poolSlot, queue, memo, timeoutFrom, overtimeUntil, attached, startedBy, ...ended } = rest;
+  const { unrepeatable, skipsTask, error, ...kept } = ended;
   return { ...kept, error: error && capError(error, 500) };
 }
 

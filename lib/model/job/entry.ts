@@ -56,6 +56,13 @@ function staysSucceeded(stored: TaskRecord, settings: TaskSettings): boolean {
   return settings.durable && (stored.attempt?.outcome ?? 'succeeded') === 'succeeded';
 }
 
+/** Any other skip is decided anew by each start. */
+function staysSkipped({ state, attempt, tryId }: TaskRecord, settings: TaskSettings): boolean {
+  return (
+    state === 'skipped' && settings.durable && attempt?.skipsTask === true && attempt.generation === tryId.generation
+  );
+}
+
 /**
  * Whether a person has agreed to repeat a job that was unsafe to repeat. Within one start, only their `retry` gets
  * here.
@@ -97,6 +104,7 @@ export function enteredTask(
   if (!rerun && staysSucceeded(stored, settings)) {
     return { ...carriedOver(run, stored), decision: stored.decision === 'marked' ? 'marked' : 'already_succeeded' };
   }
+  if (!rerun && staysSkipped(stored, settings)) return carriedOver(run, stored);
   const consent = consentIn(run, stored, settings);
   const freed = consent && stored.attempt ? { ...entered, attempt: withConsent(stored.attempt, consent) } : entered;
   if (!settings.durable) return abandoned(freed, now);

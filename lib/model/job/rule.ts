@@ -126,7 +126,8 @@ export function onStatus(before: TaskRecord, job: LiveAttempt, status: JobStatus
     // A retry would only find the same data.
     const judged = { ...ended, retriesUsed: task.retriesUsed, retryAt: task.retryAt };
     if (status.verdict === 'skip') {
-      return { task: { ...judged, state: 'skipped', error: undefined, skippedBecause: capError(error).message } };
+      const skipped = { ...judged, attempt: ended.attempt && { ...ended.attempt, skipsTask: true } };
+      return { task: { ...skipped, state: 'skipped', error: undefined, skippedBecause: capError(error).message } };
     }
     const wouldRetry = ended.retriesUsed > task.retriesUsed;
     return { task: wouldRetry ? { ...judged, state: 'failed', error: capError(error) } : ended };
