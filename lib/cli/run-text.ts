@@ -52,7 +52,7 @@ function itemsText(counts: Record<TaskState, number>): string {
   const { done, size, filled } = shareDone(counts);
   if (size === 0) return '';
   const bar = done < size ? `[${'#'.repeat(filled).padEnd(BAR_WIDTH, '.')}] ${done}/${size}` : `${size} items:`;
-  return `${bar} ${tally({ ...counts, pending: 0 })}`;
+  return `${bar} ${tally({ ...counts, pending: 0 })}`.trimEnd();
 }
 
 /** Every item of a short list. Of a long one, the first that have failed or are running. */

@@ -93,7 +93,8 @@ export function commandFor(program: string, action: CommandAction, subject: Subj
 /** The message, followed by each remedy as a command to paste. A command ends its line, so add nothing after it. */
 export function textWithCommands(program: string, { message, remedies }: Explanation): string {
   const commands = choicesOf(remedies).map((each) => `${each.label}: ${commandFor(program, each.action, each)}`);
-  return commands.length === 0 ? message : `${message} ${commands.join('\n')}`;
+  const gap = message.includes('\n') ? '\n' : ' ';
+  return commands.length === 0 ? message : `${message}${gap}${commands.join('\n')}`;
 }
 
 /** An error or a wait whose remedies have become part of its message. */

@@ -497,3 +497,10 @@ describe('people', () => {
     expect(load.items.map(({ jobParameters }) => jobParameters.item)).toEqual(['a', 'b', 'c']);
   });
 });
+
+test('a retry of a skipped item is refused with a command that names its whole task', async () => {
+  const world = await startWorld(folder);
+  await world.run('picky', { date });
+
+  await expect(world.client.retryTask('picky', date, 'load[0]')).rejects.toThrow(/--rerun-from load$/);
+});

@@ -1,7 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { mayHaveJob } from '../../lib/model/job/attempts.js';
-import { afterRenames, isGraphOutdated, nextGraphChange, withGraph } from '../../lib/model/run/graph-changes.js';
+import {
+  afterRenames,
+  isGraphOutdated,
+  nextGraphChange,
+  renameWarning,
+  withGraphOf,
+} from '../../lib/model/run/graph-changes.js';
 import { aRun, aTask, withIntent, withJob } from '../store/records.js';
 import { seeded } from '../support/random.js';
 import { graphs } from './random-graph.js';
@@ -30,7 +36,7 @@ function deploy(state, dag, { byPerson, writes = Infinity }) {
   const work = () => [...records.values()].flatMap((task) => workOf(task) ?? []).sort();
   // One write moves each record and one drops what did no work. Before any of those, one may retire ids with no record.
   const [before, most] = [work(), 2 * (records.size + 1)];
-  if (byPerson) state.run = withGraph(state.run, graphOf(dag));
+  if (byPerson) state.run = withGraphOf(dag, state.run);
   for (let made = 0; made < writes && isGraphOutdated(state.run, dag); made++) {
     const change = nextGraphChange(state.run, dag, [...records.values()]);
     if (!change) return;
@@ -86,7 +92,7 @@ test.each([true, false])(
     const run = { ...aRun('d'), graph: [{ id: 'second', after: [] }] };
     const following = { ...withJob(withIntent(aTask(run, 'second', 'start')), '7'), formerIds: ['first'] };
 
-    const { records } = afterRenames(byPerson ? withGraph(run, graphOf(dag)) : run, dag, [following]);
+    const { records } = afterRenames(byPerson ? withGraphOf(dag, run) : run, dag, [following]);
 
     expect([...records.values()]).toMatchObject([{ task: 'third', attempt: { jobId: '7' } }]);
   },
@@ -111,4 +117,13 @@ test('no work is lost, whatever deployments remove, add or rename, and however e
     }
   });
   fc.assert(property, OPTIONS);
+});
+
+test.each([
+  [['model'], undefined],
+  [undefined, expect.stringContaining("renamedFrom: 'model'")],
+])('a start warns of a rename from its first write on, only if it is unannounced (%j)', (renamedFrom, warning) => {
+  const run = { ...aRun('d'), graph: [{ id: 'model', after: [] }] };
+
+  expect(renameWarning(withGraphOf({ tasks: [{ id: 'build', after: [], renamedFrom }] }, run))).toEqual(warning);
 });

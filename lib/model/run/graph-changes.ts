@@ -1,4 +1,4 @@
-import type { GraphNode } from '../dag/graph.js';
+import { type GraphNode, graphOf } from '../dag/graph.js';
 import { isItem } from '../dag/ids.js';
 import type { Dag, TaskSpec } from '../dag/manifest.js';
 import type { RunRecord } from '../format/run-record.js';
@@ -19,14 +19,19 @@ function withTasks(run: RunRecord, graph: readonly GraphNode[], retired: string[
   return { ...run, graph: [...graph, ...last], retired: orNone(retired), added: orNone(added) };
 }
 
-/** The run on another graph. Every task that this lacks is retired, until `nextGraphChange` has seen which did work. */
-export function withGraph(run: RunRecord, graph: readonly GraphNode[]): RunRecord {
-  const [before, now, added] = [idsOf(run.graph), idsOf(graph), new Set(run.added)];
+/** The run on the dag's graph. Every task that this lacks is retired, until `nextGraphChange` has seen which did work. */
+export function withGraphOf(dag: Dag, run: RunRecord): RunRecord {
+  const [before, now] = [idsOf(run.graph), idsOf(dag.tasks)];
+  const isAdded = ({ id, renamedFrom = [] }: TaskSpec) => {
+    const names = [id, ...renamedFrom];
+    return names.some((name) => run.added?.includes(name)) || !names.some((name) => before.has(name));
+  };
+  const retired = [...before].filter((id) => !now.has(id));
   return withTasks(
     run,
-    graph,
-    [...before].filter((id) => !now.has(id)),
-    [...now].filter((id) => added.has(id) || !before.has(id)),
+    graphOf(dag.tasks),
+    retired,
+    dag.tasks.filter(isAdded).map(({ id }) => id),
   );
 }
 

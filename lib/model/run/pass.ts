@@ -9,6 +9,8 @@ import { taskWithoutData } from '../redaction.js';
 
 const CAUSES_KEPT = 3;
 const CAUSE_LENGTH = 400;
+/** Python's, which the item's own error keeps. */
+const TRACEBACK = /\nTraceback \(most recent call last\).*/s;
 
 export const EMPTY_TALLY: Tally = { counts: {}, causes: [] };
 
@@ -53,7 +55,7 @@ export function withItemCounted(tally: Tally, item: TaskRecord): Tally {
 function withCause(causes: Tally['causes'], index: number, item: TaskRecord): Tally['causes'] {
   const { error } = taskWithoutData(item);
   if (!error) return causes;
-  const { name, message } = capError(error, CAUSE_LENGTH);
+  const { name, message } = capError({ ...error, message: error.message.replace(TRACEBACK, '') }, CAUSE_LENGTH);
   if (causes.some((cause) => cause.name === name)) {
     return causes.map((cause) => (cause.name === name ? { ...cause, count: cause.count + 1 } : cause));
   }

@@ -79,7 +79,9 @@ function checkMayRetry(run: RunRecord, taskId: string, stateOf: (id: string) => 
     throw refusal('RunInProgress', `Task "${taskId}" is still ${state}.`, cancel);
   }
   if (state === 'succeeded' || state === 'skipped') {
-    throw refuse(`Task "${taskId}" ended as ${state}.`, remedy('To do its work again', 'rerunFromTask', task));
+    const label = isItem(taskId) ? 'To run all its items again' : 'To do its work again';
+    const rerun = remedy(label, 'rerunFromTask', { ...run, task: nodeIdOf(taskId) });
+    throw refuse(`Task "${taskId}" ended as ${state}.`, rerun);
   }
   if (run.state === 'cancelled' || run.error) {
     const end = run.error ? `ended as ${run.error.name}` : 'cancelled';

@@ -7,8 +7,8 @@ import type { RunRecord, Start } from '../format/run-record.js';
 import type { TaskRecord } from '../format/task-record.js';
 import { type JsonObject, own } from '../json.js';
 import type { Period } from './calendar.js';
-import { secondsBeforeStart } from './duration.js';
-import { idInRun, withGraph } from './graph-changes.js';
+import { runSeconds, secondsBeforeStart } from './duration.js';
+import { idInRun, withGraphOf } from './graph-changes.js';
 import { isMapped, membersOf } from './nodes.js';
 import { isByPerson } from './ownership.js';
 import { isOver } from './states.js';
@@ -44,7 +44,7 @@ export function closedRun(run: RunRecord, tasks: readonly TaskRecord[], otherwis
     waitsForPast: undefined,
     execution: run.execution && { ...run.execution, token: undefined },
     endedAt: now,
-    secondsBeforeStart: secondsBeforeStart(run, tasks),
+    secondsBeforeStart: secondsBeforeStart(run, tasks) ?? run.secondsBeforeStart,
     taskStates,
   };
 }
@@ -80,7 +80,7 @@ export function startedRun(
   const graph = graphOf(dag.tasks);
   const params = resolveParams(dag, request.params);
   const earlierStarts = existing && [...(existing.earlierStarts ?? []), existing.start.id].slice(-STARTS_KEPT);
-  const moved = existing && (isByPerson(start) || request.rerun ? withGraph(existing, graph) : existing);
+  const moved = existing && (isByPerson(start) || request.rerun ? withGraphOf(dag, existing) : existing);
   // A start makes the record anew. A field that is not carried over here, or below, is reset by it.
   const common = {
     dag: dag.id,
@@ -122,7 +122,9 @@ export function startedRun(
   checkSameParams(dag, existing, request);
   const { skip, generation, rerunGeneration, taskRerunGenerations } = existing;
   const continued = { ...common, params: existing.params, skip, generation, rerunGeneration, taskRerunGenerations };
-  if (request.rerunFrom === undefined) return continued;
+  // A run that has succeeded has mostly nothing left to do, and would then seem to have taken no time.
+  const took = existing.state === 'succeeded' ? (runSeconds(existing) ?? undefined) : undefined;
+  if (request.rerunFrom === undefined) return { ...continued, secondsBeforeStart: took };
   const repeated = withDownstream(graph, request.rerunFrom);
   const formerIds = dag.tasks.flatMap(({ id, renamedFrom = [] }) => (repeated.includes(id) ? renamedFrom : []));
   const states = existing.taskStates ?? taskStatesOf(existing, tasks);
