@@ -107,7 +107,9 @@ function* dropped(history, spans) {
       const isPassedOver = history.asked.some((each) => each.dag === dag.id && passesOver(each, tick));
       // A new schedule goes on where the old one stopped, so it adds no run before the dag's first.
       if (place > 0 && dag.catchup && tick <= firstIntervalStart(history, dag.id)) continue;
-      if (!isPassedOver && runsOfTick(history, dag, tick, THE_END).length === 0)
+      // An interval is stretched past its own tick to meet that of a run which was made ahead of it.
+      const isMet = periodsAt(history, dag.id, THE_END).some((each) => each.run.time < tick && tick <= each.until);
+      if (!isPassedOver && !isMet && runsOfTick(history, dag, tick, THE_END).length === 0)
         yield `dropped: the tick of ${dag.id} for ${instant(tick)}`;
     }
   }
