@@ -34,7 +34,7 @@ export function isHeldByPast(run, write) {
   };
   const open = run.tasks.filter((task) => task.may('dependsOnPast', true) && !task.settled(write));
   // The past may have been mended just after the task had been found waiting for it.
-  const since = (task) => latest(task.writes, write)?.by.at ?? write.by.at;
+  const since = (task) => Math.min(latest(task.writes, write)?.by.at ?? Infinity, write.by.at);
   return open.some((task) => momentsDuring(run.history, since(task), write.at).some((moment) => isHeld(task, moment)));
 }
 

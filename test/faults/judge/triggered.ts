@@ -4,13 +4,14 @@ import { lastReset } from './jobs.js';
 
 // What a trigger is to make of the other dag's run: whether it is older than the data, and whether it may be tried again.
 
+const isSensor = (task) => task.may('kind', 'waitForSql') || task.may('kind', 'waitForPostgres');
 const lastJobOf = (task, moment) => task.jobsBetween(lastReset(task, moment), moment).at(-1);
 
 /** The last jobs of a run's tasks that have succeeded or are running. A start of the run would not repeat them. A sensor's query is no work. */
 function keptJobs(run, moment) {
   const isKept = (task) => ['succeeded', 'running'].includes(latest(task.writes, moment)?.record.state);
   return run.tasks
-    .filter((task) => isKept(task) && run.nodeOf(task, moment) && !task.may('kind', 'waitForSql'))
+    .filter((task) => isKept(task) && run.nodeOf(task, moment) && !isSensor(task))
     .flatMap((task) => lastJobOf(task, moment) ?? []);
 }
 
@@ -33,7 +34,7 @@ export function isStale(run, trigger, moment) {
 export function mayBeStale(run, trigger, moment) {
   const ends = trigger
     .ancestors(moment)
-    .filter(({ jobs }) => jobs.length > 0)
+    .filter((task) => task.jobs.length > 0 || task.lastMark(moment))
     .map((task) => latest(task.ends, moment)?.at ?? 0);
   const beganEarlier = (task) => {
     const { state, intent, attempt } = latest(task.writes, moment)?.record ?? {};

@@ -9,6 +9,7 @@ import {
   nextTick,
   previousTick,
   ticksBetween,
+  ticksOfDay,
 } from '../calendar.js';
 import { CHECKED } from '../checked.js';
 import { dagIn } from '../dags.js';
@@ -100,6 +101,11 @@ function spansOf({ versions, endedAt }, id) {
   return moves.map((span, place) => ({ ...span, until: moves[place + 1]?.from ?? endedAt }));
 }
 
+/** Whether an earlier daily schedule's tick of that day has a run, which may be one that somebody made at its very instant. */
+function hadDay(history, old, day) {
+  return old?.schedule && isDaily(old) && runsOfTick(history, old, ticksOfDay(old, day)[0], THE_END).length > 0;
+}
+
 function* dropped(history, spans) {
   for (const [place, { dag, from, until }] of spans.entries()) {
     if (!dag?.schedule || (place > 0 && until - from < GRACE)) continue;
@@ -109,6 +115,7 @@ function* dropped(history, spans) {
       if (place > 0 && dag.catchup && tick <= firstIntervalStart(history, dag.id)) continue;
       // An interval is stretched past its own tick to meet that of a run which was made ahead of it.
       const isMet = periodsAt(history, dag.id, THE_END).some((each) => each.run.time < tick && tick <= each.until);
+      if (isDaily(dag) && spans.slice(0, place).some((old) => hadDay(history, old.dag, dayOf(dag, tick)))) continue;
       if (!isPassedOver && !isMet && runsOfTick(history, dag, tick, THE_END).length === 0)
         yield `dropped: the tick of ${dag.id} for ${instant(tick)}`;
     }
