@@ -31,7 +31,8 @@ test.each(['airbyte', 'databricks'])(
     expect(runText(run)).toContain('succeeded after 21s');
     expect((await world.client.runs(id)).runs).toMatchObject([{ seconds: 21 }]);
 
+    const { seconds } = await world.client.run(id, date);
     await world.seconds(3600);
-    expect((await world.run(id, { date })).seconds).toBe(0);
+    expect((await world.run(id, { date })).seconds, 'after a start that has nothing to do').toBe(seconds);
   },
 );

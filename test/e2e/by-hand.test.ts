@@ -236,13 +236,3 @@ test('durable: false submits afresh once for each start, but not for a crash', a
   expect((await world.run('fresh', { date })).tasks.only.decision).toBe('submitted');
   expect(ledger(world)).toHaveLength(2);
 });
-
-test('starting a run that has succeeded keeps the time that it took', async () => {
-  const world = await startWorld(app);
-  planJobs(world, healthy);
-  const { seconds } = await world.run('orders', { date });
-  await world.seconds(600);
-
-  expect(seconds).toBeGreaterThanOrEqual(15);
-  expect((await world.run('orders', { date })).seconds).toBe(seconds);
-});
