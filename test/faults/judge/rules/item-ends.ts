@@ -54,7 +54,9 @@ export function* itemEnds({ tasks, items }) {
       const next = run.writes.find(({ index, record }) => index > retry.index && (record.stop || isOver(record.state)));
       const isServed = between(task.writes, retry, next ?? { index: Infinity }).length > 0;
       const isOvertaken = next && (next.record.stop || run.startAt(next) !== run.startAt(retry));
-      if (!isServed && !isOvertaken && task.head.standing(next ?? retry)?.record.items?.counts)
+      const hasChanged = ({ record, index }) => record.error?.name === 'DagChanged' && index > retry.index;
+      const isReplaced = membersOf(task).some(({ ends }) => ends.some(hasChanged));
+      if (!isServed && !isOvertaken && !isReplaced && task.head.standing(next ?? retry)?.record.items?.counts)
         yield `lost: the retry of ${task.name}`;
     }
   }
