@@ -49,5 +49,8 @@ function mayLeave(task, close) {
   const { record } = latest(task.writes, close) ?? {};
   // Whether it had a reason to give up is judged with its end.
   if (record?.state === 'failed' && record.unanswered) return true;
-  return close.before.stop ? task.may('cancelOnStop', false) : task.may('wait', false) || Boolean(close.record.error);
+  // A `rerunFrom` of other tasks leaves a stopped one as it was, with its job.
+  const isStopped = close.before.stop || task.head.leftAs(close) === 'cancelled';
+  if (isStopped && task.may('cancelOnStop', false)) return true;
+  return !close.before.stop && (task.may('wait', false) || Boolean(close.record.error));
 }
