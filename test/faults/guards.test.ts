@@ -108,8 +108,14 @@ test("a task's launch is noted once, and struck off once", async () => {
 });
 
 test("a key's run is noted once", async () => {
-  const run = { ...aRun(randomUUID()), key: 'orders.csv' };
+  const run = { ...aRun(randomUUID()), key: 'orders.csv', start: { by: 'trigger' } };
   expect(await twice(keyChanges(run))).toEqual([true, false]);
+});
+
+test('two runs of different dates cannot both be the first of a key', async () => {
+  const run = { ...aRun(randomUUID()), key: 'orders.csv', start: { by: 'event' } };
+  const claim = (runId) => wonRace(table.commit(keyChanges({ ...run, runId })));
+  expect([await claim('first'), await claim('second')]).toEqual([true, false]);
 });
 
 test("two runs cannot both take a dag's last slot", async () => {
