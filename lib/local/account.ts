@@ -30,10 +30,11 @@ const OF_THE_SIGNATURE = /^(authorization|host|content-length|x-amz-date|x-amz-s
 export function readSigned({ method = 'POST', path, headers, body }: WireRequest): AccountRequest | undefined {
   const [, region, service] = SIGNED.exec(String(headers.authorization)) ?? [];
   if (!region || !service) return undefined;
-  const kept: Record<string, string> = {};
-  for (const name of Object.keys(headers)) if (!OF_THE_SIGNATURE.test(name)) kept[name] = `${headers[name]}`;
+  const kept = Object.entries(headers).flatMap(([name, value]) =>
+    OF_THE_SIGNATURE.test(name) ? [] : [[name, `${value}`]],
+  );
   const action = String(headers['x-amz-target'] ?? method).replace(/^.*\./, '');
-  return { service, region, action, method, path, headers: kept, body };
+  return { service, region, action, method, path, headers: Object.fromEntries(kept), body };
 }
 
 /** Sends it past the interceptor. With no account it is refused as a connector would refuse it, so that nothing retries. */

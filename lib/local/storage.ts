@@ -43,25 +43,18 @@ export class Storage {
    * Runs `work` alone, after all that was asked for before it. Its outcome, even a read's or a refusal, is held back
    * until all that it may have seen is on disk. So an intent is there before its job is submitted.
    */
-  turn<T>(work: (level: Level) => Promise<T>, { onlyReads = false } = {}): Promise<T> {
+  turn<T>(work: (level: Level) => Promise<T>): Promise<T> {
     if (this.#closed) return Promise.reject(new ConnectionReset());
     const release = this.clock.hold();
+    const worked = this.#queue.then(() => work(this.level));
     const disk = this.#disk;
-    let readsBefore: number | undefined;
-    const worked = this.#queue.then(() => {
-      readsBefore = disk?.unsyncedReads;
-      return work(this.level);
-    });
     if (!disk) {
       this.#queue = worked.then(release, release);
       return worked;
     }
     // The next turn does not wait for the disk, so that its writes can share a sync with those of the turns after it.
     this.#queue = Promise.allSettled([worked]);
-    const result = worked.finally(() => {
-      const sawOnlyDisk = onlyReads && disk.unsyncedReads === readsBefore && !this.failure;
-      return sawOnlyDisk ? undefined : disk.synced().catch(breakConnection);
-    });
+    const result = worked.finally(() => disk.synced().catch(breakConnection));
     result.then(release, release);
     return result;
   }

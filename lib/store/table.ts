@@ -6,7 +6,7 @@ import {
   PutItemCommand,
   QueryCommand,
   type QueryCommandInput,
-  TransactionCanceledException,
+  type TransactionCanceledException,
   TransactWriteItemsCommand,
 } from '@aws-sdk/client-dynamodb';
 import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
@@ -164,12 +164,13 @@ export class Table {
 }
 
 function verdictOn(error: unknown): 'stale' | 'passing' | 'fault' {
-  if (error instanceof TransactionCanceledException) {
-    const reasons = (error.CancellationReasons ?? []).map(({ Code }) => Code ?? 'None');
+  const name = error instanceof Error ? error.name : '';
+  if (name === 'TransactionCanceledException') {
+    const { CancellationReasons = [] } = error as TransactionCanceledException;
+    const reasons = CancellationReasons.map(({ Code }) => Code ?? 'None');
     if (reasons.includes('ConditionalCheckFailed')) return 'stale';
     return reasons.every((reason) => PASSING_REASONS.includes(reason)) ? 'passing' : 'fault';
   }
-  const name = error instanceof Error ? error.name : '';
   if (name === 'ConditionalCheckFailedException') return 'stale';
   return name === 'TransactionConflictException' ? 'passing' : 'fault';
 }

@@ -8,14 +8,6 @@ const { hostname: host, port } = new URL(process.env.AWS_ENDPOINT_URL);
 
 const errorClass = (name) => ({ [Symbol.hasInstance]: (error) => error?.name === name });
 export const ResourceNotFoundException = errorClass('ResourceNotFoundException');
-export const TransactionCanceledException = errorClass('TransactionCanceledException');
-export const ExecutionAlreadyExists = errorClass('ExecutionAlreadyExists');
-export const ExecutionDoesNotExist = errorClass('ExecutionDoesNotExist');
-export const TaskTimedOut = errorClass('TaskTimedOut');
-export const TaskDoesNotExist = errorClass('TaskDoesNotExist');
-export const InvalidToken = errorClass('InvalidToken');
-export const StateMachineDeleting = errorClass('StateMachineDeleting');
-export const StateMachineDoesNotExist = errorClass('StateMachineDoesNotExist');
 
 function exchange(headers, body, timeout, path = '/') {
   return new Promise((resolve, reject) => {
@@ -33,6 +25,9 @@ function exchange(headers, body, timeout, path = '/') {
 }
 
 class Client {
+  /** It takes no shortcut. */
+  middlewareStack = { add() {} };
+
   constructor({ maxAttempts = 4, requestHandler }) {
     Object.assign(this, { maxAttempts, timeout: requestHandler.requestTimeout });
   }

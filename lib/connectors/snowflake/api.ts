@@ -13,6 +13,8 @@ const vendor = 'Snowflake';
 const addressKeys = 'account (a locator needs its region) and any url';
 const BLOCKED_BY_NETWORK_POLICY = '390422';
 const JWT_LIFE_SECONDS = 59 * 60;
+/** Snowflake can refuse a JWT that was issued a minute ago, so only requests in quick succession share one. */
+const JWT_FRESH_SECONDS = 10;
 
 export const handleSchema = z.string().regex(/^[\w-]{1,48}$/);
 
@@ -65,9 +67,19 @@ async function withBearer(call: SnowflakeCall, use: (token: string) => Promise<R
   switch (auth.type) {
     case 'PROGRAMMATIC_ACCESS_TOKEN':
       return use(auth.token);
-    case 'KEYPAIR_JWT':
-      // Signed for each request, since Snowflake can refuse a JWT that was issued a minute ago.
-      return use(await signJwt(`${account.name}.${auth.user}`, auth.key, call.now()));
+    case 'KEYPAIR_JWT': {
+      const subject = `${account.name}.${auth.user}`;
+      const obtain = async () => ({
+        token: await signJwt(subject, auth.key, call.now()),
+        expiresInSeconds: JWT_FRESH_SECONDS,
+      });
+      // A fresh one would be refused too, and each refusal counts as a failed login.
+      return withToken(
+        { credentials: { url, subject, key: fingerprint(auth.key) }, obtain, refuses: () => false },
+        call,
+        use,
+      );
+    }
     case 'OAUTH': {
       const request: Omit<HttpRequest, 'vendor'> = {
         method: 'POST',

@@ -5,16 +5,14 @@ type Unsynced = { text: string | undefined };
 
 /**
  * A database on disk whose every write is synced. Syncing each in turn would let the disk set the engine's pace, so
- * `batch` only takes note, and all that comes in during one sync shares the next. Reads see the noted writes. Nothing
- * of those may be told to anyone until `synced` has resolved.
+ * `batch` only takes note, and all that comes in during one sync shares the next. Reads see the noted writes. So
+ * nothing that was read or written may be told to anyone until `synced` has resolved.
  */
 export class SyncedLevel implements Level {
   readonly #unsynced = new Map<string, Unsynced>();
   /** The latest sync, done or not. Each follows the one before, so once one has failed nothing more is written. */
   #latest: Promise<void> = Promise.resolve();
   #latestHasBegun = true;
-  /** How many reads have been answered from a write that was not yet on disk. */
-  unsyncedReads = 0;
 
   constructor(
     private readonly level: Level,
@@ -32,9 +30,7 @@ export class SyncedLevel implements Level {
 
   getSync(key: string): unknown {
     const noted = this.#unsynced.get(key);
-    if (!noted) return this.level.getSync(key);
-    this.unsyncedReads++;
-    return noted.text && JSON.parse(noted.text);
+    return noted ? noted.text && JSON.parse(noted.text) : this.level.getSync(key);
   }
 
   async *values(range: Range): AsyncIterable<unknown> {

@@ -37,7 +37,8 @@ export class Draft implements Store {
   }
 
   #space(prefix: string, charge: (before: Item | undefined, after: Item | undefined) => void): KeySpace {
-    const stored = (key: string) => this.level.getSync(prefix + key) as Item | undefined;
+    const stored = (key: string) =>
+      this.target?.key === prefix + key ? this.target.item : (this.level.getSync(prefix + key) as Item | undefined);
     return {
       // Requests take turns, so no key needs a lock.
       lock: (_key, run) => run((done) => done),

@@ -83,10 +83,10 @@ export class Dynamo {
   }
 
   handle(action: string, input: JsonObject): Promise<JsonObject> {
-    if (action === 'TransactWriteItems') return this.storage.turn(() => this.#transact(input));
-    return READS.has(action)
-      ? this.storage.turn(() => this.#read(action, input), { onlyReads: true })
-      : this.storage.turn(() => this.#write(action, input));
+    return this.storage.turn(() => {
+      if (action === 'TransactWriteItems') return this.#transact(input);
+      return READS.has(action) ? this.#read(action, input) : this.#write(action, input);
+    });
   }
 
   #draft(): Draft {
@@ -130,7 +130,7 @@ export class Dynamo {
     if (Buffer.byteLength(text) > TRANSACTION_BYTES) {
       throw new AwsError('ValidationException', 'Transaction request cannot be larger than 4 MB');
     }
-    const digest = createHash('sha256').update(text).digest('base64');
+    const digest = token ? createHash('sha256').update(text).digest('base64') : '';
     if (token && this.#isRepeat(token, digest)) return {};
 
     const steps = TransactItems.flatMap((item) => Object.entries(item)).map(([kind, request]) => {

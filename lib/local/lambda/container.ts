@@ -6,7 +6,7 @@ import type { Json } from '../../model/json.js';
 import type { Origin } from '../calls.js';
 import { type Cancel, LONGEST_TIMEOUT_MS, realClock } from '../clock.js';
 import type { Context } from '../context.js';
-import { ConnectionReset } from '../errors.js';
+import { AwsError, ConnectionReset } from '../errors.js';
 import { Activity, type Scope } from '../scope.js';
 import type { FunctionSpec } from '../template/specs.js';
 import type { Wire } from '../wire-messages.js';
@@ -46,6 +46,11 @@ const failure = (errorType: string, errorMessage: string, trace: string[] = []):
 function thrown(error: unknown): InvokeResult {
   const { name, message } = errorInfo(error);
   return failure(name, message, error instanceof Error ? error.stack?.split('\n') : []);
+}
+
+/** The SDK gives the other members of an error's body, such as `CancellationReasons`, as properties. */
+function rethrowWithFields(error: unknown): never {
+  throw error instanceof AwsError ? Object.assign(error, error.fields) : error;
 }
 
 /** One copy of a function's code. As on Lambda, it serves one invocation at a time and is not reused after a crash. */
@@ -124,6 +129,11 @@ export class Container {
       random: context.random,
       timer: (ms, fire, awaited) => this.#timer(ms, fire, awaited),
       callAws: (request) => this.#call(({ origin }) => uplink.wire(request, origin)),
+      // The SDK's timeouts and resends have work only where an interceptor delays or breaks a call.
+      shortcut: (call) =>
+        context.switchboard.interceptor
+          ? undefined
+          : this.#call(({ origin }) => context.callAws({ kind: 'aws', ...call }, origin).catch(rethrowWithFields)),
       fetch: (input, init) => this.#call((invocation) => vendorFetch(context, invocation, input, init)),
       assertRunning: () => {
         if (!this.#current) throw new ConnectionReset();

@@ -5,6 +5,7 @@ import https from 'node:https';
 import net from 'node:net';
 import { devNull } from 'node:os';
 import { Writable } from 'node:stream';
+import { SHORTCUT_GLOBAL, type Shortcut } from '../../model/format/engine-shortcut.js';
 import type { Cancel } from '../clock.js';
 import type { WireReply, WireRequest } from '../wire-messages.js';
 import { DirectRequest } from './direct-request.js';
@@ -21,6 +22,7 @@ export interface Host {
   /** `awaited` says that the invocation may have nothing to do until the timer fires. */
   timer(ms: number, fire: () => void, awaited: boolean): Cancel;
   callAws(request: WireRequest): Promise<WireReply>;
+  shortcut: Shortcut;
   fetch: typeof fetch;
   /** Throws unless an invocation is under way. */
   assertRunning(): void;
@@ -110,6 +112,7 @@ export function createSandbox(host: Host, entryFile: string): (id: string) => un
     }),
     console: new Console({ stdout: output, stderr: output }),
     fetch: host.fetch,
+    [SHORTCUT_GLOBAL]: host.shortcut,
     Date: overlay(
       Date,
       { now: host.now },

@@ -7,6 +7,7 @@ import { Table } from '../../store/table.js';
 import type { Context } from '../context.js';
 import { readDeployment } from './deployment.js';
 import { reporter } from './reporter.js';
+import { withShortcut } from './shortcut.js';
 
 export const clientOptions = {
   cacheMiddleware: true,
@@ -29,7 +30,7 @@ export function baseContext(): Context {
   const deployment = readDeployment(variable('LAMBDA_TASK_ROOT'));
   return {
     deployment,
-    table: new Table(new DynamoDBClient(clientOptions), variable('RELATCH_TABLE')),
+    table: new Table(withShortcut('dynamodb', new DynamoDBClient(clientOptions)), variable('RELATCH_TABLE')),
     report: reporter(deployment.name),
     standIns: Boolean(process.env[STAND_INS_VARIABLE]),
     program: process.env[PROGRAM_VARIABLE] ?? `relatch --name ${deployment.name}`,

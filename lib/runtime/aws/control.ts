@@ -1,31 +1,29 @@
 import {
   DescribeExecutionCommand,
-  ExecutionAlreadyExists,
-  ExecutionDoesNotExist,
   ListExecutionsCommand,
   SFNClient,
   StartExecutionCommand,
-  StateMachineDeleting,
-  StateMachineDoesNotExist,
   StopExecutionCommand,
 } from '@aws-sdk/client-sfn';
 import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
 import { invoke } from '../../connectors/code/clients.js';
+import { errorInfo } from '../../model/errors.js';
 import { functionName } from '../../model/format/api.js';
 import type { ControlContext, Executions } from '../context.js';
 import { executionName } from '../names.js';
 import { wakeAndAnnounce } from '../waiting/control-requests.js';
 import { baseContext, clientOptions, variable } from './base.js';
 import { resume } from './resume.js';
+import { withShortcut } from './shortcut.js';
 import { publicationOf } from './topic.js';
 
 function unlessMissing(error: unknown): undefined {
-  if (error instanceof ExecutionDoesNotExist) return undefined;
+  if (errorInfo(error).name === 'ExecutionDoesNotExist') return undefined;
   throw error;
 }
 
 function executions(machineArnPrefix: string): Executions {
-  const client = new SFNClient(clientOptions);
+  const client = withShortcut('states', new SFNClient(clientOptions));
   const executionArnPrefix = machineArnPrefix.replace(':stateMachine:', ':execution:');
   return {
     arnOf: (machine, name) => `${executionArnPrefix}${machine}:${name}`,
@@ -37,7 +35,7 @@ function executions(machineArnPrefix: string): Executions {
         );
         return 'running';
       } catch (error) {
-        if (error instanceof ExecutionAlreadyExists) return 'closed';
+        if (errorInfo(error).name === 'ExecutionAlreadyExists') return 'closed';
         throw error;
       }
     },
@@ -47,7 +45,7 @@ function executions(machineArnPrefix: string): Executions {
         await this.start(arn, {});
         return false;
       } catch (error) {
-        if (error instanceof StateMachineDeleting || error instanceof StateMachineDoesNotExist) return true;
+        if (['StateMachineDeleting', 'StateMachineDoesNotExist'].includes(errorInfo(error).name)) return true;
         throw error;
       }
     },
