@@ -39,7 +39,7 @@ import { pageBound, readDagSummary, readRunsPage } from './queries/listings.js';
 import { readOverview } from './queries/overview.js';
 import { findRunOfDate, readNewerPage } from './queries/paging.js';
 import { readBackfillCancelPlan, readCancelPlan, readMarkPlan, readTaskCancelPlan } from './queries/plans.js';
-import { readPool } from './queries/pools.js';
+import { readPools } from './queries/pools.js';
 import { readRendered } from './queries/render.js';
 import { readRunWithGraph } from './queries/run-view.js';
 import { readWebhooks } from './queries/webhooks.js';
@@ -69,8 +69,8 @@ const DEPLOYMENT = {
     return stack.read((table) => readOverview(table, dags, Date.now()));
   }),
   pools: inClient('read', {}, async (_, stack) => {
-    const pools = Object.entries((await stack.describe()).pools);
-    return stack.read((table) => Promise.all(pools.map(([name, size]) => readPool(table, name, size))));
+    const deployment = await stack.describe();
+    return stack.read((table) => readPools(table, deployment));
   }),
   /** Each vendor's address, which holds its token. With `rotate`, new ones. */
   webhooks: inClient('operate', { rotate: z.boolean().default(false) }, ({ rotate }, stack) =>
@@ -203,7 +203,9 @@ const ONE_RUN = {
   ),
   /** Stores a cancel of the run, or of one task. Either ends once its jobs are over. */
   cancel: runOperation({ task: task.optional(), plan, requestId }, ({ task, plan, requestId }, context, run) =>
-    task === undefined ? cancelRun(context, { ...run, plan }) : cancelTask(context, { ...run, task, requestId }, plan),
+    task === undefined
+      ? cancelRun(context, { ...run, plan, requestId })
+      : cancelTask(context, { ...run, task, requestId }, plan),
   ),
   /** Gives one failed task, and those that it kept back, another try. */
   retry: runOperation({ task, plan, requestId }, ({ task, plan, requestId }, context, run) =>
@@ -211,8 +213,8 @@ const ONE_RUN = {
   ),
   /** With `was`, it is refused if the task is no longer in that state. */
   mark: runOperation(
-    { task, state: z.enum(['succeeded', 'failed']), was: optionalText },
-    ({ task, state, was }, context, run) => markTask(context, { ...run, task }, state, was),
+    { task, state: z.enum(['succeeded', 'failed']), was: optionalText, requestId },
+    ({ task, state, was, requestId }, context, run) => markTask(context, { ...run, task, requestId }, state, was),
   ),
   /** Puts a failure aside. With `endedAt`, it is refused if the run has been started again since it ended then. */
   dismiss: runOperation({ note: note.optional(), endedAt: optionalText }, (input, context, run) =>

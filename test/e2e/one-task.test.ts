@@ -232,3 +232,28 @@ describe('cancel of one task', () => {
     expect(field(ledger(world), 'task')).toEqual([holder, third]);
   });
 });
+
+describe('a request that is delivered again after the run has been started anew', () => {
+  const run = { dag: 'wide', date, requestId: 'first' };
+  test.each([
+    ['retry', { task: 'flaky' }],
+    ['mark', { task: 'flaky', state: 'succeeded' }],
+    ['cancel', { task: 'broken' }],
+    ['cancel', {}],
+  ])('does nothing more: %s %j', async (operation, input) => {
+    const world = await startWorld(app);
+    planJobs(world, ({ task }) => (task === 'flaky' ? { seconds: 5, outcome: 'failed' } : { seconds: 100 }));
+    await world.start('wide', { date });
+    await world.seconds(30);
+    await world.client.call(operation, { ...run, ...input });
+    await world.over('wide', date);
+    await world.start('wide', { date, rerun: true });
+    await world.seconds(30);
+    const before = [states(await world.client.run('wide', date)), field(ledger(world), 'state')];
+    expect(before[0]).toMatchObject({ flaky: 'failed', broken: 'running' });
+
+    await world.client.call(operation, { ...run, ...input });
+    await world.seconds(20);
+    expect([states(await world.client.run('wide', date)), field(ledger(world), 'state')]).toEqual(before);
+  });
+});

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { dag } from '../../lib/index.js';
+import { TestClient } from '../support/client.js';
 import { rawTable } from '../support/items.js';
 import { assembly, each, startWorld } from '../support/world.js';
 import { field, forever, job, ledger, loseEvents, mostAtOnce, planJobs } from './jobs.js';
@@ -234,8 +235,29 @@ test('a job that nobody follows keeps its place in a renamed pool', { tags: 'lon
   await world.engine.deploy(otherName);
   await world.start('one', { date });
 
-  expect(field(await places(world), 'pk')).toEqual(['pool#warehouse', 'pool#warehouse']);
+  const [{ name, holders }] = await new TestClient(world.engine.name, world.engine.clientConfig).pools();
+  expect([name, who(holders)]).toEqual(['warehouse', ['loose 01 only', 'loose 02 only']]);
   expect([(await world.over('one', date)).state, mostAtOnce(ledger(world))]).toEqual(['succeeded', 2]);
+});
+
+test('a function of the last deployment cannot make a renamed pool look empty', async () => {
+  const world = await startWorld(double);
+  planJobs(world, () => ({ seconds: 100 }));
+  let oldInvocation: string | undefined;
+  world.engine.intercept = async (call, forward) => {
+    const isCensus = (call.input?.Key ?? call.input?.Item)?.sk.S === 'census';
+    if (isCensus) oldInvocation ??= call.caller.invocationId;
+    if (isCensus && call.caller.invocationId === oldInvocation) await call.sleep(4000);
+    return forward();
+  };
+  await world.start('one', { date });
+  await world.engine.deploy(otherName);
+  for (const id of ['kept', 'chain']) await world.start(id, { date });
+  await world.seconds(5);
+  await world.start('wide', { date });
+
+  await world.seconds(60);
+  expect(mostAtOnce(ledger(world))).toBe(2);
 });
 
 test('a place follows its task to a new id', async () => {

@@ -73,7 +73,13 @@ export const deploymentSchema = z.object({
       /** Whether the dag is paused while it has no stored state. */
       startPaused: z.boolean().optional(),
       /** Without their options, which would not fit one reply. */
-      tasks: z.array(z.object({ ...graphSchema.element.shape, connector: z.string() })),
+      tasks: z.array(
+        z.object({
+          ...graphSchema.element.shape,
+          connector: z.string(),
+          settings: z.object({ pool: z.string().optional() }).default({}),
+        }),
+      ),
     }),
   ),
 });

@@ -74,7 +74,7 @@ export const runSchema = z.object({
   earlierStarts: z.array(z.string()).optional(),
   /** For each task that a `retry` has reset under this start: the number of the latest `retry` that did. `load[failed]` stands for the items in that state. */
   retried: z.record(z.string(), z.number()).optional(),
-  /** The ids of the latest requests to retry or cancel one task, so that one which is sent again does nothing. */
+  /** The ids of the latest requests to retry, mark or cancel, so that one which is sent again does nothing. */
   requests: z.array(z.string()).optional(),
   execution: executionSchema.optional(),
   /** The tasks that had ended when a `rerunFrom` of other tasks made this start. They stay as they were. `load[*]` stands for a task's items. */

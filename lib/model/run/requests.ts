@@ -3,11 +3,16 @@ import type { RunRecord } from '../format/run-record.js';
 import { remedy } from '../remedies.js';
 import { nodeOf } from './nodes.js';
 
-// What a person's request about one task must pass.
+// What a person's request about a run or one of its tasks must pass.
 
 const REQUESTS_KEPT = 20;
 
-export function withRequest(run: RunRecord, requestId: string): RunRecord {
+/** Lambda may run a request again, also after a later start of the run. */
+export function hasServed(run: RunRecord, requestId: string): boolean {
+  return run.requests?.includes(requestId) ?? false;
+}
+
+export function withRequest<Run extends RunRecord>(run: Run, requestId: string): Run {
   return { ...run, requests: [...(run.requests ?? []), requestId].slice(-REQUESTS_KEPT) };
 }
 

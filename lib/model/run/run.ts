@@ -95,6 +95,7 @@ export function startedRun(
     added: moved?.added,
     start,
     earlierStarts,
+    requests: existing?.requests,
     hadFailed: existing?.state === 'failed' || existing?.hadFailed,
     toldLate: existing && !isOver(existing.state) ? existing.toldLate : undefined,
     paged: existing?.paged,

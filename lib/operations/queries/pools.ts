@@ -1,8 +1,11 @@
+import { nodeIdOf } from '../../model/dag/ids.js';
+import type { Deployment } from '../../model/format/api.js';
 import type { TaskKey } from '../../model/format/common.js';
+import type { PoolHolder } from '../../model/format/pools.js';
 import { isStillWaiting, poolQueue } from '../../model/job/wait-queues.js';
 import { runName } from '../../model/run/ids.js';
 import { formatInstant } from '../../model/time/time.js';
-import { listHolders } from '../../store/pools.js';
+import { getCensus, listOccupants } from '../../store/pools.js';
 import { getRun } from '../../store/runs.js';
 import type { Table } from '../../store/table.js';
 import { getTask } from '../../store/tasks.js';
@@ -21,8 +24,19 @@ export interface PoolDocument {
   moreWaiters: number;
 }
 
-export async function readPool(table: Table, name: string, size: number): Promise<PoolDocument> {
-  const [holders, queue] = await Promise.all([listHolders(table, name), listWaiters(table, poolQueue(name))]);
+export async function readPools(table: Table, { pools, dags }: Deployment): Promise<PoolDocument[]> {
+  const { moves = [] } = (await getCensus(table)) ?? {};
+  const poolOf = ({ dag, task }: TaskKey) =>
+    dags.find(({ id }) => id === dag)?.tasks.find(({ id }) => id === nodeIdOf(task))?.settings.pool;
+  return Promise.all(
+    Object.entries(pools).map(async ([name, size]) =>
+      readPool(table, name, size, await listOccupants(table, name, moves, poolOf)),
+    ),
+  );
+}
+
+async function readPool(table: Table, name: string, size: number, holders: PoolHolder[]): Promise<PoolDocument> {
+  const queue = await listWaiters(table, poolQueue(name));
   const first = queue.slice(0, WAITERS_SHOWN);
   const stillWaiting = await Promise.all(
     first.map(async (waiter) => isStillWaiting(waiter, await getRun(table, waiter), await getTask(table, waiter))),

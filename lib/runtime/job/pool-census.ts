@@ -4,20 +4,26 @@ import type { RunKey, TaskKey } from '../../model/format/common.js';
 import type { PoolCensus, PoolHolder } from '../../model/format/pools.js';
 import { mayHaveJob } from '../../model/job/attempts.js';
 import { isCensusDue, isCensusFinal, lacksPoolSlot, poolHolderOf, withPoolSlot } from '../../model/job/pools.js';
-import { own } from '../../model/json.js';
 import { getActiveBackfill } from '../../store/backfills.js';
 import { ignoreConflict, retryOnConflict } from '../../store/conflicts.js';
 import { getDagState } from '../../store/dags.js';
-import { getCensus, listHolders, listUnfollowedHolders, putCensus, removeCensus } from '../../store/pools.js';
+import {
+  getCensus,
+  listHolders,
+  listOccupants,
+  listUnfollowedHolders,
+  putCensus,
+  removeCensus,
+} from '../../store/pools.js';
 import type { Table } from '../../store/table.js';
 import { getTask, listTasksAndItems } from '../../store/tasks.js';
 import type { Deployed, WakingContext } from '../context.js';
 import { save } from './save.js';
 
 // A deployment may rename a pool, or put a task into one, while the task's job runs. The pool would then look emptier
-// than it is. So before any slot is given out under a new layout of the pools, a census gives each such job a slot in
-// its new pool, even beyond the pool's size. A job with a slot in another pool that still exists keeps it, and counts
-// in both.
+// than it is. So before any slot is given out under a new layout of the pools, a census finds each such job. One with
+// no slot is given one, even beyond the pool's size. One with a slot in another pool keeps it, and counts in both. No
+// slot is ever moved, since a function of the last deployment may still be running, and would move it back.
 
 /** What this container need not read again. Each deployment has containers of its own. */
 const finalCensus = new WeakMap<Deployed, PoolCensus>();
@@ -30,17 +36,9 @@ function poolOf(deployment: Deployed, { dag, task }: TaskKey): string | undefine
   return spec?.kind.is === 'job' ? spec.settings.pool : undefined;
 }
 
-/**
- * Every job that counts toward the pool's size. Those that hold their slot in another pool have no number in this one.
- */
-export async function listOccupants(context: WakingContext, pool: string): Promise<PoolHolder[]> {
-  const { table, deployment } = context;
+export async function countedInPool(context: WakingContext, pool: string): Promise<PoolHolder[]> {
   const { moves } = await currentCensus(context);
-  const formerPools = moves.flatMap(({ from, to }) => (to === pool ? from : []));
-  const moved = (await Promise.all(formerPools.map((former) => listHolders(table, former))))
-    .flat()
-    .filter((holder) => poolOf(deployment, holder) === pool);
-  return [...(await listHolders(table, pool)), ...moved.map((holder) => ({ ...holder, index: -1 }))];
+  return listOccupants(context.table, pool, moves, (task) => poolOf(context.deployment, task));
 }
 
 /**
@@ -99,7 +97,7 @@ async function giveSlotsToRunningJobs(context: WakingContext): Promise<PoolCensu
       const [task, to] = [await getTask(table, key), poolOf(deployment, key)];
       if (!task || to === undefined || !lacksPoolSlot(task, to)) return;
       const from = poolHolderOf(task)?.pool;
-      if (from !== undefined && own(deployment.pools ?? {}, from) !== undefined) {
+      if (from !== undefined) {
         moves.set(`${from} ${to}`, { from, to });
       } else {
         await save(context, withPoolSlot(task, to, await listHolders(table, to)), task);

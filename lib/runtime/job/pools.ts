@@ -24,7 +24,7 @@ import { getTask } from '../../store/tasks.js';
 import { hasWaitersAhead } from '../waiting/queues.js';
 import { statusOf } from './follow.js';
 import { settleForAnother } from './intents.js';
-import { dropOutdatedCensus, listOccupants } from './pool-census.js';
+import { countedInPool, dropOutdatedCensus } from './pool-census.js';
 import { save } from './save.js';
 import type { JobContext } from './vendors.js';
 
@@ -42,7 +42,7 @@ export async function findPoolSlot(
     return {};
   }
   const queue = poolQueue(pool);
-  const holders = await listOccupants(context, pool);
+  const holders = await countedInPool(context, pool);
   const free = freePoolSlots(size, holders);
   const isBehind = await hasWaitersAhead(context.table, waiterIn(queue, run, task.task), Math.max(free.length, 1));
   // At random, so that tasks which come at the same moment seldom conflict over one slot.

@@ -1,7 +1,6 @@
 import { isItem } from '../../model/dag/ids.js';
 import { settingsSchema } from '../../model/dag/task.js';
 import { Refusal, refusal } from '../../model/errors.js';
-import type { TaskKey } from '../../model/format/common.js';
 import type { RunRecord } from '../../model/format/run-record.js';
 import type { TaskRecord } from '../../model/format/task-record.js';
 import { markedTask } from '../../model/job/entry.js';
@@ -10,6 +9,7 @@ import { remedy } from '../../model/remedies.js';
 import { listOf } from '../../model/run/items.js';
 import { membersOf } from '../../model/run/nodes.js';
 import { checkStillHolds } from '../../model/run/plan.js';
+import { hasServed, withRequest } from '../../model/run/requests.js';
 import { closedRun } from '../../model/run/run.js';
 import { isOver } from '../../model/run/states.js';
 import { hasExecution } from '../../model/run/tries.js';
@@ -29,17 +29,19 @@ import { advanceRun } from './advance.js';
 import { launchTask, readHealth } from './launch.js';
 import type { TaskChange } from './mark-items.js';
 import { markItems } from './mark-items.js';
+import type { TaskRequest } from './one-task.js';
 import { carryItemsOf } from './renames.js';
 
 /** A person's `mark`. `was` is the state in which they were shown the task. */
 export async function markTask(
   context: ControlContext,
-  key: TaskKey,
+  key: TaskRequest,
   state: 'succeeded' | 'failed',
   was?: string,
 ): Promise<void> {
   const run = await retryOnConflict(async () => {
     const before = await requireRun(context.table, key);
+    if (hasServed(before, key.requestId)) return before;
     return storeMark(context, before, key, state, was).catch((error: unknown) =>
       rethrowUnlessRunChanged(context.table, before, error),
     );
@@ -53,13 +55,13 @@ export async function markTask(
 async function storeMark(
   context: ControlContext,
   before: StoredRun,
-  key: TaskKey,
+  key: TaskRequest,
   state: 'succeeded' | 'failed',
   was?: string,
 ) {
   await carryItemsOf(context, before, key.task);
   const named = await readNamedTask(context.table, before, key.task);
-  // A mark that is sent again finds the state that it set.
+  // A second click finds the state that the first has set.
   if (named.state !== state) checkStillHolds(was, named.state, `Task "${key.task}"`);
   const checkNotRunning = async (task: TaskRecord | undefined) => {
     if (task?.state !== 'running' || !(await isFollowed(context, before, task))) return;
@@ -81,7 +83,7 @@ async function storeMark(
   const marked = isOver(before.state)
     ? closedRun(before, all, before.state === 'cancelled' ? 'cancelled' : 'failed', before.endedAt ?? context.now())
     : before;
-  const { run, alerts } = await raiseForMark(context, marked, before, all);
+  const { run, alerts } = await raiseForMark(context, withRequest(marked, key.requestId), before, all);
   await context.table.commit([
     putRun(run, before),
     ...changes.flatMap((change) => putTask(...change)),

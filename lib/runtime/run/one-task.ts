@@ -6,7 +6,7 @@ import { remedy } from '../../model/remedies.js';
 import { cancelledTask } from '../../model/run/cancel-task.js';
 import { asItemOf } from '../../model/run/items.js';
 import { checkStillHolds, planOfRetry, planOfTaskCancel } from '../../model/run/plan.js';
-import { withRequest } from '../../model/run/requests.js';
+import { hasServed, withRequest } from '../../model/run/requests.js';
 import { resetBy, retriedRun } from '../../model/run/retry.js';
 import { isOver } from '../../model/run/states.js';
 import { isCurrent } from '../../model/run/tries.js';
@@ -75,7 +75,7 @@ async function once(
 ): Promise<RunRecord> {
   const run = await retryOnConflict(async () => {
     const before = await requireRun(context.table, request);
-    if (before.requests?.includes(request.requestId)) return before;
+    if (hasServed(before, request.requestId)) return before;
     // A person may have stopped the run in the console, and its event not have arrived. That stop is stored first, or
     // this request would go on with a run that they believe to be stopped.
     const isStopped =

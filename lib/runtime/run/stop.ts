@@ -1,6 +1,7 @@
 import type { RunKey } from '../../model/format/common.js';
 import { needsCancel } from '../../model/job/entry.js';
 import { checkCancelHolds } from '../../model/run/plan.js';
+import { hasServed, withRequest } from '../../model/run/requests.js';
 import { isOver } from '../../model/run/states.js';
 import { retryOnConflict } from '../../store/conflicts.js';
 import type { StoredRun } from '../../store/runs.js';
@@ -13,11 +14,13 @@ import { markStopping } from './mark-stopping.js';
 /** A person's cancel, or a backfill's of one of its own runs. A run that failed may still have jobs to cancel. */
 export async function cancelRun(
   context: ControlContext,
-  key: RunKey & { plan?: string },
+  key: RunKey & { plan?: string; requestId?: string },
   backfillId?: string,
 ): Promise<void> {
   const run = await retryOnConflict(async () => {
-    const before = await requireRun(context.table, key);
+    const read = await requireRun(context.table, key);
+    if (key.requestId !== undefined && hasServed(read, key.requestId)) return read;
+    const before = key.requestId === undefined ? read : withRequest(read, key.requestId);
     if (key.plan !== undefined) checkCancelHolds(key.plan, before, await listTasks(context.table, before));
     if (backfillId !== undefined && (before.backfill?.id !== backfillId || isOver(before.state))) return undefined;
     if (before.stop) return before;
