@@ -18,7 +18,6 @@ from types import CoroutineType, FunctionType, ModuleType
 
 LARGEST_EXACT = 2**53 - 1
 LINGERING_SECONDS = 3
-HAS_RETURNED = "The function has returned, so its work is done, and it is not retried."
 
 
 class Refused(Exception):
@@ -224,10 +223,10 @@ def answer(asked: dict[str, object]) -> dict[str, object]:
         plain = as_json(result, "result")
     except RecursionError:
         message = "The result holds itself, or is nested too deeply."
-        return {"name": "ResultNotJson", "message": message, "unrepeatable": HAS_RETURNED}
+        return {"name": "ResultNotJson", "message": message, "hasReturned": True}
     except Exception as error:
         # A generator does its work only now, so what it raises is an ordinary failure.
-        return {**failure(error), **({"unrepeatable": HAS_RETURNED} if isinstance(error, Refused) else {})}
+        return {**failure(error), "hasReturned": isinstance(error, Refused)}
     return {"output": plain if isinstance(plain, dict) else {} if plain is None else {"result": plain}}
 
 

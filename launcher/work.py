@@ -90,6 +90,8 @@ def _python(launch: Launch, host: Host, supervisor: Supervisor) -> Fields:
     with open(answer, encoding="utf-8") as file:
         text = file.read()
     said = fields(json.loads(text))
+    if said.pop("hasReturned", False):
+        said["unrepeatable"] = HAS_RETURNED
     if "output" not in said:
         raise Ended(str(said.pop("name")), str(said.pop("message")), "failed", **said)
     if variable := supervisor.hider.variable_in(text):

@@ -7,12 +7,14 @@ import type { Table } from './table.js';
 import { listTasks } from './tasks.js';
 
 /**
- * The id under which a run has a task of the deployed dag. The run may have a later name for it, if a rename has been
- * undone or has not reached this function yet. Only the task's record then shows that it is the same.
+ * The ids under which a run has these tasks of the deployed dag; those that it lacks are left out. The run may have a
+ * later name for one, if a rename has been undone or has not reached this function yet. Only the task's record then
+ * shows that it is the same.
  */
-export async function findIdInRun(table: Table, run: RunRecord, dag: Dag, id: string): Promise<string | undefined> {
-  const known = idInRun(run, findSpec(dag, id) ?? { id });
-  if (known !== undefined || !isGraphOutdated(run, dag)) return known;
-  const tasks = await listTasks(table, run);
-  return tasks.find(({ task, formerIds }) => formerIds?.includes(id) && hasTask(run, task))?.task;
+export async function findIdsInRun(table: Table, run: RunRecord, dag: Dag, ids: string[]): Promise<string[]> {
+  const known = ids.map((id) => idInRun(run, findSpec(dag, id) ?? { id }));
+  const records = known.includes(undefined) && isGraphOutdated(run, dag) ? await listTasks(table, run) : [];
+  const laterNameOf = (id: string) =>
+    records.find(({ task, formerIds }) => formerIds?.includes(id) && hasTask(run, task))?.task;
+  return ids.flatMap((id, place) => known[place] ?? laterNameOf(id) ?? []);
 }

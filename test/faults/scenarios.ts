@@ -1,3 +1,4 @@
+import { FROM_OUTPUT } from './judge/lists.js';
 import { TASKS } from './kinds/index.js';
 import { EVERY_ALERT, NOTIFY } from './rig/destinations.js';
 import { describeCall } from './rig/faults.js';
@@ -335,6 +336,16 @@ export const SCENARIOS = {
   'Your own code': ownCode(TASKS.runCode({ retries: 0 })),
   'Python on Fargate': scenario('code', { a: TASKS.runPython({ retries: 0 }) }, { only: ofJob }),
   'Python on Lambda': scenario('code', { a: TASKS.runPythonOnLambda({ retries: 0 }) }, { only: ofJob }),
+  'Python that skips its task': scenario(
+    'code',
+    { a: TASKS.runPython({ retries: 1, fails: 'skip' }) },
+    { only: ofJob, jobs: { [`${FIRST} a`]: ['failed'] } },
+  ),
+  'Python that fails for good': scenario(
+    'code',
+    { a: TASKS.runPython({ retries: 1, fails: 'final' }) },
+    { only: ofJob, jobs: { [`${FIRST} a`]: ['failed'] }, runs: { [FIRST]: 'failed' } },
+  ),
   'A shell command': scenario('code', { a: TASKS.runShell({ retries: 0 }) }, { only: ofJob }),
   'dbt Core': scenario('code', { a: TASKS.dbtCore({ retries: 0 }) }, { only: ofJob }),
   'A container': scenario('code', { a: TASKS.runContainer({ retries: 0 }) }, { only: ofJob }),
@@ -748,6 +759,36 @@ export const SCENARIOS = {
       before: (rig) => startItemsAndWait(rig, 2),
       play: (rig, next) => rig.deploy(next),
       jobs: itemJobs({ 'a[0]': GOOD, 'a[1]': GOOD, 'b[2]': GOOD }),
+    },
+  ),
+  'A rerun of the task that made the list': scenario(
+    'lists',
+    { a: TASKS.runPython(), m: mapped(FROM_OUTPUT, { after: ['a'] }) },
+    {
+      only: outsideJobs,
+      plan: () => AT_ONCE,
+      before: runToItsEnd,
+      play: (rig) => rig.start('d', FIRST, { rerunFrom: 'a' }),
+      jobs: itemJobs({ a: [...GOOD, ...GOOD], 'm[0]': [...GOOD, ...GOOD], 'm[1]': [...GOOD, ...GOOD], 'm[2]': GOOD }),
+    },
+  ),
+  'A rename of a task whose job runs, and of one that has not begun': scenario(
+    'run',
+    { a: TASKS.runNow(), c: TASKS.runNow({ after: ['a'] }) },
+    {
+      only: outsideJobs,
+      plan: (owner) => (owner.endsWith(' a') ? { seconds: 20 } : AT_ONCE),
+      next: ({ dags: [dag] }) => ({
+        dags: [
+          {
+            ...dag,
+            tasks: { b: TASKS.runNow({ renamedFrom: 'a' }), e: TASKS.runNow({ renamedFrom: 'c', after: ['b'] }) },
+          },
+        ],
+      }),
+      before: startAndWait,
+      play: (rig, next) => rig.deploy(next),
+      jobs: itemJobs({ a: GOOD, e: GOOD }),
     },
   ),
   "A run that reaches its dag's timeoutSeconds": scenario(

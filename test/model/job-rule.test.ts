@@ -62,8 +62,8 @@ test.each(['passing', 'doubtful', 'lasting', 'final'])(
 );
 
 test('an intent that the vendor does not show is sent again, under its key, only once it is too late for it to appear', () => {
-  expect(after(onNotFound(task({ intent }), intent, false, 'next', 1))).toBe('settle');
-  expect(onNotFound(task({ intent }), intent, true, 'next', 1)).toMatchObject({
+  expect(after(onNotFound(task({ intent }), intent, { absenceIsProof: false }, 'next', 1))).toBe('settle');
+  expect(onNotFound(task({ intent }), intent, { absenceIsProof: true }, 'next', 1)).toMatchObject({
     call: 'send',
     task: { intent: { key: 'key' } },
   });

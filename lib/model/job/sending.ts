@@ -83,14 +83,22 @@ export function withdrawn(task: TaskRecord): TaskRecord {
   return { ...task, intent: undefined, inherited: undefined, unanswered: undefined };
 }
 
-/**
- * The vendor showed no such job. `absenceIsProof` says that the submit could no longer have shown up. It must hold for the
- * time when the vendor was asked, since the job may have appeared while the answer was on its way.
- */
+/** What a search that found no job of the task's says. */
+export interface Absence {
+  /**
+   * The submit could no longer have shown up. It must hold for the time when the vendor was asked, since the job may have
+   * appeared while the answer was on its way.
+   */
+  absenceIsProof: boolean;
+  /** The vendor showed newer jobs, and all are other tasks'. The request describes the resource as it was before those. */
+  isOvertaken?: boolean;
+}
+
+/** The vendor showed no such job. A withdrawn request is prepared anew, unless the task is being cancelled. */
 export function onNotFound(
   task: TaskRecord,
   asked: Intent,
-  absenceIsProof: boolean,
+  { absenceIsProof, isOvertaken }: Absence,
   token: string,
   now: number,
 ): Transition {
@@ -98,7 +106,8 @@ export function onNotFound(
   if (!absenceIsProof) return { task: { ...task, intent }, wait: backOffSeconds(intent.sentAt, now) };
   const lostLock = intent.resourceLock !== undefined && !intent.holdsLock;
   const outlasted = task.outage !== undefined && now - task.outage.since >= TIME_LIMITS.outage;
-  if (task.cancel || isFromBeforeRerun(task, intent) || lostLock || outlasted) return { task: withdrawn(task) };
+  if (task.cancel || isFromBeforeRerun(task, intent) || lostLock || outlasted || isOvertaken)
+    return { task: withdrawn(task) };
   const again = { ...intent, token, sendBy: now + TIME_LIMITS.send, sentAt: now, resent: true, accepted: undefined };
   // A vendor that keeps accepting and starts nothing has as long as one that is down.
   const outage = task.outage ?? (intent.accepted ? { since: intent.sentAt, error: NEVER_STARTED } : undefined);

@@ -17,7 +17,7 @@ import {
 import { calendarOf, type Period, periodAt, periodOfRun } from '../../model/run/calendar.js';
 import { dateOfRun } from '../../model/run/ids.js';
 import { getLatestBackfill } from '../../store/backfills.js';
-import { findIdInRun } from '../../store/former-ids.js';
+import { findIdsInRun } from '../../store/former-ids.js';
 import { findPeriod, readPeriods } from '../../store/periods.js';
 import { findDate } from '../../store/run-dates.js';
 import { getTask } from '../../store/tasks.js';
@@ -91,7 +91,7 @@ async function readAwaited(
   }
   const { logicalDate } = run;
   if (task === undefined) return { logicalDate, status: statusOfAwaitedRun(run) };
-  const id = (await findIdInRun(table, run, dag, task)) ?? task;
+  const [id = task] = await findIdsInRun(table, run, dag, [task]);
   return {
     logicalDate,
     status: statusOfAwaitedRun(run, { id, record: await getTask(table, { ...run, task: id }) }),

@@ -3,7 +3,14 @@ import type { Intent } from '../../model/format/attempt.js';
 import type { TaskRecord } from '../../model/format/task-record.js';
 import type { JobRef } from '../../model/job/answers.js';
 import { onNoAnswer } from '../../model/job/rule.js';
-import { adopted, lastShowingAt, onNotFound, planKeyedResend, withdrawn } from '../../model/job/sending.js';
+import {
+  type Absence,
+  adopted,
+  lastShowingAt,
+  onNotFound,
+  planKeyedResend,
+  withdrawn,
+} from '../../model/job/sending.js';
 import type { Transition } from '../../model/job/transition.js';
 import { ignoreConflict } from '../../store/conflicts.js';
 import { getClaim, getLockHolder } from '../../store/resource-locks.js';
@@ -24,10 +31,8 @@ export async function settleIntent(context: JobContext, task: TaskRecord, intent
 
   const asked = await lookUp(context, intent);
   if ('failure' in asked) return onNoAnswer(task, asked.failure, context.now());
-  const { job, absenceIsProof, isOvertaken } = asked.answer;
-  // The request describes the resource as it was before another task's job, so it is prepared anew.
-  if (isOvertaken && absenceIsProof) return { task: withdrawn(task) };
-  if (!job) return onNotFound(task, intent, absenceIsProof, context.uuid(), context.now());
+  const { job } = asked.answer;
+  if (!job) return onNotFound(task, intent, asked.answer, context.uuid(), context.now());
   // This task has given up the lock. If another task holds it now, an unclaimed job may be one that it has just
   // started.
   if (intent.resourceLock !== undefined && !intent.holdsLock && !(await wasLockFree(context, intent.resourceLock)))
@@ -39,11 +44,8 @@ function isResendSafe(connector: Connector, { request }: Intent): boolean {
   return !connector.find || connector.isKeyed?.(request) === true;
 }
 
-interface Search {
+interface Search extends Absence {
   job?: JobRef;
-  absenceIsProof: boolean;
-  /** The vendor showed newer jobs, and all are other tasks'. */
-  isOvertaken?: boolean;
 }
 
 async function lookUp(context: JobContext, intent: Intent): Promise<Asked<Search>> {

@@ -5,7 +5,7 @@ import { membersOf } from '../../model/run/nodes.js';
 import type { Past } from '../../model/run/past.js';
 import { waitForPast } from '../../model/run/past.js';
 import { specFor } from '../../model/run/ready.js';
-import { findIdInRun } from '../../store/former-ids.js';
+import { findIdsInRun } from '../../store/former-ids.js';
 import { getPreviousRun } from '../../store/runs.js';
 import { getTasks } from '../../store/tasks.js';
 import type { ControlContext } from '../context.js';
@@ -29,8 +29,8 @@ export async function readPast(
   const previous = specs.length > 0 ? await getPreviousRun(table, run) : undefined;
   if (!previous) return undefined;
   const dag = deployment.requireDag(run.dag);
-  const found = await Promise.all(specs.map(({ id }) => findIdInRun(table, previous, dag, id)));
-  const ids = found.filter((id) => id !== undefined);
+  const deployedIds = specs.map(({ id }) => id);
+  const ids = await findIdsInRun(table, previous, dag, deployedIds);
   const tasks = await getTasks(table, previous, ids);
   return ids.map((id, place) => ({ run: previous, id, task: tasks[place] })).find((past) => waitForPast(run, past));
 }

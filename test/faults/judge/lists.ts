@@ -2,6 +2,9 @@ import { BEGINNING, latest } from './history.js';
 
 // Which tasks share a list, which list that is, and what has become of an item of it.
 
+/** The `forEach` of a task whose list is made by the code of the task `a`. */
+export const FROM_OUTPUT = '{{ tasks.a.output.list }}';
+
 export const isItem = (task) => task.head !== task;
 export const indexOr0 = (moment) => (moment ?? BEGINNING).index;
 

@@ -63,7 +63,7 @@ export function mayBeFinal(run, moment) {
     // A person cancelled it, and its job failed before the cancel arrived.
     if (task.isCancelled(end)) return true;
     const last = lastJobOf(task, end);
-    if (last?.effects?.mayHaveCommitted && task.may('repeatable', false)) return true;
+    if (last?.failsAs === 'final' || (last?.effects?.mayHaveCommitted && task.may('repeatable', false))) return true;
     return Boolean(end.mark) || !last || last.state !== 'failed' || last.foundNothing || last.forgottenAt <= end.at;
   };
   return state === 'cancelled' || (isOver(state) && run.tasks.some(allowsNoRetry));

@@ -6,6 +6,7 @@ const lastKeptJob = (task, moment) =>
   task.jobsBetween(newest(task.lastRerun(moment), task.lastMark(moment)), moment).at(-1);
 const wentWrong = (job, time) =>
   job && statesOf(job, time).some((state) => state !== 'running' && state !== 'succeeded');
+const hasSkipped = (job, time) => job?.failsAs === 'skip' && job.endedAt <= time;
 
 /** A task that runs a job at a vendor ends as its last job did, once its retries are spent or a check has failed. */
 export const job = {
@@ -17,13 +18,15 @@ export const job = {
     const misses = between(task.misses, start, end);
     const said = last ? statesOf(last, end.at) : [];
     const states = said.includes('succeeded') || (last && task.may('wait', false)) ? ['succeeded'] : [];
-    const failedLast = wentWrong(last, end.at) || misses.length > 0;
+    const isSkip = hasSkipped(last, end.at);
+    if (isSkip) states.push('skipped');
+    const failedLast = (wentWrong(last, end.at) && !isSkip) || misses.length > 0;
     // A job of an earlier start spends a retry if this start saw it running.
     const inherits = task
       .jobsBetween(lastReset(task, end), end)
       .some((each) => !own.includes(each) && each.endedAt >= start.at);
     const spent = own.length + misses.length + Number(inherits);
-    const isVerdict = last?.foundNothing && last.endedAt >= start.at;
+    const isVerdict = (last?.foundNothing && last.endedAt >= start.at) || last?.failsAs === 'final';
     if (failedLast && (isVerdict || (isRetired ? spent > 0 : spent > task.least('retries')))) states.push('failed');
     const isDone = said.includes('succeeded') && !said.includes('lost');
     const isOpenEnded = said.includes('running') && !task.may('wait', false);
@@ -43,6 +46,7 @@ export const job = {
     const missedStop = task.run.recordsDuring(end.by.at, end.at).some((run) => !run?.stop);
     if (last && task.may('wait', false) && missedStop && end.state === 'succeeded') return ['succeeded'];
     if (said.includes('succeeded')) return isSure ? ['succeeded'] : ['succeeded', 'cancelled'];
+    if (hasSkipped(last, end.at)) return ['skipped', 'cancelled'];
     return said.includes('failed') ? ['failed', 'cancelled'] : ['cancelled'];
   },
 

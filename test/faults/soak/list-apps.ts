@@ -1,4 +1,5 @@
 import { seeded } from '../../support/random.js';
+import { FROM_OUTPUT } from '../judge/lists.js';
 import { EVERY_ALERT, NOTIFY } from '../rig/destinations.js';
 import { SHORT_TIMEOUT } from './random-dags.js';
 
@@ -36,8 +37,10 @@ function randomTasks(random, pool, mayPost) {
   const { pick, chance } = random;
   const task = (more) => randomTask(random, pool, more);
   const beside = (more) => task({ ...(chance(0.25) && randomMapping(random)), ...more });
-  const before = chance(0.35) ? { a: beside({}) } : {};
-  const mapping = { ...randomMapping(random), after: Object.keys(before) };
+  const makesList = chance(0.25);
+  const maker = { kind: 'runPython', wait: undefined, own: { seconds: pick([0, 20]) } };
+  const before = makesList ? { a: task(maker) } : chance(0.35) ? { a: beside({}) } : {};
+  const mapping = { ...randomMapping(random), ...(makesList && { forEach: FROM_OUTPUT }), after: Object.keys(before) };
   const [x, y, z] = ['x', 'y', 'z'].map((id) => `${GROUP}.${id}`);
   const mapped = pick([
     () => ({ m: task(mapping) }),
@@ -89,7 +92,7 @@ const CHANGES = {
   'remove a mapped task': (tasks, { pick }) => without(tasks, pick(Object.keys(tasks).filter(isInMiddle))),
   'map the plain tasks, and make the mapped ones plain': (tasks, random) =>
     withEach(tasks, (id, { forEach, maxActiveItems, when, ...plain }) => {
-      if (id.includes('.') || plain.kind === 'slack') return [id, tasks[id]];
+      if (id.includes('.') || ['slack', 'runPython'].includes(plain.kind)) return [id, tasks[id]];
       return [id, forEach ? plain : { ...plain, ...randomMapping(random) }];
     }),
 };

@@ -1,4 +1,5 @@
 import { isGood, requestBehind } from '../judge/history.js';
+import { expansionsOf, FROM_OUTPUT } from '../judge/lists.js';
 import { awaitedPast, readyingsOf, TRIGGER_RULES } from '../judge/readiness.js';
 import { TASKS } from '../kinds/index.js';
 import { movesIn, OF_MOVES } from './reach-moves.js';
@@ -116,6 +117,11 @@ const OF_TASKS = {
   'a wait for a place in a pool': write('tasks', ({ waiting }) => waiting?.reason === 'pool'),
   'a wait for a turn': write('tasks', ({ waiting }) => waiting?.reason === 'turn'),
   'a sensor that times out and skips': end(({ state, record }) => state === 'skipped' && record.sensor),
+  'code skips its task': end(({ state, record }) => state === 'skipped' && record.attempt?.skipsTask),
+  'code fails for good, with a retry left': end(
+    ({ state, record }, task) =>
+      state === 'failed' && task.jobs.at(-1)?.failsAs === 'final' && record.retriesUsed < task.least('retries'),
+  ),
   'durable: false repeats a success': job(
     (each) =>
       each.task.may('durable', false) &&
@@ -161,6 +167,8 @@ const OF_LISTS = {
     `a pass to ${mode}`,
     write('tasks', ({ items }) => items?.pass?.mode === mode),
   ]),
+  'a list from an output, expanded anew': ({ tasks }) =>
+    tasks.some((task) => task.may('forEach', FROM_OUTPUT) && expansionsOf(task).length > 1),
   'an empty list': write('tasks', ({ items }) => items?.list?.size === 0),
   'an item gets another value': write(
     'items',

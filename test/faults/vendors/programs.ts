@@ -16,23 +16,41 @@ const KINDS = {
 };
 const ON_FARGATE = ['run-python', 'run-shell', 'dbt-core', 'run-container'];
 const random = ({ pick, chance }) => ({ seconds: pick([0, 20, 120]), fails: chance(0.2) });
-const kind = (make) => ({
-  make: ({ seconds = 3, fails = false, ...options }, tag) => make({ environment: { tag, seconds, fails }, ...options }),
-  random,
+const randomPython = (choices) => ({
+  ...random(choices),
+  ...(choices.chance(0.3) && { fails: choices.pick(['skip', 'final']) }),
 });
+const kind = (name, make) => ({
+  make: ({ seconds = 3, fails = false, ...options }, tag) => make({ environment: { tag, seconds, fails }, ...options }),
+  random: name.startsWith('runPython') ? randomPython : random,
+});
+
+/** What the launcher adds to its end for each value of `fails`. The last two are Airflow's exceptions. */
+const FAILURES = { true: {}, skip: { verdict: 'skip' }, final: { unrepeatable: 'It is not retried.' } };
+/** Each job gives another `list` than the one before it, for a task to be mapped over. */
+const LISTS = [['p', 'q', 'r'], ['s', 'p'], ['q'], ['r', 'r', 's', 'p'], []];
 
 function play(runs, clock, { key, launch, stop }) {
   const { seconds, fails } = launch.environment;
-  const run = { key, request: launch.environment, state: 'running', startedAt: clock.now() };
+  const list = LISTS[runs.length % LISTS.length];
+  const run = { key, request: launch.environment, state: 'running', startedAt: clock.now(), list };
   runs.push(run);
   return new Promise((resolve) => {
     const end = (state) => {
       if (run.state !== 'running') return;
-      Object.assign(run, { state, endedAt: clock.now() });
-      const error = { name: state === 'failed' ? 'CommandFailed' : 'JobCancelled', message: 'As planned.' };
-      resolve({ state, ...(state !== 'cancelled' && { output: {} }), ...(state !== 'succeeded' && { error }) });
+      Object.assign(run, { state, endedAt: clock.now(), failsAs: state === 'failed' ? fails : undefined });
+      const error = {
+        name: state === 'failed' ? 'CommandFailed' : 'JobCancelled',
+        message: 'As planned.',
+      };
+      resolve({
+        state,
+        ...(state !== 'cancelled' && { output: { list } }),
+        ...(state !== 'succeeded' && { error }),
+        ...FAILURES[run.failsAs],
+      });
     };
-    clock.after(Number(seconds) * SECOND, () => end(fails === 'true' ? 'failed' : 'succeeded'));
+    clock.after(Number(seconds) * SECOND, () => end(FAILURES[fails] ? 'failed' : 'succeeded'));
     stop.addEventListener('abort', () => clock.after(SECOND, () => end('cancelled')));
   });
 }
@@ -55,7 +73,7 @@ function lines({ runs }, _engine, journal) {
 
 export const programs = {
   name: 'programs',
-  tasks: Object.fromEntries(Object.entries(KINDS).map(([name, make]) => [name, kind(make)])),
+  tasks: Object.fromEntries(Object.entries(KINDS).map(([name, make]) => [name, kind(name, make)])),
   start: () => ({ runs: [], close() {} }),
   serves: (call) => call.kind === 'account' && call.isOwn,
   play: (standIn, attempt, clock) => play(standIn.runs, clock, attempt),

@@ -1,6 +1,6 @@
 import { CHECKED } from '../checked.js';
 import { specIn } from '../dags.js';
-import { expansionsOf, indexOr0, isItem, listAt, membersOf } from '../lists.js';
+import { expansionsOf, FROM_OUTPUT, indexOr0, isItem, listAt, membersOf } from '../lists.js';
 import { textOf } from './requests.js';
 
 /** A list is what the dag said when it was expanded, only a rerun expands it anew, and each job has its index's value. */
@@ -29,8 +29,12 @@ export function* lists({ tasks, jobs }) {
   }
 }
 
-function isAsGiven(run, { by, at, record, values }) {
+function isAsGiven(run, { by, at, index, record, values }) {
   const { forEach } = specIn(by.version, run.dag, record.task) ?? {};
+  if (forEach === FROM_OUTPUT) {
+    const made = run.task('a').jobs.findLast(({ begun }) => begun.index < index);
+    return made?.state === 'succeeded' && JSON.stringify(made.list) === JSON.stringify(values);
+  }
   const given = Array.isArray(forEach) ? [forEach] : run.recordsDuring(by.at, at).map((each) => each?.params.list);
   return given.some((list) => JSON.stringify(list) === JSON.stringify(values));
 }

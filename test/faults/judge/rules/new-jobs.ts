@@ -32,7 +32,13 @@ function* duplicates(job) {
     if (other.state === 'succeeded' && !isLost && other.begun.index >= lastReset(task, begun).index) {
       yield `duplicate: job ${id} began after job ${other.id} had succeeded`;
     }
-    const isRepeat = other.effects?.committed && other.begun.index >= lastReset(task, begun).index;
+    const stillCounts = other.begun.index >= lastReset(task, begun).index;
+    if (stillCounts && other.failsAs === 'skip')
+      yield `duplicate: job ${id} began after job ${other.id} had skipped its task`;
+    if (stillCounts && other.failsAs === 'final' && !wasAskedAgain(task, other, begun)) {
+      yield `duplicate: job ${id} began unasked after job ${other.id} had failed for good`;
+    }
+    const isRepeat = other.effects?.committed && stillCounts;
     if (isRepeat && !task.may('repeatable', true) && !wasAskedAgain(task, other, begun)) {
       yield `duplicate: job ${id} began unasked after job ${other.id} had committed`;
     }
