@@ -159,6 +159,8 @@ export const PLANTED = [
   ['b ended succeeded, and should have ended failed', 'retry', ({ jobs }) => set(jobs[2], { state: 'failed' })],
   ['b ended succeeded, and should have gone on', 'retry', ({ jobs }) => set(jobs[2], { endedAt: Infinity })],
   ['a ended failed with \\w+, and should have gone on', 'failure', redefine('broken', 'a', { retries: 1 })],
+  ['had skipped its task', 'retry', ({ jobs }) => set(jobs[0], { failsAs: 'skip' })],
+  ['had failed for good', 'retry', ({ jobs }) => set(jobs[0], { failsAs: 'final' })],
   ['began unasked after job \\S+ had committed', 'batches', redefine('batches', 'loud', { repeatable: false })],
   ['a ended failed with \\w+, and should have gone on', 'batches', redefine('batches', 'a', { repeatable: true })],
   ['was ready .* cleanup', 'failure', redefine('broken', 'cleanup', { triggerRule: 'all_success' })],
