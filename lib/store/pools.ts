@@ -1,4 +1,3 @@
-import type { TaskKey } from '../model/format/common.js';
 import type { PoolHolder, PoolSlot } from '../model/format/pools.js';
 import { type PoolCensus, poolCensusSchema, poolHolderSchema } from '../model/format/pools.js';
 import type { TaskRecord } from '../model/format/task-record.js';
@@ -12,25 +11,8 @@ import type { Stored, Table } from './table.js';
 const partitionOf = (pool: string) => `pool#${pool}`;
 const keyOf = ({ pool, index }: PoolSlot): Key => ({ pk: partitionOf(pool), sk: String(index).padStart(4, '0') });
 
-export function listHolders(table: Table, pool: string): Promise<PoolHolder[]> {
-  return table.list(poolHolderSchema, partitionOf(pool));
-}
-
-/**
- * Every job that counts toward the pool's size: its holders, and those with a slot elsewhere whose tasks are now in it.
- * The latter have no number in this pool.
- */
-export async function listOccupants(
-  table: Table,
-  pool: string,
-  moves: PoolCensus['moves'],
-  poolOf: (task: TaskKey) => string | undefined,
-): Promise<PoolHolder[]> {
-  const formerPools = moves.flatMap(({ from, to }) => (to === pool ? from : []));
-  const moved = (await Promise.all(formerPools.map((former) => listHolders(table, former))))
-    .flat()
-    .filter((holder) => poolOf(holder) === pool);
-  return [...(await listHolders(table, pool)), ...moved.map((holder) => ({ ...holder, index: -1 }))];
+export async function listHolders(table: Table, ...pools: string[]): Promise<PoolHolder[]> {
+  return (await Promise.all(pools.map((pool) => table.list(poolHolderSchema, partitionOf(pool))))).flat();
 }
 
 export async function listUnfollowedHolders(table: Table): Promise<PoolHolder[]> {

@@ -42,7 +42,10 @@ const dags = [
       off: item({ forEach: [1], when: '{{ params.isOn | not }}' }),
     },
   }),
-  dag('pooled', { tasks: { load: item({ forEach: numbers(6), pool: 'two', retries: 1, retryDelaySeconds: 5 }) } }),
+  dag('pooled', {
+    maxActiveRuns: 2,
+    tasks: { load: item({ forEach: numbers(6), pool: 'two', retries: 1, retryDelaySeconds: 5 }) },
+  }),
   dag('watched', {
     tasks: {
       each: group({ forEach: ['x', 'y'], tasks: { start: item({ wait: false }), end: waitForJob({ task: 'start' }) } }),
@@ -211,6 +214,22 @@ describe('a mapped task', () => {
     expect(tasks.load.skippedBecause ?? tasks.load.error.message).toMatch(why);
     expect(tasks.last.state).toBe(state === 'failed' ? 'upstream_failed' : 'skipped');
     expect(ledger(world)).toEqual([]);
+  });
+
+  test('says why it waits only while all of its running items do', async () => {
+    const world = await startWorld(folder);
+    planJobs(world, () => ({ seconds: 100 }));
+    const runs = [date, '2026-03-02'];
+    await world.start('pooled', { date });
+    await world.seconds(5);
+    await world.start('pooled', { date: runs[1] });
+    await world.seconds(5);
+
+    const { stack } = world.client;
+    const followed = await Promise.all(
+      runs.map(async (date) => stack.readRun(await stack.findRun({ dag: 'pooled', date }))),
+    );
+    expect(followed.map(({ tasks }) => tasks.load.waiting?.reason)).toEqual([undefined, 'pool']);
   });
 
   test('has its condition, its retries and its pool for each item', async () => {

@@ -233,10 +233,13 @@ test('a job that nobody follows keeps its place in a renamed pool', { tags: 'lon
   planJobs(world, ({ dag }) => ({ seconds: dag === 'loose' ? 300 : 10 }));
   for (const number of [1, 2]) await world.run('loose', { date: day(number) });
   await world.engine.deploy(otherName);
-  await world.start('one', { date });
+  const client = new TestClient(world.engine.name, world.engine.clientConfig);
+  const shown = async () => (await client.pools()).map(({ name, holders }) => [name, who(holders).sort()]);
 
-  const [{ name, holders }] = await new TestClient(world.engine.name, world.engine.clientConfig).pools();
-  expect([name, who(holders)]).toEqual(['warehouse', ['loose 01 only', 'loose 02 only']]);
+  const held = [['warehouse', ['loose 01 only', 'loose 02 only']]];
+  expect(await shown()).toEqual(held);
+  await world.start('one', { date });
+  expect(await shown()).toEqual(held);
   expect([(await world.over('one', date)).state, mostAtOnce(ledger(world))]).toEqual(['succeeded', 2]);
 });
 

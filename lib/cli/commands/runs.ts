@@ -159,12 +159,12 @@ export async function cancel(session: Session, dag: string, date: string): Promi
 }
 
 export async function mark(session: Session, dag: string, date: string, task: string, state: 'succeeded' | 'failed') {
-  const document = await session.connected(async ({ client }) => {
+  const [document, { removed }] = await session.connected(async ({ client }) => {
     await noteRepeatedTime(session, client, dag, date);
-    return client.call('mark', { dag, date, task, state });
+    return [await client.call('mark', { dag, date, task, state }), await client.stack.findDagOrRemoved(dag)] as const;
   });
   session.showRun(document);
-  if (document.state === 'failed' || document.state === 'cancelled') {
+  if (!removed && (document.state === 'failed' || document.state === 'cancelled')) {
     session.output.note(`To continue the run: ${session.command('run', dag, '--date', document.runId)}`);
   }
 }

@@ -23,6 +23,8 @@ export const poolCensusSchema = z.object({
   /** When the first census of this layout was taken, and when the latest. */
   since: z.number(),
   takenAt: z.number(),
+  /** The pools of that deployment. Until the next census, jobs may have slots in them although they are gone. */
+  pools: z.array(z.string()).optional(),
   /** Jobs that have a slot in the pool `from` belong to tasks that are now in the pool `to`. */
   moves: z.array(z.object({ from: z.string(), to: z.string() })),
 });

@@ -1,4 +1,4 @@
-import type { RunKey } from '../format/common.js';
+import type { RunKey, TaskKey } from '../format/common.js';
 import type { PoolCensus, PoolHolder } from '../format/pools.js';
 import type { TaskRecord } from '../format/task-record.js';
 import { askAgainOrMark } from '../remedies.js';
@@ -19,6 +19,21 @@ export function poolHolderOf(task: TaskRecord | undefined): PoolHolder | undefin
   const followed = !isOver(task.state);
   const unanswered = followed ? undefined : task.unanswered;
   return { ...poolSlot, dag, runId, task: task.task, since, followed, unanswered };
+}
+
+/**
+ * Those that count toward a pool's size: its own holders, and those with a slot elsewhere whose tasks are now in it. The
+ * latter have no number in this pool.
+ */
+export function occupantsOf(
+  pool: string,
+  holders: readonly PoolHolder[],
+  poolOf: (task: TaskKey) => string | undefined,
+): PoolHolder[] {
+  return holders.flatMap((holder) => {
+    if (holder.pool === pool) return holder;
+    return poolOf(holder) === pool ? { ...holder, index: -1 } : [];
+  });
 }
 
 /**

@@ -1,3 +1,4 @@
+import { isItem, nodeIdOf } from '../dag/ids.js';
 import { isHeld } from '../events/loops.js';
 import type { DagState } from '../format/dag-state.js';
 import type { RunRecord } from '../format/run-record.js';
@@ -54,13 +55,23 @@ export function taskWaiting(
     const { dag, runId } = runOfQueue(open.queue);
     return { reason: 'dag', message: `The end of the run of "${dag}" for ${runId}.`, until: null };
   }
-  if (open || run.stop || (entered?.items && entered.state === 'running')) return null;
+  if (open || run.stop) return null;
+  if (entered?.items && entered.state === 'running') return waitingOfItems(run, entered, tasks);
   const awaited = upstreamOf(run, id).filter((upstream) => !isSettled(run, tasks.get(upstream)));
   if (awaited.length > 0) return { reason: 'upstream', message: `The end of ${listOf(awaited)}.`, until: null };
   const retired = run.added?.includes(id) && run.retired?.find((other) => !isSettled(run, tasks.get(other)));
   if (!retired) return null;
   const message = `The end of the job of "${retired}", which a deployment removed: this task may be its new name.`;
   return { reason: 'old_job', message, until: null };
+}
+
+/** A mapped task waits only if all of its running items do, and then as the first. Items that were not read say nothing. */
+function waitingOfItems(run: RunRecord, head: TaskRecord, tasks: ReadonlyMap<string, TaskRecord>) {
+  const running = [...tasks.values()].filter(
+    ({ task, state }) => isItem(task) && nodeIdOf(task) === head.task && state === 'running',
+  );
+  const [first] = running;
+  return first && running.every(({ waiting }) => waiting) ? taskWaiting(run, first.task, tasks) : null;
 }
 
 /** What a queued run is behind. */

@@ -2,10 +2,11 @@ import { nodeIdOf } from '../../model/dag/ids.js';
 import type { Deployment } from '../../model/format/api.js';
 import type { TaskKey } from '../../model/format/common.js';
 import type { PoolHolder } from '../../model/format/pools.js';
+import { occupantsOf } from '../../model/job/pools.js';
 import { isStillWaiting, poolQueue } from '../../model/job/wait-queues.js';
 import { runName } from '../../model/run/ids.js';
 import { formatInstant } from '../../model/time/time.js';
-import { getCensus, listOccupants } from '../../store/pools.js';
+import { getCensus, listHolders } from '../../store/pools.js';
 import { getRun } from '../../store/runs.js';
 import type { Table } from '../../store/table.js';
 import { getTask } from '../../store/tasks.js';
@@ -24,14 +25,17 @@ export interface PoolDocument {
   moreWaiters: number;
 }
 
+/** No census may have been taken since the last deployment, so it looks into every pool that may still have holders. */
 export async function readPools(table: Table, { pools, dags }: Deployment): Promise<PoolDocument[]> {
-  const { moves = [] } = (await getCensus(table)) ?? {};
+  const { pools: former = [], moves = [] } = (await getCensus(table)) ?? {};
+  const holders = await listHolders(
+    table,
+    ...new Set([...Object.keys(pools), ...former, ...moves.map(({ from }) => from)]),
+  );
   const poolOf = ({ dag, task }: TaskKey) =>
     dags.find(({ id }) => id === dag)?.tasks.find(({ id }) => id === nodeIdOf(task))?.settings.pool;
   return Promise.all(
-    Object.entries(pools).map(async ([name, size]) =>
-      readPool(table, name, size, await listOccupants(table, name, moves, poolOf)),
-    ),
+    Object.entries(pools).map(([name, size]) => readPool(table, name, size, occupantsOf(name, holders, poolOf))),
   );
 }
 

@@ -3,18 +3,18 @@ import { forEach } from '../../model/each.js';
 import type { RunKey, TaskKey } from '../../model/format/common.js';
 import type { PoolCensus, PoolHolder } from '../../model/format/pools.js';
 import { mayHaveJob } from '../../model/job/attempts.js';
-import { isCensusDue, isCensusFinal, lacksPoolSlot, poolHolderOf, withPoolSlot } from '../../model/job/pools.js';
+import {
+  isCensusDue,
+  isCensusFinal,
+  lacksPoolSlot,
+  occupantsOf,
+  poolHolderOf,
+  withPoolSlot,
+} from '../../model/job/pools.js';
 import { getActiveBackfill } from '../../store/backfills.js';
 import { ignoreConflict, retryOnConflict } from '../../store/conflicts.js';
 import { getDagState } from '../../store/dags.js';
-import {
-  getCensus,
-  listHolders,
-  listOccupants,
-  listUnfollowedHolders,
-  putCensus,
-  removeCensus,
-} from '../../store/pools.js';
+import { getCensus, listHolders, listUnfollowedHolders, putCensus, removeCensus } from '../../store/pools.js';
 import type { Table } from '../../store/table.js';
 import { getTask, listTasksAndItems } from '../../store/tasks.js';
 import type { Deployed, WakingContext } from '../context.js';
@@ -38,7 +38,9 @@ function poolOf(deployment: Deployed, { dag, task }: TaskKey): string | undefine
 
 export async function countedInPool(context: WakingContext, pool: string): Promise<PoolHolder[]> {
   const { moves } = await currentCensus(context);
-  return listOccupants(context.table, pool, moves, (task) => poolOf(context.deployment, task));
+  const formerPools = moves.flatMap(({ from, to }) => (to === pool ? from : []));
+  const holders = await listHolders(context.table, pool, ...formerPools);
+  return occupantsOf(pool, holders, (task) => poolOf(context.deployment, task));
 }
 
 /**
@@ -66,7 +68,8 @@ async function currentCensus(context: WakingContext): Promise<PoolCensus> {
     if (isCensusFinal(same)) finalCensus.set(deployment, same);
     return same;
   }
-  const census = { layout, since: same?.since ?? takenAt, takenAt, moves: await giveSlotsToRunningJobs(context) };
+  const [pools, moves] = [Object.keys(deployment.pools ?? {}), await giveSlotsToRunningJobs(context)];
+  const census = { layout, since: same?.since ?? takenAt, takenAt, pools, moves };
   // After a conflict, another invocation has taken the same census.
   await table.commit([putCensus(census, stored)]).catch(ignoreConflict);
   return census;
