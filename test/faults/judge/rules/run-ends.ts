@@ -47,7 +47,9 @@ function* wrongEnd(run, write) {
     if (worked && !shown.some(([, each]) => each === task)) yield `graph: ${task.name} did work, and is not shown`;
   }
 
-  const wasEntered = (task) => between(task.writes, run.startAt(write), write).length > 0;
+  // A mark of an item has its task counted again, which leaves that task under the start that it had.
+  const isUnderThisStart = (each) => each.record.tryId.startId === record.start.id;
+  const wasEntered = (task) => between(task.writes, run.startAt(write), write).some(isUnderThisStart);
   const counted = shown.map(([, task]) => task).filter((task) => run.nodeOf(task, write) || wasEntered(task));
   const shownState = (task) => record.taskStates[shown.find(([, each]) => each === task)[0]];
   const endedWell = (task) =>
