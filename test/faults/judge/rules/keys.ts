@@ -9,7 +9,10 @@ export function* keys({ runs }) {
       yield CHECKED;
       const { key } = request.input;
       if (record.key !== key) yield `key: ${run.name} is not the run of ${key ?? 'a start with no key'}`;
-      if (key === undefined && before && request.what === 'start') yield `key: a start with no date joined ${run.name}`;
+      // The invocation of a failed execution may be slower than that execution's redrive, which means the same run.
+      const isOthers = before && run.starts[0].request?.arn !== request.arn;
+      if (key === undefined && isOthers && request.what === 'start')
+        yield `key: a start with no date joined ${run.name}`;
       const isTwin = (other) => other.dag === run.dag && other.at({ index: index - 0.5 })?.key === key;
       if (key !== undefined && !before && runs.some(isTwin)) yield `key: ${run.name} is a second run of ${key}`;
     }
