@@ -61,14 +61,21 @@ function lines({ runs }, _engine, journal) {
       kind === 'tasks' && record?.intent ? [[record.intent.key, record]] : [],
     ),
   );
+  // Where ECS could not say whether a send had started a task, the job goes by its key.
+  const goesByKey = (key) => journal.writes.some(({ record }) => record?.attempt?.jobId === key);
   const begun = runs.map(({ key, endedAt = Infinity, ...run }) => {
     const { dag, runId, task, intent } = intents.get(key);
-    const id = ON_FARGATE.includes(intent.connector)
-      ? `arn:aws:ecs:us-east-1:123456789012:task/relatch-code/${key}`
-      : key;
+    const id =
+      ON_FARGATE.includes(intent.connector) && !goesByKey(key)
+        ? `arn:aws:ecs:us-east-1:123456789012:task/relatch-code/${key}`
+        : key;
     return { ...run, id, endedAt, owner: `${dag} ${runId} ${task}`, sent: { key } };
   });
-  return [...begun, ...unbegunRequests(journal, ['run-python-lambda'], runs)];
+  return [
+    ...begun,
+    ...unbegunRequests(journal, ['run-python-lambda'], runs),
+    ...unbegunRequests(journal, ON_FARGATE, runs).filter(({ id }) => goesByKey(id)),
+  ];
 }
 
 export const programs = {
