@@ -1,7 +1,7 @@
 import { CHECKED } from '../checked.js';
 import { MISS_REASONS } from '../giving-up.js';
 import { between, isGood, isOver, latest, requestBehind } from '../history.js';
-import { isDone, isItem, listAt, membersOf } from '../lists.js';
+import { FROM_OUTPUT, isDone, isItem, listAt, membersOf } from '../lists.js';
 
 // How items and their tasks end, in an app that has lists.
 
@@ -22,6 +22,7 @@ const CAUSES = {
     task.jobs.some(({ state, startedAt }) => state !== 'succeeded' && startedAt <= end.at) ||
     task.misses.some((miss) => miss.index <= end.index && MISS_REASONS.ConnectionBusy(task, miss)) ||
     task.lastMark(end) ||
+    lacksItsList(task, end) ||
     GIVING_UP.test(end.record.error.name) ||
     task.run.history.outages.some(({ from }) => from <= end.at),
   cancelled: (task, end) =>
@@ -34,6 +35,13 @@ const CAUSES = {
     siblingsEnded(task, end, (state) => state === 'skipped'),
   upstream_failed: (task, end) => !isItem(task) || siblingsEnded(task, end, (state) => !isGood(state)),
 };
+
+/** The task that was to make the list was left out or marked, and so has no output. */
+function lacksItsList(task, end) {
+  if (end.record.error.name !== 'InvalidTemplate' || !task.may('forEach', FROM_OUTPUT)) return false;
+  const maker = task.run.task('a');
+  return maker.ends.some(({ state, mark, index }) => index < end.index && (mark || state === 'skipped'));
+}
 
 function siblingsEnded(task, end, fits) {
   const siblings = membersOf(task).map(({ id }) => task.run.task(`${id}[${task.position}]`));
