@@ -265,6 +265,19 @@ describe('a mapped task', () => {
     expect([...items(world), ...items(world, 'copy')].sort()).toEqual(params.list);
   });
 
+  test('shows its items under its new id if a start is cancelled before its first step', async () => {
+    const world = await worldWith();
+    await world.run('simple', { date });
+    await world.engine.deploy(renamed);
+    world.engine.intercept = (call, forward) =>
+      call.payload?.op === 'await' ? call.sleep(5000).then(forward) : forward();
+    await world.start('simple', { date });
+    await world.client.call('cancel', { dag: 'simple', date });
+    const { tasks } = await world.over('simple', date);
+
+    expect([Object.keys(tasks), tasks.copy.state]).toEqual([['first', 'copy', 'last'], 'succeeded']);
+  });
+
   test('that a deployment makes plain runs only if it is rerun, and once the jobs of its items are over', async () => {
     const world = await worldWith(({ item }) => ({ seconds: item ? 1200 : 10 }));
     const execution = await world.start('simple', { date });

@@ -79,7 +79,7 @@ async function advanceRunning(given: Advance & AdvanceOptions): Promise<RunRecor
   const { context, tasks } = given;
   const dag = context.deployment.dag(given.run.dag);
   let advance = given;
-  const changed = dag && !given.run.stop && (await changeIfDue(context, given.run, dag));
+  const changed = dag && (await changeIfDue(context, given.run, dag));
   if (changed) {
     advance = { ...given, tasks: undefined, run: changed, records: new TaskRecords(context.table, changed) };
   } else if (tasks) {
@@ -97,6 +97,8 @@ async function advanceRunning(given: Advance & AdvanceOptions): Promise<RunRecor
 
 /** What must be done to the run itself before any of its tasks is scheduled. */
 async function changeIfDue(context: ControlContext, run: StoredRun, dag: Dag): Promise<StoredRun | undefined> {
+  // A start may have retired a renamed task just before the stop. Its work must show under its new id.
+  if (run.stop) return run.retired && carryRenames(context, run, dag);
   const error = timeoutOf(dag, run, context.now());
   if (error) return markStopping(context, { ...run, error });
   return isGraphOutdated(run, dag) ? carryRenames(context, run, dag) : undefined;
