@@ -23,8 +23,12 @@ export function* lists({ tasks, jobs }) {
     const [tag] = /Item \d+ is \w+\./.exec(textOf(request)) ?? [];
     if (value === undefined || (tag && tag !== `Item ${task.position} is ${value}.`))
       yield `list: job ${id} of ${task.name} does not have that index's value in the list`;
-    const members = membersOf(task).filter((member) => task.run.nodeOf(member, begun));
-    const rerun = task.run.starts.findLast((start) => start.index < begun.index && members.every(start.repeats));
+    // A rerun from a later task of a group keeps the list, also once the earlier tasks have been removed.
+    const membersAt = (start) =>
+      membersOf(task).filter((member) => [start, begun].some((at) => task.run.nodeOf(member, at)));
+    const rerun = task.run.starts.findLast(
+      (start) => start.index < begun.index && membersAt(start).every(start.repeats),
+    );
     if (indexOr0(rerun) > indexOr0(list)) yield `list: job ${id} of ${task.name} is of the list from before a rerun`;
   }
 }
