@@ -55,6 +55,9 @@ const dags = [
     tasks: { call: triggerDag({ dag: 'child', forEach: ['x', 'x', 'y'], runParams: { name: '{{ item }}' } }) },
   }),
   dag('child', { params: { name: '' }, tasks: { work: job({ parameters: { item: '{{ params.name }}' } }) } }),
+  dag('beside', {
+    tasks: { each: group({ forEach: [1], tasks: { kept: item({ cancelOnStop: false }), other: item() } }) },
+  }),
   dag('ordered', {
     schedule: '@daily',
     tasks: {
@@ -276,6 +279,21 @@ describe('a mapped task', () => {
     const { tasks } = await world.over('simple', date);
 
     expect([Object.keys(tasks), tasks.copy.state]).toEqual([['first', 'copy', 'last'], 'succeeded']);
+  });
+
+  test('awaits a job of a dropped list, though a rerun from another task of the group leaves its item alone', async () => {
+    const world = await worldWith(({ task }) => ({ seconds: task.includes('kept') ? 600 : 10 }));
+    for (const rerun of [false, true]) {
+      await world.start('beside', { date, rerun });
+      await world.seconds(60);
+      await world.client.call('cancel', { dag: 'beside', date });
+      await world.over('beside', date);
+    }
+    const { tasks } = await world.run('beside', { date, rerunFrom: 'each.other' });
+
+    expect([tasks['each.kept'].state, tasks['each.other'].state]).toEqual(['cancelled', 'succeeded']);
+    const [kept, again] = [ledger(world, { task: 'each.kept' }), ledger(world, { task: 'each.other' })[1]];
+    expect([kept.length, again.startedAt >= kept[0].endedAt]).toEqual([1, true]);
   });
 
   test('that a deployment makes plain runs only if it is rerun, and once the jobs of its items are over', async () => {

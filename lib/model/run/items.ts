@@ -83,11 +83,14 @@ export function nextForItem(id: string, at: IndexOfPass): TaskRecord | undefined
   }
   if (!stored) return undefined;
   if (run.stop) return stoppedTask(run, stored, now);
-  // With no list to go on with, whatever runs next takes this item's place, so even a job of `wait: false` is awaited.
-  const isReplaced = mode === 'follow' && !list && stored.state === 'succeeded' && mayHaveJob(stored);
-  const entered = isReplaced
-    ? { ...enteredRetiredTask(run, stored, now), ready: undefined }
-    : enteredAs(id, stored, at);
+  // With no list to go on with, whatever runs next takes this item's place. So its job is awaited, even with `wait: false`,
+  // and even if a `rerunFrom` of another task leaves the item alone.
+  const isReplaced = mode === 'follow' && !list && mayHaveJob(stored);
+  const following = isReplaced ? { ...run, leftAlone: undefined } : run;
+  const entered =
+    isReplaced && stored.state === 'succeeded'
+      ? { ...enteredRetiredTask(following, stored, now), ready: undefined }
+      : enteredAs(id, stored, { ...at, run: following });
   if (isOver(entered.state)) return undefined;
   if (mode === 'cancel')
     return stored.cancel?.ofTask && isCurrent(run, stored) ? stored : cancelledTask(run, id, stored, now);
