@@ -94,7 +94,8 @@ export function* activeItems({ jobs }) {
   for (const job of jobs.filter(({ task }) => isItem(task))) {
     yield CHECKED;
     const { task, begun } = job;
-    const members = membersOf(task);
+    // A task that a deployment has removed shares no list any more.
+    const members = membersOf(task).filter((member) => task.run.nodeOf(member, begun));
     const isGoing = (each) =>
       members.includes(each.task.head) &&
       each.begun.index <= begun.index &&
