@@ -58,6 +58,7 @@ const dags = [
   dag('beside', {
     tasks: { each: group({ forEach: [1], tasks: { kept: item({ cancelOnStop: false }), other: item() } }) },
   }),
+  dag('listed', { schedule: '@daily', params, tasks: { load: item({ forEach }) } }),
   dag('ordered', {
     schedule: '@daily',
     tasks: {
@@ -294,6 +295,18 @@ describe('a mapped task', () => {
     expect([tasks['each.kept'].state, tasks['each.other'].state]).toEqual(['cancelled', 'succeeded']);
     const [kept, again] = [ledger(world, { task: 'each.kept' }), ledger(world, { task: 'each.other' })[1]];
     expect([kept.length, again.startedAt >= kept[0].endedAt]).toEqual([1, true]);
+  });
+
+  test('keeps a list that a person gave after a backfill of its date was created', async () => {
+    const world = await worldWith();
+    const range = { dag: 'listed', from: date, to: date, reprocess: 'completed' };
+    await world.client.createBackfill({ ...range, paused: true });
+    await world.run('listed', { date, params: { list: ['own'] } });
+    await world.startMachine('backfill', { dag: 'listed', action: 'resume' });
+    await world.seconds(120);
+
+    expect(await world.client.backfillSummary('listed')).toMatchObject({ state: 'succeeded', counts: { skipped: 1 } });
+    expect(items(world)).toEqual(['own']);
   });
 
   test('that a deployment makes plain runs only if it is rerun, and once the jobs of its items are over', async () => {

@@ -35,6 +35,7 @@ export function planBackfill(dag: Dag, request: BackfillRequest, id: string, now
     state: request.paused ? 'paused' : 'running',
     cancelling: false,
     params: checkRequiredParams(dag, resolveParams(dag, request.params)),
+    namedParams: Object.keys(request.params ?? {}),
     plan: planOf(dag, request, now),
     reprocess: request.reprocess ?? 'none',
     maxActiveRuns: request.maxActiveRuns ?? dag.maxActiveRuns,

@@ -67,6 +67,18 @@ export function replacedParams(defaults: JsonObject, backfill: BackfillRecord, e
   return differingParams(existing.params, backfill.params, defaults);
 }
 
+/** A run may have been given other params since the backfill was checked. One that a rerun would reset unasked is skipped. */
+export function sparingOwnParams<Run extends RunRecord>(
+  defaults: JsonObject,
+  backfill: BackfillRecord,
+  choice: DateChoice<Run>,
+): DateChoice<Run> {
+  const [{ action, run }, { namedParams }] = [choice, backfill];
+  if (action !== 'rerun' || !run || !namedParams) return choice;
+  const areAllNamed = replacedParams(defaults, backfill, run).every((name) => namedParams.includes(name));
+  return areAllNamed ? choice : { action: 'already_exists', run };
+}
+
 export function isLeftFailed({ action, run }: DateChoice): boolean {
   return action === 'already_exists' && run?.state !== 'succeeded';
 }

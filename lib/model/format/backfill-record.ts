@@ -31,6 +31,8 @@ export const backfillSchema = z.object({
   reprocess: z.enum(REPROCESS),
   maxActiveRuns: z.number(),
   params: jsonObject,
+  /** The params that its request gave. Only those may replace a run's own. Formats 1 and 2 did not keep this. */
+  namedParams: z.array(z.string()).optional(),
   skip: z.array(z.string()),
   /** How many dates have been started or skipped, and the last of them. */
   cursor: z.object({ position: z.number(), tick: z.number().optional() }),

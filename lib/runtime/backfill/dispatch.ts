@@ -5,6 +5,7 @@ import {
   isLeftFailed,
   isSkip,
   periodToRun,
+  sparingOwnParams,
   tasksToSkip,
 } from '../../model/backfill/dates.js';
 import type { Dag } from '../../model/dag/manifest.js';
@@ -77,7 +78,7 @@ async function planBatch(context: ControlContext, dag: Dag, before: BackfillReco
   const ticks = ticksOf(plan, before.cursor.tick);
   for await (const date of amongRuns(context.table, { ...plan, id: dag.id }, ticks, DATES_PER_WRITE)) {
     const { position, tick: tickBefore } = backfill.cursor;
-    const choice = chooseForDate(dag.params, backfill, date, tickBefore);
+    const choice = sparingOwnParams(dag.params, backfill, chooseForDate(dag.params, backfill, date, tickBefore));
     const { action, run: existing } = choice;
     backfill = { ...backfill, cursor: { position: position + 1, tick: date.tick } };
     if (isSkip(action)) {

@@ -69,7 +69,9 @@ function* wrongTurn(history, { request, writes }, dag, tick, position) {
   const { reprocess = 'none' } = request.input;
   const isTaken = (found) =>
     !found ||
-    (isOver(found.state) && (reprocess === 'completed' || (reprocess === 'failed' && found.state !== 'succeeded')));
+    (isOver(found.state) &&
+      isDeepStrictEqual(found.params, { ...dag.params, ...request.input.params }) &&
+      (reprocess === 'completed' || (reprocess === 'failed' && found.state !== 'succeeded')));
   const turn = writes.find(({ record }) => record.cursor.position > position);
   if (!turn) return yield `it did not run ${instant(tick)}`;
   const moments = momentsDuring(history, turn.by.at, turn.at).filter(({ index }) => index <= turn.index);
