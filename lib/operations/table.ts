@@ -275,9 +275,9 @@ const PREVIEWS = {
     backfillShape,
     async (request, { deployment, now }) => planBackfill(deployment.requireDag(request.dag), request, 'planned', now()),
     // The dates are read here, because a long range would not fit the function's answer.
-    async (answer, stack, { dag, params }) => {
+    async (answer, stack, { dag }) => {
       const found = await stack.findDag(dag);
-      return stack.read((table) => viewDryRun(table, found, backfillSchema.parse(answer), params));
+      return stack.read((table) => viewDryRun(table, found, backfillSchema.parse(answer)));
     },
   ),
   previewBackfillCancel: inClient('read', { dag, id: backfillId }, ({ dag, id }, stack) =>

@@ -105,12 +105,11 @@ export async function viewBackfill(table: Table, backfill: BackfillRecord): Prom
   return backfillDocument(backfill, await listDateOutcomes(table, backfill, backfill.cursor.position));
 }
 
-/** What a planned backfill would do with each date, given the params that its request names. It writes nothing. */
+/** What a planned backfill would do with each date. It writes nothing. */
 export async function viewDryRun(
   table: Table,
   dag: { params: JsonObject },
   planned: BackfillRecord,
-  given: JsonObject | undefined,
 ): Promise<BackfillDocument> {
   const dates: DatePlan[] = [];
   let tickBefore: number | undefined;
@@ -119,7 +118,7 @@ export async function viewDryRun(
     dates.push(planDate(dag.params, planned, date.period.logicalDate, choice));
     tickBefore = date.tick;
   }
-  checkReplacementsAreAsked(planned, dates, given);
+  checkReplacementsAreAsked(planned, dates);
   return dryRunDocument(planned, dates);
 }
 

@@ -39,13 +39,9 @@ export function planDate(
  * Refuses a backfill that would silently reset a run's param to the default. That value may have been a person's
  * choice.
  */
-export function checkReplacementsAreAsked(
-  backfill: BackfillRecord,
-  planned: readonly DatePlan[],
-  given: JsonObject = {},
-) {
+export function checkReplacementsAreAsked(backfill: BackfillRecord, planned: readonly DatePlan[]) {
   for (const { logicalDate, replaced } of planned) {
-    const name = Object.keys(replaced).find((each) => !Object.hasOwn(given, each));
+    const name = Object.keys(replaced).find((each) => !backfill.namedParams?.includes(each));
     if (name === undefined) continue;
     const [own, fallback] = [replaced[name], backfill.params[name]].map((value) => JSON.stringify(value));
     throw refusal(

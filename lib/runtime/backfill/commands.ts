@@ -67,7 +67,7 @@ async function create(context: ControlContext, request: BackfillRequest, id: str
     if (mine) return mine;
     if (lock?.held) throw await alreadyRunning(context, lock);
     if (request.plan !== undefined || planned.reprocess !== 'none') {
-      const { digest } = await viewDryRun(context.table, dag, planned, request.params);
+      const { digest } = await viewDryRun(context.table, dag, planned);
       checkStillHolds(request.plan, digest, 'What this backfill would do');
     }
     const created = request.paused ? planned : { ...planned, execution: executionFor(context, planned, caller) };

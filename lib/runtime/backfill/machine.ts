@@ -39,10 +39,7 @@ export async function commandBackfill(
     ? await requireBackfill(context.table, input.dag)
     : await backfillCommand(context, input, caller.arn, caller);
   if (input.action === undefined && input.dryRun) {
-    return done(
-      context,
-      await viewDryRun(context.table, context.deployment.requireDag(input.dag), backfill, input.params),
-    );
+    return done(context, await viewDryRun(context.table, context.deployment.requireDag(input.dag), backfill));
   }
   if (backfill.execution?.arn !== caller.arn) return done(context, await viewBackfill(context.table, backfill));
   return followBackfill(context, { dag: backfill.dag, id: backfill.id, steps: 0 }, caller);
